@@ -1,0 +1,120 @@
+"""What a mission needs from a backend, whichever CLI is behind it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol
+
+from timon_lab.daemon.core.tool_rules import ToolRule
+from timon_lab.model.backends import Backend
+from timon_lab.model.missions import Reason, Usage
+from timon_lab.model.tools import ToolCall
+from timon_lab.model.transcript import PlanStep
+
+
+@dataclass(frozen=True)
+class ToolServer:
+    """One of Timon's MCP servers. Its tools are pre-approved in the CLI and judged by the daemon."""
+
+    name: str
+    url: str
+    token: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Launch:
+    cwd: Path
+    environment: dict[str, str] = field(repr=False)
+    """Complete: a driver adds to it, and lets nothing else through from the daemon's own."""
+    state_folder: Path
+    """The driver's own files for this conversation. It exists, and outlives the process."""
+    system_prompt: str = ""
+    tool_servers: tuple[ToolServer, ...] = ()
+    model: str | None = None
+    thinking: str | None = None
+    denied_tools: tuple[ToolRule, ...] = ()
+    resume: str | None = None
+    """The `Session.id` of the conversation to go on with."""
+
+
+@dataclass(frozen=True)
+class Image:
+    media_type: str
+    path: Path
+
+
+@dataclass(frozen=True)
+class Decision:
+    allowed: bool
+    note: str | None = None
+
+
+class Host(Protocol):
+    """The mission's side. Calls arrive in the order in which things happened."""
+
+    def text(self, chunk: str) -> None: ...
+
+    def thought(self, chunk: str) -> None: ...
+
+    def notice(self, text: str) -> None:
+        """Something the CLI says on its own behalf."""
+
+    def plan(self, steps: list[PlanStep]) -> None: ...
+
+    def tool(self, call: ToolCall) -> None:
+        """All that is known of a call so far. A later one with the same `id` replaces it."""
+
+    def usage(self, usage: Usage, model: str | None = None) -> None:
+        """This turn's totals so far, and the model that really ran, if the CLI says."""
+
+    def context(self, used: int, size: int | None) -> None: ...
+
+    async def permit(self, call: ToolCall) -> Decision:
+        """May take hours. Returns a denial when the turn is stopped."""
+
+
+class Interrupted(Exception):
+    """The turn cannot finish. `detail` is for people, and names the fix."""
+
+    def __init__(self, reason: Reason, detail: str) -> None:
+        super().__init__(detail)
+        self.reason = reason
+        self.detail = detail
+
+
+class ConversationLost(Exception):
+    """The CLI cannot resume the conversation that it was asked for."""
+
+
+class Session(Protocol):
+    """One running CLI process with one conversation."""
+
+    @property
+    def id(self) -> str:
+        """Known from the start, so that a first turn that is cut off can be resumed."""
+
+    @property
+    def alive(self) -> bool: ...
+
+    @property
+    def delivers_denial_notes(self) -> bool:
+        """Whether the model reads `Decision.note`. If not, the mission sends it as a follow-up."""
+
+    async def prompt(self, text: str, images: tuple[Image, ...]) -> None:
+        """Run a turn. Returns once the host has heard all of it, also if `cancel` or a denial ended it.
+
+        Raises `Interrupted`; with the reason `crashed` as soon as the process is gone.
+        """
+
+    async def cancel(self) -> None:
+        """Ask the running turn to end. The session stays usable."""
+
+    async def close(self) -> None:
+        """Let the process go, within a few seconds and without raising. The caller ends what is left."""
+
+
+class Driver(Protocol):
+    def describe(self) -> Backend:
+        """Quick: starts no process."""
+
+    async def open(self, launch: Launch, host: Host) -> Session:
+        """Raises `Interrupted` or `ConversationLost`. Safe to cancel."""

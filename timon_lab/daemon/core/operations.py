@@ -1,0 +1,107 @@
+"""Declaring an operation. REST, MCP, the CLI and the clients are all made from these declarations."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, TypeVar, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter, create_model
+
+from .principals import Principal, Right
+
+Callers = Literal["people", "agents", "all"]
+Method = TypeVar("Method", bound=Callable[..., Awaitable[Any]])
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    function: Callable[..., Awaitable[Any]]
+    right: Right
+    writes: bool
+    callers: Callers
+    featured: bool
+    needs_card: bool
+    aliases: tuple[str, ...]
+
+    @property
+    def tool_name(self) -> str:
+        return self.name.replace(".", "_")
+
+    @property
+    def tool_server(self) -> str:
+        return "timon_ask" if self.name.startswith("ask.") else "timon"
+
+    @property
+    def description(self) -> str:
+        return inspect.getdoc(self.function) or ""
+
+    @property
+    def summary(self) -> str:
+        return self.description.partition("\n\n")[0].replace("\n", " ")
+
+    @cached_property
+    def parameters(self) -> list[inspect.Parameter]:
+        """Those after `self` and the caller, with their annotations resolved."""
+        hints = get_type_hints(self.function, include_extras=True)
+        declared = list(inspect.signature(self.function).parameters.values())[2:]
+        return [parameter.replace(annotation=hints[parameter.name]) for parameter in declared]
+
+    @cached_property
+    def arguments(self) -> type[BaseModel]:
+        fields: dict[str, Any] = {
+            each.name: (each.annotation, ... if each.default is each.empty else each.default)
+            for each in self.parameters
+        }
+        title = self.tool_name.title().replace("_", "") + "Arguments"
+        return create_model(title, __config__=ConfigDict(extra="forbid"), **fields)
+
+    @cached_property
+    def returns(self) -> Any:
+        return get_type_hints(self.function)["return"]
+
+    @cached_property
+    def result(self) -> TypeAdapter[Any]:
+        return TypeAdapter(self.returns)
+
+    def refusal(self, caller: Principal) -> str | None:
+        """Why this caller may not use it, if they may not."""
+        if self.right not in caller.rights:
+            return f"{self.name} needs the right {self.right}, which {caller.name} does not have."
+        if self.callers == "people" and caller.kind not in ("user", "system"):
+            return f"Only a person may use {self.name}. Ask the user to do it."
+        if self.callers == "agents" and caller.kind != "agent":
+            return f"Only an agent in a mission may use {self.name}."
+        return None
+
+
+def operation(
+    name: str,
+    *,
+    right: Right,
+    writes: bool = False,
+    callers: Callers = "people",
+    featured: bool = False,
+    needs_card: bool = True,
+    aliases: tuple[str, ...] = (),
+) -> Callable[[Method], Method]:
+    """Declare `async def method(self, caller, ...)` as an operation.
+
+    Its docstring is product text. Parameters before `*` are positional on the command line.
+    `featured` puts it in the short list of MCP tools, and `aliases` are further command names.
+    When an agent calls one that `writes`, its permission mode decides, unless `needs_card` is off.
+    """
+
+    def declare(function: Method) -> Method:
+        declared = Operation(name, function, right, writes, callers, featured, writes and needs_card, aliases)
+        vars(function)["operation"] = declared
+        return function
+
+    return declare
+
+
+def operations_of(group: type) -> Iterator[Operation]:
+    for member in vars(group).values():
+        if isinstance(declared := getattr(member, "operation", None), Operation):
+            yield declared

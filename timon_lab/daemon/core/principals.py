@@ -1,0 +1,45 @@
+"""Who is calling, and what they may do."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Right = Literal[
+    "agents:read",
+    "agents:manage",
+    "agents:privileged-config",
+    "missions:read",
+    "missions:run",
+    "history:read",
+    "daemon:manage",
+]
+
+RIGHTS: dict[Right, str] = {
+    "agents:read": "See agents, their docs and the backends",
+    "agents:manage": "Create, change and delete agents and their docs",
+    "agents:privileged-config": "Add and install backends, set allowed tools and `bypass`, make MCP tokens",
+    "missions:read": "See missions, transcripts and cards",
+    "missions:run": "Start and steer missions, and answer cards",
+    "history:read": "Query all history in SQL",
+    "daemon:manage": "Check and stop the daemon",
+}
+
+AGENT_RIGHTS: frozenset[Right] = frozenset({"agents:read", "agents:manage", "missions:read", "missions:run"})
+LOCAL_ACCOUNT = "user"
+
+
+@dataclass(frozen=True)
+class Principal:
+    kind: Literal["user", "agent", "plugin", "system"]
+    name: str
+    account: str
+    rights: frozenset[Right]
+    agent_id: str | None = None
+    mission_id: str | None = None
+
+    @classmethod
+    def user(cls, account: str = LOCAL_ACCOUNT) -> "Principal":
+        return cls("user", account, account, frozenset(RIGHTS))
+
+    def as_agent(self, name: str, agent_id: str, mission_id: str) -> "Principal":
+        """An agent working for this account. It never has a right that the account lacks."""
+        return Principal("agent", name, self.account, self.rights & AGENT_RIGHTS, agent_id, mission_id)

@@ -1,0 +1,68 @@
+"""The environment that agents' processes get, and how they are found again and ended."""
+
+import asyncio
+import hashlib
+import os
+import sysconfig
+from collections.abc import Mapping
+from contextlib import suppress
+
+import psutil
+
+from timon_lab.home import Home
+
+MARKER = "TIMON_PROCESS"
+WITHHELD_PREFIXES = ("JUPYTER_TOKEN", "JUPYTERHUB_", "JPY_", "JUPYTER_GATEWAY_", "CONFIGPROXY_", "TIMON_")
+GRACE_SECONDS = 1.0
+
+
+def _home_marker(home: Home) -> str:
+    return hashlib.sha256(os.fsencode(home.root)).hexdigest()[:16] + ":"
+
+
+def agent_environment(home: Home, label: str, inherited: Mapping[str, str] = os.environ) -> dict[str, str]:
+    """The user's variables without any server's tokens, marked so that `end_processes` finds their heirs."""
+    environment = {name: value for name, value in inherited.items() if not name.startswith(WITHHELD_PREFIXES)}
+    # Last, so that `timon` is found without hiding the project's own `python`.
+    environment["PATH"] = os.pathsep.join([inherited.get("PATH", os.defpath), sysconfig.get_path("scripts")])
+    environment[MARKER] = f"{_home_marker(home)}{label}:"
+    return environment
+
+
+def _marked(prefix: str) -> set[psutil.Process]:
+    found: set[psutil.Process] = set()
+    for pid in set(psutil.pids()) - {os.getpid()}:
+        with suppress(psutil.Error):
+            process = psutil.Process(pid)
+            if process not in found and process.environ().get(MARKER, "").startswith(prefix):
+                # Children that cleared their environment are still children.
+                found.update([process, *process.children(recursive=True)])
+    return found
+
+
+def _alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+async def end_processes(home: Home, label: str | None = None) -> None:
+    """End every process with this label, or with any label of this home, detached ones included."""
+    prefix = _home_marker(home) + (f"{label}:" if label else "")
+    loop = asyncio.get_running_loop()
+    # A process may fork while it is being ended, so look again until none is found.
+    for end in (psutil.Process.terminate, *[psutil.Process.kill] * 4):
+        processes = await asyncio.to_thread(_marked, prefix)
+        if not processes:
+            return
+        deadline = loop.time() + GRACE_SECONDS
+        for process in processes:
+            with suppress(psutil.Error):
+                end(process)
+        # Polled: psutil's own wait would reap children that asyncio is waiting for.
+        while any(map(_alive, processes)) and loop.time() < deadline:
+            await asyncio.sleep(0.02)
+        for process in filter(_alive, processes):
+            with suppress(psutil.Error):
+                process.kill()

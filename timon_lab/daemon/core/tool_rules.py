@@ -1,0 +1,34 @@
+"""The entries of an agent's allowed and denied tools: `Bash`, `Bash(git log *)`, `Edit(docs/*)`."""
+
+import re
+from dataclasses import dataclass
+
+from timon_lab.model.errors import TimonError
+
+SHARED_TOOLS = ("Bash", "Read", "Edit", "Write", "WebFetch")
+_SPELLING = {tool.lower(): tool for tool in SHARED_TOOLS}
+_RULE = re.compile(r"([\w.*-]+)\s*(?:\((.+)\))?", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class ToolRule:
+    tool: str
+    pattern: str | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "ToolRule":
+        match = _RULE.fullmatch(text.strip())
+        if match is None:
+            raise TimonError(
+                "invalid",
+                f"{text!r} is not a tool rule. Write one tool, such as Bash, "
+                "or a tool and a pattern, such as Bash(git log *).",
+            )
+        rule = cls(_SPELLING.get(match[1].lower(), match[1]), match[2] and match[2].strip())
+        if rule.pattern is not None and rule.tool not in SHARED_TOOLS:
+            takers = ", ".join(SHARED_TOOLS)
+            raise TimonError("invalid", f"Only {takers} take a pattern. Write {rule.tool} alone.")
+        return rule
+
+    def __str__(self) -> str:
+        return self.tool if self.pattern is None else f"{self.tool}({self.pattern})"

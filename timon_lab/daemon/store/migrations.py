@@ -1,0 +1,74 @@
+"""The database's tables. Append a migration to change them; never edit one that was released.
+
+There are no foreign keys or extra indexes, because DuckDB refuses to alter tables that have them.
+"""
+
+import duckdb
+
+from timon_lab.model.errors import TimonError
+
+MIGRATIONS: tuple[str, ...] = (
+    """
+    CREATE TABLE store.agents (
+        id TEXT PRIMARY KEY, name TEXT NOT NULL, owner TEXT NOT NULL, settings JSON NOT NULL,
+        created_at TIMESTAMPTZ NOT NULL, deleted_at TIMESTAMPTZ
+    );
+    CREATE TABLE store.backends (name TEXT PRIMARY KEY, command TEXT[] NOT NULL);
+    CREATE TABLE store.missions (
+        id TEXT PRIMARY KEY, agent_id TEXT NOT NULL, project TEXT, title TEXT NOT NULL,
+        state TEXT NOT NULL, reason TEXT, detail TEXT,
+        backend TEXT NOT NULL, model TEXT, thinking TEXT, cwd TEXT NOT NULL, permission_mode TEXT NOT NULL,
+        owner TEXT NOT NULL, started_by TEXT NOT NULL, origin TEXT NOT NULL, parent_id TEXT,
+        started_at TIMESTAMPTZ NOT NULL, updated_at TIMESTAMPTZ NOT NULL, turn INTEGER NOT NULL,
+        input_tokens BIGINT, cached_tokens BIGINT, output_tokens BIGINT, cost_usd DOUBLE,
+        context_used BIGINT, context_size BIGINT, open_requests INTEGER NOT NULL, session_id TEXT
+    );
+    CREATE TABLE store.prompts (mission_id TEXT NOT NULL, text TEXT NOT NULL);
+    CREATE TABLE store.turns (
+        mission_id TEXT NOT NULL, turn INTEGER NOT NULL, state TEXT NOT NULL, reason TEXT, detail TEXT,
+        model TEXT, started_at TIMESTAMPTZ, ended_at TIMESTAMPTZ,
+        input_tokens BIGINT, cached_tokens BIGINT, output_tokens BIGINT, cost_usd DOUBLE
+    );
+    CREATE TABLE store.queued (
+        mission_id TEXT NOT NULL, turn INTEGER NOT NULL, text TEXT NOT NULL, sender TEXT NOT NULL,
+        attachments TEXT[] NOT NULL
+    );
+    CREATE TABLE store.parts (
+        mission_id TEXT NOT NULL, seq INTEGER NOT NULL, turn INTEGER NOT NULL, kind TEXT NOT NULL,
+        "at" TIMESTAMPTZ NOT NULL, text TEXT, tool TEXT, status TEXT, duration_ms BIGINT, data JSON NOT NULL
+    );
+    CREATE TABLE store.chunks (
+        mission_id TEXT NOT NULL, seq INTEGER NOT NULL, position BIGINT NOT NULL, text TEXT NOT NULL
+    );
+    CREATE TABLE store.permissions (
+        id TEXT PRIMARY KEY, agent_id TEXT NOT NULL, account TEXT NOT NULL, reach TEXT NOT NULL,
+        covers TEXT NOT NULL, granted_at TIMESTAMPTZ NOT NULL
+    );
+    """,
+)
+
+
+def format_version(connection: duckdb.DuckDBPyConnection) -> int:
+    known = "SELECT count(*) FROM duckdb_tables() WHERE schema_name = 'store' AND table_name = 'migrations'"
+    if not connection.execute(known).fetchall()[0][0]:
+        return 0
+    return int(connection.execute("SELECT coalesce(max(version), 0) FROM store.migrations").fetchall()[0][0])
+
+
+def migrate(connection: duckdb.DuckDBPyConnection, migrations: tuple[str, ...] = MIGRATIONS) -> None:
+    version = format_version(connection)
+    if version > len(migrations):
+        raise TimonError(
+            "unavailable",
+            f"This Timon home was written by a newer release (format {version}; this one reads "
+            f"up to {len(migrations)}). Upgrade Timon Lab, or set TIMON_HOME to another folder.",
+        )
+    for number, script in enumerate(migrations[version:], start=version + 1):
+        connection.begin()
+        connection.execute("CREATE SCHEMA IF NOT EXISTS store")
+        connection.execute(
+            "CREATE TABLE IF NOT EXISTS store.migrations (version INTEGER, ran_at TIMESTAMPTZ)"
+        )
+        connection.execute(script)
+        connection.execute("INSERT INTO store.migrations VALUES (?, now())", [number])
+        connection.commit()

@@ -1,0 +1,174 @@
+"""The public views: a stable interface, with a comment on each column. Add columns; never rename or drop one."""
+
+from dataclasses import dataclass
+
+import duckdb
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    expression: str
+    comment: str
+
+
+@dataclass(frozen=True)
+class View:
+    name: str
+    comment: str
+    source: str
+    columns: tuple[Column, ...]
+
+
+def _usage(alias: str) -> tuple[Column, ...]:
+    return (
+        Column("input_tokens", f"{alias}.input_tokens", "All tokens the model read, cached or not"),
+        Column("cached_tokens", f"{alias}.cached_tokens", "The share of input_tokens read from a cache"),
+        Column("output_tokens", f"{alias}.output_tokens", "All tokens the model wrote, thinking included"),
+        Column("cost_usd", f"{alias}.cost_usd", "As the backend reported it; NULL if it reports none"),
+    )
+
+
+def _place(alias: str) -> tuple[Column, ...]:
+    return (
+        Column("mission_id", f"{alias}.mission_id", "The mission"),
+        Column("agent", "a.name", "The agent's name"),
+        Column("turn", f"{alias}.turn", "The turn, from 1"),
+    )
+
+
+def _with_agent(table: str, alias: str) -> str:
+    return f"{table} {alias} JOIN store.missions m ON m.id = {alias}.mission_id JOIN store.agents a ON a.id = m.agent_id"
+
+
+_SEQ = Column("seq", "p.seq", "Order within the mission, shared by messages, tool calls and approvals")
+_REASON = "Why it was interrupted, such as stopped, crashed, restart or model_error"
+
+# A part that is still streaming has its text in `chunks`.
+STREAMED_TEXT = (
+    "(SELECT mission_id, seq, string_agg(text, '' ORDER BY position) AS text FROM store.chunks GROUP BY ALL)"
+)
+
+VIEWS = (
+    View(
+        "missions",
+        "One row per conversation",
+        "store.missions m JOIN store.agents a ON a.id = m.agent_id",
+        (
+            Column("id", "m.id", "The mission"),
+            Column("agent", "a.name", "The agent's name"),
+            Column("agent_id", "m.agent_id", "Tells apart agents that had the same name"),
+            Column("project", "m.project", "The agent's project when the mission started"),
+            Column("title", "m.title", "The start of the first message"),
+            Column("backend", "m.backend", "The backend that runs it"),
+            Column(
+                "model",
+                "coalesce((SELECT arg_max(t.model, t.turn) FROM store.turns t WHERE t.mission_id = m.id), m.model)",
+                "The model of its latest turn",
+            ),
+            Column("state", "m.state", "queued, working, waiting, turn_done, interrupted or closed"),
+            Column("reason", "m.reason", _REASON),
+            Column("permission_mode", "m.permission_mode", "plan, ask, accept-edits or bypass"),
+            Column("cwd", "m.cwd", "The working folder"),
+            Column("owner", "m.owner", "The account it runs for"),
+            Column("started_by", "m.started_by", "The account or agent that started it"),
+            Column("origin", "m.origin", "chat, cell, cli or api"),
+            Column("parent_id", "m.parent_id", "The mission that started it, if any"),
+            Column("started_at", "m.started_at", "When it started"),
+            Column("updated_at", "m.updated_at", "When it last changed"),
+            Column("turns", "m.turn", "How many messages it has accepted"),
+            *_usage("m"),
+        ),
+    ),
+    View(
+        "turns",
+        "One row per message sent to an agent",
+        _with_agent("store.turns", "t"),
+        (
+            *_place("t"),
+            Column("state", "t.state", "queued, working, done or interrupted"),
+            Column("reason", "t.reason", _REASON),
+            Column("detail", "t.detail", "The interruption, explained"),
+            Column("model", "t.model", "The model that ran, if known"),
+            Column("started_at", "t.started_at", "NULL for a message that was never sent"),
+            Column("ended_at", "t.ended_at", "NULL until it ends"),
+            Column("duration_ms", "date_diff('millisecond', t.started_at, t.ended_at)", "Waiting included"),
+            *_usage("t"),
+        ),
+    ),
+    View(
+        "messages",
+        "What people and agents said, without thinking or tool calls",
+        _with_agent("store.parts", "p")
+        + f" LEFT JOIN {STREAMED_TEXT} c ON c.mission_id = p.mission_id AND c.seq = p.seq"
+        + " WHERE p.kind IN ('user', 'text')",
+        (
+            *_place("p"),
+            _SEQ,
+            Column("role", "CASE p.kind WHEN 'user' THEN 'user' ELSE 'agent' END", "user or agent"),
+            Column("text", "concat(p.text, c.text)", "The whole text; a tool call starts a new message"),
+            Column("created_at", 'p."at"', "When it began"),
+        ),
+    ),
+    View(
+        "tool_calls",
+        "One row per tool call",
+        _with_agent("store.parts", "p") + " WHERE p.kind = 'tool'",
+        (
+            *_place("p"),
+            _SEQ,
+            Column(
+                "tool", "p.tool", "Bash, Read, Edit, Write, WebFetch, mcp__SERVER__TOOL, or the CLI's own"
+            ),
+            Column("kind", "p.data ->> '$.call.kind'", "shell, read, edit, search, fetch, mcp or other"),
+            Column("title", "p.data ->> '$.call.title'", "The call in one line"),
+            Column("status", "p.status", "running, completed, failed, denied or cancelled"),
+            Column("arguments", "p.data -> '$.call.arguments'", "As JSON, with long texts cut"),
+            Column("output", "p.data ->> '$.call.output'", "The result, cut with a marker if long"),
+            Column("started_at", 'p."at"', "When it began"),
+            Column("duration_ms", "p.duration_ms", "Until it ended, waiting for a card included"),
+        ),
+    ),
+    View(
+        "approvals",
+        "One row per permission request or question, whoever decided",
+        _with_agent("store.parts", "p") + " WHERE p.kind = 'request'",
+        (
+            Column("id", "p.data ->> '$.request.id'", "The request"),
+            *_place("p"),
+            _SEQ,
+            Column("kind", "p.data ->> '$.request.kind'", "permission or question"),
+            Column("tool", "p.tool", "The tool asked for"),
+            Column("title", "p.data ->> '$.request.title'", "The question, or the call in one line"),
+            Column("status", "p.status", "open, answered or expired"),
+            Column(
+                "answer",
+                "p.data ->> '$.request.answer'",
+                "allow, allow_session, allow_always, deny, or a question's answer",
+            ),
+            Column("note", "p.data ->> '$.request.note'", "What was said with a denial"),
+            Column("automatic", "(p.data ->> '$.request.automatic')::BOOLEAN", "Nobody was asked"),
+            Column("decided_by", "p.data ->> '$.request.decided_by'", "The account or setting that decided"),
+            Column("asked_at", 'p."at"', "When it was asked"),
+            Column("answered_at", "(p.data ->> '$.request.answered_at')::TIMESTAMPTZ", "When it was decided"),
+        ),
+    ),
+)
+
+
+def _literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def create_views(connection: duckdb.DuckDBPyConnection) -> None:
+    """Views hold no data, so they are made anew at each start and need no migration."""
+    statements = []
+    for view in VIEWS:
+        columns = ", ".join(f'{column.expression} AS "{column.name}"' for column in view.columns)
+        statements.append(f"CREATE OR REPLACE VIEW main.{view.name} AS SELECT {columns} FROM {view.source}")
+        statements.append(f"COMMENT ON VIEW main.{view.name} IS {_literal(view.comment)}")
+        statements += [
+            f'COMMENT ON COLUMN main.{view.name}."{column.name}" IS {_literal(column.comment)}'
+            for column in view.columns
+        ]
+    connection.execute(";".join(["BEGIN", *statements, "COMMIT"]))

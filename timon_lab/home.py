@@ -1,0 +1,114 @@
+"""Where things are in a Timon home. Shared by the daemon and its clients, so it imports little."""
+
+import json
+import os
+import tempfile
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+# auto: started on demand by a client. headless: `timon daemon start`. service: systemd or launchd.
+# lab: `timon lab`. jupyter: any other Jupyter server.
+Launcher = Literal["auto", "headless", "service", "lab", "jupyter"]
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """Readers see the old file or the new one, also after a crash. Only the owner can read it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
+    try:
+        with os.fdopen(handle, "wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(handle)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class Address:
+    """How to reach the daemon that owns a home."""
+
+    url: str
+    token: str
+    pid: int
+    launcher: Launcher
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def locate(cls, path: str | os.PathLike[str] | None = None) -> "Home":
+        return cls(Path(path or os.environ.get("TIMON_HOME") or "~/.timon").expanduser().resolve())
+
+    def create(self) -> None:
+        self.root.mkdir(parents=True, exist_ok=True)
+        self.root.chmod(0o700)
+
+    @property
+    def database(self) -> Path:
+        # Jupyter serves no hidden folder. Serving the file would make the process drop DuckDB's lock.
+        return self.root / ".store" / "timon.duckdb"
+
+    @property
+    def lock(self) -> Path:
+        return self.root / "daemon.lock"
+
+    @property
+    def log(self) -> Path:
+        return self.root / "daemon.log"
+
+    @property
+    def tokens(self) -> Path:
+        return self.root / ".tokens.json"
+
+    @property
+    def global_instructions(self) -> Path:
+        return self.root / "instructions.md"
+
+    @property
+    def agents(self) -> Path:
+        return self.root / "agents"
+
+    @property
+    def backends(self) -> Path:
+        """Installed CLIs, and what is cached about them."""
+        return self.root / "backends"
+
+    def mission(self, mission_id: str) -> Path:
+        return self.root / "missions" / mission_id
+
+    def scratch(self, mission_id: str) -> Path:
+        return self.mission(mission_id) / "scratch"
+
+    @property
+    def _address(self) -> Path:
+        return self.root / ".daemon.json"
+
+    def read_address(self) -> Address | None:
+        """The last address announced. After a crash it names a daemon that is gone."""
+        try:
+            return Address(**json.loads(self._address.read_text()))
+        except FileNotFoundError:
+            return None
+
+    def announce(self, address: Address) -> None:
+        write_atomically(self._address, json.dumps(asdict(address)))
+
+    def withdraw_address(self) -> None:
+        self._address.unlink(missing_ok=True)
+
+    def is_owned(self) -> bool:
+        """Whether a daemon holds the lock now."""
+        from filelock import FileLock, Timeout
+
+        if not self.root.is_dir():
+            return False
+        try:
+            with FileLock(self.lock, timeout=0):
+                return False
+        except Timeout:
+            return True

@@ -1,0 +1,64 @@
+from typing import Literal
+
+from .base import Record
+
+
+class Capabilities(Record):
+    """What a backend can do. Code above the backends asks this, never for a CLI's name."""
+
+    has_model: bool = True
+    tools: bool = True
+    """It can call Timon's tools."""
+    files: bool = True
+    permission_cards: bool = True
+    resume: bool = True
+    thinking: bool = False
+    cost: bool = False
+    long_tool_calls: bool = False
+    """It waits for a tool as long as it takes, so a question need not be asked again."""
+    enforcement: str = ""
+    """In a sentence or two for the agent editor: what permission modes and denied tools can enforce."""
+
+
+class Backend(Record):
+    headline = ("name", "title", "installed", "description")
+
+    name: str
+    title: str
+    description: str
+    builtin: bool
+    command: list[str] | None = None
+    installed: bool
+    installable: bool = False
+    """`backend.install` can fetch it."""
+    fix: str | None = None
+    """What to do when it is not installed."""
+    capabilities: Capabilities
+
+
+class Thinking(Record):
+    """How a model's thinking is set: a slider over levels, three token budgets, a switch, or not at all."""
+
+    control: Literal["levels", "budget", "switch", "none"] = "none"
+    levels: list[str] = []
+    """The values that `thinking` takes, lowest first."""
+
+
+class Model(Record):
+    headline = ("id", "title", "default", "source")
+
+    id: str
+    title: str
+    default: bool = False
+    thinking: Thinking = Thinking()
+    source: Literal["cli", "builtin"] = "cli"
+
+
+class Check(Record):
+    """One finding of `timon doctor`."""
+
+    name: str
+    status: Literal["ok", "failed", "absent"]
+    """`absent` is an optional part that is not installed."""
+    detail: str
+    fix: str | None = None

@@ -1,0 +1,62 @@
+"""What all records share: tolerant parsing, a notebook display, and lists that become DataFrames."""
+
+from collections.abc import Iterable
+from html import escape
+from typing import TYPE_CHECKING, ClassVar, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+if TYPE_CHECKING:
+    import pandas
+
+CELL_WIDTH = 200
+ROWS_SHOWN = 50
+
+
+def _cell(value: object) -> str:
+    text = "" if value is None else str(value)
+    shown = text if len(text) <= CELL_WIDTH else text[:CELL_WIDTH] + "…"
+    return f'<td style="text-align:left">{escape(shown)}</td>'
+
+
+def _heading(name: str) -> str:
+    return f'<th style="text-align:left">{escape(name)}</th>'
+
+
+def _table(rows: Iterable[str]) -> str:
+    # Dollar signs in a value are not mathematics.
+    return '<table class="tex2jax_ignore">' + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(
+        json_schema_serialization_defaults_required=True, use_attribute_docstrings=True, defer_build=True
+    )
+
+    headline: ClassVar[tuple[str, ...]] = ()
+    """The fields that a table of these records shows; all of them if empty."""
+
+    def _repr_html_(self) -> str:
+        return _table(_heading(name) + _cell(value) for name, value in self.model_dump(mode="json").items())
+
+
+R = TypeVar("R", bound=Record)
+
+
+class Records(list[R]):
+    """A list of records that shows as a table."""
+
+    def df(self) -> "pandas.DataFrame":
+        """One row per record, one column per field."""
+        import pandas
+
+        return pandas.DataFrame([record.model_dump() for record in self])
+
+    def _repr_html_(self) -> str:
+        if not self:
+            return "<em>Nothing here yet.</em>"
+        names = self[0].headline or tuple(type(self[0]).model_fields)
+        rows = ["".join(_cell(getattr(record, name)) for name in names) for record in self[:ROWS_SHOWN]]
+        rest = len(self) - len(rows)
+        more = f"<p>And {rest} more: <code>.df()</code> has them all.</p>" if rest else ""
+        return _table(["".join(map(_heading, names)), *rows]) + more

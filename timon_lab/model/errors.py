@@ -1,0 +1,33 @@
+"""The one error type that every surface reports. Light enough for the CLI's start-up."""
+
+from typing import Literal
+
+ErrorCode = Literal["invalid", "not_found", "forbidden", "conflict", "quota", "unavailable"]
+
+HTTP_STATUS: dict[ErrorCode, int] = {
+    "invalid": 400,
+    "forbidden": 403,
+    "not_found": 404,
+    "conflict": 409,
+    "quota": 429,
+    "unavailable": 503,
+}
+
+
+class TimonError(Exception):
+    """Something Timon refused or could not do. The message names the fix."""
+
+    def __init__(self, code: ErrorCode, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+    def as_json(self) -> dict[str, dict[str, str]]:
+        return {"error": {"code": self.code, "message": self.message}}
+
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of a stack of Timon's own frames."""
+        return [f"TimonError ({self.code}): {self.message}"]

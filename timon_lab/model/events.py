@@ -1,0 +1,56 @@
+"""What clients are told as it happens."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from .base import Record
+from .missions import Mission
+from .transcript import Part
+
+
+class BaseEvent(Record):
+    seq: int = 0
+
+
+class MissionEvent(BaseEvent):
+    """A mission is new or has changed."""
+
+    type: Literal["mission"] = "mission"
+    mission_id: str
+    mission: Mission
+
+
+class PartEvent(BaseEvent):
+    """A part is new, or replaces the one with its `seq`."""
+
+    type: Literal["part"] = "part"
+    mission_id: str
+    part: Part
+
+
+class DeltaEvent(BaseEvent):
+    """More text for the end of a part."""
+
+    type: Literal["delta"] = "delta"
+    mission_id: str
+    part_seq: int
+    text: str
+
+
+class ChangedEvent(BaseEvent):
+    """A list should be read again."""
+
+    type: Literal["changed"] = "changed"
+    topic: Literal["agents", "backends", "permissions"]
+
+
+Event = Annotated[MissionEvent | PartEvent | DeltaEvent | ChangedEvent, Field(discriminator="type")]
+
+
+class EventBatch(Record):
+    events: list[Event]
+    cursor: int
+    """Pass it as `after` to go on from here."""
+    reset: bool = False
+    """The events since `after` are gone: read what you show afresh."""

@@ -1,0 +1,99 @@
+from datetime import datetime
+from typing import Literal
+
+from .agents import PermissionMode
+from .base import Record
+
+MissionState = Literal["queued", "working", "waiting", "turn_done", "interrupted", "closed"]
+TurnState = Literal["queued", "working", "done", "interrupted"]
+Reason = Literal[
+    "stopped",
+    "crashed",
+    "restart",
+    "stalled",
+    "not_signed_in",
+    "usage_limit",
+    "budget",
+    "turn_limit",
+    "model_error",
+]
+Origin = Literal["chat", "cell", "cli", "api"]
+
+
+class Attachment(Record):
+    """Something sent with a message: `text` is pasted into it, `data` is saved as a file."""
+
+    name: str
+    media_type: str = "text/plain"
+    text: str | None = None
+    data: str | None = None
+    """Base64."""
+
+
+class Usage(Record):
+    """Tokens and money. None means that the backend did not say, which is not zero."""
+
+    input_tokens: int | None = None
+    """Everything the model read, cached or not."""
+    cached_tokens: int | None = None
+    """The share of `input_tokens` that was read from the provider's cache."""
+    output_tokens: int | None = None
+    """Everything the model wrote, thinking included."""
+    cost_usd: float | None = None
+
+
+class QueuedMessage(Record):
+    turn: int
+    text: str
+    """The start of the message."""
+
+
+class Mission(Usage):
+    """One conversation with an agent."""
+
+    headline = ("id", "agent", "state", "reason", "title", "cost_usd")
+
+    id: str
+    agent: str
+    agent_id: str
+    project: str | None = None
+    title: str
+    state: MissionState = "queued"
+    reason: Reason | None = None
+    detail: str | None = None
+    """Why it was interrupted, and what to do."""
+    backend: str
+    model: str | None = None
+    thinking: str | None = None
+    cwd: str
+    permission_mode: PermissionMode
+    owner: str
+    started_by: str
+    origin: Origin
+    parent_id: str | None = None
+    started_at: datetime
+    updated_at: datetime
+    turn: int = 0
+    """The number of the last message accepted, from 1."""
+    context_used: int | None = None
+    context_size: int | None = None
+    queued: list[QueuedMessage] = []
+    open_requests: int = 0
+
+
+class Turn(Usage):
+    """One message, and all that the agent did about it."""
+
+    mission_id: str
+    turn: int
+    state: TurnState = "queued"
+    reason: Reason | None = None
+    detail: str | None = None
+    model: str | None = None
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+
+
+class TurnResult(Turn):
+    text: str
+    """What the agent has said in this turn."""

@@ -1,0 +1,44 @@
+from datetime import datetime
+from typing import Any, Literal
+
+from .base import Record
+
+
+class Identity(Record):
+    """Who the daemon takes the caller for."""
+
+    kind: Literal["user", "agent", "plugin", "system"]
+    name: str
+    account: str
+    mission_id: str | None = None
+    rights: list[str]
+
+
+class DaemonStatus(Record):
+    pid: int
+    url: str
+    home: str
+    version: str
+    root_dir: str
+    """The folder that Jupyter serves."""
+    running_turns: int
+
+
+class McpAccess(Record):
+    """How an outside MCP client gets in. The token is shown once."""
+
+    id: str
+    url: str
+    token: str
+
+
+class McpToken(Record):
+    id: str
+    label: str
+    account: str
+    created_at: datetime
+
+
+class Table(Record):
+    columns: list[str]
+    rows: list[list[Any]]
