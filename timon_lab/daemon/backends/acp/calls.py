@@ -1,0 +1,111 @@
+"""ACP's tool calls, put together from their updates and turned into Timon's."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from timon_lab.daemon.core.tool_rules import SHARED_TOOLS
+from timon_lab.model.tools import FileChange, ToolCall, ToolStatus
+
+from ..config_files import Json
+from ..tool_calls import absolute, fetch_call, file_call, mcp_call, mcp_parts, one_line, shell_call, text_of
+
+
+def objects(value: object) -> list[Json]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def object_at(value: Any, *keys: str) -> Json:
+    """The object down a path of keys, or an empty one if the agent sent anything else."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+@dataclass
+class AcpCall:
+    """All that an agent has said of one call. Each CLI spreads it differently over its messages."""
+
+    id: str
+    kind: str = "other"
+    name: str | None = None
+    title: str = ""
+    first_title: str = ""
+    status: ToolStatus = "running"
+    input: Json | None = None
+    meta: Json = field(default_factory=dict)
+    locations: list[str] = field(default_factory=list)
+    changes: list[FileChange] = field(default_factory=list)
+    text: str = ""
+    raw_output: Any = None
+
+    def merge(self, update: Json) -> None:
+        self.kind = text_of(update.get("kind")) or self.kind
+        self.name = text_of(update.get("name")) or self.name
+        self.title = text_of(update.get("title")) or self.title
+        self.first_title = self.first_title or self.title
+        if update.get("status") in ("completed", "failed") and self.status != "denied":
+            self.status = update["status"]
+        if given := object_at(update, "rawInput"):
+            self.input = {**(self.input or {}), **given}
+        self.meta.update(object_at(update, "_meta"))
+        paths = [text_of(each.get("path")) for each in objects(update.get("locations"))]
+        self.locations = [path for path in paths if path] or self.locations
+        content = objects(update.get("content"))
+        self.changes = [_change(each) for each in content if _is_diff(each)] or self.changes
+        texts = [text_of(object_at(each, "content").get("text")) for each in content]
+        self.text = "\n".join(filter(None, texts)) or self.text
+        self.raw_output = update.get("rawOutput", self.raw_output)
+
+    def argument(self, *names: str) -> str | None:
+        return next(filter(None, (text_of((self.input or {}).get(name)) for name in names)), None)
+
+    @property
+    def output(self) -> str:
+        if self.text or self.raw_output is None:
+            return self.text
+        return self.raw_output if isinstance(self.raw_output, str) else json.dumps(self.raw_output)
+
+
+def _is_diff(content: Json) -> bool:
+    return content.get("type") == "diff" and text_of(content.get("path")) is not None
+
+
+def _change(diff: Json) -> FileChange:
+    old = diff.get("oldText")
+    return FileChange(
+        path=diff["path"],
+        old_text=old if isinstance(old, str) else None,
+        new_text=text_of(diff.get("newText")) or "",
+    )
+
+
+def standard_call(call: AcpCall, cwd: Path) -> ToolCall:
+    """Goes by the fields that the protocol defines. A title is prose, so nothing is read from it."""
+    if parts := mcp_parts(call.name or ""):
+        return mcp_call(call.id, *parts, call.input)
+    match call.kind:
+        case "execute":
+            return shell_call(call.id, call.argument("command"), call.title)
+        case "read":
+            return file_call(call.id, "Read", cwd, call.locations)
+        case "edit" | "delete" | "move":
+            creates = call.changes and all(each.old_text is None for each in call.changes)
+            return file_call(call.id, "Write" if creates else "Edit", cwd, call.locations, call.changes)
+        case "fetch":
+            return fetch_call(call.id, call.argument("url"), call.title)
+    return ToolCall(
+        id=call.id,
+        tool=_own_name(call),
+        kind="search" if call.kind == "search" else "other",
+        title=one_line(call.title),
+        paths=[absolute(path, cwd) for path in call.locations],
+        arguments=call.input,
+    )
+
+
+def _own_name(call: AcpCall) -> str:
+    name = one_line(call.name or call.first_title or call.kind)
+    # Quoted, so that it gets none of the approvals of the tool that it resembles.
+    return f'"{name}"' if name in SHARED_TOOLS or name.startswith("mcp__") else name

@@ -1,0 +1,139 @@
+"""An agent's process, as a transport for the ACP connection."""
+
+import asyncio
+import json
+import logging
+import signal
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, cast
+
+STDIN, STDOUT, STDERR = 0, 1, 2
+LONGEST_LINE = 256_000_000
+KEPT_STDERR = 8000
+DRAIN_SECONDS = 0.25
+LEAVE_SECONDS = 2
+log = logging.getLogger(__name__)
+
+
+def _parse(line: bytes | bytearray) -> dict[str, Any] | None:
+    try:
+        message = json.loads(line.decode(errors="replace"))
+        if b"\\ud" in line or b"\\uD" in line:
+            # Half of a surrogate pair is valid JSON, but cannot be stored or sent on.
+            message = json.loads(json.dumps(message, ensure_ascii=False).encode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None
+    return message if isinstance(message, dict) and message.get("jsonrpc") == "2.0" else None
+
+
+class AgentProcess(asyncio.SubprocessProtocol):
+    """Hands notifications over as they are read.
+
+    The connection would make a task of each, which loses their order and lets a fast agent fill memory.
+    """
+
+    def __init__(self, notified: Callable[[str, Any], None]) -> None:
+        self._notified = notified
+        self._line = bytearray()
+        self._stderr = b""
+        self._messages: asyncio.Queue[dict[str, Any] | None] = asyncio.Queue()
+        self._exited = asyncio.Event()
+        self._ended = False
+        self._transport: asyncio.SubprocessTransport
+
+    async def start(self, command: Sequence[str], cwd: Path, environment: dict[str, str]) -> None:
+        # A session of its own keeps the terminal's Ctrl-C and its keyboard from the agent.
+        await asyncio.get_running_loop().subprocess_exec(
+            lambda: self, *command, cwd=cwd, env=environment, start_new_session=True
+        )
+
+    @property
+    def alive(self) -> bool:
+        return not self._ended and not self._exited.is_set()
+
+    @property
+    def stderr(self) -> str:
+        return self._stderr.decode(errors="replace")
+
+    @property
+    def fate(self) -> str:
+        code = self._transport.get_returncode()
+        if code is None:
+            return "closed its output"
+        return (
+            f"exited with code {code}" if code >= 0 else f"was ended by a signal ({signal.strsignal(-code)})"
+        )
+
+    async def send(self, message: dict[str, Any]) -> None:
+        if self._ended:
+            raise ConnectionError("The agent has gone.")
+        if not self._stdin.is_closing():
+            self._stdin.write(json.dumps(message).encode() + b"\n")
+
+    async def receive(self) -> dict[str, Any] | None:
+        return await self._messages.get()
+
+    async def close(self) -> None:
+        self._end()
+        self._stdin.close()
+        try:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._exited.wait(), LEAVE_SECONDS)
+        finally:
+            self._transport.close()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.SubprocessTransport, transport)
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if fd == STDERR:
+            self._stderr = (self._stderr + data)[-KEPT_STDERR:]
+            return
+        *endings, rest = data.split(b"\n")
+        for ending in endings:
+            self._line += ending
+            self._take_line()
+        self._line += rest
+        if len(self._line) > LONGEST_LINE:
+            self._line.clear()
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        if fd == STDOUT:
+            self._take_line()
+            self._end_once_drained()
+
+    def process_exited(self) -> None:
+        # A child that outlives the agent can hold its pipes open.
+        self._exited.set()
+        self._end_once_drained()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._end()
+
+    @property
+    def _stdin(self) -> asyncio.WriteTransport:
+        return cast(asyncio.WriteTransport, self._transport.get_pipe_transport(STDIN))
+
+    def _take_line(self) -> None:
+        message = _parse(self._line)
+        self._line.clear()
+        if message is None or self._ended:
+            return
+        if "id" in message or message.get("method") == "$/cancel_request":
+            if not isinstance(message.get("error", {}), dict):
+                message["error"] = {"message": str(message["error"])}
+            self._messages.put_nowait(message)
+            return
+        try:
+            self._notified(message["method"], message["params"])
+        except (LookupError, TypeError, ValueError, AttributeError):
+            log.debug("Dropped a malformed notification from an agent", exc_info=True)
+
+    def _end_once_drained(self) -> None:
+        asyncio.get_running_loop().call_later(DRAIN_SECONDS, self._end)
+
+    def _end(self) -> None:
+        self._ended = True
+        self._messages.put_nowait(None)

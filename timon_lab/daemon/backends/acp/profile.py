@@ -1,0 +1,68 @@
+"""What differs between ACP programs. The defaults suit any that follows the protocol."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from timon_lab.home import Home
+from timon_lab.model.backends import Capabilities, Model
+from timon_lab.model.tools import ToolCall
+
+from ..config_files import Json
+from ..contract import Launch
+from ..npm import Package
+from .calls import AcpCall, standard_call
+from .meter import Meter
+
+Voice = Literal["model", "notice", "error"]
+
+
+@dataclass(frozen=True)
+class Start:
+    """What a profile adds to the command line and to the launch's environment."""
+
+    arguments: list[str] = field(default_factory=list)
+    environment: dict[str, str] = field(default_factory=dict, repr=False)
+
+
+class Profile:
+    name: str
+    title: str
+    description: str
+    capabilities: Capabilities
+    program: Package | list[str]
+    builtin = True
+    builtin_models: tuple[Model, ...] = ()
+    sign_in_fix = "Sign in with the program itself, in a terminal."
+
+    asking_modes: tuple[str, ...] = ()
+    """The first of these that the agent offers is set on every start."""
+    configures_servers = False
+    """`prepare` declares Timon's servers, because the protocol has no field for their timeout."""
+    configures_prompt = False
+    """`prepare` hands over the system prompt."""
+    configures_model = False
+    """`prepare` sets the model and its thinking."""
+    client_meta: Json | None = None
+    """Extensions of the protocol to ask the agent for."""
+
+    def prepare(self, launch: Launch, home: Home) -> Start:
+        """Writes the CLI's settings for one start. Called off the event loop."""
+        return Start()
+
+    def tool_call(self, call: AcpCall, launch: Launch) -> ToolCall:
+        return standard_call(call, launch.cwd)
+
+    def voice(self, text: str, update: Json) -> Voice:
+        """Who speaks in a message chunk: some CLIs send their own words as the model's."""
+        return "model"
+
+    def failure(self, response: Json) -> str | None:
+        """The error in a response that claims the turn ended well."""
+        return None
+
+    def lacks_sign_in(self, said: str) -> bool:
+        """For a CLI whose error does not say so."""
+        return False
+
+    def meter(self, launch: Launch) -> Meter:
+        return Meter(launch.state_folder)

@@ -1,0 +1,91 @@
+"""One turn: passes an agent's updates and permission requests to the host."""
+
+from timon_lab.model.tools import ToolCall
+from timon_lab.model.transcript import PlanStep
+
+from ..config_files import Json
+from ..contract import Host, Launch
+from ..tool_calls import mcp_parts, text_of
+from .calls import AcpCall, objects
+from .meter import Meter
+from .profile import Profile
+
+NO_ANSWER: Json = {"outcome": {"outcome": "cancelled"}}
+
+
+class Turn:
+    def __init__(self, profile: Profile, launch: Launch, host: Host, meter: Meter) -> None:
+        self._profile = profile
+        self._launch = launch
+        self._host = host
+        self._meter = meter
+        self._calls: dict[str, AcpCall] = {}
+        self.cancelled = False
+        self.error: str | None = None
+        """An error that the CLI sent as text, unless the model spoke again after it."""
+
+    def update(self, update: Json) -> None:
+        match update:
+            case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}} if text:
+                self._say(text, update)
+            case {"sessionUpdate": "agent_thought_chunk", "content": {"text": str(text)}} if text:
+                self._host.thought(text)
+            case {"sessionUpdate": "tool_call" | "tool_call_update", "toolCallId": str()}:
+                self._host.tool(self._normalised(self._merged(update)))
+            case {"sessionUpdate": "plan", "entries": list(entries)}:
+                self._host.plan([PlanStep(text=each["content"], status=each["status"]) for each in entries])
+            case {"sessionUpdate": "usage_update", "used": int(used)}:
+                size = update.get("size")
+                self._host.context(used, size if isinstance(size, int) and size else None)
+                self._meter.observe(update)
+
+    async def permission(self, request: Json) -> Json:
+        call = self._merged(request["toolCall"])
+        asked = self._normalised(call)
+        self._host.tool(asked)
+        allowed = not self.cancelled and (self._is_timons(asked) or (await self._host.permit(asked)).allowed)
+        if self.cancelled:
+            return NO_ANSWER
+        # "Always" means something different in each CLI, so Timon remembers wider answers itself.
+        wanted = "allow_once" if allowed else "reject_once"
+        option = next((each for each in objects(request.get("options")) if each.get("kind") == wanted), None)
+        if allowed and option is None:
+            self._host.notice(
+                f"{self._profile.title} offered no way to allow this only once, so it was refused."
+            )
+        if not allowed or option is None:
+            call.status = "denied"
+            self._host.tool(self._normalised(call))
+        return {"outcome": {"outcome": "selected", "optionId": option["optionId"]}} if option else NO_ANSWER
+
+    def _say(self, text: str, update: Json) -> None:
+        match self._profile.voice(text, update):
+            case "model":
+                self._not_fatal()
+                self._host.text(text)
+            case "notice":
+                self._host.notice(text.strip())
+            case "error":
+                self._not_fatal()
+                self.error = text.strip()
+
+    def _not_fatal(self) -> None:
+        if self.error is not None:
+            self._host.notice(self.error)
+            self.error = None
+
+    def _merged(self, update: Json) -> AcpCall:
+        call_id = text_of(update.get("toolCallId")) or f"unnamed-{len(self._calls)}"
+        call = self._calls.setdefault(call_id, AcpCall(call_id))
+        call.merge(update)
+        return call
+
+    def _normalised(self, call: AcpCall) -> ToolCall:
+        known = self._profile.tool_call(call, self._launch)
+        known.status = call.status
+        known.output = known.output or call.output
+        return known
+
+    def _is_timons(self, call: ToolCall) -> bool:
+        parts = mcp_parts(call.tool) if call.kind == "mcp" else None
+        return parts is not None and any(server.name == parts[0] for server in self._launch.tool_servers)

@@ -1,0 +1,103 @@
+"""How Claude Code is started: asking about everything, with the user's sign-in but not their set-up."""
+
+import os
+
+from claude_agent_sdk import ClaudeAgentOptions
+
+from timon_lab.daemon.core.tool_rules import ToolRule
+
+from ..config_files import TOOL_TIMEOUT_MS, Json, only, read_settings, user_folder, write_private
+from ..contract import Launch
+from .driver import BUDGETS, EFFORTS
+
+LONGEST_MESSAGE = 256_000_000
+ASKED_TOOLS = ["Bash", "Edit", "Write", "NotebookEdit", "WebFetch", "WebSearch"]
+# Named one by one: the rest need Claude Code's own screen, or act outside a turn.
+TOOLS = [*ASKED_TOOLS, "Read", "Glob", "Grep", "Agent", "Skill", "TodoWrite"]
+PROVIDER_SETTINGS = (
+    *("env", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh"),
+    *("forceLoginMethod", "forceLoginOrgUUID", "model", "modelOverrides", "availableModels", "effortLevel"),
+)
+VARIABLES = {
+    "MCP_TOOL_TIMEOUT": str(TOOL_TIMEOUT_MS),
+    "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": "0",
+    # A background task would wake the model between turns.
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "CLAUDE_CODE_ENABLE_TASKS": "0",
+    "DISABLE_AUTOUPDATER": "1",
+}
+
+
+def deny_rules(rule: ToolRule) -> list[str]:
+    if rule.pattern is None:
+        return [rule.tool, "NotebookEdit"] if rule.tool == "Edit" else [rule.tool]
+    if rule.tool == "WebFetch":
+        return [f"WebFetch(domain:{rule.pattern.removeprefix('domain:')})"]
+    if rule.tool != "Bash" and rule.pattern.startswith("/"):
+        # One slash would mean the folder of the settings file.
+        return [f"{rule.tool}(/{rule.pattern})"]
+    return [str(rule)]
+
+
+def _settings(launch: Launch) -> Json:
+    folder = user_folder(launch, "CLAUDE_CONFIG_DIR", ".claude")
+    settings = only(read_settings(folder / "settings.json"), *PROVIDER_SETTINGS)
+    return {
+        **settings,
+        "env": {**settings.get("env", {}), **VARIABLES},
+        "permissions": {
+            # An `ask` rule outranks any `allow` rule of the project's.
+            "ask": ASKED_TOOLS,
+            "allow": [f"mcp__{server.name}" for server in launch.tool_servers],
+            "deny": [text for rule in launch.denied_tools for text in deny_rules(rule)],
+        },
+        "sandbox": {"autoAllowBashIfSandboxed": False},
+        # A project's hook could approve a call, and a skill's inline command would run, without asking.
+        "disableAllHooks": True,
+        "disableSkillShellExecution": True,
+        # For a project inside the user's home, these would count as a parent folder's instructions.
+        "claudeMdExcludes": [f"{folder}/CLAUDE.md", f"{folder}/rules/**"],
+    }
+
+
+def _servers(launch: Launch) -> Json:
+    return {
+        server.name: {
+            "type": "http",
+            "url": server.url,
+            "headers": {"Authorization": f"Bearer {server.token}"},
+            "alwaysLoad": True,
+        }
+        for server in launch.tool_servers
+    }
+
+
+def options_for(launch: Launch, session_id: str) -> ClaudeAgentOptions:
+    """Writes files, so call it off the event loop."""
+    folder = launch.state_folder
+    flags: dict[str, str | None] = {
+        "append-system-prompt-file": write_private(folder / "prompt.md", launch.system_prompt)
+    }
+    if launch.thinking in EFFORTS.levels:
+        flags["effort"] = launch.thinking
+    return ClaudeAgentOptions(
+        cwd=launch.cwd,
+        # The SDK starts from the daemon's own variables, and can only be made to blank them.
+        env={**dict.fromkeys(os.environ, ""), **launch.environment, **VARIABLES},
+        system_prompt={"type": "preset", "preset": "claude_code", "snapshot": False},
+        settings=write_private(folder / "settings.json", _settings(launch)),
+        setting_sources=["project"],
+        mcp_servers=write_private(folder / "servers.json", {"mcpServers": _servers(launch)}),
+        strict_mcp_config=True,
+        tools=TOOLS,
+        permission_mode="default",
+        model=launch.model,
+        # A model that has effort levels ignores the budget.
+        max_thinking_tokens=BUDGETS.get(launch.thinking or ""),
+        resume=launch.resume,
+        session_id=None if launch.resume else session_id,
+        include_partial_messages=True,
+        max_buffer_size=LONGEST_MESSAGE,
+        extra_args=flags,
+    )

@@ -1,0 +1,166 @@
+"""One conversation with Claude Code. Importing this loads the SDK, which is slow."""
+
+import asyncio
+import base64
+import logging
+import uuid
+from collections.abc import AsyncIterator
+from contextlib import suppress
+
+import claude_agent_sdk as sdk
+from claude_agent_sdk._cli_version import __cli_version__
+
+from timon_lab.model.missions import Usage
+
+from ..config_files import Json
+from ..contract import ConversationLost, Host, Image, Interrupted, Launch
+from ..failures import SHOWN_CHARACTERS, crashed
+from .driver import TITLE
+from .options import options_for
+from .turn import Turn
+
+CLOSE_SECONDS = 3
+log = logging.getLogger(__name__)
+
+
+def _user_message(text: str, images: tuple[Image, ...]) -> Json:
+    content: list[Json] = []
+    for image in images:
+        data = base64.b64encode(image.path.read_bytes()).decode()
+        content.append(
+            {"type": "image", "source": {"type": "base64", "media_type": image.media_type, "data": data}}
+        )
+    content.append({"type": "text", "text": text})
+    return {"type": "user", "message": {"role": "user", "content": content}, "parent_tool_use_id": None}
+
+
+async def _just(message: Json) -> AsyncIterator[Json]:
+    yield message
+
+
+class ClaudeSession:
+    delivers_denial_notes = True
+    version = __cli_version__
+
+    def __init__(self, launch: Launch, host: Host | None) -> None:
+        """Without a host, it can be asked about itself but not prompted."""
+        self.id = launch.resume or str(uuid.uuid4())
+        self.about: Json = {}
+        self._launch = launch
+        self._host = host
+        self._stderr = ""
+        self._turn: Turn | None = None
+        self._results: asyncio.Queue[sdk.ResultMessage | Interrupted] = asyncio.Queue()
+        self._totals = (0, 0, 0, 0.0)
+        self._client: sdk.ClaudeSDKClient
+        self._reader: asyncio.Task[None]
+
+    @property
+    def alive(self) -> bool:
+        return not self._reader.done()
+
+    @property
+    def sign_in(self) -> str | None:
+        account = self.about.get("account", {})
+        sources = [
+            account.get(key) for key in ("subscriptionType", "apiKeySource", "tokenSource", "apiProvider")
+        ]
+        source = next((each for each in sources if each not in (None, "none", "firstParty")), None)
+        return source and f"It has credentials ({source}). Only a model call can show that they are valid."
+
+    async def start(self) -> None:
+        options = await asyncio.to_thread(options_for, self._launch, self.id)
+        options.can_use_tool, options.stderr = self._permit, self._keep_stderr
+        self._client = sdk.ClaudeSDKClient(options)
+        try:
+            await self._client.connect()
+        except Exception as error:  # The SDK raises plain `Exception` too.
+            if "No conversation found" in f"{error} {self._stderr}":
+                raise ConversationLost(str(error)) from error
+            raise crashed(f"{TITLE} could not start: {error}", self._stderr) from error
+        self.about = await self._client.get_server_info() or {}
+        self._reader = asyncio.create_task(self._read())
+
+    async def prompt(self, text: str, images: tuple[Image, ...]) -> None:
+        assert self._host is not None
+        turn = self._turn = Turn(self._host, self._launch.cwd)
+        try:
+            message = await asyncio.to_thread(_user_message, text, images)
+            if turn.cancelled:
+                return
+            # If the process has gone, the reader says why.
+            with suppress(sdk.ClaudeSDKError):
+                await self._client.query(_just(message))
+            result = await self._results.get()
+        finally:
+            self._turn = None
+        if isinstance(result, Interrupted):
+            self._results.put_nowait(result)
+            raise result
+        self._account(result, turn, self._host)
+        if failure := turn.failure(result):
+            raise failure
+
+    async def cancel(self) -> None:
+        if self._turn is not None:
+            self._turn.cancelled = True
+            with suppress(Exception):
+                await asyncio.wait_for(self._client.interrupt(), CLOSE_SECONDS)
+
+    async def close(self) -> None:
+        self._reader.cancel()
+        with suppress(Exception):
+            await asyncio.wait_for(self._client.disconnect(), CLOSE_SECONDS)
+
+    async def _read(self) -> None:
+        how = "it exited"
+        try:
+            async for message in self._client.receive_messages():
+                if self._turn is None:
+                    continue
+                if isinstance(message, sdk.ResultMessage):
+                    self._results.put_nowait(message)
+                else:
+                    await self._turn.hear(message)
+        except Exception as error:
+            log.debug("Claude Code's output ended", exc_info=True)
+            how = str(error).partition("\n")[0]
+        finally:
+            self._results.put_nowait(crashed(f"{TITLE} has gone: {how}.", self._stderr))
+
+    def _account(self, result: sdk.ResultMessage, turn: Turn, host: Host) -> None:
+        """The CLI counts from the start of its process."""
+        models = result.model_usage or {}
+        cached = sum(each["cacheReadInputTokens"] for each in models.values())
+        read = cached + sum(
+            each["inputTokens"] + each["cacheCreationInputTokens"] for each in models.values()
+        )
+        written, cost = sum(each["outputTokens"] for each in models.values()), result.total_cost_usd or 0.0
+        before, self._totals = self._totals, (read, cached, written, cost)
+        usage = Usage(
+            input_tokens=read - before[0],
+            cached_tokens=cached - before[1],
+            output_tokens=written - before[2],
+            cost_usd=cost - before[3],
+        )
+        host.usage(usage, turn.model)
+        if turn.context_used:
+            sizes = [
+                each.get("contextWindow")
+                for name, each in models.items()
+                if name.startswith(turn.model or "")
+            ]
+            host.context(turn.context_used, sizes[0] if sizes else None)
+
+    async def _permit(
+        self, tool: str, given: Json, context: sdk.ToolPermissionContext
+    ) -> sdk.PermissionResult:
+        if self._turn is None:
+            return sdk.PermissionResultDeny(message="The turn has ended.")
+        decision = await self._turn.permit(context.tool_use_id or uuid.uuid4().hex, tool, given)
+        if decision.allowed:
+            return sdk.PermissionResultAllow()
+        return sdk.PermissionResultDeny(message=f"Permission was denied. {decision.note or ''}".strip())
+
+    def _keep_stderr(self, line: str) -> None:
+        self._stderr = f"{self._stderr}\n{line}"[-SHOWN_CHARACTERS:]

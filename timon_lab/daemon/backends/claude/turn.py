@@ -1,0 +1,138 @@
+"""One turn: passes Claude Code's messages and permission requests to the host."""
+
+import asyncio
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+import claude_agent_sdk as sdk
+
+from timon_lab.model.missions import Usage
+from timon_lab.model.tools import ToolCall
+from timon_lab.model.transcript import PlanStep
+
+from ..config_files import Json
+from ..contract import Decision, Host, Interrupted
+from ..failures import model_failure, not_signed_in, usage_limit
+from .calls import tool_call
+from .driver import SIGN_IN_FIX, TITLE
+
+ANNOUNCEMENT_SECONDS = 2
+READ_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
+
+
+def _result_text(content: str | list[Json] | None) -> str:
+    if isinstance(content, list):
+        return "\n".join(block.get("text", f"[{block.get('type')}]") for block in content)
+    return content or ""
+
+
+class Turn:
+    def __init__(self, host: Host, cwd: Path) -> None:
+        self._host = host
+        self._cwd = cwd
+        self._calls: dict[str, ToolCall] = {}
+        self._announced: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
+        self._model_calls: list[Json] = []
+        self._streamed: set[str | None] = set()
+        self._error: tuple[str, str] | None = None
+        self.model: str | None = None
+        self.cancelled = False
+
+    async def hear(self, message: sdk.Message) -> None:
+        match message:
+            case sdk.StreamEvent(parent_tool_use_id=None):
+                self._stream(message.event)
+            case sdk.AssistantMessage(error=str(kind), parent_tool_use_id=None):
+                said = " ".join(block.text for block in message.content if isinstance(block, sdk.TextBlock))
+                self._error = kind, said
+            case sdk.AssistantMessage():
+                await self._assistant(message)
+            case sdk.UserMessage(content=list(blocks)):
+                for block in blocks:
+                    if isinstance(block, sdk.ToolResultBlock):
+                        self._tool_result(block)
+            case sdk.SystemMessage(subtype="compact_boundary"):
+                self._host.notice("The conversation was summarised to fit the model's context.")
+            case sdk.SystemMessage(subtype="api_retry", data=retry):
+                self._host.notice(f"The model did not answer ({retry.get('error')}). Trying again.")
+
+    async def permit(self, call_id: str, tool: str, given: Json) -> Decision:
+        # The request overtakes the messages that came before it, which the host must hear first.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._announced[call_id].wait(), ANNOUNCEMENT_SECONDS)
+        call = self._calls[call_id] = await asyncio.to_thread(tool_call, call_id, tool, given, self._cwd)
+        decision = await self._host.permit(call)
+        if not decision.allowed and not self.cancelled:
+            self._report(call.model_copy(update={"status": "denied"}))
+        return decision
+
+    @property
+    def context_used(self) -> int | None:
+        last = self._model_calls[-1] if self._model_calls else None
+        return (last and sum(last.get(name) or 0 for name in (*READ_COUNTS, "output_tokens"))) or None
+
+    def streamed_usage(self) -> Usage:
+        """What the main conversation's calls have used so far. The result adds subagents and the cost."""
+
+        def total(*names: str) -> int:
+            return sum(call.get(name) or 0 for call in self._model_calls for name in names)
+
+        return Usage(
+            input_tokens=total(*READ_COUNTS),
+            cached_tokens=total("cache_read_input_tokens"),
+            output_tokens=total("output_tokens"),
+        )
+
+    def failure(self, result: sdk.ResultMessage) -> Interrupted | None:
+        if self.cancelled or not result.is_error:
+            return None
+        kind, said = self._error or ("unknown", result.result or " ".join(result.errors or [result.subtype]))
+        if kind == "authentication_failed":
+            return not_signed_in(TITLE, SIGN_IN_FIX, said)
+        if kind in ("rate_limit", "billing_error"):
+            return usage_limit(TITLE, said)
+        return model_failure(TITLE, SIGN_IN_FIX, said)
+
+    def _stream(self, event: Json) -> None:
+        match event:
+            case {"delta": {"type": "text_delta", "text": str(text)}} if text:
+                self._host.text(text)
+            case {"delta": {"type": "thinking_delta", "thinking": str(text)}} if text:
+                self._host.thought(text)
+            case {"type": "message_start", "message": dict(message)}:
+                self.model = message.get("model")
+                self._streamed.add(message.get("id"))
+                self._model_calls.append(dict(message.get("usage") or {}))
+            case {"type": "message_delta", "usage": dict(usage)} if self._model_calls:
+                self._model_calls[-1].update({name: count for name, count in usage.items() if count})
+                self._host.usage(self.streamed_usage(), self.model)
+
+    async def _assistant(self, message: sdk.AssistantMessage) -> None:
+        # A slash command's output, or an answer fetched after a stream broke, comes only whole.
+        unheard = message.parent_tool_use_id is None and message.message_id not in self._streamed
+        for block in message.content:
+            match block:
+                case sdk.TextBlock() if unheard:
+                    self._host.text(block.text)
+                case sdk.ToolUseBlock(name="TodoWrite"):
+                    with suppress(LookupError, TypeError, ValueError):
+                        todos = block.input["todos"]
+                        self._host.plan(
+                            [PlanStep(text=each["content"], status=each["status"]) for each in todos]
+                        )
+                case sdk.ToolUseBlock() if block.id not in self._calls:
+                    self._report(
+                        await asyncio.to_thread(tool_call, block.id, block.name, block.input, self._cwd)
+                    )
+                    self._announced[block.id].set()
+
+    def _tool_result(self, block: sdk.ToolResultBlock) -> None:
+        call = self._calls.pop(block.tool_use_id, None)
+        if call is not None and call.status != "denied":
+            status = "completed" if not block.is_error else "cancelled" if self.cancelled else "failed"
+            self._host.tool(call.model_copy(update={"status": status, "output": _result_text(block.content)}))
+
+    def _report(self, call: ToolCall) -> None:
+        self._calls[call.id] = call
+        self._host.tool(call)

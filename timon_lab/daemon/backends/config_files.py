@@ -1,0 +1,67 @@
+"""Reading the user's settings for a CLI, and writing the ones that Timon starts it with."""
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from timon_lab.home import write_atomically
+
+from .contract import Interrupted, Launch
+
+Json = dict[str, Any]
+DAY_IN_SECONDS = 86_400
+TOOL_TIMEOUT_MS = 7 * DAY_IN_SECONDS * 1000
+"""How long a CLI waits for one of Timon's tools, since a question may stay open over a weekend."""
+
+_STRING = r'("(?:[^"\\]|\\.)*")'
+_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
+_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[}\]])")
+
+
+def user_folder(launch: Launch, variable: str, default: str) -> Path:
+    """Where the CLI would look for the user's own files."""
+    return Path(launch.environment.get(variable) or user_home(launch) / default)
+
+
+def user_home(launch: Launch) -> Path:
+    return Path(launch.environment.get("HOME") or Path.home())
+
+
+def unreadable(path: Path | str, problem: object) -> Interrupted:
+    return Interrupted(
+        "crashed", f"The settings in {path} cannot be read: {problem}. Correct them and try again."
+    )
+
+
+def parse_settings(text: str, source: Path | str) -> Json:
+    """JSON, with the comments and trailing commas that the CLIs allow."""
+    try:
+        settings = json.loads(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)).strip() or "{}")
+    except ValueError as error:
+        raise unreadable(source, error) from error
+    if not isinstance(settings, dict):
+        raise unreadable(source, "they are not a JSON object")
+    return settings
+
+
+def read_settings(path: Path) -> Json:
+    return parse_settings(path.read_text("utf-8-sig", "replace"), path) if path.is_file() else {}
+
+
+def only(settings: Mapping[str, Any], *keys: str) -> Json:
+    return {key: settings[key] for key in keys if key in settings}
+
+
+def write_private(path: Path, content: str | Json) -> str:
+    write_atomically(path, content if isinstance(content, str) else json.dumps(content, indent=2))
+    return str(path)
+
+
+def link(path: Path, target: Path) -> None:
+    """Shares a file of the user's, so that a token which the CLI renews is renewed for both."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)
+    if target.exists():
+        path.symlink_to(target)

@@ -1,0 +1,52 @@
+"""Calling one of Timon's MCP tools over HTTP. The MCP library would take longer to load than the call."""
+
+import json
+import threading
+import urllib.request
+from concurrent.futures import Future
+
+from .wire import Json, Stage
+
+MCP_VERSION = "2025-06-18"
+
+
+def _post(server: Json, tool: str, arguments: Json) -> Json:
+    headers = {
+        "Content-Type": "application/json",
+        "Accept": "application/json, text/event-stream",
+        "MCP-Protocol-Version": MCP_VERSION,
+        **{header["name"]: header["value"] for header in server["headers"]},
+    }
+    call = {
+        "jsonrpc": "2.0",
+        "id": 1,
+        "method": "tools/call",
+        "params": {"name": tool, "arguments": arguments},
+    }
+    request = urllib.request.Request(server["url"], json.dumps(call).encode(), headers)
+    # The daemon is on this machine, so a proxy must not be asked for it.
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
+        body = response.read().decode()
+    events = [line.removeprefix("data:") for line in body.split("\n") if line.startswith("data:")]
+    answer = json.loads(events[-1] if events else body)
+    if "error" in answer:
+        raise ValueError(answer["error"]["message"])
+    return dict(answer["result"])
+
+
+def call_tool(stage: Stage, server: str, tool: str, arguments: Json) -> str:
+    """Shows the call in the chat, and returns what the tool said."""
+    call_id = stage.begin_call(name=f"mcp__{server}__{tool}", title=tool, rawInput=arguments)
+    pending: Future[Json] = Future()
+
+    def call() -> None:
+        try:
+            pending.set_result(_post(stage.servers[server], tool, arguments))
+        except (OSError, ValueError, KeyError) as error:
+            pending.set_result({"isError": True, "content": [{"text": f"The call failed: {error}"}]})
+
+    threading.Thread(target=call, daemon=True).start()
+    result = stage.wait_for(pending)
+    said = "\n".join(block.get("text", "") for block in result["content"])
+    stage.end_call(call_id, said, failed=bool(result.get("isError")))
+    return said

@@ -1,0 +1,41 @@
+"""Telling apart the ways in which a turn fails, from what a CLI says about it."""
+
+import re
+
+from .contract import Interrupted
+
+SHOWN_CHARACTERS = 2000
+NOT_SIGNED_IN = re.compile(
+    r"\b401\b|unauthori[sz]ed|unauthenticated|authentication (is )?(required|failed|error)|not (logged|signed) in"
+    r"|(invalid|incorrect|missing)[ _](x-)?api[ _-]key|api key (is )?(not valid|missing)|(log|sign) in again",
+    re.IGNORECASE,
+)
+USAGE_LIMIT = re.compile(
+    r"\b(402|429)\b|(usage|rate)[ _]?limit|too many requests|quota|credit balance|resource_exhausted",
+    re.IGNORECASE,
+)
+
+
+def not_signed_in(title: str, fix: str, said: str = "") -> Interrupted:
+    quoted = f" It said: {said[:SHOWN_CHARACTERS]}" if said else ""
+    return Interrupted("not_signed_in", f"{title} is not signed in. {fix}{quoted}")
+
+
+def usage_limit(title: str, said: str) -> Interrupted:
+    advice = "Send a message to go on once it has lifted."
+    return Interrupted(
+        "usage_limit", f"{title} has reached a usage limit. {advice} It said: {said[:SHOWN_CHARACTERS]}"
+    )
+
+
+def model_failure(title: str, sign_in_fix: str, said: str) -> Interrupted:
+    if NOT_SIGNED_IN.search(said):
+        return not_signed_in(title, sign_in_fix, said)
+    if USAGE_LIMIT.search(said):
+        return usage_limit(title, said)
+    return Interrupted("model_error", f"{title} got no answer from its model: {said[:SHOWN_CHARACTERS]}")
+
+
+def crashed(what_happened: str, stderr: str) -> Interrupted:
+    tail = stderr.strip()[-SHOWN_CHARACTERS:]
+    return Interrupted("crashed", f"{what_happened} Its last output:\n{tail}" if tail else what_happened)
