@@ -1,0 +1,112 @@
+import type { Client, Event, Follower } from './client';
+import type { Agent, Backend, Mission, Model } from './generated';
+import { Store } from './store';
+import { messageOf } from './transport';
+
+const RECENT_MISSIONS = 200;
+
+export interface CatalogueState {
+  loaded: boolean;
+  error: string | null;
+  agents: Agent[];
+  backends: Backend[];
+  /** The most recently active first. */
+  missions: Mission[];
+  rootDir: string;
+  /** Goes up whenever remembered answers may have changed. */
+  permissionsVersion: number;
+}
+
+export function isRunning(mission: Mission | null | undefined): boolean {
+  return mission?.state === 'queued' || mission?.state === 'working' || mission?.state === 'waiting';
+}
+
+function merge(known: Mission[], newer: Mission[]): Mission[] {
+  const byId = new Map([...known, ...newer].map(mission => [mission.id, mission]));
+  return [...byId.values()].sort((a, b) => Date.parse(b.updated_at) - Date.parse(a.updated_at));
+}
+
+/** The agents, backends and recent missions, kept up to date. Hand it to `Client.follow`. */
+export class Catalogue extends Store<CatalogueState> implements Follower {
+  private readonly models = new Map<string, Promise<Model[]>>();
+  private reads = 0;
+  private changedDuringRead: Mission[] | null = null;
+
+  constructor(private readonly client: Client) {
+    super({
+      loaded: false,
+      error: null,
+      agents: [],
+      backends: [],
+      missions: [],
+      rootDir: '',
+      permissionsVersion: 0
+    });
+  }
+
+  reset(): void {
+    this.models.clear();
+    this.permissionsChanged();
+    void this.refresh();
+  }
+
+  receive(events: Event[]): void {
+    const topics = new Set(events.flatMap(event => (event.type === 'changed' ? [event.topic] : [])));
+    if (topics.has('backends')) this.models.clear();
+    if (topics.has('agents') || topics.has('backends')) void this.refresh();
+    if (topics.has('permissions')) this.permissionsChanged();
+
+    const missions = events.flatMap(event => (event.type === 'mission' ? [event.mission] : []));
+    if (missions.length) {
+      this.changedDuringRead?.push(...missions);
+      this.update({ missions: merge(this.get().missions, missions) });
+    }
+  }
+
+  async refresh(): Promise<void> {
+    const read = ++this.reads;
+    const changed: Mission[] = (this.changedDuringRead = []);
+    const { call } = this.client;
+    const result = await Promise.all([
+      call('agent.list', {}),
+      call('backend.list', {}),
+      call('mission.list', { limit: RECENT_MISSIONS }),
+      call('daemon.status', {})
+    ]).catch(messageOf);
+    if (read !== this.reads) return;
+    this.changedDuringRead = null;
+    if (typeof result === 'string') {
+      this.update({ error: result });
+      return;
+    }
+    const [agents, backends, missions, status] = result;
+    this.update({
+      loaded: true,
+      error: null,
+      agents,
+      backends,
+      missions: merge(missions, changed),
+      rootDir: status.root_dir
+    });
+  }
+
+  /** Adds an agent's missions that are too old to be among the recent ones. */
+  async loadMissions(agent: string, limit: number): Promise<void> {
+    const missions = await this.client.call('mission.list', { agent, limit });
+    this.update({ missions: merge(missions, this.get().missions) });
+  }
+
+  modelsOf(backend: string): Promise<Model[]> {
+    let models = this.models.get(backend);
+    if (!models) {
+      models = this.client.call('backend.models', { name: backend });
+      models.catch(() => this.models.delete(backend));
+      this.models.set(backend, models);
+    }
+    return models;
+  }
+
+  private permissionsChanged(): void {
+    this.update({ permissionsVersion: this.get().permissionsVersion + 1 });
+  }
+}

@@ -1,0 +1,76 @@
+import type { EventBatch } from './generated';
+import { Store, type Unsubscribe } from './store';
+import { ApiError, type Call, caller, type Transport } from './transport';
+
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 3000;
+
+export type Event = EventBatch['events'][number];
+
+export interface Link {
+  state: 'connecting' | 'live' | 'lost' | 'unavailable';
+  /** Why the server will not serve, when it says. */
+  reason: string | null;
+}
+
+export interface Follower {
+  /** Read everything afresh: this is the start, or events were missed. */
+  reset(): void;
+  receive(events: Event[]): void;
+}
+
+/** Calls operations, and keeps one event stream open for everything on the page. */
+export class Client {
+  readonly call: Call;
+  readonly link = new Store<Link>({ state: 'connecting', reason: null });
+  private readonly followers = new Set<Follower>();
+  private cursor: number | null = null;
+  private started = false;
+  private retryMs = FIRST_RETRY_MS;
+
+  constructor(private readonly transport: Transport) {
+    this.call = caller(transport);
+  }
+
+  /** `reset` is called only once events flow, so that nothing falls between a read and the stream. */
+  follow(follower: Follower): Unsubscribe {
+    this.followers.add(follower);
+    if (this.cursor !== null) follower.reset();
+    if (!this.started) {
+      this.started = true;
+      this.connect();
+    }
+    return () => this.followers.delete(follower);
+  }
+
+  private connect(): void {
+    const after = this.cursor === null ? '' : `?after=${this.cursor}`;
+    const socket = this.transport.openSocket(`timon/api/events${after}`);
+    socket.onmessage = (message: MessageEvent<string>) => {
+      this.deliver(JSON.parse(message.data) as EventBatch);
+    };
+    socket.onclose = () => void this.reconnect();
+  }
+
+  private deliver(batch: EventBatch): void {
+    this.cursor = batch.cursor;
+    this.retryMs = FIRST_RETRY_MS;
+    for (const follower of [...this.followers]) {
+      if (batch.reset) follower.reset();
+      else follower.receive(batch.events);
+    }
+    if (this.link.get().state !== 'live') this.link.update({ state: 'live', reason: null });
+  }
+
+  private async reconnect(): Promise<void> {
+    // A WebSocket that fails does not say why, and an operation does.
+    const failure: unknown = await this.call('whoami', {}).catch((error: unknown) => error);
+    if (failure instanceof ApiError && failure.code !== 'unreachable') {
+      this.link.update({ state: 'unavailable', reason: failure.message });
+    } else {
+      this.link.update({ state: 'lost', reason: null });
+    }
+    setTimeout(() => this.connect(), this.retryMs);
+    this.retryMs = Math.min(this.retryMs * 2, LONGEST_RETRY_MS);
+  }
+}

@@ -1,0 +1,48 @@
+import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { ICommandPalette, InputDialog } from '@jupyterlab/apputils';
+
+import { stopEverything } from '../views/chat/session';
+import type { Route } from '../views/panel/navigator';
+import type { Services } from '../views/services';
+import { addCommands, type Command } from './commands';
+import { IServices, ISidePanel, type SidePanel } from './tokens';
+
+export const agentCommandsPlugin: JupyterFrontEndPlugin<void> = {
+  id: 'timon-lab:agent-commands',
+  description: 'Commands for agents and backends.',
+  autoStart: true,
+  requires: [IServices, ISidePanel],
+  optional: [ICommandPalette],
+  activate(app, services: Services, panel: SidePanel, palette: ICommandPalette | null) {
+    const { navigator } = panel;
+    const names = () => services.catalogue.get().agents.map(agent => agent.name);
+    const go = (route: Route) => {
+      panel.reveal();
+      return navigator.go(route);
+    };
+    const forAnAgent = (title: string, run: (agent: string) => unknown): Command => ({
+      label: `${title}…`,
+      isEnabled: () => names().length > 0,
+      async run() {
+        const items = names();
+        const current = Math.max(0, items.indexOf(navigator.agent ?? ''));
+        const agent =
+          items.length === 1 ? items[0] : (await InputDialog.getItem({ title, items, current })).value;
+        if (agent) await run(agent);
+      }
+    });
+
+    addCommands(app, palette, services.host, {
+      'show-agents': { label: 'Show Agents', run: () => go({ view: 'agents' }) },
+      'show-backends': { label: 'Show Backends', run: () => go({ view: 'backends' }) },
+      'new-agent': { label: 'New Agent', run: () => go({ view: 'new-agent' }) },
+      'chat-with-agent': forAnAgent('Chat with an Agent', agent =>
+        go({ view: 'chat', agent, missionId: null })
+      ),
+      'edit-agent': forAnAgent('Edit an Agent', agent => go({ view: 'edit-agent', agent })),
+      'delete-agent': forAnAgent('Delete an Agent', agent => navigator.deleteAgent(agent)),
+      'stop-agent': forAnAgent("Stop an Agent's Conversations", agent => stopEverything(services, agent)),
+      'stop-everything': { label: 'Stop Everything…', run: () => stopEverything(services) }
+    });
+  }
+};

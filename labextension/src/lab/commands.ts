@@ -1,0 +1,31 @@
+import type { JupyterFrontEnd } from '@jupyterlab/application';
+import type { ICommandPalette } from '@jupyterlab/apputils';
+
+import type { Host } from '../views/host';
+import { attempt } from '../views/services';
+import { CATEGORY } from './tokens';
+
+export interface Command {
+  label: string;
+  isEnabled?: () => boolean;
+  run: () => unknown;
+}
+
+/** Adds each as `timon:NAME`, to the palette too. A failure is shown as a toast. */
+export function addCommands(
+  app: JupyterFrontEnd,
+  palette: ICommandPalette | null,
+  host: Host,
+  commands: Record<string, Command>
+): void {
+  for (const [name, { label, isEnabled, run }] of Object.entries(commands)) {
+    const command = `timon:${name}`;
+    app.commands.addCommand(command, {
+      label,
+      isEnabled,
+      describedBy: { args: { type: 'object', properties: {} } },
+      execute: () => attempt(host, run)
+    });
+    palette?.addItem({ command, category: CATEGORY });
+  }
+}

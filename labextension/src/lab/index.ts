@@ -1,0 +1,17 @@
+import { agentCommandsPlugin } from './agentCommands';
+import { attentionPlugin } from './attention';
+import { chatCommandsPlugin } from './chatCommands';
+import { panelPlugin } from './panel';
+import { servicesPlugin } from './services';
+import { tabsPlugin } from './tabs';
+import { widgetsPlugin } from './widgets';
+
+export default [
+  servicesPlugin,
+  panelPlugin,
+  tabsPlugin,
+  agentCommandsPlugin,
+  chatCommandsPlugin,
+  attentionPlugin,
+  widgetsPlugin
+];

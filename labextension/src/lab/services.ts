@@ -1,0 +1,74 @@
+import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { Clipboard, Dialog, Notification, showDialog } from '@jupyterlab/apputils';
+import { IEditorLanguageRegistry } from '@jupyterlab/codemirror';
+import { IDefaultFileBrowser } from '@jupyterlab/filebrowser';
+import { INotebookTracker } from '@jupyterlab/notebook';
+import { ILatexTypesetter, type IRenderMime } from '@jupyterlab/rendermime';
+import { ServerConnection } from '@jupyterlab/services';
+
+import type { Transport } from '../api/transport';
+import { relativePath } from '../views/common/format';
+import type { Confirmation, Host } from '../views/host';
+import { attempt, type Services, startServices } from '../views/services';
+import { notebookAccess } from './notebooks';
+import { IServices } from './tokens';
+
+const TOAST_MS = 8000;
+
+function labTransport(settings: ServerConnection.ISettings): Transport {
+  return {
+    post: (path, body) =>
+      ServerConnection.makeRequest(settings.baseUrl + path, { method: 'POST', body }, settings),
+    openSocket(path) {
+      const url = new URL(settings.wsUrl + path);
+      if (settings.appendToken && settings.token) url.searchParams.set('token', settings.token);
+      return new settings.WebSocket(url);
+    }
+  };
+}
+
+async function confirm({ title, body, action }: Confirmation): Promise<boolean> {
+  const buttons = [Dialog.cancelButton(), Dialog.warnButton({ label: action })];
+  return (await showDialog({ title, body, buttons, defaultButton: 0 })).button.accept;
+}
+
+async function copy(text: string): Promise<void> {
+  // Pages served over plain HTTP have no asynchronous clipboard.
+  if (window.isSecureContext) await navigator.clipboard.writeText(text);
+  else Clipboard.copyToSystem(text);
+}
+
+export const servicesPlugin: JupyterFrontEndPlugin<Services> = {
+  id: 'timon-lab:services',
+  description: 'Connects to the daemon, and lends the views what JupyterLab offers.',
+  provides: IServices,
+  optional: [INotebookTracker, IDefaultFileBrowser, IEditorLanguageRegistry, ILatexTypesetter],
+  activate(
+    app,
+    notebooks: INotebookTracker | null,
+    browser: IDefaultFileBrowser | null,
+    languages: IEditorLanguageRegistry | null,
+    typesetter: IRenderMime.ILatexTypesetter | null
+  ) {
+    const root = () => services.catalogue.get().rootDir;
+    const host: Host = {
+      confirm,
+      copy,
+      reportError: message => void Notification.error(message, { autoClose: TOAST_MS }),
+      currentFolder: () =>
+        [root(), app.serviceManager.contents.localPath(browser?.model.path ?? '')].filter(Boolean).join('/'),
+      openFile(absolutePath) {
+        const path = relativePath(absolutePath, root());
+        if (path === null) throw new Error(`${absolutePath} is outside the folder that Jupyter serves.`);
+        attempt(host, () => app.commands.execute('filebrowser:open-path', { path }));
+      },
+      notebook: notebooks ? notebookAccess(notebooks) : undefined,
+      highlight: languages
+        ? (code, name, into) => languages.highlight(code, languages.findBest(name, false), into)
+        : undefined,
+      typeset: typesetter ? element => void typesetter.typeset(element) : undefined
+    };
+    const services = startServices(labTransport(app.serviceManager.serverSettings), host);
+    return services;
+  }
+};

@@ -1,0 +1,132 @@
+import { ILayoutRestorer, type JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { WidgetTracker } from '@jupyterlab/apputils';
+import { ReactWidget } from '@jupyterlab/ui-components';
+import { UUID } from '@lumino/coreutils';
+
+import { Chat } from '../views/chat/Chat';
+import { ChatSession, type ChatTarget } from '../views/chat/session';
+import type { MenuItem } from '../views/common/Popover';
+import { Root } from '../views/Root';
+import type { Services } from '../views/services';
+import { timonIcon } from './icon';
+import { type ChatTabs, IChatTabs, IServices, ISidePanel, OPEN_TAB, type SidePanel } from './tokens';
+
+class ChatTab extends ReactWidget {
+  readonly session: ChatSession;
+
+  constructor(
+    private readonly services: Services,
+    private readonly panel: SidePanel,
+    target: ChatTarget,
+    id: string
+  ) {
+    super();
+    this.session = new ChatSession(services, target);
+    this.id = id;
+    this.addClass('timon-tab');
+    Object.assign(this.title, {
+      label: target.agent,
+      caption: `Chat with ${target.agent}`,
+      icon: timonIcon,
+      closable: true
+    });
+  }
+
+  override dispose(): void {
+    this.session.dispose();
+    super.dispose();
+  }
+
+  protected override onActivateRequest(): void {
+    this.session.focus();
+  }
+
+  protected override onCloseRequest(): void {
+    this.dispose();
+  }
+
+  protected render() {
+    const { panel, session } = this;
+    const menu: MenuItem[] = [
+      {
+        label: 'Move to the side panel',
+        run: async () => {
+          panel.reveal();
+          if (await panel.navigator.go({ view: 'chat', ...session.target })) this.close();
+        }
+      },
+      {
+        label: 'Edit the agent',
+        run: () => {
+          panel.reveal();
+          return panel.navigator.go({ view: 'edit-agent', agent: session.target.agent });
+        }
+      }
+    ];
+    return (
+      <Root services={this.services}>
+        <Chat session={session} menu={menu} />
+      </Root>
+    );
+  }
+}
+
+export const tabsPlugin: JupyterFrontEndPlugin<ChatTabs> = {
+  id: 'timon-lab:tabs',
+  description: 'Chats docked in the main area.',
+  autoStart: true,
+  provides: IChatTabs,
+  requires: [IServices, ISidePanel],
+  optional: [ILayoutRestorer],
+  activate(app, services: Services, panel: SidePanel, restorer: ILayoutRestorer | null) {
+    const tracker = new WidgetTracker<ChatTab>({ namespace: 'timon-chat' });
+
+    const create = (target: ChatTarget, id: string) => {
+      const tab = new ChatTab(services, panel, target, id);
+      let saved = target.missionId;
+      tab.session.subscribe(() => {
+        if (tab.session.target.missionId !== saved) void tracker.save(tab);
+        saved = tab.session.target.missionId;
+      });
+      app.shell.add(tab, 'main');
+      void tracker.add(tab);
+      return tab;
+    };
+
+    app.commands.addCommand(OPEN_TAB, {
+      label: 'Open a Chat in a Tab',
+      describedBy: {
+        args: {
+          type: 'object',
+          properties: {
+            agent: { type: 'string' },
+            missionId: { type: ['string', 'null'] },
+            id: { type: 'string' }
+          },
+          required: ['agent']
+        }
+      },
+      execute(args) {
+        const {
+          agent,
+          missionId = null,
+          id
+        } = args as { agent: string; missionId?: string | null; id?: string };
+        const existing = id
+          ? undefined
+          : tracker.find(tab => missionId !== null && tab.session.target.missionId === missionId);
+        const tab = existing ?? create({ agent, missionId }, id ?? `timon-chat-${UUID.uuid4()}`);
+        if (!id) app.shell.activateById(tab.id);
+      }
+    });
+    void restorer?.restore(tracker, {
+      command: OPEN_TAB,
+      args: tab => ({ ...tab.session.target, id: tab.id }),
+      name: tab => tab.id
+    });
+
+    return {
+      current: () => (app.shell.currentWidget instanceof ChatTab ? app.shell.currentWidget.session : null)
+    };
+  }
+};

@@ -1,0 +1,29 @@
+import { Token } from '@lumino/coreutils';
+import type { Widget } from '@lumino/widgets';
+
+import type { ChatSession } from '../views/chat/session';
+import type { Navigator } from '../views/panel/navigator';
+import type { Services } from '../views/services';
+
+export const IServices = new Token<Services>(
+  'timon-lab:IServices',
+  "The daemon's client, and what Lab offers the views."
+);
+
+export interface SidePanel {
+  widget: Widget;
+  navigator: Navigator;
+  reveal(): void;
+}
+
+export const ISidePanel = new Token<SidePanel>('timon-lab:ISidePanel', "Timon's side panel.");
+
+export interface ChatTabs {
+  /** The chat in the main area's current tab, if it holds one. */
+  current(): ChatSession | null;
+}
+
+export const IChatTabs = new Token<ChatTabs>('timon-lab:IChatTabs', 'The chats docked in the main area.');
+
+export const OPEN_TAB = 'timon:open-chat-tab';
+export const CATEGORY = 'Timon';

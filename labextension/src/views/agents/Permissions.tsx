@@ -1,0 +1,44 @@
+import { useCallback, useEffect } from 'react';
+
+import { Button } from '../common/buttons';
+import { useLoaded } from '../common/hooks';
+import { Failure, Loading, Placeholder } from '../common/states';
+import { attempt, useCatalogue, useServices } from '../services';
+
+export function Permissions({ agent }: { agent: string }) {
+  const { client, host } = useServices();
+  const { permissionsVersion } = useCatalogue();
+  const { value, error, reload } = useLoaded(
+    useCallback(() => client.call('permission.list', { agent }), [client, agent])
+  );
+  useEffect(reload, [reload, permissionsVersion]);
+
+  if (error) return <Failure title="The permissions cannot be listed" message={error} retry={reload} />;
+  if (!value) return <Loading />;
+  if (!value.length) {
+    return (
+      <Placeholder icon="lock" title="Nothing remembered">
+        <p>What you allow always, or for a session, is listed here, where you can revoke it.</p>
+      </Placeholder>
+    );
+  }
+  return (
+    <ul className="timon-body timon-form">
+      {value.map(({ id, covers, scope, account, granted_at }) => (
+        <li key={id} className="timon-tile">
+          <div>{covers}</div>
+          <div className="timon-row">
+            <span className="timon-hint timon-spacer" title={new Date(granted_at).toLocaleString()}>
+              {scope === 'always' ? 'Always' : 'For one session'} · {account}
+            </span>
+            <Button
+              onClick={() => attempt(host, () => client.call('permission.revoke', { permission_id: id }))}
+            >
+              Revoke
+            </Button>
+          </div>
+        </li>
+      ))}
+    </ul>
+  );
+}

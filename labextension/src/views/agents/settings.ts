@@ -1,0 +1,73 @@
+import type { Agent } from '../../api/generated';
+
+/** An agent as its form holds it: an empty string for what is unset, and one tool rule per line. */
+export interface Settings {
+  description: string;
+  cwd: string;
+  backend: string;
+  model: string;
+  thinking: string;
+  permission_mode: Agent['permission_mode'];
+  allowed_tools: string;
+  denied_tools: string;
+  prompt: string;
+  role: string;
+  project: string;
+  reports_to: string;
+  needs_repository: boolean;
+  global_instructions: boolean;
+}
+
+export function blankSettings(cwd: string, backend: string): Settings {
+  return {
+    description: '',
+    cwd,
+    backend,
+    model: '',
+    thinking: '',
+    permission_mode: 'ask',
+    allowed_tools: '',
+    denied_tools: '',
+    prompt: '',
+    role: '',
+    project: '',
+    reports_to: '',
+    needs_repository: false,
+    global_instructions: true
+  };
+}
+
+export function settingsOf(agent: Agent, prompt: string): Settings {
+  return {
+    description: agent.description,
+    cwd: agent.cwd,
+    backend: agent.backend,
+    model: agent.model ?? '',
+    thinking: agent.thinking ?? '',
+    permission_mode: agent.permission_mode,
+    allowed_tools: agent.allowed_tools.join('\n'),
+    denied_tools: agent.denied_tools.join('\n'),
+    prompt,
+    role: agent.role ?? '',
+    project: agent.project ?? '',
+    reports_to: agent.reports_to ?? '',
+    needs_repository: agent.needs_repository,
+    global_instructions: agent.global_instructions
+  };
+}
+
+/** Only what the user changed is sent, so that a save does not undo a change made elsewhere. */
+export function changesBetween(before: Settings, after: Settings): Partial<Settings> {
+  return Object.fromEntries(
+    Object.entries(after).filter(([key, value]) => before[key as keyof Settings] !== value)
+  );
+}
+
+export function asArguments({ allowed_tools, denied_tools, ...rest }: Partial<Settings>) {
+  const rules = (text: string | undefined) =>
+    text
+      ?.split('\n')
+      .map(line => line.trim())
+      .filter(Boolean);
+  return { ...rest, allowed_tools: rules(allowed_tools), denied_tools: rules(denied_tools) };
+}

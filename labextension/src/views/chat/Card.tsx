@@ -1,0 +1,190 @@
+import { type FormEvent, useState } from 'react';
+
+import type { Request, ToolCall } from '../../api/generated';
+import { Button, Icon, LinkButton } from '../common/buttons';
+import { Fold } from '../common/Fold';
+import { useTask } from '../common/hooks';
+import { Problem } from '../common/states';
+import { useServices } from '../services';
+import { ToolInput, useShortTitle } from './ToolCall';
+
+const WIDER_ANSWERS = [
+  { answer: 'allow_session', label: 'Allow for this session', lasts: "Until the agent's process ends" },
+  { answer: 'allow_always', label: 'Always allow', lasts: 'For this agent, until you revoke it' }
+];
+
+const OUTCOMES: Partial<Record<string, string>> = {
+  allow: 'Allowed',
+  allow_session: 'Allowed for this session',
+  allow_always: 'Always allowed',
+  deny: 'Denied'
+};
+
+const ASKS: Partial<Record<ToolCall['kind'], string>> = {
+  shell: 'Run this command?',
+  edit: 'Make this change?',
+  read: 'Read this?',
+  fetch: 'Fetch this address?'
+};
+
+interface AnswerProps {
+  request: Request;
+  busy: boolean;
+  answer: (answer: string, note?: string) => void;
+}
+
+export function Card({ request }: { request: Request }) {
+  if (request.status === 'open') return <OpenCard request={request} />;
+  if (request.kind === 'question') return <SettledQuestion request={request} />;
+  return request.automatic && request.answer !== 'deny' ? null : <SettledPermission request={request} />;
+}
+
+function OpenCard({ request }: { request: Request }) {
+  const { client } = useServices();
+  const { busy, error, run } = useTask();
+  const answer = (answer: string, note?: string) => {
+    run(() => client.call('request.answer', { request_id: request.id, answer, note }));
+  };
+  const [Body, label] =
+    request.kind === 'question' ? [Question, 'Question'] : [Permission, 'Permission request'];
+  return (
+    <div className="timon-card" role="group" aria-label={label} data-mission={request.mission_id}>
+      <Body request={request} busy={busy} answer={answer} />
+      <Problem message={error} />
+    </div>
+  );
+}
+
+function Permission({ request, busy, answer }: AnswerProps) {
+  const [noting, setNoting] = useState(false);
+  const { call } = request;
+  const title = useShortTitle(request.title);
+  const showsItself = call && (call.command ?? call.url ?? call.changes.length);
+  return (
+    <>
+      <div className="timon-card-title">{(showsItself && ASKS[call.kind]) || title}</div>
+      {call && <ToolInput call={call} />}
+      {noting ? (
+        <Reply
+          label="What should it do instead?"
+          action="Deny"
+          busy={busy}
+          onSubmit={note => answer('deny', note)}
+          onCancel={() => setNoting(false)}
+        />
+      ) : (
+        <>
+          <div className="timon-actions">
+            <Button look="primary" disabled={busy} onClick={() => answer('allow')}>
+              Allow
+            </Button>
+            <Button disabled={busy} onClick={() => answer('deny')}>
+              Deny
+            </Button>
+          </div>
+          <div className="timon-card-links">
+            {WIDER_ANSWERS.filter(wider => request.answers.includes(wider.answer)).map(wider => (
+              <LinkButton
+                key={wider.answer}
+                title={`${wider.lasts}: ${request.covers ?? title}`}
+                disabled={busy}
+                onClick={() => answer(wider.answer)}
+              >
+                {wider.label}
+              </LinkButton>
+            ))}
+            <LinkButton onClick={() => setNoting(true)}>Deny with a note…</LinkButton>
+          </div>
+        </>
+      )}
+    </>
+  );
+}
+
+function Question({ request, busy, answer }: AnswerProps) {
+  return (
+    <>
+      <div className="timon-card-title">{request.title}</div>
+      {request.answers.length > 0 && (
+        <div className="timon-choices">
+          {request.answers.map((choice, index) => (
+            <Button key={index} disabled={busy} onClick={() => answer(choice)}>
+              {choice}
+            </Button>
+          ))}
+        </div>
+      )}
+      <Reply
+        label={request.answers.length ? 'Another answer' : 'Your answer'}
+        action="Answer"
+        busy={busy}
+        onSubmit={answer}
+      />
+    </>
+  );
+}
+
+interface ReplyProps {
+  label: string;
+  action: string;
+  busy: boolean;
+  onSubmit: (text: string) => void;
+  onCancel?: () => void;
+}
+
+function Reply({ label, action, busy, onSubmit, onCancel }: ReplyProps) {
+  const [text, setText] = useState('');
+  const submit = (event: FormEvent) => {
+    event.preventDefault();
+    onSubmit(text.trim());
+  };
+  return (
+    <form className="timon-reply" onSubmit={submit}>
+      <input
+        aria-label={label}
+        placeholder={label}
+        value={text}
+        autoFocus={Boolean(onCancel)}
+        onChange={event => setText(event.target.value)}
+        onKeyDown={event => {
+          if (event.key === 'Escape') onCancel?.();
+        }}
+      />
+      <Button type="submit" look="primary" disabled={busy || !text.trim()}>
+        {action}
+      </Button>
+      {onCancel && <Button onClick={onCancel}>Cancel</Button>}
+    </form>
+  );
+}
+
+function SettledPermission({ request }: { request: Request }) {
+  const title = useShortTitle(request.title);
+  const outcome = OUTCOMES[request.answer ?? ''] ?? 'Not answered';
+  const reason = request.note ?? (request.automatic ? request.decided_by : null);
+  const summary = (
+    <>
+      <Icon name="lock" />
+      <span className="timon-ellipsis" title={`${outcome}: ${reason ?? request.title}`}>
+        {outcome}: {reason ?? title}
+      </span>
+    </>
+  );
+  return (
+    <Fold className="timon-settled" summary={summary}>
+      {request.call && <ToolInput call={request.call} />}
+      <div className="timon-hint">
+        {request.decided_by ? `Decided by ${request.decided_by}.` : 'The turn ended first.'} {request.note}
+      </div>
+    </Fold>
+  );
+}
+
+function SettledQuestion({ request }: { request: Request }) {
+  return (
+    <div className="timon-answered">
+      <div className="timon-muted">{request.title}</div>
+      <div>{request.answer ?? request.note ?? 'Not answered.'}</div>
+    </div>
+  );
+}

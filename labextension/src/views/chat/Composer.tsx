@@ -1,0 +1,150 @@
+import { type KeyboardEvent, type SyntheticEvent, useEffect, useLayoutEffect, useRef, useState } from 'react';
+
+import { isRunning } from '../../api/catalogue';
+import type { Attachment, Mission } from '../../api/generated';
+import { Icon, IconButton, LinkButton } from '../common/buttons';
+import { Menu } from '../common/Popover';
+import { Problem } from '../common/states';
+import { attempt, useServices, useStore } from '../services';
+import { useMentions } from './mentions';
+import type { ChatSession } from './session';
+
+export function Composer({ session, mission }: { session: ChatSession; mission: Mission | null }) {
+  const { host } = useServices();
+  const { agent, text, attachments, sending, sendError, wantsFocus } = useStore(session);
+  const input = useRef<HTMLTextAreaElement>(null);
+  const [caret, setCaret] = useState(0);
+  const caretAfterEdit = useRef<number | null>(null);
+  const running = isRunning(mission);
+  const hasContent = text.trim() !== '' || attachments.length > 0;
+
+  const replace = (from: number, to: number, insertion: string) => {
+    caretAfterEdit.current = from + insertion.length;
+    setCaret(caretAfterEdit.current);
+    session.edit({ text: text.slice(0, from) + insertion + text.slice(to) });
+    session.focus();
+  };
+  const mentions = useMentions(agent, text, caret, replace);
+
+  useLayoutEffect(() => {
+    const position = caretAfterEdit.current;
+    if (position !== null) input.current?.setSelectionRange(position, position);
+    caretAfterEdit.current = null;
+  }, [text]);
+
+  useEffect(() => {
+    if (!wantsFocus) return;
+    input.current?.focus();
+    session.update({ wantsFocus: false });
+  }, [session, wantsFocus]);
+
+  const send = (interrupt: boolean) => {
+    void session.send({ interrupt });
+    session.focus();
+  };
+  const keyDown = (event: KeyboardEvent) => {
+    if (event.nativeEvent.isComposing) return;
+    if (mentions.takesKey(event)) event.preventDefault();
+    else if (event.key === 'Enter' && !event.shiftKey) {
+      event.preventDefault();
+      send(event.ctrlKey || event.metaKey);
+    }
+  };
+  const takeFiles = (event: SyntheticEvent, files: FileList) => {
+    if (!files.length) return;
+    event.preventDefault();
+    attempt(host, () => session.attachFiles([...files]));
+  };
+  const attachItems = [
+    ...(host.notebook ? [{ label: 'The active cell', run: () => session.attachActiveCell() }] : []),
+    { label: 'A file or image from this computer…', run: () => session.attachFiles() },
+    {
+      label: "A path in the agent's folder (@)",
+      run: () => replace(text.length, text.length, /\S$/.test(text) ? ' @' : '@')
+    }
+  ];
+
+  return (
+    <>
+      <Problem message={sendError && `Not sent. ${sendError}`} />
+      <div
+        className="timon-composer"
+        onDragOver={event => event.preventDefault()}
+        onDrop={event => takeFiles(event, event.dataTransfer.files)}
+      >
+        {mentions.list}
+        <Chips attachments={attachments} onChange={kept => session.edit({ attachments: kept })} />
+        <div className="timon-growing" data-text={text}>
+          <textarea
+            ref={input}
+            rows={1}
+            aria-label="Message"
+            placeholder={running ? 'Queue a follow-up' : `Message ${agent}`}
+            value={text}
+            {...mentions.attributes}
+            onChange={event => {
+              setCaret(event.target.selectionStart);
+              session.edit({ text: event.target.value });
+            }}
+            onSelect={event => setCaret(event.currentTarget.selectionStart)}
+            onKeyDown={keyDown}
+            onPaste={event => {
+              // Spreadsheets put a picture of the cells on the clipboard, beside their text.
+              if (!event.clipboardData.getData('text/plain').includes('\t'))
+                takeFiles(event, event.clipboardData.files);
+            }}
+          />
+        </div>
+        <div className="timon-row">
+          <Menu label="Attach" icon="attach" items={attachItems} />
+          <span className="timon-spacer" />
+          {running && hasContent && (
+            <LinkButton title="Stop this turn and send now (Ctrl+Enter)" onClick={() => send(true)}>
+              Interrupt and send
+            </LinkButton>
+          )}
+          {running && (
+            <IconButton icon="stop" label="Stop" onClick={() => attempt(host, () => session.stop())} />
+          )}
+          <IconButton
+            icon="send"
+            look="primary"
+            label={running ? 'Queue' : 'Send'}
+            title={`${running ? 'Send when this turn ends' : 'Send'} (Enter)`}
+            disabled={!hasContent || sending}
+            onClick={() => send(false)}
+          />
+        </div>
+      </div>
+    </>
+  );
+}
+
+function Chips({
+  attachments,
+  onChange
+}: {
+  attachments: Attachment[];
+  onChange: (kept: Attachment[]) => void;
+}) {
+  if (!attachments.length) return null;
+  return (
+    <div className="timon-chips">
+      {attachments.map(({ name, media_type = '', data }, index) => (
+        <span key={index} className="timon-chip" title={name}>
+          {data && /^image\/(png|jpeg|gif|webp)$/.test(media_type) ? (
+            <img alt="" src={`data:${media_type};base64,${data}`} />
+          ) : (
+            <Icon name="file" />
+          )}
+          <span className="timon-ellipsis">{name}</span>
+          <IconButton
+            icon="close"
+            label={`Remove ${name}`}
+            onClick={() => onChange(attachments.toSpliced(index, 1))}
+          />
+        </span>
+      ))}
+    </div>
+  );
+}

@@ -1,0 +1,46 @@
+import type { Mission } from '../../api/generated';
+import { compactCount, dollars, exactCount, UNKNOWN } from '../common/format';
+import { Popover } from '../common/Popover';
+
+export function Usage({ mission }: { mission: Mission }) {
+  const { context_used: used, context_size: size, input_tokens, output_tokens, cost_usd } = mission;
+  const percent = used !== null && size ? Math.min(100, Math.round((100 * used) / size)) : null;
+  const tokens = input_tokens === null || output_tokens === null ? null : input_tokens + output_tokens;
+  const spent =
+    cost_usd !== null ? dollars(cost_usd) : tokens !== null ? `${compactCount(tokens)} tokens` : 'Usage';
+  const rows = {
+    Context:
+      used === null
+        ? UNKNOWN
+        : `${compactCount(used)}${size ? ` of ${compactCount(size)} (${percent ?? 0}%)` : ''}`,
+    'Input tokens': exactCount(input_tokens),
+    'Of those, cached': exactCount(mission.cached_tokens),
+    'Output tokens': exactCount(output_tokens),
+    Cost: dollars(cost_usd)
+  };
+  const face = (
+    <>
+      {percent !== null && (
+        <svg className="timon-gauge" viewBox="0 0 16 16" aria-hidden>
+          <circle cx="8" cy="8" r="6" />
+          <circle cx="8" cy="8" r="6" pathLength="100" strokeDasharray={`${percent} 100`} />
+        </svg>
+      )}
+      {spent}
+    </>
+  );
+  return (
+    <Popover label="Context, tokens and cost" className="timon-quiet-button timon-usage" face={face}>
+      {() => (
+        <dl className="timon-facts">
+          {Object.entries(rows).map(([name, value]) => (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          ))}
+        </dl>
+      )}
+    </Popover>
+  );
+}

@@ -1,0 +1,194 @@
+import { Conversation } from '../../api/conversation';
+import type { Attachment, Mission, Request } from '../../api/generated';
+import { Store, type Unsubscribe } from '../../api/store';
+import { messageOf } from '../../api/transport';
+import type { Services } from '../services';
+import { type Draft, loadDraft, saveDraft } from './drafts';
+import { chooseFiles, readAttachment } from './files';
+
+export interface ChatTarget {
+  agent: string;
+  /** Null for a conversation that has not started. */
+  missionId: string | null;
+}
+
+/** An empty string is the backend's default. */
+export interface ModelChoice {
+  model: string;
+  thinking: string;
+}
+
+interface ChatState extends ChatTarget, Draft {
+  conversation: Conversation | null;
+  /** What a conversation that has not started will use in place of the agent's own model. */
+  choice: ModelChoice | null;
+  sending: boolean;
+  sendError: string | null;
+  /** Goes up with each message sent. */
+  sent: number;
+  wantsFocus: boolean;
+}
+
+/** One open chat and all that can be done in it, whether by a button or by a Lab command. */
+export class ChatSession extends Store<ChatState> {
+  private unfollow: Unsubscribe | undefined;
+
+  constructor(
+    private readonly services: Services,
+    target: ChatTarget
+  ) {
+    super({
+      ...target,
+      text: '',
+      attachments: [],
+      conversation: null,
+      choice: null,
+      sending: false,
+      sendError: null,
+      sent: 0,
+      wantsFocus: false
+    });
+    this.open(target.missionId);
+  }
+
+  get target(): ChatTarget {
+    const { agent, missionId } = this.get();
+    return { agent, missionId };
+  }
+
+  get mission(): Mission | null {
+    return this.get().conversation?.get().mission ?? null;
+  }
+
+  get openCard(): Request | undefined {
+    const parts = this.get().conversation?.get().parts ?? [];
+    return parts
+      .flatMap(part => (part.kind === 'request' ? [part.request] : []))
+      .find(card => card.status === 'open');
+  }
+
+  open(missionId: string | null): void {
+    const conversation = missionId ? new Conversation(this.services.client, missionId) : null;
+    this.unfollow?.();
+    this.unfollow = conversation ? this.services.client.follow(conversation) : undefined;
+    this.update({
+      missionId,
+      conversation,
+      choice: null,
+      sendError: null,
+      ...loadDraft(this.draftKey(missionId))
+    });
+  }
+
+  dispose(): void {
+    this.unfollow?.();
+  }
+
+  focus(): void {
+    this.update({ wantsFocus: true });
+  }
+
+  startNew(): void {
+    this.open(null);
+    this.focus();
+  }
+
+  edit(change: Partial<Draft>): void {
+    const { text, attachments, missionId } = { ...this.get(), ...change };
+    saveDraft(this.draftKey(missionId), { text, attachments });
+    this.update({ text, attachments });
+  }
+
+  async attachFiles(files?: File[]): Promise<void> {
+    this.attach(await Promise.all((files ?? (await chooseFiles())).map(readAttachment)));
+  }
+
+  attachActiveCell(): void {
+    this.attach(this.services.host.notebook?.activeCell() ?? []);
+  }
+
+  /** The draft is cleared only once the daemon has accepted it. */
+  async send({ interrupt = false } = {}): Promise<void> {
+    const before = this.get();
+    if (before.sending || (!before.text.trim() && !before.attachments.length)) return;
+    this.update({ sending: true, sendError: null });
+    try {
+      const missionId = await this.deliver(before, interrupt);
+      const key = this.draftKey(before.missionId);
+      const rest = withoutSent(loadDraft(key), before);
+      saveDraft(key, { text: '', attachments: [] });
+      saveDraft(this.draftKey(missionId), rest);
+      if (this.get().missionId === missionId) this.update(rest);
+      else if (this.get().missionId === before.missionId) this.open(missionId);
+      this.update({ sending: false, sent: before.sent + 1 });
+    } catch (error) {
+      this.update({ sending: false, sendError: messageOf(error) });
+    }
+  }
+
+  async choose(choice: ModelChoice): Promise<void> {
+    const { missionId } = this.get();
+    if (missionId) await this.services.client.call('mission.configure', { mission_id: missionId, ...choice });
+    else this.update({ choice });
+  }
+
+  /** Ends the running turn or, given the turn of a queued message, withdraws that message. */
+  async stop(turn?: number): Promise<void> {
+    const { missionId } = this.get();
+    if (missionId) await this.services.client.call('mission.stop', { mission_id: missionId, turn });
+  }
+
+  async kill(): Promise<void> {
+    const { missionId } = this.get();
+    const confirmation = {
+      title: "Kill the agent's processes?",
+      body: 'This ends the agent and everything it started, including background jobs. The conversation is kept.',
+      action: 'Kill'
+    };
+    if (missionId && (await this.services.host.confirm(confirmation))) {
+      await this.services.client.call('mission.kill', { mission_id: missionId });
+    }
+  }
+
+  async close(): Promise<void> {
+    const { missionId } = this.get();
+    if (missionId) await this.services.client.call('mission.close', { mission_id: missionId });
+  }
+
+  private async deliver(state: ChatState, interrupt: boolean): Promise<string> {
+    const { agent, missionId, attachments, choice } = state;
+    const { call } = this.services.client;
+    const text = state.text.trim();
+    if (missionId) {
+      await call('mission.send', { mission_id: missionId, text, attachments, interrupt });
+      return missionId;
+    }
+    return (await call('mission.spawn', { agent, prompt: text, attachments, origin: 'chat', ...choice })).id;
+  }
+
+  private attach(attachments: Attachment[]): void {
+    this.edit({ attachments: [...this.get().attachments, ...attachments] });
+    this.focus();
+  }
+
+  private draftKey(missionId: string | null): string {
+    return missionId ?? `new:${this.get().agent}`;
+  }
+}
+
+/** What the user added while the message was on its way. */
+function withoutSent(draft: Draft, sent: Draft): Draft {
+  return {
+    text: draft.text.startsWith(sent.text) ? draft.text.slice(sent.text.length) : draft.text,
+    attachments: draft.attachments.filter(attachment => !sent.attachments.includes(attachment))
+  };
+}
+
+export async function stopEverything({ client, host }: Services, agent?: string): Promise<void> {
+  const confirmed = await host.confirm({
+    title: agent ? `Stop everything that ${agent} is doing?` : 'Stop every agent?',
+    body: 'Running turns and their processes end, and queued messages are not sent. Nothing is deleted.',
+    action: 'Stop everything'
+  });
+  if (confirmed) await client.call('mission.stop_all', { agent });
+}

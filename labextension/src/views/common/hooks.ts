@@ -1,0 +1,68 @@
+import { useCallback, useEffect, useState } from 'react';
+
+import { messageOf } from '../../api/transport';
+
+export interface Loaded<T> {
+  /** Undefined until `load` has answered. */
+  value?: T;
+  error?: string;
+  /** True until the first answer, and during a reload. */
+  pending: boolean;
+  reload: () => void;
+}
+
+/** Calls `load` whenever it changes, `delayMs` after the last change. A stale answer is never returned. */
+export function useLoaded<T>(load: (() => Promise<T>) | null, delayMs = 0): Loaded<T> {
+  const [result, setResult] = useState<{ source: unknown; round: number; value?: T; error?: string }>();
+  const [round, setRound] = useState(0);
+  useEffect(() => {
+    if (!load) return;
+    let wanted = true;
+    const timer = setTimeout(() => {
+      load().then(
+        value => {
+          if (wanted) setResult({ source: load, round, value });
+        },
+        (error: unknown) => {
+          if (wanted) setResult({ source: load, round, error: messageOf(error) });
+        }
+      );
+    }, delayMs);
+    return () => {
+      wanted = false;
+      clearTimeout(timer);
+    };
+  }, [load, delayMs, round]);
+  const reload = useCallback(() => setRound(last => last + 1), []);
+  if (result?.source !== load) return { pending: true, reload };
+  return { value: result.value, error: result.error, pending: result.round !== round, reload };
+}
+
+export interface Task {
+  busy: boolean;
+  error: string | null;
+  run: (action: () => Promise<unknown>) => void;
+}
+
+/** For a button whose work takes time, and whose failure is shown beside it. */
+export function useTask(): Task {
+  const [state, setState] = useState({ busy: false, error: null as string | null });
+  const run = useCallback((action: () => Promise<unknown>) => {
+    setState({ busy: true, error: null });
+    action().then(
+      () => setState({ busy: false, error: null }),
+      (error: unknown) => setState({ busy: false, error: messageOf(error) })
+    );
+  }, []);
+  return { ...state, run };
+}
+
+/** The time, renewed every `periodMs`. */
+export function useNow(periodMs: number): number {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), periodMs);
+    return () => clearInterval(timer);
+  }, [periodMs]);
+  return now;
+}

@@ -1,0 +1,61 @@
+import caretDown from '@jupyterlab/ui-components/style/icons/arrow/caret-down.svg';
+import caretRight from '@jupyterlab/ui-components/style/icons/arrow/caret-right.svg';
+import file from '@jupyterlab/ui-components/style/icons/filetype/file.svg';
+import settings from '@jupyterlab/ui-components/style/icons/filetype/settings.svg';
+import history from '@jupyterlab/ui-components/style/icons/history.svg';
+import lock from '@jupyterlab/ui-components/style/icons/lock.svg';
+import addBelow from '@jupyterlab/ui-components/style/icons/toolbar/add-below.svg';
+import add from '@jupyterlab/ui-components/style/icons/toolbar/add.svg';
+import check from '@jupyterlab/ui-components/style/icons/toolbar/check.svg';
+import circleEmpty from '@jupyterlab/ui-components/style/icons/toolbar/circle-empty.svg';
+import circle from '@jupyterlab/ui-components/style/icons/toolbar/circle.svg';
+import close from '@jupyterlab/ui-components/style/icons/toolbar/close.svg';
+import copy from '@jupyterlab/ui-components/style/icons/toolbar/copy.svg';
+import remove from '@jupyterlab/ui-components/style/icons/toolbar/delete.svg';
+import edit from '@jupyterlab/ui-components/style/icons/toolbar/edit.svg';
+import ellipses from '@jupyterlab/ui-components/style/icons/toolbar/ellipses.svg';
+import refresh from '@jupyterlab/ui-components/style/icons/toolbar/refresh.svg';
+import stop from '@jupyterlab/ui-components/style/icons/toolbar/stop.svg';
+
+/** For the few icons that JupyterLab lacks. `jp-icon3` gives them the theme's colour in its tabs. */
+function outline(path: string): string {
+  return (
+    '<svg xmlns="http://www.w3.org/2000/svg" width="16" viewBox="0 0 24 24">' +
+    '<path class="jp-icon3" fill="none" stroke="#616161" stroke-width="2" stroke-linecap="round" ' +
+    `stroke-linejoin="round" d="${path}"/></svg>`
+  );
+}
+
+export const ICONS = {
+  add,
+  addBelow,
+  caretDown,
+  caretRight,
+  check,
+  circle,
+  circleEmpty,
+  close,
+  copy,
+  edit,
+  ellipses,
+  file,
+  history,
+  lock,
+  refresh,
+  remove,
+  settings,
+  stop,
+  attach: outline('M17.5 7v9a5 5 0 0 1-10 0V6.5a3.25 3.25 0 0 1 6.5 0V16a1.5 1.5 0 0 1-3 0V8'),
+  back: outline('M19 12H5m6-6-6 6 6 6'),
+  down: outline('M12 5v14m-6-6 6 6 6-6'),
+  replace: outline('M4 8h15m-4-4 4 4-4 4m5 4H5m4-4-4 4 4 4'),
+  send: outline('M12 19V5m-6 6 6-6 6 6'),
+  warning: outline('M12 4 2.5 20h19zm0 6v4m0 3v.1'),
+  // A ship's wheel: "timon" is a helm.
+  timon: outline(
+    'M12 5a7 7 0 1 0 0 14 7 7 0 0 0 0-14m0 5a2 2 0 1 0 0 4 2 2 0 0 0 0-4m0-8.5V10m0 4v8.5' +
+      'M2.9 6.75 10.2 11m3.6 2 7.3 4.25M2.9 17.25 10.2 13m3.6-2 7.3-4.25'
+  )
+};
+
+export type IconName = keyof typeof ICONS;

@@ -1,0 +1,28 @@
+import type { Attachment } from '../api/generated';
+
+export interface Confirmation {
+  title: string;
+  body: string;
+  /** The label of the button that goes ahead. */
+  action: string;
+}
+
+/** What the page around the views offers. Outside JupyterLab, the optional parts are absent. */
+export interface Host {
+  confirm(confirmation: Confirmation): Promise<boolean>;
+  reportError(message: string): void;
+  copy(text: string): Promise<void>;
+  highlight?(code: string, language: string, into: HTMLElement): Promise<void>;
+  typeset?(element: HTMLElement): void;
+  /** An absolute path. */
+  currentFolder?(): string;
+  openFile?(absolutePath: string): void;
+  notebook?: NotebookAccess;
+}
+
+/** Acts on the notebook that the user worked in last. Each method throws when there is none. */
+export interface NotebookAccess {
+  insertCell(code: string): void;
+  replaceCell(code: string): void;
+  activeCell(): Attachment[];
+}

@@ -1,0 +1,116 @@
+import { useEffect, useRef } from 'react';
+
+import type { Agent } from '../../api/generated';
+import { AgentEditor, NewAgent } from '../agents/AgentEditor';
+import { Chat } from '../chat/Chat';
+import { type ChatSession, stopEverything } from '../chat/session';
+import { Button, Icon } from '../common/buttons';
+import { Header } from '../common/Header';
+import { Menu } from '../common/Popover';
+import { UnsavedContext } from '../common/unsaved';
+import { attempt, useCatalogue, useServices, useStore } from '../services';
+import { Backends } from '../setup/Backends';
+import { AgentList } from './AgentList';
+import type { Navigator } from './navigator';
+
+interface PanelProps {
+  navigator: Navigator;
+  onDock: (session: ChatSession) => unknown;
+}
+
+export function Panel(props: PanelProps) {
+  const { route } = useStore(props.navigator);
+  const element = useRef<HTMLDivElement>(null);
+  const shown = useRef(route.view);
+
+  // The control that led here is gone, and the keyboard would otherwise start again from the top of the page.
+  useEffect(() => {
+    if (shown.current !== route.view && document.activeElement === document.body) element.current?.focus();
+    shown.current = route.view;
+  }, [route.view]);
+
+  return (
+    <UnsavedContext.Provider value={props.navigator.unsaved}>
+      <div ref={element} className="timon-view" tabIndex={-1}>
+        <CurrentView {...props} />
+      </div>
+    </UnsavedContext.Provider>
+  );
+}
+
+function CurrentView({ navigator, onDock }: PanelProps) {
+  const { host } = useServices();
+  const { route, session } = useStore(navigator);
+  const back = () => void navigator.go(navigator.above);
+
+  switch (route.view) {
+    case 'agents':
+      return <Home navigator={navigator} />;
+    case 'backends':
+      return (
+        <>
+          <Header title="Backends" onBack={back} />
+          <div className="timon-body timon-form">
+            <Backends onChat={backend => navigator.chatOn(backend)} />
+          </div>
+        </>
+      );
+    case 'new-agent': {
+      const chat = ({ name }: Agent) => navigator.show({ view: 'chat', agent: name, missionId: null });
+      return <NewAgent onSaved={chat} onBack={back} />;
+    }
+    case 'edit-agent':
+      return (
+        <AgentEditor
+          key={route.agent}
+          name={route.agent}
+          onSaved={() => navigator.show(navigator.above)}
+          onBack={back}
+          onDelete={() => attempt(host, () => navigator.deleteAgent(route.agent))}
+        />
+      );
+    case 'chat': {
+      if (!session) return null;
+      const menu = [
+        { label: 'Move to a tab', run: () => onDock(session) },
+        { label: 'Edit the agent', run: () => navigator.show({ view: 'edit-agent', agent: route.agent }) }
+      ];
+      return <Chat session={session} onBack={back} menu={menu} />;
+    }
+  }
+}
+
+function Home({ navigator }: { navigator: Navigator }) {
+  const services = useServices();
+  const { agents, missions } = useCatalogue();
+  const newAgent = () => navigator.show({ view: 'new-agent' });
+  const items = [
+    { label: 'Backends', run: () => navigator.show({ view: 'backends' }) },
+    { label: 'Stop everything…', run: () => stopEverything(services), disabled: !missions.length }
+  ];
+  return (
+    <>
+      <Header title="Agents">
+        <Button look="primary" onClick={newAgent}>
+          <Icon name="add" /> New agent
+        </Button>
+        <Menu label="More actions" items={items} />
+      </Header>
+      {agents.length ? (
+        <AgentList navigator={navigator} />
+      ) : (
+        <div className="timon-body timon-form">
+          <div className="timon-welcome">
+            <Icon name="timon" />
+            <h3>Welcome to Timon Lab</h3>
+            <p>
+              Pick a coding agent to chat with. It works in the file browser's folder, and asks before it
+              changes anything.
+            </p>
+          </div>
+          <Backends onChat={backend => navigator.chatOn(backend)} />
+        </div>
+      )}
+    </>
+  );
+}

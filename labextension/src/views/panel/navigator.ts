@@ -1,0 +1,88 @@
+import type { Backend } from '../../api/generated';
+import { Store } from '../../api/store';
+import { ChatSession, type ChatTarget } from '../chat/session';
+import { Unsaved } from '../common/unsaved';
+import type { Services } from '../services';
+
+export type Route =
+  | { view: 'agents' }
+  | { view: 'backends' }
+  | { view: 'new-agent' }
+  | { view: 'edit-agent'; agent: string }
+  | ({ view: 'chat' } & ChatTarget);
+
+const HOME: Route = { view: 'agents' };
+
+/** Which view the side panel shows, and the actions that lead from one to another. */
+export class Navigator extends Store<{ route: Route; session: ChatSession | null }> {
+  readonly unsaved = new Unsaved();
+  private previous = HOME;
+
+  constructor(private readonly services: Services) {
+    super({ route: HOME, session: null });
+  }
+
+  /** The agent that the panel is about, if any. */
+  get agent(): string | undefined {
+    const { route } = this.get();
+    return 'agent' in route ? route.agent : undefined;
+  }
+
+  /** Goes there, unless the user would rather keep their unsaved changes. */
+  async go(route: Route): Promise<boolean> {
+    const leaves = await this.unsaved.mayLeave(this.services.host);
+    if (leaves) this.show(route);
+    return leaves;
+  }
+
+  /** An editor leads back to the chat that it was opened from, and all else to the list. */
+  get above(): Route {
+    return this.get().route.view === 'edit-agent' && this.previous.view === 'chat' ? this.previous : HOME;
+  }
+
+  show(route: Route, { focus = true } = {}): void {
+    this.previous = this.get().route;
+    this.get().session?.dispose();
+    const session =
+      route.view === 'chat'
+        ? new ChatSession(this.services, { agent: route.agent, missionId: route.missionId })
+        : null;
+    if (focus) session?.focus();
+    session?.subscribe(() => this.track(session));
+    this.update({ route, session });
+  }
+
+  /** Opens a chat on a backend, with an agent named after it that works in the current folder. */
+  async chatOn(backend: Backend): Promise<void> {
+    const { catalogue, client, host } = this.services;
+    const { agents, rootDir } = catalogue.get();
+    const cwd = host.currentFolder?.() ?? rootDir;
+    const isFree = (name: string) => agents.every(agent => agent.name !== name);
+    const fits = (name: string) =>
+      agents.some(agent => agent.name === name && agent.backend === backend.name && agent.cwd === cwd);
+
+    let name = backend.name;
+    for (let number = 2; !isFree(name) && !fits(name); number++) name = `${backend.name}-${number}`;
+    if (isFree(name)) {
+      await client.call('agent.create', { name, cwd, backend: backend.name });
+      await catalogue.refresh();
+    }
+    this.show({ view: 'chat', agent: name, missionId: null });
+  }
+
+  async deleteAgent(name: string): Promise<void> {
+    const { client, host } = this.services;
+    const body =
+      "Its running turns end. Its conversations stay in the history, and its docs move to Timon's trash folder.";
+    if (!(await host.confirm({ title: `Delete ${name}?`, body, action: 'Delete' }))) return;
+    await client.call('agent.delete', { name });
+    if (this.agent === name) this.show(HOME);
+  }
+
+  private track(session: ChatSession): void {
+    const { route, session: shown } = this.get();
+    if (shown === session && route.view === 'chat' && route.missionId !== session.target.missionId) {
+      this.update({ route: { view: 'chat', ...session.target } });
+    }
+  }
+}

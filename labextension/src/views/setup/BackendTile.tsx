@@ -1,0 +1,84 @@
+import { useCallback } from 'react';
+
+import type { Backend } from '../../api/generated';
+import { Button, Icon, LinkButton } from '../common/buttons';
+import { capitalised } from '../common/format';
+import { NoModelBadge, titleBesideBadge } from '../common/Header';
+import { useLoaded, useTask } from '../common/hooks';
+import { Loading, Problem, Prose, Spinner } from '../common/states';
+import { useServices } from '../services';
+
+export function BackendTile({ backend, onChat }: { backend: Backend; onChat: () => Promise<void> }) {
+  const { client, catalogue, host } = useServices();
+  const { name, installed } = backend;
+  const title = titleBesideBadge(backend);
+  const task = useTask();
+
+  const install = async () => {
+    await client.call('backend.install', { name });
+    await catalogue.refresh();
+  };
+  const remove = async () => {
+    const body = 'Timon forgets its command. The program itself is left alone.';
+    if (await host.confirm({ title: `Remove ${title}?`, body, action: 'Remove' })) {
+      await client.call('backend.remove', { name });
+    }
+  };
+  return (
+    <li className="timon-tile" aria-label={title}>
+      <div className="timon-row">
+        <strong className="timon-ellipsis">{title}</strong>
+        <NoModelBadge backend={backend} />
+      </div>
+      <div className="timon-hint">
+        <Prose text={backend.description} />
+      </div>
+      {installed && backend.capabilities.has_model && <Readiness name={name} />}
+      {!installed && !backend.installable && backend.fix && (
+        <div>
+          <Prose text={backend.fix} />
+        </div>
+      )}
+      <Problem message={task.error} />
+      <div className="timon-actions">
+        {installed && (
+          <Button look="primary" disabled={task.busy} onClick={() => task.run(onChat)}>
+            Start a chat
+          </Button>
+        )}
+        {!installed && backend.installable && (
+          <Button disabled={task.busy} onClick={() => task.run(install)}>
+            {task.busy && <Spinner />}
+            {task.busy ? 'Installing…' : 'Install'}
+          </Button>
+        )}
+        {!backend.builtin && <Button onClick={() => task.run(remove)}>Remove</Button>}
+      </div>
+    </li>
+  );
+}
+
+function Readiness({ name }: { name: string }) {
+  const { client } = useServices();
+  const check = useLoaded(useCallback(() => client.call('backend.check', { name }), [client, name]));
+  const again = <LinkButton onClick={check.reload}>Check again</LinkButton>;
+  if (check.pending) return <Loading label="Checking the sign-in…" />;
+  if (!check.value) return <Problem message={check.error}>{again}</Problem>;
+  const failures = check.value.filter(({ status }) => status !== 'ok');
+  const text = failures
+    .map(({ detail, fix }) => [capitalised(detail), fix].filter(Boolean).join(' '))
+    .join(' ');
+  return (
+    <div
+      className="timon-readiness"
+      title={check.value.map(({ name, detail }) => `${name}: ${detail}`).join('\n')}
+    >
+      <span className="timon-status" data-status={text ? 'interrupted' : 'completed'}>
+        <Icon name={text ? 'warning' : 'check'} />
+      </span>
+      <div>
+        <Prose text={text || 'Ready'} /> {text && again}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,33 @@
+import type { Backend } from '../../api/generated';
+import { Fold } from '../common/Fold';
+import { useCatalogue } from '../services';
+import { AddBackend } from './AddBackend';
+import { BackendTile } from './BackendTile';
+
+export function Backends({ onChat }: { onChat: (backend: Backend) => Promise<void> }) {
+  const { backends } = useCatalogue();
+  const groups = {
+    Installed: backends.filter(backend => backend.installed),
+    'Not installed': backends.filter(backend => !backend.installed)
+  };
+  return (
+    <>
+      {Object.entries(groups).map(
+        ([title, members]) =>
+          members.length > 0 && (
+            <section key={title} className="timon-form">
+              <h3 className="timon-section-title">{title}</h3>
+              <ul className="timon-form">
+                {members.map(backend => (
+                  <BackendTile key={backend.name} backend={backend} onChat={() => onChat(backend)} />
+                ))}
+              </ul>
+            </section>
+          )
+      )}
+      <Fold summary={<span>Add another program</span>}>
+        <AddBackend />
+      </Fold>
+    </>
+  );
+}
