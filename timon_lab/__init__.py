@@ -1,0 +1,36 @@
+"""Timon Lab: run coding agents from JupyterLab, notebooks and scripts. Start with `connect()`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .model.errors import TimonError
+
+if TYPE_CHECKING:
+    from .client.awaitable import connect_async
+    from .client.blocking import connect
+
+__version__ = "0.1.0"
+__all__ = ["TimonError", "__version__", "connect", "connect_async"]
+
+# Imported on first use, so that Jupyter and `timon --help` start quickly.
+_LAZY = {"connect": ".client.blocking", "connect_async": ".client.awaitable"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _LAZY:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_LAZY[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+def _jupyter_labextension_paths() -> list[dict[str, str]]:
+    return [{"src": "labextension", "dest": "timon-lab"}]
+
+
+def _jupyter_server_extension_points() -> list[dict[str, Any]]:
+    from .server.app import TimonLab
+
+    return [{"module": "timon_lab.server.app", "app": TimonLab}]

@@ -1,15 +1,17 @@
 """Where things are in a Timon home. Shared by the daemon and its clients, so it imports little."""
 
+import fcntl
 import json
 import os
 import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 
 # auto: started on demand by a client. headless: `timon daemon start`. service: systemd or launchd.
 # lab: `timon lab`. jupyter: any other Jupyter server.
 Launcher = Literal["auto", "headless", "service", "lab", "jupyter"]
+HEADLESS: tuple[Launcher, ...] = ("auto", "headless", "service")
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
@@ -34,6 +36,8 @@ class Address:
     token: str
     pid: int
     launcher: Launcher
+    problem: str | None = None
+    """Why the server that holds the home has no daemon."""
 
 
 @dataclass(frozen=True)
@@ -54,10 +58,6 @@ class Home:
         return self.root / ".store" / "timon.duckdb"
 
     @property
-    def lock(self) -> Path:
-        return self.root / "daemon.lock"
-
-    @property
     def log(self) -> Path:
         return self.root / "daemon.log"
 
@@ -72,6 +72,10 @@ class Home:
     @property
     def agents(self) -> Path:
         return self.root / "agents"
+
+    @property
+    def trash(self) -> Path:
+        return self.root / "trash"
 
     @property
     def backends(self) -> Path:
@@ -101,14 +105,23 @@ class Home:
     def withdraw_address(self) -> None:
         self._address.unlink(missing_ok=True)
 
-    def is_owned(self) -> bool:
-        """Whether a daemon holds the lock now."""
-        from filelock import FileLock, Timeout
+    def claim(self) -> IO[bytes] | None:
+        """Take the home, if it is free. It is ours until the file is closed or the process ends."""
+        return self._lock(fcntl.LOCK_EX)
 
+    def is_owned(self) -> bool:
         if not self.root.is_dir():
             return False
+        if (probe := self._lock(fcntl.LOCK_SH)) is not None:
+            probe.close()
+        return probe is None
+
+    def _lock(self, kind: int) -> IO[bytes] | None:
+        # Unlike DuckDB's own lock, flock is not lost when this process opens the file a second time.
+        file = (self.root / "daemon.lock").open("ab")
         try:
-            with FileLock(self.lock, timeout=0):
-                return False
-        except Timeout:
-            return True
+            fcntl.flock(file, kind | fcntl.LOCK_NB)
+        except BlockingIOError:
+            file.close()
+            return None
+        return file

@@ -22,6 +22,12 @@ class TimonError(Exception):
         self.code = code
         self.message = message
 
+    @classmethod
+    def from_disk(cls, error: OSError) -> "TimonError":
+        return cls(
+            "unavailable", f"Timon cannot use a file: {error}. Check the disk's free space and permissions."
+        )
+
     def __str__(self) -> str:
         return self.message
 

@@ -5,6 +5,7 @@ from .agents import PermissionMode
 from .base import Record
 
 MissionState = Literal["queued", "working", "waiting", "turn_done", "interrupted", "closed"]
+BUSY: tuple[MissionState, ...] = ("queued", "working", "waiting")
 TurnState = Literal["queued", "working", "done", "interrupted"]
 Reason = Literal[
     "stopped",

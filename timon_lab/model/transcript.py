@@ -23,6 +23,8 @@ class UserPart(BasePart):
     text: str
     sender: str
     attachments: list[str] = []
+    appendix: str = ""
+    """What the attachments added to the text that the agent read."""
 
 
 class TextPart(BasePart):

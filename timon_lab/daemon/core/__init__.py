@@ -1,0 +1,1 @@
+"""What every noun builds on: operations, callers, events, processes and time."""

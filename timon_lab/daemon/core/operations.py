@@ -22,7 +22,6 @@ class Operation:
     writes: bool
     callers: Callers
     featured: bool
-    needs_card: bool
     aliases: tuple[str, ...]
 
     @property
@@ -83,18 +82,17 @@ def operation(
     writes: bool = False,
     callers: Callers = "people",
     featured: bool = False,
-    needs_card: bool = True,
     aliases: tuple[str, ...] = (),
 ) -> Callable[[Method], Method]:
     """Declare `async def method(self, caller, ...)` as an operation.
 
     Its docstring is product text. Parameters before `*` are positional on the command line.
     `featured` puts it in the short list of MCP tools, and `aliases` are further command names.
-    When an agent calls one that `writes`, its permission mode decides, unless `needs_card` is off.
+    When an agent calls one that `writes`, its permission mode decides.
     """
 
     def declare(function: Method) -> Method:
-        declared = Operation(name, function, right, writes, callers, featured, writes and needs_card, aliases)
+        declared = Operation(name, function, right, writes, callers, featured, aliases)
         vars(function)["operation"] = declared
         return function
 

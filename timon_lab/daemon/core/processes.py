@@ -25,6 +25,10 @@ def agent_environment(home: Home, label: str, inherited: Mapping[str, str] = os.
     environment = {name: value for name, value in inherited.items() if not name.startswith(WITHHELD_PREFIXES)}
     # Last, so that `timon` is found without hiding the project's own `python`.
     environment["PATH"] = os.pathsep.join([inherited.get("PATH", os.defpath), sysconfig.get_path("scripts")])
+    for name in ("NO_PROXY", "no_proxy"):
+        # Timon's tools are on loopback, and their token is none of a proxy's business.
+        bypassed = inherited.get(name) or inherited.get(name.swapcase())
+        environment[name] = ",".join(filter(None, [bypassed, "localhost", "127.0.0.1"]))
     environment[MARKER] = f"{_home_marker(home)}{label}:"
     return environment
 

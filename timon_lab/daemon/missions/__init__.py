@@ -1,0 +1,1 @@
+"""Conversations with agents: their processes, records, cards and permissions."""

@@ -1,0 +1,1 @@
+"""DuckDB: the connection, its migrations, the public views and guarded SQL."""

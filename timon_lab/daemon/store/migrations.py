@@ -31,7 +31,7 @@ MIGRATIONS: tuple[str, ...] = (
     );
     CREATE TABLE store.queued (
         mission_id TEXT NOT NULL, turn INTEGER NOT NULL, text TEXT NOT NULL, sender TEXT NOT NULL,
-        attachments TEXT[] NOT NULL
+        attachments TEXT[] NOT NULL, appendix TEXT NOT NULL
     );
     CREATE TABLE store.parts (
         mission_id TEXT NOT NULL, seq INTEGER NOT NULL, turn INTEGER NOT NULL, kind TEXT NOT NULL,

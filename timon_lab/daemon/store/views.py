@@ -1,4 +1,4 @@
-"""The public views: a stable interface, with a comment on each column. Add columns; never rename or drop one."""
+"""The public views, a stable interface. Add columns; never rename or drop one."""
 
 from dataclasses import dataclass
 
@@ -38,7 +38,8 @@ def _place(alias: str) -> tuple[Column, ...]:
 
 
 def _with_agent(table: str, alias: str) -> str:
-    return f"{table} {alias} JOIN store.missions m ON m.id = {alias}.mission_id JOIN store.agents a ON a.id = m.agent_id"
+    missions = f"JOIN store.missions m ON m.id = {alias}.mission_id"
+    return f"{table} {alias} {missions} JOIN store.agents a ON a.id = m.agent_id"
 
 
 _SEQ = Column("seq", "p.seq", "Order within the mission, shared by messages, tool calls and approvals")
@@ -63,7 +64,7 @@ VIEWS = (
             Column("backend", "m.backend", "The backend that runs it"),
             Column(
                 "model",
-                "coalesce((SELECT arg_max(t.model, t.turn) FROM store.turns t WHERE t.mission_id = m.id), m.model)",
+                "(SELECT arg_max(t.model, t.turn) FROM store.turns t WHERE t.mission_id = m.id)",
                 "The model of its latest turn",
             ),
             Column("state", "m.state", "queued, working, waiting, turn_done, interrupted or closed"),

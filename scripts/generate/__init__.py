@@ -1,0 +1,23 @@
+"""Writes what follows from the operations. Run `python -m scripts.generate` after changing one."""
+
+from pathlib import Path
+
+from timon_lab.daemon.wiring import OPERATIONS
+
+from .catalogue import catalogue
+from .manual import reference_page, views_page
+from .python import python_client
+from .typescript import typescript_types
+
+ROOT = Path(__file__).parents[2]
+
+
+def generated_files() -> dict[Path, str]:
+    return {
+        ROOT / "timon_lab/api/blocking.py": python_client(OPERATIONS, awaitable=False),
+        ROOT / "timon_lab/api/awaitable.py": python_client(OPERATIONS, awaitable=True),
+        ROOT / "timon_lab/cli/catalogue.json": catalogue(OPERATIONS),
+        ROOT / "labextension/src/api/generated.ts": typescript_types(OPERATIONS),
+        ROOT / "docs/operations.md": reference_page(OPERATIONS),
+        ROOT / "docs/views.md": views_page(),
+    }

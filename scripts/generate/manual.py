@@ -1,0 +1,53 @@
+"""The manual's reference pages."""
+
+from collections.abc import Iterable, Sequence
+
+from timon_lab.daemon.core.operations import Operation
+from timon_lab.daemon.core.principals import AGENT_RIGHTS, RIGHTS
+from timon_lab.daemon.store.views import VIEWS
+
+from .annotations import NOTICE
+
+CALLERS = {"people": "people", "agents": "agents", "all": "both"}
+
+
+def _table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join("| " + " | ".join(row) + " |" for row in (heading, ["---"] * len(heading), *rows))
+
+
+def _operation_row(operation: Operation) -> list[str]:
+    arguments = [each.name + ("" if each.default is each.empty else "?") for each in operation.parameters]
+    return [
+        f"`{operation.name}`",
+        operation.description.replace("\n\n", " ").replace("\n", " "),
+        ", ".join(f"`{each}`" for each in arguments),
+        f"`{operation.right}`",
+        CALLERS[operation.callers],
+    ]
+
+
+def reference_page(operations: Sequence[Operation]) -> str:
+    rights = (
+        [f"`{right}`", text, "yes" if right in AGENT_RIGHTS else "no"] for right, text in RIGHTS.items()
+    )
+    blocks = [
+        f"<!-- {NOTICE} -->\n# Operations",
+        "[Interfaces](interfaces.md) says how each is named in Python, on the command line, in REST "
+        "and in MCP. `?` marks an optional argument.",
+        _table(["Operation", "What it does", "Arguments", "Right", "For"], map(_operation_row, operations)),
+        "## Rights",
+        "The local account has them all. An operation for people is refused to an agent whatever its rights.",
+        _table(["Right", "Allows", "Agents have it"], rights),
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def views_page() -> str:
+    blocks = [
+        f"<!-- {NOTICE} -->\n# SQL views",
+        "[History in SQL](sql.md) says how to query them. Times are in UTC.",
+    ]
+    for view in VIEWS:
+        columns = ([f"`{column.name}`", column.comment] for column in view.columns)
+        blocks += [f"## {view.name}", f"{view.comment}.", _table(["Column", "Meaning"], columns)]
+    return "\n\n".join(blocks) + "\n"

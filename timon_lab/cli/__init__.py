@@ -1,0 +1,1 @@
+"""The `timon` command. Its start loads no pydantic, Tornado or MCP."""

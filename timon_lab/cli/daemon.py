@@ -1,0 +1,113 @@
+"""Commands that start, stop and check the server."""
+
+import os
+import sys
+import time
+from typing import Any
+
+import click
+
+from timon_lab.client.discovery import Endpoint, given_endpoint, running_daemon, start_daemon
+from timon_lab.client.transport import Route
+from timon_lab.home import Home
+from timon_lab.model.errors import TimonError
+from timon_lab.text import printable
+
+from .generated import call_daemon
+from .output import json_option, show
+
+STOP_SECONDS = 60.0
+COLOURS = {"ok": "green", "failed": "red", "absent": "yellow"}
+
+
+def _running(home: Home) -> Route | None:
+    """A route that never starts a daemon."""
+    if endpoint := given_endpoint():
+        return Route(home, endpoint)
+    address = running_daemon(home)
+    return address and Route(home, Endpoint(address.url, address.token))
+
+
+def _status(route: Route) -> dict[str, Any]:
+    return {"running": True, **call_daemon("daemon.status", {}, route)}
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("options", nargs=-1, type=click.UNPROCESSED)
+def lab(options: tuple[str, ...]) -> None:
+    """Start JupyterLab with Timon. OPTIONS are passed to `jupyter lab`."""
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "jupyterlab", *options, "--TimonLab.launcher=lab"])
+
+
+@click.group()
+def daemon() -> None:
+    """Run Timon without a browser."""
+
+
+@daemon.command()
+@json_option
+def start(as_json: bool) -> None:
+    """Start the daemon in the background, on loopback, until it is stopped or `timon lab` takes over."""
+    home = Home.locate()
+    if given_endpoint() is None and ((owner := running_daemon(home)) is None or owner.launcher == "auto"):
+        start_daemon(home, "headless", replacing=owner)
+    show(_status(Route(home)), as_json)
+
+
+@daemon.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Show where the daemon runs. Fails if it does not."""
+    home = Home.locate()
+    if (route := _running(home)) is None:
+        if as_json:
+            show({"running": False, "pid": None, "url": None, "home": str(home.root)}, as_json)
+        raise click.ClickException(f"No daemon runs for {home.root}. Start one with `timon daemon start`.")
+    show(_status(route), as_json)
+
+
+@daemon.command()
+@click.option("--when-idle", is_flag=True, help="Return at once, and let running turns finish first.")
+@json_option
+def stop(when_idle: bool, as_json: bool) -> None:
+    """Stop the daemon. Running turns are marked interrupted."""
+    home = Home.locate()
+    if route := _running(home):
+        owner = home.read_address()
+        call_daemon("daemon.stop", {"when_idle": when_idle}, route)
+        deadline = time.monotonic() + STOP_SECONDS
+        while not when_idle and home.is_owned() and home.read_address() == owner:
+            if time.monotonic() > deadline:
+                raise TimonError("unavailable", f"The daemon is still stopping. See {home.log}.")
+            time.sleep(0.05)
+    show(None, as_json)
+
+
+@daemon.command()
+@json_option
+def install(as_json: bool) -> None:
+    """Write a systemd user unit or a launchd agent that runs the daemon from login."""
+    from .service import install_service
+
+    show(install_service(Home.locate(), sys.platform), as_json)
+
+
+@click.command()
+@json_option
+def doctor(as_json: bool) -> None:
+    """Check the daemon, the Lab extension, git and each backend, and give the fix for what fails."""
+    try:
+        checks = call_daemon("doctor", {})
+    except TimonError as error:
+        checks = [
+            {"name": "daemon", "status": "failed", "detail": "It does not answer.", "fix": error.message}
+        ]
+    if as_json:
+        show(checks, as_json)
+    for check in [] if as_json else checks:
+        click.secho(f"{check['status']:7}", fg=COLOURS[check["status"]], nl=False)
+        click.echo(printable(f"{check['name']}: {check['detail']}"))
+        if check["fix"]:
+            click.echo(printable(f"       {check['fix']}"))
+    if failed := [check["name"] for check in checks if check["status"] == "failed"]:
+        raise click.ClickException(f"Needs attention: {', '.join(failed)}.")

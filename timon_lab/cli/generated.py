@@ -1,0 +1,114 @@
+"""A command for every operation in the catalogue."""
+
+import json
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from timon_lab.client.transport import Route, call
+from timon_lab.home import Home
+from timon_lab.model.errors import TimonError
+from timon_lab.text import decode
+
+from .output import json_option, show
+
+Json = dict[str, Any]
+TYPES = {"integer": int, "number": float}
+GROUP_HELP = {
+    "agent": "Create and change agents.",
+    "doc": "The Markdown docs that make up an agent's prompt.",
+    "ask": "For agents: ask the user.",
+    "backend": "The programs that agents run on.",
+    "history": "Query what happened.",
+    "mcp": "Let outside MCP clients in.",
+    "mission": "Follow and steer conversations.",
+    "permission": "Remembered answers to cards.",
+    "request": "Cards that wait for an answer.",
+}
+
+
+def call_daemon(operation: str, arguments: Json, route: Route | None = None) -> Any:
+    return json.loads(call(route or Route(Home.locate()), operation, arguments))
+
+
+def read_input(path: str) -> str:
+    """A text file, or standard input for `-`."""
+    try:
+        return (
+            decode(sys.stdin.buffer.read(), "The input")
+            if path == "-"
+            else decode(Path(path).read_bytes(), path)
+        )
+    except OSError as error:
+        raise TimonError("invalid", f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def _parameters(spec: Json) -> list[click.Parameter]:
+    name, kind, required = spec["name"], spec["type"], spec["required"]
+    flag = "--" + name.replace("_", "-")
+    value = click.Choice(spec["choices"], case_sensitive=False) if kind == "choice" else TYPES.get(kind, str)
+    if kind == "piped":
+        return [
+            click.Option(["--file", name], default="-", metavar="PATH", help="Read this file, not stdin.")
+        ]
+    if spec["positional"]:
+        return [click.Argument([name], type=value, required=required, nargs=-1 if kind == "texts" else 1)]
+    if kind == "flag":
+        return [click.Option([f"{flag}/--no-{flag[2:]}"], default=None)]
+    helps = {"texts": "Repeat it for each entry.", "json": "As JSON."}
+    option = click.Option(
+        [flag],
+        type=value,
+        required=required,
+        multiple=kind == "texts",
+        metavar="DIR" if kind == "folder" else None,
+        help=helps.get(kind),
+    )
+    return [option, click.Option([f"{flag}-file"], metavar="FILE")] if kind == "file" else [option]
+
+
+def _argument(spec: Json, given: Json) -> Any:
+    name, kind = spec["name"], spec["type"]
+    value = given[name]
+    if kind == "file" and (path := given[f"{name}_file"]) is not None:
+        if value is not None:
+            raise TimonError("invalid", f"Give --{name} or --{name}-file, not both.")
+        return read_input(path)
+    if value is None or value == ():
+        return None
+    if kind == "piped":
+        return read_input(value)
+    if kind == "folder":
+        return os.path.abspath(Path(value).expanduser())  # noqa: PTH100
+    if kind == "json":
+        try:
+            return json.loads(value)
+        except ValueError as error:
+            raise TimonError("invalid", f"{name} must be JSON: {error}.") from None
+    return value
+
+
+def _command(entry: Json, name: str) -> click.Command:
+    def run(as_json: bool, **given: Any) -> None:
+        arguments = {spec["name"]: _argument(spec, given) for spec in entry["parameters"]}
+        show(call_daemon(entry["operation"], arguments), as_json, entry["columns"])
+
+    parameters = [parameter for spec in entry["parameters"] for parameter in _parameters(spec)]
+    return json_option(click.Command(name, callback=run, params=parameters, help=entry["help"]))
+
+
+def add_operations(root: click.Group) -> None:
+    for entry in json.loads(Path(__file__).with_name("catalogue.json").read_bytes()):
+        *nouns, verb = entry["operation"].replace("_", "-").split(".")
+        group = root
+        for noun in nouns:
+            child = group.commands.setdefault(noun, click.Group(noun, help=GROUP_HELP.get(noun)))
+            assert isinstance(child, click.Group)
+            group = child
+        # A command written by hand keeps its name.
+        group.commands.setdefault(verb, _command(entry, verb))
+        for alias in entry["aliases"]:
+            root.add_command(_command(entry, alias))

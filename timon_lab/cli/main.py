@@ -1,0 +1,33 @@
+import json
+import sys
+
+import click
+
+from timon_lab import __version__
+from timon_lab.model.errors import TimonError
+from timon_lab.text import printable
+
+from .chat import send, spawn
+from .daemon import daemon, doctor, lab
+from .generated import add_operations
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="timon")
+def timon() -> None:
+    """Run coding agents from JupyterLab, notebooks and the terminal. Start with `timon lab`."""
+
+
+for written_by_hand in (lab, daemon, doctor, spawn, send):
+    timon.add_command(written_by_hand)
+add_operations(timon)
+
+
+def main() -> None:
+    try:
+        timon()
+    except TimonError as error:
+        if "--json" in sys.argv:
+            click.echo(json.dumps(error.as_json()))
+        click.echo(f"timon: {printable(error.message)}", err=True)
+        sys.exit(1)

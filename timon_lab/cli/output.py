@@ -1,0 +1,62 @@
+"""Results as people read them, or as JSON."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from timon_lab.text import printable
+
+CELL_WIDTH = 60
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def _cell(value: Any, width: int | None = None) -> str:
+    text = "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    line = printable(text).replace("\n", "\\n").replace("\t", " ")
+    return line if width is None or len(line) <= width else line[: width - 1] + "…"
+
+
+def show_table(columns: Sequence[str], rows: Sequence[Sequence[Any]], width: int | None = CELL_WIDTH) -> None:
+    lines = [[_cell(value, width) for value in row] for row in (columns, *rows)]
+    widths = [min(CELL_WIDTH, max(map(len, column))) for column in zip(*lines, strict=True)]
+    for number, line in enumerate(lines):
+        text = "  ".join(cell.ljust(size) for cell, size in zip(line, widths, strict=True)).rstrip()
+        click.secho(text, bold=number == 0 or None)
+
+
+def show_fields(record: dict[str, Any]) -> None:
+    shown = {name: value for name, value in record.items() if value not in (None, "", [])}
+    for name, value in shown.items():
+        click.echo(f"{name:{max(map(len, shown))}}  {_cell(value)}")
+
+
+def show(result: Any, as_json: bool, columns: Sequence[str] = ()) -> None:
+    if as_json:
+        click.echo(json.dumps(result, indent=2))
+    elif result is None:
+        click.echo("Done.")
+    elif result == []:
+        click.echo("None.")
+    elif isinstance(result, list):
+        names = columns or list(result[0])
+        show_table(names, [[record[name] for name in names] for record in result])
+    elif result.keys() == {"columns", "rows"}:
+        show_table(result["columns"], result["rows"], width=None)
+    elif "parts" in result:
+        _show_transcript(result)
+    elif "text" in result:
+        click.echo(printable(result["text"]), nl=not result["text"].endswith("\n"))
+    else:
+        show_fields(result)
+
+
+def _show_transcript(transcript: dict[str, Any]) -> None:
+    from timon_lab.client.summaries import part_line
+    from timon_lab.model.transcript import Transcript, UserPart
+
+    for part in Transcript.model_validate(transcript).parts:
+        if line := f"> {part.text}" if isinstance(part, UserPart) else part_line(part):
+            click.echo(printable(line) + "\n")

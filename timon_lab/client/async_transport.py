@@ -1,0 +1,36 @@
+import asyncio
+import ssl
+from functools import cache
+from typing import Any
+
+import httpx2
+
+from .transport import CutOff, NotSent, Request, Response, Route, tries
+
+
+@cache
+def _trust() -> ssl.SSLContext:
+    return ssl.create_default_context()
+
+
+async def _send(request: Request) -> Response | NotSent | CutOff:
+    try:
+        # A client per call, so that there is nothing to close and any event loop can use it.
+        async with httpx2.AsyncClient(timeout=None, trust_env=False, verify=_trust()) as client:
+            response = await client.post(request.url, content=request.body, headers=request.headers)
+    except httpx2.ConnectError as error:
+        return NotSent(error)
+    except httpx2.TransportError as error:
+        return CutOff(error)
+    return Response(response.status_code, response.content)
+
+
+async def call(route: Route, operation: str, arguments: dict[str, Any]) -> bytes:
+    attempts, body = tries(), None
+    while body is None:
+        pause, last = next(attempts)
+        await asyncio.sleep(pause)
+        if not route.found:
+            await asyncio.to_thread(route.endpoint)
+        body = route.result(operation, await _send(route.request(operation, arguments)), last)
+    return body

@@ -1,0 +1,76 @@
+"""Finding the daemon that owns a home, and starting one if there is none."""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass, field
+
+from timon_lab.home import Address, Home, Launcher
+from timon_lab.model.errors import TimonError
+
+START_SECONDS = 90.0
+POLL_SECONDS = 0.05
+FAILURE = "Timon could not start: "
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    url: str
+    token: str = field(repr=False)
+
+
+def given_endpoint() -> Endpoint | None:
+    """An agent's shell has these two variables, so that `timon` and `connect()` act as that agent."""
+    url, token = os.environ.get("TIMON_URL"), os.environ.get("TIMON_TOKEN")
+    return Endpoint(url, token or "") if url else None
+
+
+def running_daemon(home: Home) -> Address | None:
+    """Waits for an owner that is still opening the home."""
+    deadline = time.monotonic() + START_SECONDS
+    while home.is_owned():
+        if address := home.read_address():
+            if address.problem:
+                raise TimonError(
+                    "unavailable", f"{address.problem} Then restart the server at {address.url}."
+                )
+            return address
+        if time.monotonic() > deadline:
+            raise TimonError("unavailable", f"A server holds {home.root} and does not answer. See its log.")
+        time.sleep(POLL_SECONDS)
+    return None
+
+
+def start_daemon(home: Home, launcher: Launcher, replacing: Address | None = None) -> Address:
+    if "JUPYTERHUB_API_URL" in os.environ:
+        raise TimonError(
+            "unavailable", "No daemon is running, and under JupyterHub none is started. Start your server."
+        )
+    try:
+        home.create()
+        with home.log.open("ab") as log:
+            logged_before = log.tell()
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "timon_lab.server.headless", launcher],
+                cwd=home.root,
+                env=os.environ | {"TIMON_HOME": str(home.root)},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+    except OSError as error:
+        raise TimonError.from_disk(error) from None
+    deadline = time.monotonic() + START_SECONDS
+    while time.monotonic() < deadline:
+        exited = process.poll() is not None
+        # The owner may be another's: two clients can start one at the same moment.
+        if (address := running_daemon(home)) and address != replacing:
+            return address
+        if exited:
+            logged = home.log.read_bytes()[logged_before:].decode(errors="replace")
+            reason = logged.partition(FAILURE)[2].partition("\n")[0]
+            raise TimonError("unavailable", FAILURE + (reason or f"see {home.log}."))
+        time.sleep(POLL_SECONDS)
+    raise TimonError("unavailable", f"The daemon has not taken over {home.root} yet. See {home.log}.")

@@ -1,0 +1,55 @@
+"""What the blocking and the awaitable client have in common."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from timon_lab.home import Home
+from timon_lab.model.errors import TimonError
+from timon_lab.model.missions import Attachment
+
+from .discovery import Endpoint
+from .transport import Route
+
+if TYPE_CHECKING:
+    import pandas
+
+    from timon_lab.notebook.widget import ChatWidget
+
+SqlParameters = Sequence[Any] | Mapping[str, Any] | None
+Attachments = list[Attachment] | None
+HomePath = str | os.PathLike[str] | None
+
+
+def route_to(home: HomePath, url: str | None, token: str | None) -> Route:
+    if (url is None) != (token is None):
+        raise TimonError("invalid", "Pass `url` and `token` together, or neither.")
+    return Route(Home.locate(home), Endpoint(url, token or "") if url else None)
+
+
+def sql_parameters(params: SqlParameters) -> list[Any] | dict[str, Any] | None:
+    if isinstance(params, str):
+        raise TimonError("invalid", f"Pass the parameters as a list: [{params!r}].")
+    return None if params is None else dict(params) if isinstance(params, Mapping) else list(params)
+
+
+def dataframe(arrow_stream: bytes) -> "pandas.DataFrame":
+    import pyarrow
+
+    table = pyarrow.ipc.open_stream(arrow_stream).read_all()
+    for index, field in enumerate(table.schema):
+        # The sum of an integer column is a decimal, which pandas would hold as Python objects.
+        if pyarrow.types.is_decimal(field.type):
+            try:
+                column = table.column(index).cast("float64" if field.type.scale else "int64")
+            except pyarrow.ArrowInvalid:
+                continue
+            table = table.set_column(index, field.name, column)
+    frame: pandas.DataFrame = table.to_pandas()
+    return frame
+
+
+def chat_widget(agent: str, mission_id: str = "") -> "ChatWidget":
+    from timon_lab.notebook.widget import ChatWidget
+
+    return ChatWidget(view="chat", agent=agent, mission_id=mission_id)

@@ -1,0 +1,142 @@
+"""Calling operations over HTTP, and following the daemon when it moves."""
+
+import http.client
+import json
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from timon_lab.home import Home
+from timon_lab.model.errors import TimonError
+
+from .discovery import Endpoint, given_endpoint, running_daemon, start_daemon
+
+MOVE_SECONDS = 5.0
+# Reads that are safe to send again when the connection breaks under them.
+LONG_READS = ("mission.wait", "mission.events")
+
+
+@dataclass(frozen=True)
+class Request:
+    url: str
+    headers: dict[str, str]
+    body: bytes
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    body: bytes
+
+
+class NotSent(Exception):
+    """No connection was made."""
+
+
+class CutOff(Exception):
+    """The daemon may or may not have acted."""
+
+
+def _jsonable(value: Any) -> Any:
+    if hasattr(value, "model_dump"):
+        return value.model_dump(mode="json")
+    if hasattr(value, "isoformat"):
+        return value.isoformat()
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TimonError(
+        "invalid", f"A {type(value).__name__} cannot be sent. Pass text, numbers, dates or lists."
+    )
+
+
+def _body(response: Response) -> bytes:
+    if response.status == 200:
+        return response.body
+    try:
+        error = json.loads(response.body)["error"]
+        raise TimonError(error["code"], error["message"])
+    except (ValueError, KeyError, TypeError):
+        raise TimonError(
+            "unavailable", f"The server answered {response.status}. Is Timon Lab installed there?"
+        ) from None
+
+
+class Route:
+    """Where calls go, and what to do when one fails. It sends nothing, so both clients share it."""
+
+    def __init__(self, home: Home, fixed: Endpoint | None = None) -> None:
+        self.home = home
+        self._fixed = fixed or given_endpoint()
+        self._known = self._fixed
+
+    @property
+    def found(self) -> bool:
+        return self._known is not None
+
+    def endpoint(self) -> Endpoint:
+        if self._known is None:
+            address = running_daemon(self.home) or start_daemon(self.home, "auto")
+            self._known = Endpoint(address.url, address.token)
+        return self._known
+
+    def request(self, operation: str, arguments: dict[str, Any]) -> Request:
+        endpoint = self.endpoint()
+        given = {name: value for name, value in arguments.items() if value is not None}
+        return Request(
+            f"{endpoint.url.rstrip('/')}/timon/api/{operation.replace('.', '/')}",
+            {"Authorization": f"Bearer {endpoint.token}", "Content-Type": "application/json"},
+            json.dumps(given, default=_jsonable).encode(),
+        )
+
+    def result(self, operation: str, outcome: Response | NotSent | CutOff, last_try: bool) -> bytes | None:
+        """The body, or None to try again."""
+        if isinstance(outcome, Response):
+            moved = outcome.status == 401 or (outcome.status == 503 and b"daemon is stopping" in outcome.body)
+        else:
+            moved = isinstance(outcome, NotSent) or operation in LONG_READS
+        url, self._known = self.endpoint().url, self._fixed if moved else self._known
+        if moved and not last_try and self._fixed is None:
+            return None
+        if isinstance(outcome, Response):
+            return _body(outcome)
+        raise TimonError(
+            "unavailable", f"The daemon at {url} did not answer ({outcome}). Run `timon doctor`."
+        )
+
+
+def tries() -> Iterator[tuple[float, bool]]:
+    """The pause before each try, and whether it is the last."""
+    yield 0, False
+    yield 0, False
+    deadline = time.monotonic() + MOVE_SECONDS
+    while True:
+        yield 0.2, time.monotonic() > deadline
+
+
+def _send(request: Request) -> Response | NotSent | CutOff:
+    parts = urlsplit(request.url)
+    connect = http.client.HTTPSConnection if parts.scheme == "https" else http.client.HTTPConnection
+    # A connection per call: closing it is how an interrupt reaches the daemon.
+    with closing(connect(parts.netloc)) as connection:
+        try:
+            connection.connect()
+        except OSError as error:
+            return NotSent(error)
+        try:
+            connection.request("POST", parts.path, request.body, request.headers)
+            response = connection.getresponse()
+            return Response(response.status, response.read())
+        except (OSError, http.client.HTTPException) as error:
+            return CutOff(error)
+
+
+def call(route: Route, operation: str, arguments: dict[str, Any]) -> bytes:
+    attempts, body = tries(), None
+    while body is None:
+        pause, last = next(attempts)
+        time.sleep(pause)
+        body = route.result(operation, _send(route.request(operation, arguments)), last)
+    return body

@@ -1,0 +1,106 @@
+"""Showing a turn as plain text, and choosing how to show one."""
+
+import re
+import sys
+from collections.abc import Callable
+from typing import Any, TextIO
+
+from timon_lab.model.missions import Origin
+from timon_lab.model.requests import Request
+from timon_lab.model.transcript import NoticePart, Part, RequestPart, TextPart, ToolPart, Transcript
+from timon_lab.text import printable
+
+from .following import Answer, Watcher
+from .summaries import call_details, refusal_line
+from .transport import Route
+
+KEYS = {"y": "allow", "s": "allow_session", "a": "allow_always", "n": "deny"}
+LABELS = {"y": "allow", "s": "allow for this session", "a": "always allow", "n": "deny"}
+
+
+def ask_by_typing(request: Request, show: Callable[[str], None], read: Callable[[str], str]) -> Answer:
+    show(f"{request.agent} asks: {request.title}")
+    if request.kind == "question":
+        numbered = {str(number): choice for number, choice in enumerate(request.answers, 1)}
+        for number, choice in numbered.items():
+            show(f"  {number}. {choice}")
+        while not (typed := read("Your answer: ").strip()):
+            pass
+        return numbered.get(typed, typed)
+    if request.call:
+        show(call_details(request.call))
+    keys = [key for key, answer in KEYS.items() if answer in request.answers]
+    menu = ", ".join(f"[{key}] {LABELS[key]}" for key in keys)
+    while True:
+        word, note = re.split(r"[\s,:]+|$", read(f"{menu} (a note may follow): ").strip(), maxsplit=1)
+        key = {"yes": "y", "no": "n"}.get(word.lower(), word.lower())
+        if key in keys:
+            return KEYS[key], note
+
+
+class ScriptWatcher(Watcher):
+    """Silent, except that a refusal is never hidden."""
+
+    def part(self, part: Part) -> None:
+        if line := refusal_line(part):
+            print(printable(line), file=sys.stderr)
+
+
+class TextWatcher(Watcher):
+    """The answer goes to `out`, and everything else to `aside`."""
+
+    def __init__(self, out: TextIO | None, aside: TextIO, attended: bool) -> None:
+        self.attended = attended
+        self._out, self._aside = out, aside
+        self._mid_line = self._spoke = False
+        self._announced: set[int] = set()
+
+    def text(self, text: str) -> None:
+        if self._out is not None:
+            print(printable(text), end="", file=self._out, flush=True)
+            self._mid_line, self._spoke = not text.endswith("\n"), True
+
+    def part(self, part: Part) -> None:
+        if isinstance(part, TextPart) and self._spoke:
+            self._end_line()
+            self.text("\n")
+        elif isinstance(part, NoticePart):
+            self._say(part.text)
+        elif isinstance(part, ToolPart) and part.call.status != "running" and part.seq not in self._announced:
+            self._announced.add(part.seq)
+            self._say(f"[{part.call.status}] {part.call.title or part.call.tool}")
+        elif isinstance(part, RequestPart) and part.request.status == "open" and not self.attended:
+            self._say(f"Waiting for an answer to card {part.request.id}: {part.request.title}")
+        elif line := refusal_line(part):
+            self._say(line)
+
+    def ask(self, request: Request) -> Answer:
+        return ask_by_typing(request, self._say, input) if self.attended else None
+
+    def finish(self, transcript: Transcript | None) -> None:
+        self._end_line()
+
+    def _end_line(self) -> None:
+        if self._mid_line:
+            self.text("\n")
+
+    def _say(self, line: str) -> None:
+        self._end_line()
+        print(printable(line), file=self._aside, flush=True)
+
+
+def _kernel_shell() -> Any:
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return shell if hasattr(shell, "kernel") else None
+
+
+def origin_here() -> Origin:
+    return "cell" if _kernel_shell() else "api"
+
+
+def watcher_for_here(route: Route, quiet: bool) -> Watcher:
+    if quiet or (shell := _kernel_shell()) is None:
+        return ScriptWatcher()
+    from timon_lab.notebook.cell import cell_watcher
+
+    return cell_watcher(shell, route.home.read_address())

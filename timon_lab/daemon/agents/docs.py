@@ -1,0 +1,92 @@
+"""An agent's folder of Markdown files. People edit them with any editor, so nothing is cached."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from timon_lab.daemon.core.wording import did_you_mean
+from timon_lab.home import write_atomically
+from timon_lab.model.agents import Doc, DocInfo
+from timon_lab.model.errors import TimonError
+from timon_lab.text import read_text
+
+SYSTEM_PROMPT = "system-prompt.md"
+SOUL = "SOUL.md"
+DIRECTIVES = "directives.md"
+DOC_BYTES = 2 * 1024 * 1024
+_USUAL_SPELLING = {name.lower(): name for name in (SYSTEM_PROMPT, SOUL, DIRECTIVES)}
+
+
+def require_fit(name: str, text: str) -> None:
+    if not text.removeprefix("\ufeff").strip():
+        raise TimonError("invalid", f"{name} would be empty. Write something in it.")
+    if len(text.encode()) > DOC_BYTES:
+        raise TimonError("invalid", f"{name} is over 2 MB. Shorten it, or split it in two docs.")
+
+
+def read_doc(path: Path) -> str:
+    if path.stat().st_size > DOC_BYTES:
+        raise TimonError("invalid", f"{path} is over 2 MB. Shorten it, or split it in two docs.")
+    return read_text(path)
+
+
+def _is_doc_name(name: str) -> bool:
+    plain = name.isprintable() and not name.startswith(".") and not set(name) & set("/\\")
+    return plain and name.lower().endswith(".md") and len(name.encode()) <= 128
+
+
+def _describe(path: Path) -> DocInfo:
+    status = path.stat()
+    return DocInfo(
+        name=path.name, size=status.st_size, modified_at=datetime.fromtimestamp(status.st_mtime, UTC)
+    )
+
+
+class DocFolder:
+    """Names match in any letter case, as they do on macOS."""
+
+    def __init__(self, folder: str | Path) -> None:
+        self._folder = Path(folder)
+
+    def describe_all(self) -> list[DocInfo]:
+        return [_describe(path) for path in self._paths()]
+
+    def get(self, name: str) -> Doc:
+        path = self._existing(name)
+        return Doc(**dict(_describe(path)), text=read_doc(path))
+
+    def put(self, name: str, text: str) -> DocInfo:
+        path = self._path(name)
+        require_fit(name, text)
+        # Resolved, so that a doc linked to a file elsewhere stays linked.
+        write_atomically(path.resolve(), text)
+        return _describe(path)
+
+    def remove(self, name: str) -> None:
+        path = self._existing(name)
+        if name.lower() == SYSTEM_PROMPT:
+            raise TimonError("invalid", f"{SYSTEM_PROMPT} cannot be removed. Rewrite it instead.")
+        path.unlink()
+
+    def _paths(self) -> list[Path]:
+        found = [path for path in self._folder.glob("*") if _is_doc_name(path.name) and path.is_file()]
+        return sorted(found, key=lambda path: path.name.lower())
+
+    def _path(self, name: str) -> Path:
+        if not _is_doc_name(name):
+            raise TimonError(
+                "invalid", f"{name!r} is not a doc's name. Use a plain file name, such as {SOUL}."
+            )
+        matches = [path for path in self._paths() if path.name.lower() == name.lower()]
+        if len(matches) > 1:
+            raise TimonError(
+                "conflict",
+                f"{matches[0]} and {matches[1].name} differ only in letter case. Remove or rename one.",
+            )
+        return matches[0] if matches else self._folder / _USUAL_SPELLING.get(name.lower(), name)
+
+    def _existing(self, name: str) -> Path:
+        path = self._path(name)
+        if not path.is_file():
+            hint = did_you_mean(name, [each.name for each in self._paths()])
+            raise TimonError("not_found", f"There is no {name} in {self._folder}.{hint}")
+        return path

@@ -1,0 +1,15 @@
+import asyncio
+from collections.abc import Awaitable
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_running: set[asyncio.Future[Any]] = set()
+
+
+def in_background(work: Awaitable[T]) -> asyncio.Future[T]:
+    """Start `work` and hold on to it: the event loop alone would let it be collected."""
+    task = asyncio.ensure_future(work)
+    _running.add(task)
+    task.add_done_callback(_running.discard)
+    return task

@@ -1,0 +1,67 @@
+"""Bearer tokens that open Timon's routes, and nothing else of Jupyter's. Only their hashes are kept."""
+
+import asyncio
+import hashlib
+import secrets
+
+from pydantic import TypeAdapter
+
+from timon_lab.home import Home, write_atomically
+from timon_lab.model.errors import TimonError
+from timon_lab.model.system import McpToken
+
+from .clock import new_id, now
+from .principals import Principal
+
+PREFIX = "timon-"
+_SAVED = TypeAdapter(dict[str, McpToken])
+
+
+def _digest(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def _new_token() -> str:
+    return PREFIX + secrets.token_urlsafe(32)
+
+
+class Tokens:
+    def __init__(self, home: Home) -> None:
+        self._path = home.tokens
+        self._passing: dict[str, Principal] = {}
+        self._saved = _SAVED.validate_json(self._path.read_bytes()) if self._path.exists() else {}
+        self._saving = asyncio.Lock()
+
+    def resolve(self, token: str) -> Principal | None:
+        digest = _digest(token)
+        if saved := self._saved.get(digest):
+            return Principal.user(saved.account)
+        return self._passing.get(digest)
+
+    def issue(self, principal: Principal) -> str:
+        """A token that ends with the daemon at the latest."""
+        token = _new_token()
+        self._passing[_digest(token)] = principal
+        return token
+
+    def revoke(self, token: str) -> None:
+        self._passing.pop(_digest(token), None)
+
+    def saved(self, account: str) -> list[McpToken]:
+        return [each for each in self._saved.values() if each.account == account]
+
+    async def issue_saved(self, account: str, label: str) -> tuple[McpToken, str]:
+        token, record = _new_token(), McpToken(id=new_id(), label=label, account=account, created_at=now())
+        async with self._saving:
+            await self._save({**self._saved, _digest(token): record})
+        return record, token
+
+    async def revoke_saved(self, account: str, token_id: str) -> None:
+        async with self._saving:
+            if token_id not in [each.id for each in self.saved(account)]:
+                raise TimonError("not_found", f"There is no token {token_id!r}. `timon mcp list` shows them.")
+            await self._save({digest: each for digest, each in self._saved.items() if each.id != token_id})
+
+    async def _save(self, saved: dict[str, McpToken]) -> None:
+        await asyncio.to_thread(write_atomically, self._path, _SAVED.dump_json(saved))
+        self._saved = saved

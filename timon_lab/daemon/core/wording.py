@@ -1,0 +1,15 @@
+"""Small pieces of the messages that people and agents read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+def did_you_mean(typed: str, known: Iterable[str]) -> str:
+    """A sentence to append, or nothing."""
+    close = get_close_matches(typed[:100].lower(), list(known), n=1)
+    return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def one_line(text: str, width: int) -> str:
+    line = " ".join(text.lstrip()[: width * 4].split())
+    return line if len(line) <= width else line[: width - 1] + "…"

@@ -1,0 +1,97 @@
+"""Operations about the daemon itself: who is calling, whether all is well, and letting clients in."""
+
+import asyncio
+import os
+import shutil
+from typing import Protocol
+
+from timon_lab import __version__
+from timon_lab.model.backends import Check
+from timon_lab.model.system import DaemonStatus, Identity, McpAccess, McpToken
+
+from .core.arguments import Label
+from .core.operations import operation
+from .core.principals import Principal
+from .missions.supervisor import Missions
+
+
+class Hosting(Protocol):
+    """The server that the daemon runs in."""
+
+    @property
+    def url(self) -> str: ...
+
+    @property
+    def root_dir(self) -> str: ...
+
+    def extension_check(self) -> Check: ...
+
+    def leave(self, when_idle: bool) -> None:
+        """Stop the server, now or as soon as no turn runs. Raises if it is not Timon's to stop."""
+
+
+async def _git_check() -> Check:
+    if (git := shutil.which("git")) is None:
+        return Check(
+            name="git", status="failed", detail="Not on PATH.", fix="Install git, and restart Timon."
+        )
+    process = await asyncio.create_subprocess_exec(git, "--version", stdout=asyncio.subprocess.PIPE)
+    version, _ = await process.communicate()
+    if process.returncode:
+        return Check(name="git", status="failed", detail=f"{git} does not run.", fix="Install git again.")
+    return Check(name="git", status="ok", detail=version.decode().strip())
+
+
+class HealthOperations:
+    def __init__(self, missions: Missions, hosting: Hosting) -> None:
+        self._missions, self._around, self._hosting = missions, missions.around, hosting
+
+    @operation("whoami", right="agents:read", callers="all", featured=True)
+    async def whoami(self, caller: Principal) -> Identity:
+        """Show who Timon takes you for, and your rights."""
+        return Identity.model_validate(vars(caller) | {"rights": sorted(caller.rights)})
+
+    @operation("daemon.status", right="agents:read", callers="all")
+    async def status(self, caller: Principal) -> DaemonStatus:
+        """Show where the daemon runs."""
+        return DaemonStatus(
+            pid=os.getpid(),
+            url=self._hosting.url,
+            home=str(self._around.home.root),
+            version=__version__,
+            root_dir=self._hosting.root_dir,
+            running_turns=self._missions.running_turns,
+        )
+
+    @operation("daemon.stop", right="daemon:manage", writes=True)
+    async def stop(self, caller: Principal, *, when_idle: bool = False) -> None:
+        """Stop a daemon that runs without JupyterLab. Running turns are interrupted, unless `when_idle`."""
+        self._hosting.leave(when_idle)
+
+    @operation("doctor", right="daemon:manage")
+    async def doctor(self, caller: Principal) -> list[Check]:
+        """Check the daemon, the Lab extension, git and each backend, and give the fix for what fails."""
+        await self._around.store.rows("SELECT count(*) FROM store.missions")
+        detail = f"Timon Lab {__version__} at {self._hosting.url}, with the home {self._around.home.root}"
+        return [
+            Check(name="daemon", status="ok", detail=detail),
+            await asyncio.to_thread(self._hosting.extension_check),
+            await _git_check(),
+            *await self._around.backends.checks(),
+        ]
+
+    @operation("mcp.token", right="agents:privileged-config", writes=True)
+    async def issue_token(self, caller: Principal, *, label: Label = "") -> McpAccess:
+        """Make a bearer token that lets an outside MCP client act as you. It is shown once."""
+        record, token = await self._around.tokens.issue_saved(caller.account, label)
+        return McpAccess(id=record.id, url=f"{self._hosting.url}timon/mcp/timon", token=token)
+
+    @operation("mcp.list", right="agents:privileged-config")
+    async def list_tokens(self, caller: Principal) -> list[McpToken]:
+        """List your MCP tokens."""
+        return self._around.tokens.saved(caller.account)
+
+    @operation("mcp.revoke", right="agents:privileged-config", writes=True)
+    async def revoke_token(self, caller: Principal, token_id: str) -> None:
+        """End an MCP token."""
+        await self._around.tokens.revoke_saved(caller.account, token_id)

@@ -1,0 +1,197 @@
+"""A mission's permission requests and questions, from being raised to being answered."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import get_args
+
+from timon_lab.daemon.backends.contract import Decision
+from timon_lab.daemon.core.clock import now
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.core.tool_rules import ToolRule
+from timon_lab.daemon.core.wording import one_line
+from timon_lab.model.errors import TimonError
+from timon_lab.model.requests import PermissionAnswer, QuestionResult, Request
+from timon_lab.model.tools import ToolCall
+
+from .cards import Card, Cards
+from .journal import Journal
+from .messages import Message
+from .policy import Policy, Verdict, decide, reach_of
+from .surroundings import Surroundings
+
+WIDER = ("allow_session", "allow_always")
+PATIENCE_SECONDS = 45.0
+LONG_PATIENCE_SECONDS = 23 * 3600.0
+NOBODY_TO_ASK = Verdict(
+    "deny",
+    "nobody to ask",
+    "Nobody is there to approve this, because the run is unattended. "
+    "The user can add it to the agent's allowed tools, or run again and answer the card.",
+)
+
+
+@dataclass
+class Audience:
+    """The turn that cards are raised in."""
+
+    turn: int
+    unattended: bool
+    denial_notes: list[Message] = field(default_factory=list)
+    own_tool_cards: dict[str, Card] = field(default_factory=dict)
+
+
+def _decision(request: Request) -> Decision:
+    if request.status == "expired":
+        return Decision(False, "The turn was stopped.")
+    return Decision(request.answer != "deny", request.note)
+
+
+class Asking:
+    def __init__(
+        self, around: Surroundings, journal: Journal, cards: Cards, follow_up: Callable[[Message], object]
+    ) -> None:
+        self.audience: Audience | None = None
+        self._around, self._journal, self._cards, self._follow_up = around, journal, cards, follow_up
+
+    async def permit(self, call: ToolCall) -> Decision:
+        if self.audience is None:
+            return Decision(False, "The turn has ended.")
+        audience, card = self.audience, self._raise_permission(self.audience, call)
+        if card.request.status == "open":
+            try:
+                await self._journal.commit()
+                await card.wait(None)
+            finally:
+                # The CLI may withdraw its request.
+                self._cards.expire(lambda request: request.id == card.request.id)
+        request = card.request
+        if request.answer == "deny" and request.note and not request.automatic:
+            note = f"I denied this: {request.title}\n\n{request.note}"
+            audience.denial_notes.append(Message(note, request.decided_by or ""))
+        return _decision(request)
+
+    async def permit_own_tool(self, call: ToolCall) -> None:
+        """As `permit`, for a caller that cannot wait long. Calling again picks up the same card."""
+        if (audience := self.audience) is None:
+            raise TimonError("forbidden", "An agent changes things only during a turn.")
+        key = call.model_dump_json()
+        if key not in audience.own_tool_cards:
+            audience.own_tool_cards[key] = self._raise_permission(audience, call)
+        card = audience.own_tool_cards[key]
+        await self._journal.commit()
+        if card.request.status == "open" and not await card.wait(PATIENCE_SECONDS):
+            raise TimonError(
+                "unavailable", "The user has not answered yet. Make the same call again to keep waiting."
+            )
+        audience.own_tool_cards.pop(key, None)
+        if not (decision := _decision(card.request)).allowed:
+            raise TimonError("forbidden", f"This was denied. {decision.note or 'Do not try it another way.'}")
+
+    async def ask(self, question: str, choices: list[str]) -> QuestionResult:
+        if (audience := self.audience) is None:
+            raise TimonError("conflict", "An agent asks questions only during a turn.")
+        asked = {"kind": "question", "title": question, "answers": choices}
+        if audience.unattended:
+            self._cards.add(
+                audience.turn,
+                None,
+                None,
+                **asked,
+                status="expired",
+                automatic=True,
+                decided_by=NOBODY_TO_ASK.by,
+            )
+            return QuestionResult(
+                answer=None, next_step="Nobody is there to answer. Decide, and say what you assumed."
+            )
+        again = (
+            card for card in self._cards.open.values() if card.request.model_dump(include=set(asked)) == asked
+        )
+        card = next(again, None) or self._cards.add(audience.turn, None, None, **asked)
+        card.heard_in = audience.turn
+        can = self._around.backends.get(self._journal.mission.backend).describe().capabilities
+        await card.wait(LONG_PATIENCE_SECONDS if can.long_tool_calls else PATIENCE_SECONDS)
+        if card.request.answer is None:
+            return QuestionResult(
+                answer=None, next_step="No answer yet. End your turn: it will arrive as a message."
+            )
+        return QuestionResult(answer=card.request.answer)
+
+    async def answer(self, caller: Principal, request_id: str, answer: str, note: str | None) -> Request:
+        card = self._cards.find(request_id)
+        if card.request.kind == "permission":
+            answer = answer.strip().lower()
+            self._accept_permission_answer(caller, card, answer)
+        elif not answer.strip():
+            raise TimonError("invalid", "The answer is empty. Pick a choice, or write one.")
+        elif not (card.listeners and self.audience and card.heard_in == self.audience.turn):
+            self._follow_up(Message(f"You asked: {card.request.title}\n\nMy answer: {answer}", caller.name))
+        self._cards.close(
+            card, status="answered", answer=answer, note=note or None, decided_by=caller.account
+        )
+        try:
+            await self._journal.commit()
+        finally:
+            card.settled.set()
+        return card.request
+
+    def _accept_permission_answer(self, caller: Principal, card: Card, answer: str) -> None:
+        mission = self._journal.mission
+        if answer not in card.request.answers:
+            raise TimonError("invalid", f"This card takes one of: {', '.join(card.request.answers)}.")
+        if answer in WIDER and caller.account != mission.owner:
+            raise TimonError("forbidden", f"Only {mission.owner}, who owns the mission, can answer {answer}.")
+        # The agent's settings may have tightened while the card was open.
+        if (
+            answer != "deny"
+            and card.call
+            and (verdict := decide(card.call, self._policy())).outcome == "deny"
+        ):
+            raise TimonError("forbidden", f"{verdict.note} Deny the card, or change the agent first.")
+        if answer in WIDER and card.reach:
+            self._journal.also(
+                self._around.permissions.remember(mission, card.reach, answer == "allow_always")
+            )
+
+    def _policy(self) -> Policy:
+        mission = self._journal.mission
+        agent = self._around.agents.with_id(mission.agent_id)
+        return Policy(
+            mode=agent.permission_mode,
+            allowed=[ToolRule.parse(rule) for rule in agent.allowed_tools],
+            denied=[ToolRule.parse(rule) for rule in agent.denied_tools],
+            remembered=self._around.permissions.reaches(mission),
+            cwd=Path(mission.cwd),
+            scratch=self._around.home.scratch(mission.id),
+        )
+
+    def _raise_permission(self, audience: Audience, call: ToolCall) -> Card:
+        policy = self._policy()
+        verdict, title = decide(call, policy), one_line(call.title or call.command or call.tool, 200)
+        if verdict.outcome == "ask" and audience.unattended:
+            verdict = NOBODY_TO_ASK
+        if verdict.outcome == "ask":
+            reach = reach_of(call, policy.cwd)
+            answers = [each for each in get_args(PermissionAnswer) if reach or each not in WIDER]
+            return self._cards.add(
+                audience.turn,
+                call,
+                reach,
+                kind="permission",
+                title=title,
+                answers=answers,
+                covers=reach and reach.covers,
+            )
+        return self._cards.add(
+            audience.turn,
+            call,
+            kind="permission",
+            title=title,
+            status="answered",
+            answer=verdict.outcome,
+            note=verdict.note,
+            automatic=True,
+            decided_by=verdict.by,
+            answered_at=now(),
+        )

@@ -1,0 +1,84 @@
+from typing import Annotated
+
+from pydantic import Field
+
+from timon_lab.daemon.core.arguments import Label, Seconds
+from timon_lab.daemon.core.operations import operation
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.store.database import Connection
+from timon_lab.model.errors import TimonError
+from timon_lab.model.missions import BUSY
+from timon_lab.model.requests import Permission, QuestionResult, Request
+from timon_lab.model.transcript import Part, RequestPart
+
+from .rows import select_mission, select_parts
+from .supervisor import Missions
+
+Sentences = Annotated[str, Field(max_length=20_000)]
+
+
+class CardOperations:
+    def __init__(self, missions: Missions) -> None:
+        self._missions = missions
+        self._around = missions.around
+
+    @operation("request.list", right="missions:read")
+    async def list_open(
+        self, caller: Principal, mission_id: str | None = None, *, timeout: Seconds = 0
+    ) -> list[Request]:
+        """List the cards that wait for an answer.
+
+        With a `timeout`, wait that many seconds for the first, or until the mission's turn ends.
+        """
+
+        def select(connection: Connection) -> tuple[list[Part], bool]:
+            if mission_id is None:
+                return select_parts(connection, "status = 'open'", []), True
+            busy = select_mission(connection, mission_id).state in BUSY
+            return select_parts(connection, "status = 'open' AND mission_id = ?", [mission_id]), busy
+
+        async for _ in self._missions.changes(mission_id, timeout):
+            parts, more_may_come = await self._around.store.read(select)
+            if parts or not more_may_come:
+                break
+        return [part.request for part in parts if isinstance(part, RequestPart)]
+
+    @operation("request.answer", right="missions:run", writes=True, aliases=("answer",))
+    async def answer(
+        self, caller: Principal, request_id: str, answer: Sentences, *, note: Sentences | None = None
+    ) -> Request:
+        """Answer a card, once.
+
+        A permission card takes allow, allow_session, allow_always or deny; a `note` tells the agent why it
+        was denied. A question takes any text.
+        """
+        mission_id, _, seq = request_id.rpartition("-")
+        await self._missions.settle(mission_id)
+        known = "FROM store.parts WHERE mission_id = ? AND seq::TEXT = ? AND kind = 'request'"
+        if not await self._around.store.rows(f"SELECT 1 {known}", [mission_id, seq]):
+            raise TimonError(
+                "not_found", f"There is no card {request_id!r}. `timon request list` shows the open ones."
+            )
+        conversation = await self._missions.conversation(mission_id)
+        return await conversation.asking.answer(caller, request_id, answer, note)
+
+    @operation("ask.question", right="missions:run", callers="agents", featured=True)
+    async def ask(
+        self,
+        caller: Principal,
+        question: Annotated[Sentences, Field(min_length=1)],
+        choices: Annotated[list[Label], Field(max_length=20)] | None = None,
+    ) -> QuestionResult:
+        """Ask the user a question and wait. They pick one of `choices`, or write their own answer."""
+        conversation = await self._missions.conversation(caller.mission_id or "")
+        return await conversation.asking.ask(question, choices or [])
+
+    @operation("permission.list", right="agents:read")
+    async def list_remembered(self, caller: Principal, agent: str | None = None) -> list[Permission]:
+        """List what was allowed always, or for a session."""
+        return self._around.permissions.of(None if agent is None else self._around.agents.named(agent).id)
+
+    @operation("permission.revoke", right="agents:manage", writes=True)
+    async def revoke(self, caller: Principal, permission_id: str) -> None:
+        """Take back a remembered answer, so that the agent has to ask again."""
+        await self._around.permissions.revoke(permission_id)

@@ -1,0 +1,41 @@
+"""Makes what an agent sends safe to store and small enough to show."""
+
+from typing import Any
+
+from pydantic_core import to_json
+
+from timon_lab.model.tools import ToolCall
+
+TOOL_CHARACTERS = 16_000
+# A person has to see what they approve.
+CARD_CHARACTERS = 200_000
+
+
+def well_formed(text: str) -> str:
+    """JSON can carry half of a surrogate pair, and UTF-8 cannot."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def _each_text(value: Any, limit: int | None) -> Any:
+    if isinstance(value, str):
+        if limit is not None and len(value) > limit:
+            return f"{well_formed(value[:limit])}\n[cut: {len(value) - limit:,} more characters]"
+        return well_formed(value)
+    if isinstance(value, dict):
+        return {well_formed(key): _each_text(item, limit) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_each_text(item, limit) for item in value]
+    return value
+
+
+def whole(call: ToolCall) -> ToolCall:
+    fields = dict(call) | {"changes": [dict(change) for change in call.changes]}
+    return ToolCall(**_each_text(fields, None))
+
+
+def clipped(call: ToolCall, limit: int) -> ToolCall:
+    """`call` has been through `whole`."""
+    fields = _each_text(call.model_dump(), limit)
+    if len(to_json(fields["arguments"])) > 20 * limit:
+        fields["arguments"] = {"cut": "The arguments are too large to show."}
+    return ToolCall(**fields)

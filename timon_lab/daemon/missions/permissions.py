@@ -1,0 +1,83 @@
+"""Remembered answers: "Always allow" in the database, "Allow for this session" while a process lives."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from timon_lab.daemon.core.clock import new_id, now
+from timon_lab.daemon.core.events import EventStream
+from timon_lab.daemon.store.database import Connection, Store, insert
+from timon_lab.model.errors import TimonError
+from timon_lab.model.events import ChangedEvent
+from timon_lab.model.missions import Mission
+from timon_lab.model.requests import Permission
+
+from .policy import Reach
+
+
+@dataclass(frozen=True)
+class Grant:
+    agent_id: str
+    reach: str
+    shown: Permission
+
+
+class Permissions:
+    def __init__(self, store: Store, events: EventStream) -> None:
+        self._store, self._events = store, events
+        self._grants: dict[str, Grant] = {}
+
+    async def load(self) -> None:
+        for row in await self._store.rows(
+            "SELECT p.*, a.name AS agent FROM store.permissions p JOIN store.agents a ON a.id = p.agent_id"
+            " WHERE a.deleted_at IS NULL ORDER BY p.granted_at"
+        ):
+            self._grants[row["id"]] = Grant(row["agent_id"], row["reach"], Permission(**row, scope="always"))
+
+    def of(self, agent_id: str | None) -> list[Permission]:
+        return [grant.shown for grant in self._grants.values() if agent_id in (None, grant.agent_id)]
+
+    def reaches(self, mission: Mission) -> set[str]:
+        return {
+            grant.reach
+            for grant in self._grants.values()
+            if (grant.agent_id, grant.shown.account) == (mission.agent_id, mission.owner)
+            and grant.shown.mission_id in (None, mission.id)
+        }
+
+    def remember(self, mission: Mission, reach: Reach, always: bool) -> Callable[[Connection], None]:
+        """Applies at once. Returns the write to commit together with the answer."""
+        shown = Permission(
+            id=new_id(),
+            agent=mission.agent,
+            scope="always" if always else "session",
+            mission_id=None if always else mission.id,
+            covers=reach.covers,
+            account=mission.owner,
+            granted_at=now(),
+        )
+        self._grants[shown.id] = Grant(mission.agent_id, reach.key, shown)
+        self._events.publish(ChangedEvent(topic="permissions"))
+        row = shown.model_dump(include={"id", "account", "covers", "granted_at"})
+        rows = [row | {"agent_id": mission.agent_id, "reach": reach.key}] if always else []
+        return lambda connection: insert(connection, "permissions", rows)
+
+    async def revoke(self, permission_id: str) -> None:
+        if permission_id not in self._grants:
+            raise TimonError(
+                "not_found", f"There is no permission {permission_id!r}. `timon permission list` shows them."
+            )
+        await self._store.execute("DELETE FROM store.permissions WHERE id = ?", [permission_id])
+        self._forget(lambda grant: grant.shown.id == permission_id)
+
+    async def forget_agent(self, agent_id: str) -> None:
+        await self._store.execute("DELETE FROM store.permissions WHERE agent_id = ?", [agent_id])
+        self._forget(lambda grant: grant.agent_id == agent_id)
+
+    def end_session(self, mission_id: str) -> None:
+        self._forget(lambda grant: grant.shown.mission_id == mission_id)
+
+    def _forget(self, unwanted: Callable[[Grant], bool]) -> None:
+        kept = {key: grant for key, grant in self._grants.items() if not unwanted(grant)}
+        if len(kept) != len(self._grants):
+            self._grants = kept
+            self._events.publish(ChangedEvent(topic="permissions"))

@@ -1,0 +1,175 @@
+"""Decides what an agent may do without asking, and what counts as the same request."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Container, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Literal
+from urllib.parse import urlsplit
+
+from timon_lab.daemon.core.tool_rules import ToolRule
+from timon_lab.daemon.core.wording import one_line
+from timon_lab.model.agents import PermissionMode
+from timon_lab.model.tools import ToolCall, ToolKind
+
+READING: tuple[ToolKind, ...] = ("read", "search", "fetch")
+# A rule for one of these tools covers every tool of its kind, whatever the CLI calls it.
+TOOL_OF_KIND: dict[ToolKind, str] = {"shell": "Bash", "read": "Read", "edit": "Edit", "fetch": "WebFetch"}
+SHELL_SYNTAX = re.compile(r"[;&|`$<>(){}\n\r]")
+WORD_BREAKS = re.compile(r"[\s;&|`$<>(){}]+")
+
+
+@dataclass(frozen=True)
+class Policy:
+    mode: PermissionMode
+    allowed: Sequence[ToolRule]
+    denied: Sequence[ToolRule]
+    remembered: Container[str]
+    cwd: Path
+    scratch: Path
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Literal["allow", "deny", "ask"]
+    by: str = ""
+    note: str | None = None
+
+
+@dataclass(frozen=True)
+class Reach:
+    """What a wider answer covers. Two requests are the same when their keys are."""
+
+    key: str
+    covers: str
+
+
+def decide(call: ToolCall, policy: Policy) -> Verdict:
+    if rule := denying_rule(call, policy.denied, policy.cwd):
+        return Verdict("deny", "denied tools", f"{rule} is among this agent's denied tools.")
+    if policy.mode == "plan" and call.kind not in READING:
+        return Verdict("deny", "plan mode", "This agent is in plan mode, which is read-only.")
+    if policy.mode == "bypass":
+        return Verdict("allow", "bypass mode")
+    files = _files(call, policy.cwd)
+    if policy.mode == "accept-edits" and call.kind == "edit" and _ordinary_files(files, policy.cwd):
+        return Verdict("allow", "accept-edits mode")
+    if call.kind in ("read", "search") and _all_inside(files, policy.scratch):
+        return Verdict("allow", "scratch folder")
+    if any(_allows(rule, call, policy.cwd) for rule in policy.allowed):
+        return Verdict("allow", "allowed tools")
+    if (reach := reach_of(call, policy.cwd)) and reach.key in policy.remembered:
+        return Verdict("allow", "remembered answer")
+    return Verdict("ask")
+
+
+def reach_of(call: ToolCall, cwd: Path) -> Reach | None:
+    """None when the CLI did not say enough to recognise the request again."""
+    if call.kind == "shell":
+        return (
+            _reach(["shell", call.command], f"Exactly this command: {call.command}") if call.command else None
+        )
+    if call.kind in ("read", "edit"):
+        files = sorted(map(str, _files(call, cwd)))
+        return _reach([call.tool, files], f"{call.tool} on {', '.join(files)}") if files else None
+    if call.kind == "fetch":
+        host = _host(call)
+        return _reach(["fetch", host], f"Fetching anything from {host}") if host else None
+    if call.arguments is None:
+        return None
+    return _reach([call.tool, call.arguments], f"{call.tool} with exactly these arguments")
+
+
+def denying_rule(call: ToolCall, denied: Sequence[ToolRule], cwd: Path) -> ToolRule | None:
+    return next((rule for rule in denied if _denies(rule, call, cwd)), None)
+
+
+def _reach(identity: object, covers: str) -> Reach:
+    key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+    return Reach(key, one_line(covers, 500))
+
+
+def _files(call: ToolCall, cwd: Path) -> set[Path]:
+    named = {*call.paths, *(change.path for change in call.changes)}
+    if any("\0" in path for path in named):
+        return set()
+    return {Path(os.path.realpath(cwd / os.path.expanduser(path))) for path in named}  # noqa: PTH111
+
+
+def _host(call: ToolCall) -> str | None:
+    try:
+        # Browsers read a backslash as a slash, and Python does not.
+        return urlsplit((call.url or "").replace("\\", "/")).hostname
+    except ValueError:
+        return None
+
+
+def _all_inside(files: set[Path], folder: Path) -> bool:
+    return bool(files) and all(file.is_relative_to(folder.resolve()) for file in files)
+
+
+def _ordinary_files(files: set[Path], cwd: Path) -> bool:
+    """Git's hooks and configuration run commands, so an edit there is more than an edit."""
+    return _all_inside(files, cwd) and not any(".git" in map(str.lower, file.parts) for file in files)
+
+
+def _names(rule: ToolRule, call: ToolCall) -> bool:
+    tool, named = call.tool.lower(), rule.tool.lower()
+    return (
+        rule.tool == TOOL_OF_KIND.get(call.kind) or fnmatchcase(tool, named) or tool.startswith(f"{named}__")
+    )
+
+
+def _wildcard(text: str, pattern: str) -> bool:
+    """Only `*` is special. A final ` *` also matches nothing, so `git log *` covers `git log`."""
+    literal = re.sub(r"([?\[])", r"[\1]", re.sub(r":\*$", " *", pattern))
+    return fnmatchcase(text, literal) or fnmatchcase(text, literal.removesuffix(" *"))
+
+
+def _file_matches(file: Path, pattern: str, cwd: Path) -> bool:
+    whole = os.path.realpath(cwd / os.path.expanduser(pattern))  # noqa: PTH111
+    return any(_wildcard(str(file), each) for each in (whole, whole.replace("/**/", "/"), f"{whole}/*"))
+
+
+def _host_matches(host: str, pattern: str) -> bool:
+    return _wildcard(host, pattern.lower().removeprefix("domain:"))
+
+
+def _allows(rule: ToolRule, call: ToolCall, cwd: Path) -> bool:
+    """In doubt, no."""
+    if not _names(rule, call):
+        return False
+    if rule.pattern is None:
+        return True
+    if rule.tool == "Bash":
+        command = (call.command or "").strip()
+        simple = bool(command) and not SHELL_SYNTAX.search(command)
+        return command == rule.pattern or (simple and _wildcard(command, rule.pattern))
+    if rule.tool == "WebFetch":
+        return bool(host := _host(call)) and _host_matches(host or "", rule.pattern)
+    files = _files(call, cwd)
+    return bool(files) and all(_file_matches(file, rule.pattern, cwd) for file in files)
+
+
+def _denies(rule: ToolRule, call: ToolCall, cwd: Path) -> bool:
+    """In doubt, yes."""
+    if not _names(rule, call):
+        return False
+    if rule.pattern is None:
+        return True
+    if rule.tool == "Bash":
+        # Anywhere in the line, so that `cd x && sudo /bin/rm y` is still `rm`.
+        words, wanted = _words(call.command or ""), _words(re.sub(r"[: ]\*$", "", rule.pattern))
+        return not words or any(_wildcard(f" {words} ", f"*{before}{wanted} *") for before in " /")
+    if rule.tool == "WebFetch":
+        return not (host := _host(call)) or _host_matches(host.rstrip("."), rule.pattern)
+    files = _files(call, cwd)
+    return not files or any(_file_matches(file, rule.pattern, cwd) for file in files)
+
+
+def _words(command: str) -> str:
+    return WORD_BREAKS.sub(" ", re.sub(r"['\"\\]", "", command)).strip()

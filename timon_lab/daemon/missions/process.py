@@ -1,0 +1,102 @@
+"""A mission's CLI process: started when a turn needs it, with a token that ends with it."""
+
+import asyncio
+from dataclasses import replace
+from pathlib import Path
+
+from timon_lab.daemon.backends.contract import (
+    ConversationLost,
+    Host,
+    Interrupted,
+    Launch,
+    Session,
+    ToolServer,
+)
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.core.processes import agent_environment, end_processes
+from timon_lab.daemon.core.tool_rules import ToolRule
+from timon_lab.model.missions import Mission
+
+from .surroundings import Surroundings
+
+TOOL_SERVERS = ("timon", "timon_ask")
+
+
+class AgentProcess:
+    def __init__(self, around: Surroundings, mission_id: str, system_prompt: str, host: Host) -> None:
+        self.session: Session | None = None
+        self._around, self._mission_id, self._system_prompt, self._host = (
+            around,
+            mission_id,
+            system_prompt,
+            host,
+        )
+        self._token: str | None = None
+        self._launched_with: object = None
+        # Ending finds processes by a marker that the next one will carry too, so the two never overlap.
+        self._changing = asyncio.Lock()
+
+    async def ready(self, mission: Mission, resume: str | None) -> Session:
+        """A live session with the mission's present settings: the one asked for, or else a fresh one."""
+        self._around.idle.discard(mission.id)
+        denied = tuple(map(ToolRule.parse, self._around.agents.with_id(mission.agent_id).denied_tools))
+        settings = (mission.model, mission.thinking, denied)
+        async with self._changing:
+            if self.session is None or not self.session.alive or self._launched_with != settings:
+                await self._end()
+                self.session = await self._open(mission, denied, resume)
+                self._launched_with = settings
+            return self.session
+
+    def rest(self) -> None:
+        if self.session is not None:
+            self._around.idle.add(self._mission_id, self.end)
+
+    async def end(self) -> None:
+        self._around.idle.discard(self._mission_id)
+        async with self._changing:
+            await self._end()
+
+    async def _end(self) -> None:
+        if self._token is None:
+            return
+        self._around.tokens.revoke(self._token)
+        self._around.permissions.end_session(self._mission_id)
+        session, self.session = self.session, None
+        if session is not None:
+            await session.close()
+        await end_processes(self._around.home, self._mission_id)
+        self._token = None
+
+    async def _open(self, mission: Mission, denied: tuple[ToolRule, ...], resume: str | None) -> Session:
+        around = self._around
+        if not Path(mission.cwd).is_dir():
+            raise Interrupted(
+                "crashed", f"The working folder {mission.cwd} is gone. Put it back, and send again."
+            )
+        driver = around.backends.get(mission.backend)
+        can = driver.describe().capabilities
+        agent = Principal.user(mission.owner).as_agent(mission.agent, mission.agent_id, mission.id)
+        self._token = token = around.tokens.issue(agent)
+        scratch, state = around.home.scratch(mission.id), around.home.mission(mission.id) / "backend"
+        for folder in (scratch, state):
+            folder.mkdir(parents=True, exist_ok=True)
+        own = {"TIMON_URL": around.url, "TIMON_TOKEN": token, "TIMON_SCRATCH": str(scratch)}
+        launch = Launch(
+            cwd=Path(mission.cwd),
+            environment=agent_environment(around.home, mission.id) | own,
+            state_folder=state,
+            system_prompt=self._system_prompt,
+            tool_servers=tuple(
+                ToolServer(name, f"{around.url}timon/mcp/{name}", token) for name in TOOL_SERVERS if can.tools
+            ),
+            model=mission.model,
+            thinking=mission.thinking,
+            denied_tools=denied,
+        )
+        if resume and can.resume:
+            try:
+                return await driver.open(replace(launch, resume=resume), self._host)
+            except ConversationLost:
+                await end_processes(around.home, mission.id)
+        return await driver.open(launch, self._host)

@@ -1,0 +1,126 @@
+import asyncio
+
+from timon_lab.daemon.core.arguments import Count, Ordinal, Seconds
+from timon_lab.daemon.core.operations import operation
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.model.errors import TimonError
+from timon_lab.model.events import EventBatch
+from timon_lab.model.missions import Mission, MissionState, TurnResult
+from timon_lab.model.requests import Request
+from timon_lab.model.tools import ToolCall
+from timon_lab.model.transcript import RequestPart, ToolPart, Transcript
+
+from .journal import whole_call_path
+from .rows import no_mission, select_mission, select_missions, select_parts, select_turn
+from .supervisor import Missions
+
+
+class ReadOperations:
+    """Looking at missions. States come from the database, so nothing is reported before it is committed."""
+
+    def __init__(self, missions: Missions) -> None:
+        self._missions = missions
+        self._around = missions.around
+        self._read = missions.around.store.read
+
+    @operation("mission.get", right="missions:read", callers="all")
+    async def get(self, caller: Principal, mission_id: str) -> Mission:
+        """Show a mission's state, tokens and cost. An agent sees only its own missions."""
+        await self._missions.settle(mission_id)
+        mission = await self._read(lambda connection: select_mission(connection, mission_id))
+        if caller.agent_id not in (None, mission.agent_id):
+            raise no_mission(mission_id)
+        return mission
+
+    @operation("mission.list", right="missions:read", callers="all")
+    async def list_all(
+        self,
+        caller: Principal,
+        *,
+        agent: str | None = None,
+        state: MissionState | None = None,
+        limit: Count = 100,
+    ) -> list[Mission]:
+        """List missions, the most recently active first. An agent sees only its own."""
+        agent_id = None if agent is None else self._around.agents.named(agent).id
+        wanted = [("m.agent_id", agent_id), ("m.agent_id", caller.agent_id), ("m.state", state)]
+        where = " AND ".join(["true", *(f"{column} = ?" for column, value in wanted if value)])
+        values = [value for _, value in wanted if value]
+        return await self._read(lambda connection: select_missions(connection, where, values, limit))
+
+    @operation("mission.wait", right="missions:read")
+    async def wait(
+        self, caller: Principal, mission_id: str, *, turn: Ordinal | None = None, timeout: Seconds = 45
+    ) -> TurnResult:
+        """Wait until a turn ends (the latest, by default), or the timeout passes, and return it as it is."""
+        mission = await self.get(caller, mission_id)
+        number = turn or await self._latest_turn(mission)
+        async for _ in self._missions.changes(mission_id, timeout):
+            result = await self._read(lambda connection: select_turn(connection, mission_id, number))
+            if result.state in ("done", "interrupted"):
+                break
+        return result
+
+    @operation("mission.transcript", right="missions:read", callers="all")
+    async def transcript(
+        self,
+        caller: Principal,
+        mission_id: str,
+        *,
+        turn: Ordinal | None = None,
+        before: Ordinal | None = None,
+        limit: Count = 200,
+    ) -> Transcript:
+        """Read the last parts of a mission, or of one turn: messages, thinking, tool calls and cards.
+
+        For earlier ones, pass the first part's `seq` as `before`.
+        """
+        live, cursor = self._missions.live.get(mission_id), self._around.events.cursor
+        streaming = live.journal.streaming() if live else None
+        if live:
+            await live.journal.commit()
+        mission = await self.get(caller, mission_id)
+        where = "mission_id = ? AND seq < ?" + (" AND turn = ?" if turn else "")
+        values = [mission_id, before or 2**31, *([turn] if turn else [])]
+        parts = await self._read(lambda connection: select_parts(connection, where, values, limit + 1))
+        # Deltas add to a part, so the growing one must be exactly as it was at the cursor.
+        parts = [streaming if streaming and part.seq == streaming.seq else part for part in parts]
+        return Transcript(mission=mission, parts=parts[-limit:], more=len(parts) > limit, cursor=cursor)
+
+    @operation("mission.tool_call", right="missions:read")
+    async def tool_call(self, caller: Principal, mission_id: str, seq: Ordinal) -> ToolCall:
+        """Read a tool call whole, where the transcript shows it cut."""
+        page = await self.transcript(caller, mission_id, before=seq + 1, limit=1)
+        match page.parts:
+            case [ToolPart(call=shown) | RequestPart(request=Request(call=ToolCall() as shown)) as part] if (
+                part.seq == seq
+            ):
+                path = whole_call_path(self._around.home.mission(mission_id), seq)
+                if not path.exists() or (isinstance(part, ToolPart) and not part.cut):
+                    return shown
+                call = await asyncio.to_thread(lambda: ToolCall.model_validate_json(path.read_bytes()))
+                return call.model_copy(update={"status": shown.status})
+        raise TimonError("not_found", f"Part {seq} of mission {mission_id} is not a tool call.")
+
+    @operation("mission.events", right="missions:read")
+    async def events(
+        self,
+        caller: Principal,
+        mission_id: str | None = None,
+        *,
+        after: int | None = None,
+        timeout: Seconds = 45,
+    ) -> EventBatch:
+        """Wait for what happens after a cursor, in one mission or anywhere."""
+        if mission_id:
+            await self._missions.settle(mission_id)
+        return await self._around.events.read(
+            after, lambda event: mission_id in (None, getattr(event, "mission_id", None)), timeout
+        )
+
+    async def _latest_turn(self, mission: Mission) -> int:
+        """A withdrawn message is no turn to wait for."""
+        if mission.queued:
+            return mission.queued[-1].turn
+        sent = "mission_id = ? AND kind = 'user'"
+        return (await self._read(lambda connection: select_parts(connection, sent, [mission.id], 1)))[0].turn

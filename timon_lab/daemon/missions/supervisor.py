@@ -1,0 +1,161 @@
+"""All missions: starting them, bringing them back into memory, and ending them."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from pathlib import Path
+from weakref import WeakValueDictionary
+
+from timon_lab.daemon.agents.directory import require_folder
+from timon_lab.daemon.backends.contract import Interrupted
+from timon_lab.daemon.core.clock import new_id, now
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.core.processes import end_processes
+from timon_lab.daemon.core.wording import one_line
+from timon_lab.daemon.prompt.builder import build_prompt
+from timon_lab.daemon.store.database import Connection, insert
+from timon_lab.model.agents import Agent
+from timon_lab.model.errors import TimonError
+from timon_lab.model.events import Event, MissionEvent
+from timon_lab.model.missions import Attachment, Mission, Origin
+
+from .conversation import RESTART, STOPPED, Conversation
+from .messages import compose
+from .rows import Stored, fold_streamed_text, mission_row, select_stored
+from .surroundings import Surroundings
+
+
+def _require_workplace(agent: Agent) -> None:
+    cwd = Path(require_folder(agent.cwd))
+    if agent.needs_repository and not any((folder / ".git").exists() for folder in (cwd, *cwd.parents)):
+        raise TimonError(
+            "invalid", f"{agent.name} needs a git repository, and {cwd} is not in one. Run `git init` there."
+        )
+
+
+class Missions:
+    def __init__(self, around: Surroundings) -> None:
+        self.around = around
+        # A conversation lives as long as a turn, a process, a pending write or a caller refers to it.
+        self.live: WeakValueDictionary[str, Conversation] = WeakValueDictionary()
+        self._loading = asyncio.Lock()
+        self._stopping = False
+
+    @property
+    def running_turns(self) -> int:
+        return sum(conversation.busy for conversation in list(self.live.values()))
+
+    async def recover(self) -> None:
+        await end_processes(self.around.home)
+        await self.around.store.write(fold_streamed_text)
+        abandoned = "SELECT DISTINCT mission_id FROM store.turns WHERE state IN ('queued', 'working')"
+        for row in await self.around.store.rows(abandoned):
+            await (await self.conversation(row["mission_id"])).journal.commit()
+
+    def refuse_new_work(self) -> None:
+        self._stopping = True
+
+    async def shut_down(self) -> None:
+        self.refuse_new_work()
+        await self.kill_where(lambda _: True, RESTART)
+
+    async def conversation(self, mission_id: str) -> Conversation:
+        async with self._loading:
+            if (found := self.live.get(mission_id)) is None:
+                stored = await self.around.store.read(
+                    lambda connection: select_stored(connection, mission_id)
+                )
+                found = self.live[mission_id] = Conversation(self.around, stored)
+        self.require_running()
+        return found
+
+    async def settle(self, mission_id: str | None) -> None:
+        """Commit what a read must not miss: cards that are on screen, and writes that failed before."""
+        for each in list(self.live.values()):
+            if mission_id in (None, each.mission.id) and (each.mission.open_requests or each.journal.broken):
+                await each.journal.commit()
+
+    async def changes(self, mission_id: str | None, timeout: float) -> AsyncIterator[None]:
+        """Yields now, after each committed change to the mission (or to any), and when the time is up."""
+        loop, events = asyncio.get_running_loop(), self.around.events
+        deadline, cursor = loop.time() + timeout, events.cursor
+
+        def concerns(event: Event) -> bool:
+            return isinstance(event, MissionEvent) and mission_id in (None, event.mission_id)
+
+        while True:
+            await self.settle(mission_id)
+            yield
+            if loop.time() >= deadline:
+                return
+            cursor = (await events.read(cursor, concerns, deadline - loop.time())).cursor
+
+    def require_running(self) -> None:
+        if self._stopping:
+            raise TimonError("unavailable", "The daemon is stopping. Try again once it has started.")
+
+    async def spawn(
+        self,
+        caller: Principal,
+        agent: Agent,
+        prompt: str,
+        attachments: Sequence[Attachment],
+        model: str | None,
+        thinking: str | None,
+        origin: Origin,
+        unattended: bool,
+    ) -> Mission:
+        home, mission_id = self.around.home, new_id()
+        backend = self.around.backends.get(agent.backend).describe()
+        if not backend.installed:
+            raise TimonError("unavailable", f"{backend.title} is not installed. {backend.fix}")
+        _require_workplace(agent)
+        system_prompt = await asyncio.to_thread(build_prompt, home, agent, backend)
+        message = await asyncio.to_thread(
+            compose, prompt, caller.name, attachments, home.scratch(mission_id), unattended
+        )
+        self.require_running()
+        mission = Mission(
+            id=mission_id,
+            agent=agent.name,
+            agent_id=agent.id,
+            title=one_line(prompt, 80) or one_line(", ".join(message.attachments), 80),
+            model=model or agent.model,
+            thinking=thinking or agent.thinking,
+            owner=caller.account,
+            started_by=caller.name,
+            origin=origin,
+            parent_id=caller.mission_id,
+            started_at=now(),
+            updated_at=now(),
+            **agent.model_dump(include={"project", "backend", "cwd", "permission_mode"}),
+        )
+
+        def save(connection: Connection) -> None:
+            insert(connection, "missions", [mission_row(mission, None)])
+            insert(connection, "prompts", [{"mission_id": mission_id, "text": system_prompt}])
+
+        conversation = self.live[mission_id] = Conversation(self.around, Stored(mission, system_prompt))
+        conversation.accept(message)
+        conversation.journal.also(save)
+        accepted = conversation.mission
+        await conversation.journal.commit()
+        return accepted
+
+    async def kill_where(
+        self, chosen: Callable[[Mission], bool], why: Interrupted = STOPPED
+    ) -> list[Mission]:
+        """Returns those that had a turn running."""
+        conversations = [each for each in list(self.live.values()) if chosen(each.mission)]
+        busy = [each for each in conversations if each.busy]
+        outcomes = await asyncio.gather(*(each.kill(why) for each in conversations), return_exceptions=True)
+        for outcome in outcomes:
+            if outcome is not None:
+                raise outcome
+        return [each.mission for each in busy]
+
+    async def retire(self, agent: Agent) -> None:
+        await self.kill_where(lambda mission: mission.agent_id == agent.id)
+        await self.around.permissions.forget_agent(agent.id)
+        asking = "SELECT id FROM store.missions WHERE agent_id = ? AND open_requests > 0"
+        for row in await self.around.store.rows(asking, [agent.id]):
+            await (await self.conversation(row["id"])).kill(close=True)

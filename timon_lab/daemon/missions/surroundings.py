@@ -1,0 +1,26 @@
+from dataclasses import dataclass
+
+from timon_lab.daemon.agents.directory import Agents
+from timon_lab.daemon.backends.registry import Backends
+from timon_lab.daemon.core.events import EventStream
+from timon_lab.daemon.core.tokens import Tokens
+from timon_lab.daemon.store.database import Store
+from timon_lab.home import Home
+
+from .idle import IdleProcesses
+from .permissions import Permissions
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """The parts of the daemon that every mission uses."""
+
+    home: Home
+    url: str
+    store: Store
+    events: EventStream
+    tokens: Tokens
+    backends: Backends
+    agents: Agents
+    permissions: Permissions
+    idle: IdleProcesses

@@ -1,0 +1,132 @@
+"""Users' SQL over the public views, within limits."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import duckdb
+from pydantic_core import to_jsonable_python
+
+from timon_lab.daemon.core.operations import operation
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.model.errors import TimonError
+from timon_lab.model.system import Table
+
+from .database import Connection, Store
+from .sql_gate import require_public_read
+
+if TYPE_CHECKING:
+    import pyarrow
+
+T = TypeVar("T")
+Parameters = list[Any] | dict[str, Any] | None
+
+QUERY_CHARACTERS = 100_000
+JSON_ROWS = 10_000
+JSON_BYTES = 20_000_000
+QUERIES_AT_ONCE = 3
+
+
+@dataclass(frozen=True)
+class QueryLimits:
+    seconds: float = 30
+    result_bytes: int = 256_000_000
+
+
+def _collect(cursor: Connection, query: str, params: Parameters, limit: int) -> "pyarrow.Table":
+    import pyarrow
+
+    syntax = cursor.execute("SELECT json_serialize_sql(?)", [query]).fetchall()[0][0]
+    require_public_read(json.loads(syntax))
+    cursor.execute("BEGIN TRANSACTION READ ONLY")
+    reader = cursor.sql(query, params=params).to_arrow_reader(2048)
+    batches, size = [], 0
+    for batch in reader:
+        batches.append(batch)
+        if (size := size + batch.nbytes) > limit:
+            raise TimonError("quota", f"The result is over {limit / 1e6:g} MB. Select fewer rows or columns.")
+    return pyarrow.Table.from_batches(batches, reader.schema)
+
+
+def _as_arrow(table: "pyarrow.Table") -> bytes:
+    import pyarrow
+
+    sink = pyarrow.BufferOutputStream()
+    with pyarrow.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return bytes(sink.getvalue())
+
+
+def _as_rows(table: "pyarrow.Table") -> Table:
+    import pyarrow
+
+    if table.num_rows > JSON_ROWS:
+        raise TimonError("quota", f"The result is over {JSON_ROWS:,} rows. Add a LIMIT, or use lab.sql().")
+    columns = [column.to_pylist() for column in table.columns]
+    for index, field in enumerate(table.schema):
+        # The sum of an integer column is a decimal, which JSON would turn into a string.
+        if pyarrow.types.is_decimal(field.type):
+            number = float if field.type.scale else int
+            columns[index] = [None if value is None else number(value) for value in columns[index]]
+    rows = to_jsonable_python(list(zip(*columns, strict=True)), bytes_mode="base64", fallback=str)
+    return Table(columns=table.column_names, rows=rows)
+
+
+class HistoryOperations:
+    def __init__(self, store: Store, limits: QueryLimits) -> None:
+        self._store = store
+        self._limits = limits
+        self._places = asyncio.Semaphore(QUERIES_AT_ONCE)
+
+    @operation("history.query", right="history:read", callers="all", featured=True, aliases=("sql",))
+    async def query(self, caller: Principal, query: str, params: Parameters = None) -> Table:
+        """Run one read-only DuckDB query on the history views.
+
+        The views are missions, turns, messages, tool_calls and approvals. `params` fill the query's `?`
+        or `$name` slots.
+        """
+        return await self._run(query, params, min(JSON_BYTES, self._limits.result_bytes), _as_rows)
+
+    @operation("history.arrow", right="history:read")
+    async def arrow(self, caller: Principal, query: str, params: Parameters = None) -> bytes:
+        """Run a query as `history.query` does, and return an Arrow IPC stream, which keeps the types."""
+        return await self._run(query, params, self._limits.result_bytes, _as_arrow)
+
+    async def _run(self, query: str, params: Parameters, limit: int, encode: Callable[[Any], T]) -> T:
+        if len(query) > QUERY_CHARACTERS:
+            raise TimonError("quota", f"A query has {QUERY_CHARACTERS:,} characters at most. Use params.")
+        try:
+            async with asyncio.timeout(self._limits.seconds), self._places:
+                return await self._interruptibly(
+                    lambda cursor: encode(_collect(cursor, query, params, limit))
+                )
+        except TimeoutError:
+            raise TimonError(
+                "quota",
+                f"The query was stopped after {self._limits.seconds:g} s. Filter or aggregate earlier.",
+            ) from None
+        except RecursionError:
+            raise TimonError("quota", "The query is nested too deeply. Flatten it with WITH.") from None
+        # An error met while rows are being read comes through Arrow, as an OSError.
+        except (duckdb.Error, OSError, OverflowError, ValueError) as error:
+            if "out of memory" in str(error).lower() or "interrupt" in str(error).lower()[:40]:
+                raise TimonError(
+                    "quota", "The query needs too much memory. Filter or aggregate earlier."
+                ) from None
+            raise TimonError("invalid", str(error)) from None
+
+    async def _interruptibly(self, work: Callable[[Connection], T]) -> T:
+        with self._store.interruptible_cursor() as cursor:
+            running = asyncio.ensure_future(asyncio.to_thread(work, cursor))
+            try:
+                return await asyncio.shield(running)
+            finally:
+                # Repeated, because an interrupt that lands between two statements is forgotten.
+                while not running.done():
+                    with suppress(duckdb.Error):
+                        cursor.interrupt()
+                    await asyncio.wait([running], timeout=0.05)
+                running.exception()

@@ -1,0 +1,81 @@
+"""Puts the daemon together."""
+
+import asyncio
+from dataclasses import dataclass
+
+from timon_lab.home import Home
+
+from .agents.directory import Agents
+from .agents.operations import AgentOperations, DocOperations
+from .backends.operations import BackendOperations
+from .backends.registry import Backends
+from .core.dispatch import Dispatcher
+from .core.events import EventStream
+from .core.operations import Operation, operations_of
+from .core.tokens import Tokens
+from .health import HealthOperations, Hosting
+from .missions.card_operations import CardOperations
+from .missions.idle import IdleProcesses
+from .missions.judge import OwnToolJudge
+from .missions.permissions import Permissions
+from .missions.read_operations import ReadOperations
+from .missions.run_operations import RunOperations
+from .missions.supervisor import Missions
+from .missions.surroundings import Surroundings
+from .store.database import Store
+from .store.history import HistoryOperations, QueryLimits
+
+GROUPS = (
+    AgentOperations,
+    DocOperations,
+    BackendOperations,
+    RunOperations,
+    ReadOperations,
+    CardOperations,
+    HistoryOperations,
+    HealthOperations,
+)
+OPERATIONS: tuple[Operation, ...] = tuple(each for group in GROUPS for each in operations_of(group))
+
+
+@dataclass(frozen=True)
+class Daemon:
+    dispatcher: Dispatcher
+    missions: Missions
+    tokens: Tokens
+
+    @classmethod
+    async def open(cls, home: Home, hosting: Hosting, idle_seconds: float, limits: QueryLimits) -> "Daemon":
+        """The caller holds the home's lock."""
+        events, tokens = EventStream(), Tokens(home)
+        store = await asyncio.to_thread(Store, home.database)
+        try:
+            backends = Backends(home, store, events)
+            agents, permissions = Agents(home, store, events, backends), Permissions(store, events)
+            idle = IdleProcesses(idle_seconds)
+            missions = Missions(
+                Surroundings(home, hosting.url, store, events, tokens, backends, agents, permissions, idle)
+            )
+            await asyncio.gather(backends.load(), agents.load(), permissions.load())
+            await missions.recover()
+        except BaseException:
+            await store.close()
+            raise
+        groups = [
+            AgentOperations(agents, missions.retire),
+            DocOperations(agents),
+            BackendOperations(backends),
+            RunOperations(missions),
+            ReadOperations(missions),
+            CardOperations(missions),
+            HistoryOperations(store, limits),
+            HealthOperations(missions, hosting),
+        ]
+        return cls(Dispatcher(groups, OwnToolJudge(missions)), missions, tokens)
+
+    async def close(self) -> None:
+        try:
+            await self.missions.shut_down()
+        finally:
+            await self.missions.around.backends.close()
+            await self.missions.around.store.close()

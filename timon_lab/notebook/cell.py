@@ -1,0 +1,53 @@
+"""A running turn as a cell's output."""
+
+import os
+import sys
+from typing import Any
+
+from IPython.display import DisplayHandle, display
+
+from timon_lab.client.following import Watcher
+from timon_lab.client.watchers import TextWatcher
+from timon_lab.home import Address
+from timon_lab.model.missions import Mission
+from timon_lab.model.transcript import Transcript
+
+from .static import transcript_bundle
+
+
+class HeadlessWatcher(Watcher):
+    """Under nbconvert, papermill and the like: only the finished transcript."""
+
+    wants_transcript = True
+
+    def finish(self, transcript: Transcript | None) -> None:
+        if transcript is not None:
+            display(transcript_bundle(transcript), raw=True)
+
+
+class WidgetWatcher(Watcher):
+    """A live widget, replaced at the end by a transcript that needs no kernel."""
+
+    attended = wants_transcript = True
+
+    def begin(self, mission: Mission) -> None:
+        from .widget import ChatWidget
+
+        self._output = DisplayHandle()
+        self._widget = ChatWidget(view="turn", agent=mission.agent, mission_id=mission.id, turn=mission.turn)
+        self._output.display(self._widget)
+
+    def finish(self, transcript: Transcript | None) -> None:
+        if transcript is not None and hasattr(self, "_widget"):
+            self._output.update(transcript_bundle(transcript), raw=True)
+            self._widget.close()
+
+
+def cell_watcher(shell: Any, owner: Address | None) -> Watcher:
+    # A front end that cannot take `input()` has no person behind it.
+    if not shell.kernel.get_parent().get("content", {}).get("allow_stdin"):
+        return HeadlessWatcher()
+    if owner is not None and os.environ.get("TIMON_SERVER_PID") == str(owner.pid):
+        return WidgetWatcher()
+    # The page is not served by the daemon's server, so a widget could not reach it.
+    return TextWatcher(sys.stdout, sys.stdout, attended=True)

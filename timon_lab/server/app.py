@@ -1,0 +1,63 @@
+"""The extension's settings, routes and life cycle."""
+
+import asyncio
+import os
+import signal
+from pathlib import Path
+from typing import Any, get_args
+
+from jupyter_server.extension.application import ExtensionApp
+from traitlets import Enum, Float, Int
+
+from timon_lab.home import Home, Launcher
+
+from .events import EventsHandler
+from .hosting import DaemonHost
+from .mcp_bridge import McpHandler
+from .rest import OpenApiHandler, OperationHandler
+
+
+class TimonLab(ExtensionApp):
+    name = "timon_lab"
+    static_paths = [str(Path(__file__).parents[1] / "static")]  # type: ignore[assignment]  # noqa: RUF012
+
+    launcher = Enum(get_args(Launcher), "jupyter", help="What started this server. Set by `timon`.").tag(
+        config=True
+    )
+    idle_process_seconds = Float(600, help="An agent's process ends after this long without a turn.").tag(
+        config=True
+    )
+    idle_daemon_seconds = Float(600, help="A daemon started on demand leaves after this long unused.").tag(
+        config=True
+    )
+    query_seconds = Float(30, help="The longest that an SQL query may run.").tag(config=True)
+    query_bytes = Int(256_000_000, help="The largest result of an SQL query.").tag(config=True)
+
+    def initialize_settings(self) -> None:
+        home = Home.locate()
+        self.host = DaemonHost(self, home)
+        # Kernels and terminals inherit these: they find the same home, and know whose page they are on.
+        os.environ["TIMON_HOME"] = str(home.root)
+        os.environ["TIMON_SERVER_PID"] = str(os.getpid())
+
+    def initialize_handlers(self) -> None:
+        routes: list[tuple[str, type]] = [
+            (r"timon/api/openapi\.json", OpenApiHandler),
+            (r"timon/api/events", EventsHandler),
+            (r"timon/api/(.*)", OperationHandler),
+            (r"timon/mcp/(timon|timon_ask)/?", McpHandler),
+        ]
+        self.handlers.extend((pattern, handler, {"host": self.host}) for pattern, handler in routes)
+
+    async def _start_jupyter_server_extension(self, serverapp: Any) -> None:
+        # Without a terminal, Jupyter lets SIGINT skip `stop_extension`. A closed terminal sends SIGHUP.
+        for number in (signal.SIGINT, signal.SIGHUP):
+            if signal.getsignal(number) in (signal.default_int_handler, signal.SIG_DFL):
+                asyncio.get_running_loop().add_signal_handler(number, serverapp.stop)
+        self.host.start()
+
+    async def stop_extension(self) -> None:
+        await self.host.stop()
+
+    def current_activity(self) -> bool:  # type: ignore[override]
+        return self.host.busy

@@ -1,0 +1,50 @@
+"""The WebSocket on which browsers hear what happens."""
+
+import asyncio
+from typing import Any
+
+from jupyter_server.base.websocket import WebSocketMixin
+from tornado.websocket import WebSocketClosedError, WebSocketHandler
+
+from timon_lab.model.errors import TimonError
+
+from .callers import TimonHandler
+
+FRAME_SECONDS = 0.016
+
+
+class EventsHandler(WebSocketMixin, WebSocketHandler, TimonHandler):  # type: ignore[misc]
+    _sending: asyncio.Task[None] | None = None
+
+    async def get(self, *args: Any, **kwargs: Any) -> None:
+        try:
+            self._first = await self._read(self.get_query_argument("after", "") or None, timeout=0)
+        except TimonError as error:
+            self.refuse(error)
+        await super().get(*args, **kwargs)
+
+    def open(self, *args: str, **kwargs: str) -> None:
+        super().open(*args, **kwargs)
+        self._sending = asyncio.create_task(self._send())
+
+    def on_message(self, message: str | bytes) -> None:
+        """Clients only listen."""
+
+    def on_close(self) -> None:
+        if self._sending is not None:
+            self._sending.cancel()
+
+    async def _read(self, after: int | str | None, timeout: float) -> Any:
+        dispatcher = (await self.host.daemon()).dispatcher
+        return await dispatcher.dispatch(self.caller, "mission.events", {"after": after, "timeout": timeout})
+
+    async def _send(self) -> None:
+        batch = self._first
+        try:
+            while True:
+                # Nothing queues up for a slow client: it falls behind, and is told to start afresh.
+                await self.write_message(batch.model_dump_json())
+                await asyncio.sleep(FRAME_SECONDS if batch.events else 0)
+                batch = await self._read(batch.cursor, timeout=45)
+        except (WebSocketClosedError, TimonError):
+            self.close()

@@ -1,0 +1,33 @@
+"""`python -m timon_lab.server.headless LAUNCHER`: Jupyter Server for the daemon's sake alone."""
+
+import secrets
+import sys
+from pathlib import Path
+
+from jupyter_server.serverapp import ServerApp
+
+# Away from JupyterLab's 8888, and the same each time, because MCP clients keep the URL.
+PORT = 8877
+
+
+def main(launcher: str) -> None:
+    # These outrank the user's Jupyter configuration, which may open a server to the network.
+    settings = {
+        "TimonLab.launcher": launcher,
+        "IdentityProvider.token": "t" + secrets.token_hex(24),
+        "ServerApp.ip": "127.0.0.1",
+        "ServerApp.port": PORT,
+        "ServerApp.port_retries": 200,
+        "ServerApp.base_url": "/",
+        "ServerApp.certfile": "",
+        "ServerApp.keyfile": "",
+        "ServerApp.root_dir": Path.home() if Path.home().is_dir() else Path.cwd(),
+        "ServerApp.open_browser": False,
+        "ServerApp.allow_root": True,
+        "ServerApp.jpserver_extensions": "timon_lab=True",
+    }
+    ServerApp.launch_instance([f"--{name}={value}" for name, value in settings.items()])
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

@@ -1,0 +1,57 @@
+"""Serves MCP on Jupyter's port, by passing each request to the SDK's ASGI interface."""
+
+import asyncio
+from collections.abc import MutableMapping
+from contextlib import suppress
+from importlib import import_module
+from typing import Any
+
+from tornado.iostream import StreamClosedError
+
+from timon_lab.model.errors import TimonError
+
+from .callers import TimonHandler
+from .hosting import DaemonHost
+
+
+class McpHandler(TimonHandler):
+    takes_jupyter_login = False
+
+    def initialize(self, host: DaemonHost) -> None:
+        super().initialize(host)
+        self._inbox: asyncio.Queue[dict[str, Any]] = asyncio.Queue()
+
+    async def post(self, server: str) -> None:
+        if "Origin" in self.request.headers:
+            self.refuse(TimonError("forbidden", "MCP is not for web pages. Use the REST routes."))
+        # The SDK takes over a second to import, which Jupyter's start does not wait for.
+        await asyncio.to_thread(import_module, "timon_lab.server.mcp_server")
+        from .mcp_server import serve_request
+
+        scope = {
+            "type": "http",
+            "method": "POST",
+            "path": self.request.path,
+            "query_string": b"",
+            "headers": [
+                (name.lower().encode(), value.encode("latin-1"))
+                for name, value in self.request.headers.get_all()
+            ],
+        }
+        self._inbox.put_nowait({"type": "http.request", "body": self.request.body})
+        with self.host.serving():
+            dispatcher = (await self.host.daemon()).dispatcher
+            await serve_request(dispatcher, self.caller, server, scope, self._inbox.get, self._send)
+
+    def on_connection_close(self) -> None:
+        self._inbox.put_nowait({"type": "http.disconnect"})
+
+    async def _send(self, message: MutableMapping[str, Any]) -> None:
+        if message["type"] == "http.response.start":
+            self.set_status(message["status"])
+            for name, value in message["headers"]:
+                self.set_header(name.decode(), value)
+        else:
+            self.write(message.get("body", b""))
+        with suppress(StreamClosedError):
+            await self.flush()

@@ -1,0 +1,38 @@
+"""The MCP SDK's side of a request. Stateless, so one caller can never pick up another's session."""
+
+from typing import Any
+
+from mcp.server import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult, TextContent, Tool
+from starlette.types import Receive, Scope, Send
+
+from timon_lab import __version__
+from timon_lab.daemon.core.dispatch import Dispatcher
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.model.errors import TimonError
+
+from .toolbox import Toolbox
+
+
+async def serve_request(
+    dispatcher: Dispatcher, caller: Principal, name: str, scope: Scope, receive: Receive, send: Send
+) -> None:
+    toolbox = Toolbox(dispatcher, caller, name)
+
+    async def list_tools(context: Any, params: Any) -> ListToolsResult:
+        return ListToolsResult(tools=[Tool.model_validate(tool) for tool in toolbox.listed()])
+
+    async def call_tool(context: Any, params: CallToolRequestParams) -> CallToolResult:
+        try:
+            return CallToolResult(
+                content=[TextContent(text=await toolbox.call(params.name, params.arguments or {}))]
+            )
+        except TimonError as error:
+            # As a result, not a protocol error, so that the model reads it.
+            return CallToolResult(content=[TextContent(text=f"{error.code}: {error.message}")], is_error=True)
+
+    server: Server[Any] = Server(name, version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
+    manager = StreamableHTTPSessionManager(server, stateless=True)
+    async with manager.run():
+        await manager.handle_request(scope, receive, send)

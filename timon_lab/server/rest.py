@@ -1,0 +1,94 @@
+"""`<base_url>timon/api/<noun>/<verb>`: one route for every operation."""
+
+import asyncio
+from typing import TYPE_CHECKING, Any
+
+from pydantic import TypeAdapter
+from pydantic_core import from_json
+
+from timon_lab.model.errors import TimonError
+
+from .callers import TimonHandler
+
+if TYPE_CHECKING:
+    from timon_lab.daemon.core.operations import Operation
+
+BODY_BYTES = 32_000_000
+JUPYTER_ARGUMENTS = ("token", "_xsrf", "no_track_activity")
+
+
+def _takes_many(operation: "Operation", name: str) -> bool:
+    annotation = next((each.annotation for each in operation.parameters if each.name == name), str)
+    schema = TypeAdapter(annotation).json_schema()
+    return any(each.get("type") == "array" for each in schema.get("anyOf", [schema]))
+
+
+class OperationHandler(TimonHandler):
+    _answering: asyncio.Future[Any] | None = None
+
+    async def get(self, path: str) -> None:
+        await self._serve(path)
+
+    async def post(self, path: str) -> None:
+        await self._serve(path)
+
+    def on_connection_close(self) -> None:
+        """This is how an interrupted cell stops its query."""
+        if self._answering is not None:
+            self._answering.cancel()
+
+    async def _serve(self, path: str) -> None:
+        try:
+            with self.host.serving():
+                dispatcher = (await self.host.daemon()).dispatcher
+                operation = dispatcher.authorise(self.caller, path.replace("/", "."))
+                arguments = self._body() if self.request.method == "POST" else self._query(operation)
+                self._answering = asyncio.ensure_future(
+                    dispatcher.dispatch(self.caller, operation.name, arguments)
+                )
+                result = await self._answering
+        except TimonError as error:
+            self.refuse(error)
+        except asyncio.CancelledError:
+            return
+        binary = isinstance(result, bytes)
+        self.set_header("Content-Type", "application/octet-stream" if binary else "application/json")
+        self.set_header("Cache-Control", "no-store")
+        self.finish(result if binary else operation.result.dump_json(result))
+
+    def _body(self) -> dict[str, Any]:
+        if len(self.request.body) > BODY_BYTES:
+            raise TimonError("quota", "A request has 32 MB at most. Name large files by their path instead.")
+        try:
+            arguments = from_json(self.request.body or b"{}", allow_inf_nan=False)
+        except ValueError as error:
+            raise TimonError("invalid", f"The body must be JSON: {error}.") from None
+        if not isinstance(arguments, dict):
+            raise TimonError("invalid", "The body must be a JSON object of the operation's arguments.")
+        return arguments
+
+    def _query(self, operation: "Operation") -> dict[str, Any]:
+        if operation.writes:
+            self.set_header("Allow", "POST")
+            self.refuse(
+                TimonError("invalid", f"{operation.name} changes something, so it takes a POST."), 405
+            )
+        # JupyterLab adds a bare timestamp to defeat caches.
+        names = [
+            name
+            for name in self.request.query_arguments
+            if name not in JUPYTER_ARGUMENTS and not name.isdigit()
+        ]
+        given = {name: self.get_query_arguments(name, strip=False) for name in names}
+        return {
+            name: values if _takes_many(operation, name) else values[-1] for name, values in given.items()
+        }
+
+
+class OpenApiHandler(TimonHandler):
+    async def get(self) -> None:
+        from timon_lab.daemon.wiring import OPERATIONS
+
+        from .openapi import openapi_document
+
+        self.finish(openapi_document(OPERATIONS, self.base_url))
