@@ -1,0 +1,77 @@
+import pytest
+from hypothesis import settings
+
+from tests.support import clis
+from tests.support.network import enter_loopback_only_network
+from tests.support.puppets import puppet_agent
+from tests.support.server import Server
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "real_cli: runs a real agent CLI against the scripted model server")
+
+
+def pytest_collection_finish(session):
+    if session.config.option.collectonly:
+        return
+    if any(item.get_closest_marker("real_cli") for item in session.items):
+        clis.prepare(session.config)
+    enter_loopback_only_network()
+
+
+@pytest.fixture(autouse=True)
+def no_real_home(monkeypatch, tmp_path):
+    """A test that forgets to name its home must not reach the developer's."""
+    monkeypatch.setenv("TIMON_HOME", str(tmp_path / "unnamed-home"))
+    monkeypatch.delenv("TIMON_URL", raising=False)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """Shared by the tests that neither stop it nor need it empty."""
+    hub = {"JUPYTERHUB_API_TOKEN": "hub-secret-for-tests"}
+    with Server(tmp_path_factory.mktemp("shared"), base_url="/user/ada/", env=hub) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def lab(server):
+    return server.connect()
+
+
+@pytest.fixture
+def new_agent(lab, tmp_path):
+    """Makes puppet agents that work in `tmp_path`, and ends their processes afterwards."""
+    made = []
+
+    def make(**settings):
+        made.append(puppet_agent(lab, tmp_path, **settings))
+        return made[-1]
+
+    yield make
+    if made:
+        lab.missions.stop_all()
+
+
+@pytest.fixture
+def agent(new_agent):
+    return new_agent()
+
+
+@pytest.fixture
+def own_server(tmp_path):
+    """Makes servers, not yet started, that share one fresh home. Stops them, and any daemon, afterwards."""
+    made = []
+
+    def make(**options):
+        made.append(Server(tmp_path, **options))
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.stop()
+    if made:
+        made[0].cli("daemon", "stop")

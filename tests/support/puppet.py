@@ -1,0 +1,173 @@
+"""An ACP agent that does what the message says. The message's last line is a JSON list of steps:
+
+{"say": TEXT}  {"think": TEXT}  {"flood": N}  {"update": RAW_SESSION_UPDATE}  {"raw": STDOUT_LINE}
+{"permit": RAW_TOOL_CALL}      says "allowed" or "denied"
+{"result": N}                  a tool call whose result has N characters
+{"mcp": [SERVER, TOOL, ARGS]}  says the result; with "detach": true, goes on without waiting for it
+{"shell": COMMAND}             says the output
+{"report": "prompt" | "pid" | "environment" | "blocks"}
+{"hold": "cancel" | "forever" | FIFO_PATH}  waits for a cancel, ignores cancels, or waits for a writer
+{"usage": [INPUT, OUTPUT]}  {"exit": CODE}
+
+Any other message is echoed. With --forgetful it cannot load a session; with --clingy it outlives its stdin.
+"""
+
+import json
+import os
+import queue
+import subprocess
+import sys
+import threading
+import urllib.request
+import uuid
+from pathlib import Path
+
+writing = threading.Lock()
+cancelled = threading.Event()
+answers = queue.SimpleQueue()
+servers = {}
+
+
+def write(line):
+    with writing:
+        print(line, flush=True)
+
+
+def send(**message):
+    write(json.dumps({"jsonrpc": "2.0", **message}))
+
+
+class Turn:
+    def __init__(self, params):
+        self.session, self.blocks = params["sessionId"], params["prompt"]
+        self.text = "\n".join(block.get("text", "") for block in self.blocks)
+        self.response = {}
+
+    def play(self, request_id):
+        scripts = [line for line in self.text.splitlines() if line.startswith('[{"')]
+        for step in json.loads(scripts[-1]) if scripts else [{"say": f"Heard: {self.text.splitlines()[-1]}"}]:
+            if cancelled.is_set():
+                break
+            name, value = next(iter(step.items()))
+            if step.get("detach"):
+                threading.Thread(target=call_tool, args=value, daemon=True).start()
+            else:
+                getattr(self, name)(value)
+        send(
+            id=request_id,
+            result={"stopReason": "cancelled" if cancelled.is_set() else "end_turn", **self.response},
+        )
+
+    def update(self, update):
+        send(method="session/update", params={"sessionId": self.session, "update": update})
+
+    def say(self, text, kind="agent_message_chunk"):
+        self.update({"sessionUpdate": kind, "content": {"type": "text", "text": text}})
+
+    def think(self, text):
+        self.say(text, "agent_thought_chunk")
+
+    def flood(self, count):
+        for number in range(count):
+            self.say(f"chunk {number:06} of text ")
+
+    def raw(self, line):
+        write(line)
+
+    def permit(self, call):
+        call = {"toolCallId": uuid.uuid4().hex, "title": "A call", **call}
+        self.update({"sessionUpdate": "tool_call", **call})
+        options = [{"optionId": kind, "name": kind, "kind": kind} for kind in ("allow_once", "reject_once")]
+        params = {"sessionId": self.session, "toolCall": call, "options": options}
+        send(id=call["toolCallId"], method="session/request_permission", params=params)
+        allowed = answers.get()["result"]["outcome"].get("optionId") == "allow_once"
+        status = "completed" if allowed else "failed"
+        self.update({"sessionUpdate": "tool_call_update", "toolCallId": call["toolCallId"], "status": status})
+        self.say("allowed" if allowed else "denied")
+
+    def result(self, size):
+        content = [{"type": "content", "content": {"type": "text", "text": "x" * (size - 3) + "END"}}]
+        call = {"toolCallId": uuid.uuid4().hex, "title": "Read a lot", "kind": "read", "status": "completed"}
+        self.update({"sessionUpdate": "tool_call", **call, "content": content})
+
+    def mcp(self, call):
+        self.say(call_tool(*call))
+
+    def shell(self, command):
+        done = subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+        self.say(done.stdout + done.stderr)
+
+    def report(self, what):
+        facts = {
+            "prompt": self.text,
+            "pid": os.getpid(),
+            "environment": dict(os.environ),
+            "blocks": self.blocks,
+        }
+        self.say(json.dumps(facts[what]))
+
+    def hold(self, until):
+        if until in ("cancel", "forever"):
+            (cancelled if until == "cancel" else threading.Event()).wait()
+        else:
+            Path(until).read_bytes()
+
+    def usage(self, tokens):
+        self.response["usage"] = {
+            "inputTokens": tokens[0],
+            "outputTokens": tokens[1],
+            "totalTokens": sum(tokens),
+        }
+
+    def exit(self, code):
+        print("The puppet gives up.", file=sys.stderr, flush=True)
+        os._exit(code)
+
+
+def call_tool(server, tool, arguments):
+    headers = {header["name"]: header["value"] for header in servers[server]["headers"]}
+    headers |= {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+    body = {
+        "jsonrpc": "2.0",
+        "id": 1,
+        "method": "tools/call",
+        "params": {"name": tool, "arguments": arguments},
+    }
+    with urllib.request.urlopen(
+        urllib.request.Request(servers[server]["url"], json.dumps(body).encode(), headers)
+    ) as reply:
+        data = next(line for line in reply if line.startswith(b"data:"))
+    return json.loads(data[5:])["result"]["content"][0]["text"]
+
+
+def main():
+    for line in sys.stdin:
+        message = json.loads(line)
+        method, params = message.get("method"), message.get("params", {})
+        servers.update({server["name"]: server for server in params.get("mcpServers", [])})
+        if method is None:
+            answers.put(message)
+        elif method == "initialize":
+            abilities = {
+                "loadSession": True,
+                "mcpCapabilities": {"http": True},
+                "promptCapabilities": {"image": True},
+            }
+            send(id=message["id"], result={"protocolVersion": 1, "agentCapabilities": abilities})
+        elif method == "session/new":
+            send(id=message["id"], result={"sessionId": uuid.uuid4().hex})
+        elif method == "session/load" and "--forgetful" not in sys.argv:
+            send(id=message["id"], result={})
+        elif method == "session/prompt":
+            cancelled.clear()
+            threading.Thread(target=Turn(params).play, args=[message["id"]], daemon=True).start()
+        elif method == "session/cancel":
+            cancelled.set()
+        elif "id" in message:
+            send(id=message["id"], error={"code": -32002, "message": "Not found"})
+    if "--clingy" in sys.argv:
+        threading.Event().wait()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,50 @@
+"""Putting the puppet to work."""
+
+import json
+import sys
+import uuid
+from pathlib import Path
+
+PUPPET = [sys.executable, str(Path(__file__).with_name("puppet.py"))]
+
+
+def puppet_agent(lab, cwd, name=None, flags=(), **settings):
+    """A new agent whose backend is the puppet."""
+    backend = "puppet" + "".join(flags).replace("--", "-")
+    if backend not in [each.name for each in lab.backends.list()]:
+        lab.backends.add(backend, [*PUPPET, *flags])
+    name = name or f"puppet-{uuid.uuid4().hex[:8]}"
+    lab.agents.create(name, cwd=cwd, backend=backend, **{"prompt": "Do as told.", **settings})
+    return lab.agent(name)
+
+
+def steps(*each):
+    return json.dumps(each)
+
+
+def shell(command):
+    """A step that asks to run a command."""
+    return {"permit": {"kind": "execute", "title": command, "rawInput": {"command": command}}}
+
+
+def edit(path, old="old\n", new="new\n"):
+    """A step that asks to edit a file."""
+    diff = {"type": "diff", "path": str(path), "oldText": old, "newText": new}
+    return {
+        "permit": {
+            "kind": "edit",
+            "title": f"Edit {path}",
+            "locations": [{"path": str(path)}],
+            "content": [diff],
+        }
+    }
+
+
+def said(lab, mission, text):
+    """Wait until the agent has said `text`, in a turn that may still be running."""
+    while True:
+        transcript = lab.missions.transcript(mission.id)
+        if any(part.kind == "text" and text in part.text for part in transcript.parts):
+            return
+        assert transcript.mission.state in ("working", "waiting"), transcript
+        lab.missions.events(mission.id, after=transcript.cursor)

@@ -1,0 +1,130 @@
+"""A real Jupyter server with Timon, in a scratch home and a cleared environment."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import sysconfig
+import time
+import urllib.request
+from pathlib import Path
+
+import timon_lab
+
+TIMON = str(Path(sysconfig.get_path("scripts")) / "timon")
+
+
+def until(condition, what, timeout=60):
+    """For things that give no event, such as a port that opens or a process that ends."""
+    deadline = time.monotonic() + timeout
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"Still waiting for {what}"
+        time.sleep(0.02)
+    return result
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Server:
+    """`timon lab`, or with `plain` set, `jupyter lab`. A restart keeps the port and the token."""
+
+    def __init__(self, folder, *, env=None, base_url="/", args=(), plain=False):
+        folder = Path(folder).resolve()
+        self.home, self.root, self.user_home = folder / "timon", folder / "work", folder / "user"
+        for each in (self.root, self.user_home):
+            each.mkdir(parents=True, exist_ok=True)
+        self.port, self.token = free_port(), "jupyter-secret-for-tests"
+        self.url = f"http://127.0.0.1:{self.port}{base_url}"
+        self.log = folder / f"server-{self.port}.log"
+        self.env = {
+            # Not the developer's PATH, which may hold their own agent CLIs.
+            "PATH": os.pathsep.join([sysconfig.get_path("scripts"), "/usr/bin", "/bin"]),
+            "HOME": str(self.user_home),
+            "LANG": "C.UTF-8",
+            "TIMON_HOME": str(self.home),
+            "JUPYTER_TOKEN": self.token,
+            **(env or {}),
+        }
+        self.command = [
+            *([sys.executable, "-m", "jupyterlab"] if plain else [TIMON, "lab"]),
+            "--no-browser",
+            "--allow-root",
+            "--ip=127.0.0.1",
+            f"--port={self.port}",
+            "--ServerApp.port_retries=0",
+            f"--ServerApp.base_url={base_url}",
+            "--LabApp.news_url=",
+            "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+            "--LabApp.extension_manager=readonly",
+            "--LabApp.expose_app_in_browser=True",
+            *args,
+        ]
+        self.process = None
+
+    def start(self):
+        """Returns once Timon answers, be it with a refusal."""
+        with self.log.open("ab") as log:
+            self.process = subprocess.Popen(
+                self.command, cwd=self.root, env=self.env, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
+        until(self._answers, "the server to start")
+        return self
+
+    def stop(self):
+        if self.process and self.process.poll() is None:
+            self.process.terminate()
+            try:
+                self.process.wait(30)
+            finally:
+                self.kill()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.stop()
+
+    def connect(self):
+        """A client tied to this server, which never starts a daemon of its own."""
+        return timon_lab.connect(self.home, url=self.url, token=self.token)
+
+    def cli(self, *arguments, stdin="", cwd=None, env=None):
+        return subprocess.run(
+            [TIMON, *map(str, arguments)],
+            input=stdin,
+            capture_output=True,
+            text=True,
+            cwd=cwd or self.root,
+            env=self.env | (env or {}),
+        )
+
+    def request(self, path, body=None, *, token=..., headers=None, method=None):
+        """The status and the decoded body of a plain HTTP request."""
+        token = self.token if token is ... else token
+        headers = {**({"Authorization": f"Bearer {token}"} if token else {}), **(headers or {})}
+        data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+        request = urllib.request.Request(self.url + path, data, headers, method=method)
+        try:
+            response = urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)
+        except urllib.error.HTTPError as error:
+            response = error
+        with response:
+            content = response.read()
+            is_json = "json" in response.headers.get("Content-Type", "") and content
+            return response.status, json.loads(content) if is_json else content
+
+    def _answers(self):
+        assert self.process.poll() is None, self.log.read_text()
+        try:
+            return self.request("timon/api/whoami")
+        except OSError:
+            return None
