@@ -65,3 +65,25 @@ def link(path: Path, target: Path) -> None:
     path.unlink(missing_ok=True)
     if target.exists():
         path.symlink_to(target)
+
+
+def toml(settings: Json) -> str:
+    """Each top-level key on one line, with inline tables."""
+    return "".join(f"{_toml_value(key)} = {_toml_value(value)}\n" for key, value in settings.items())
+
+
+def _toml_value(value: object) -> str:
+    if isinstance(value, dict):
+        return (
+            "{" + ", ".join(f"{_toml_value(key)} = {_toml_value(each)}" for key, each in value.items()) + "}"
+        )
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_toml_value, value)) + "]"
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
+def project_folders(cwd: Path) -> list[Path]:
+    """From the root of the repository down to `cwd`; outside a repository, `cwd` alone."""
+    upwards = [cwd, *cwd.parents]
+    depth = next((index for index, folder in enumerate(upwards) if (folder / ".git").exists()), 0)
+    return upwards[depth::-1]

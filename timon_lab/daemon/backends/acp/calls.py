@@ -9,6 +9,7 @@ from timon_lab.daemon.core.tool_rules import SHARED_TOOLS
 from timon_lab.model.tools import FileChange, ToolCall, ToolStatus
 
 from ..config_files import Json
+from ..contract import Launch
 from ..tool_calls import absolute, fetch_call, file_call, mcp_call, mcp_parts, one_line, shell_call, text_of
 
 
@@ -39,6 +40,8 @@ class AcpCall:
     changes: list[FileChange] = field(default_factory=list)
     text: str = ""
     raw_output: Any = None
+    printed: list[str] = field(default_factory=list)
+    asked: bool = False
 
     def merge(self, update: Json) -> None:
         self.kind = text_of(update.get("kind")) or self.kind
@@ -50,6 +53,8 @@ class AcpCall:
         if given := object_at(update, "rawInput"):
             self.input = {**(self.input or {}), **given}
         self.meta.update(object_at(update, "_meta"))
+        if printed := text_of(object_at(update, "_meta", "terminal_output_delta").get("data")):
+            self.printed.append(printed)
         paths = [text_of(each.get("path")) for each in objects(update.get("locations"))]
         self.locations = [path for path in paths if path] or self.locations
         content = objects(update.get("content"))
@@ -63,8 +68,8 @@ class AcpCall:
 
     @property
     def output(self) -> str:
-        if self.text or self.raw_output is None:
-            return self.text
+        if self.printed or self.text or self.raw_output is None:
+            return "".join(self.printed) or self.text
         return self.raw_output if isinstance(self.raw_output, str) else json.dumps(self.raw_output)
 
 
@@ -103,6 +108,18 @@ def standard_call(call: AcpCall, cwd: Path) -> ToolCall:
         paths=[absolute(path, cwd) for path in call.locations],
         arguments=call.input,
     )
+
+
+def timons_call(call: AcpCall, name: str, spelling: str, launch: Launch) -> ToolCall | None:
+    """For a CLI that joins a server's name to a tool's, as in `{}_`.
+
+    Timon's tools are pre-approved there, so a call that is asked about only resembles one.
+    """
+    for server in sorted((each.name for each in launch.tool_servers), key=len, reverse=True):
+        prefix = spelling.format(server)
+        if name.startswith(prefix) and not call.asked:
+            return mcp_call(call.id, server, name.removeprefix(prefix), call.input)
+    return None
 
 
 def _own_name(call: AcpCall) -> str:

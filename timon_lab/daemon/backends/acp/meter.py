@@ -48,9 +48,12 @@ class Meter:
         if cost.get("currency") == "USD":
             self._cost = float(cost["amount"])
 
+    def tokens(self, reported: Json) -> Usage:
+        return tokens_of(reported)
+
     def finish(self, response: Json) -> Usage:
         """Called off the event loop. `response` is empty if the turn failed."""
-        usage = tokens_of(object_at(response, "usage"))
+        usage = self.tokens(object_at(response, "usage"))
         if self._cost is not None:
             write_private(self._ledger, {self._session_id: self._cost})
             restarted = self._cost < self._cost_before

@@ -1,10 +1,10 @@
 """What differs between ACP programs. The defaults suit any that follows the protocol."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import ClassVar, Literal
 
 from timon_lab.home import Home
-from timon_lab.model.backends import Capabilities, Model
+from timon_lab.model.backends import Capabilities, Model, Thinking
 from timon_lab.model.tools import ToolCall
 
 from ..config_files import Json
@@ -13,7 +13,7 @@ from ..npm import Package
 from .calls import AcpCall, standard_call
 from .meter import Meter
 
-Voice = Literal["model", "notice", "error"]
+Voice = Literal["model", "notice", "error", "noise"]
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,12 @@ class Start:
 
     arguments: list[str] = field(default_factory=list)
     environment: dict[str, str] = field(default_factory=dict, repr=False)
+
+
+def known_models(ids: list[str], levels: list[str] | None = None) -> tuple[Model, ...]:
+    """For when the CLI cannot be asked."""
+    thinking = Thinking(control="levels", levels=levels) if levels else Thinking()
+    return tuple(Model(id=each, title=each, thinking=thinking, source="builtin") for each in ids)
 
 
 class Profile:
@@ -42,7 +48,7 @@ class Profile:
     """`prepare` hands over the system prompt."""
     configures_model = False
     """`prepare` sets the model and its thinking."""
-    client_meta: Json | None = None
+    client_meta: ClassVar[Json] = {}
     """Extensions of the protocol to ask the agent for."""
 
     def prepare(self, launch: Launch, home: Home) -> Start:
@@ -56,9 +62,9 @@ class Profile:
         """Who speaks in a message chunk: some CLIs send their own words as the model's."""
         return "model"
 
-    def failure(self, response: Json) -> str | None:
-        """The error in a response that claims the turn ended well."""
-        return None
+    def reports_failure(self, update: Json) -> bool:
+        """Whether an update says that the turn has failed, although the response will not."""
+        return False
 
     def lacks_sign_in(self, said: str) -> bool:
         """For a CLI whose error does not say so."""

@@ -205,8 +205,8 @@ class AcpSession:
         return bool(self._launch.system_prompt) and not delivered
 
     async def _conclude(self, response: Json, turn: Turn) -> None:
-        if said := self._profile.failure(response) or turn.error:
-            raise self._failure(said)
+        if turn.error:
+            raise self._failure(turn.error)
         if self._prompt_goes_first():
             await asyncio.to_thread(write_private, self._introduced, {self.id: True})
         match response.get("stopReason"):

@@ -20,6 +20,9 @@ class Turn:
         self._host = host
         self._meter = meter
         self._calls: dict[str, AcpCall] = {}
+        self._allowed: dict[str, object] = {}
+        self._last_notice = ""
+        self._failed = False
         self.cancelled = False
         self.error: str | None = None
         """An error that the CLI sent as text, unless the model spoke again after it."""
@@ -31,19 +34,26 @@ class Turn:
             case {"sessionUpdate": "agent_thought_chunk", "content": {"text": str(text)}} if text:
                 self._host.thought(text)
             case {"sessionUpdate": "tool_call" | "tool_call_update", "toolCallId": str()}:
-                self._host.tool(self._normalised(self._merged(update)))
+                call = self._merged(update)
+                # Reporting all of a command's output again for each line of it would take quadratic time.
+                if update.keys() - {"sessionUpdate", "toolCallId", "_meta"}:
+                    self._host.tool(self._normalised(call))
             case {"sessionUpdate": "plan", "entries": list(entries)}:
                 self._host.plan([PlanStep(text=each["content"], status=each["status"]) for each in entries])
             case {"sessionUpdate": "usage_update", "used": int(used)}:
                 size = update.get("size")
                 self._host.context(used, size if isinstance(size, int) and size else None)
                 self._meter.observe(update)
+            case _ if self._profile.reports_failure(update):
+                self._failed = True
+                self.error = self._last_notice or "It gave no reason."
 
     async def permission(self, request: Json) -> Json:
         call = self._merged(request["toolCall"])
+        call.asked = True
         asked = self._normalised(call)
         self._host.tool(asked)
-        allowed = not self.cancelled and (self._is_timons(asked) or (await self._host.permit(asked)).allowed)
+        allowed = not self.cancelled and await self._decide(asked)
         if self.cancelled:
             return NO_ANSWER
         # "Always" means something different in each CLI, so Timon remembers wider answers itself.
@@ -58,13 +68,26 @@ class Turn:
             self._host.tool(self._normalised(call))
         return {"outcome": {"outcome": "selected", "optionId": option["optionId"]}} if option else NO_ANSWER
 
+    async def _decide(self, call: ToolCall) -> bool:
+        # A CLI may ask twice about one call: for the folder that it reaches, and then for the command.
+        reach = call.model_dump(exclude={"title", "output", "status"})
+        if self._is_timons(call) or (call.command and self._allowed.get(call.id) == reach):
+            return True
+        decision = await self._host.permit(call)
+        if decision.allowed:
+            self._allowed[call.id] = reach
+        return decision.allowed
+
     def _say(self, text: str, update: Json) -> None:
         match self._profile.voice(text, update):
             case "model":
                 self._not_fatal()
                 self._host.text(text)
+            case "notice" if self._failed:
+                self.error = text.strip()
             case "notice":
-                self._host.notice(text.strip())
+                self._last_notice = text.strip()
+                self._host.notice(self._last_notice)
             case "error":
                 self._not_fatal()
                 self.error = text.strip()

@@ -81,7 +81,7 @@ class ClaudeDriver:
     async def inspect(self, launch: Launch) -> Inspection:
         session = await self.open(launch, None)
         await session.close()
-        return Inspection(session.version, session.sign_in)
+        return Inspection(session.about["claude_code_version"], session.sign_in)
 
     async def models(self, launch: Launch) -> list[Model]:
         session = await self.open(launch, None)

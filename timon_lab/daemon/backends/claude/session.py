@@ -4,17 +4,18 @@ import asyncio
 import base64
 import logging
 import uuid
-from collections.abc import AsyncIterator
-from contextlib import suppress
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, suppress
+from typing import Any
 
 import claude_agent_sdk as sdk
-from claude_agent_sdk._cli_version import __cli_version__
 
 from timon_lab.model.missions import Usage
 
 from ..config_files import Json
 from ..contract import ConversationLost, Host, Image, Interrupted, Launch
 from ..failures import SHOWN_CHARACTERS, crashed
+from ..usage import since
 from .driver import TITLE
 from .options import options_for
 from .turn import Turn
@@ -34,13 +35,24 @@ def _user_message(text: str, images: tuple[Image, ...]) -> Json:
     return {"type": "user", "message": {"role": "user", "content": content}, "parent_tool_use_id": None}
 
 
+def _totals(models: Mapping[str, Any], cost: float | None) -> Usage:
+    def total(*names: str) -> int:
+        return sum(usage[name] for usage in models.values() for name in names)
+
+    return Usage(
+        input_tokens=total("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens"),
+        cached_tokens=total("cacheReadInputTokens"),
+        output_tokens=total("outputTokens"),
+        cost_usd=cost,
+    )
+
+
 async def _just(message: Json) -> AsyncIterator[Json]:
     yield message
 
 
 class ClaudeSession:
     delivers_denial_notes = True
-    version = __cli_version__
 
     def __init__(self, launch: Launch, host: Host | None) -> None:
         """Without a host, it can be asked about itself but not prompted."""
@@ -51,7 +63,7 @@ class ClaudeSession:
         self._stderr = ""
         self._turn: Turn | None = None
         self._results: asyncio.Queue[sdk.ResultMessage | Interrupted] = asyncio.Queue()
-        self._totals = (0, 0, 0, 0.0)
+        self._totals = Usage()
         self._client: sdk.ClaudeSDKClient
         self._reader: asyncio.Task[None]
 
@@ -73,12 +85,16 @@ class ClaudeSession:
         options.can_use_tool, options.stderr = self._permit, self._keep_stderr
         self._client = sdk.ClaudeSDKClient(options)
         try:
-            await self._client.connect()
+            async with AsyncExitStack() as on_failure:
+                await on_failure.enter_async_context(self._client)
+                self.about = await self._client.get_server_info() or {}
+                if self._launch.resume:
+                    self._totals = await self._restored_totals()
+                on_failure.pop_all()
         except Exception as error:  # The SDK raises plain `Exception` too.
             if "No conversation found" in f"{error} {self._stderr}":
                 raise ConversationLost(str(error)) from error
             raise crashed(f"{TITLE} could not start: {error}", self._stderr) from error
-        self.about = await self._client.get_server_info() or {}
         self._reader = asyncio.create_task(self._read())
 
     async def prompt(self, text: str, images: tuple[Image, ...]) -> None:
@@ -97,6 +113,8 @@ class ClaudeSession:
         if isinstance(result, Interrupted):
             self._results.put_nowait(result)
             raise result
+        # `/clear` begins another conversation.
+        self.id = result.session_id
         self._account(result, turn, self._host)
         if failure := turn.failure(result):
             raise failure
@@ -128,22 +146,16 @@ class ClaudeSession:
         finally:
             self._results.put_nowait(crashed(f"{TITLE} has gone: {how}.", self._stderr))
 
+    async def _restored_totals(self) -> Usage:
+        """After a clean exit the CLI goes on counting from where it was; after a kill it does not."""
+        # The SDK, whose version is pinned, has no public method for this request.
+        answer = await self._client._query._send_control_request({"subtype": "get_usage"})  # type: ignore[union-attr]
+        return _totals(answer["session"]["model_usage"], answer["session"]["total_cost_usd"])
+
     def _account(self, result: sdk.ResultMessage, turn: Turn, host: Host) -> None:
-        """The CLI counts from the start of its process."""
         models = result.model_usage or {}
-        cached = sum(each["cacheReadInputTokens"] for each in models.values())
-        read = cached + sum(
-            each["inputTokens"] + each["cacheCreationInputTokens"] for each in models.values()
-        )
-        written, cost = sum(each["outputTokens"] for each in models.values()), result.total_cost_usd or 0.0
-        before, self._totals = self._totals, (read, cached, written, cost)
-        usage = Usage(
-            input_tokens=read - before[0],
-            cached_tokens=cached - before[1],
-            output_tokens=written - before[2],
-            cost_usd=cost - before[3],
-        )
-        host.usage(usage, turn.model)
+        before, self._totals = self._totals, _totals(models, result.total_cost_usd)
+        host.usage(since(before, self._totals), turn.model)
         if turn.context_used:
             sizes = [
                 each.get("contextWindow")

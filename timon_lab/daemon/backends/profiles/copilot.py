@@ -1,0 +1,136 @@
+"""GitHub Copilot CLI, in a Copilot home that belongs to the conversation."""
+
+import re
+
+from timon_lab.home import Home
+from timon_lab.model.backends import Capabilities
+from timon_lab.model.missions import Usage
+from timon_lab.model.tools import ToolCall
+
+from ..acp.calls import AcpCall, standard_call, timons_call
+from ..acp.meter import Meter, tokens_of
+from ..acp.profile import Profile, Start, Voice, known_models
+from ..config_files import TOOL_TIMEOUT_MS, Json, only, read_settings, user_folder, write_private
+from ..contract import Launch
+from ..denials import denied_commands, denied_tools_of, denies
+from ..npm import Package
+from ..tool_calls import shell_call
+from ..usage import since
+
+EFFORTS = ["low", "medium", "high", "xhigh"]
+TOOLS_OF = {
+    "Bash": ["bash"],
+    "Read": ["view"],
+    "Edit": ["edit", "apply_patch"],
+    "Write": ["create"],
+    "WebFetch": ["web_fetch"],
+}
+
+
+class Copilot(Profile):
+    name = "copilot"
+    title = "GitHub Copilot"
+    description = "GitHub's coding agent, with your Copilot plan or a provider of your own."
+    program = Package("@github/copilot", "1.0.102", "copilot")
+    sign_in_fix = "Run `copilot login` in a terminal, or set COPILOT_GITHUB_TOKEN before you start Timon."
+    builtin_models = known_models(["claude-sonnet-4.6", "gpt-5.5"], levels=EFFORTS)
+    capabilities = Capabilities(
+        thinking=True,
+        long_tool_calls=True,
+        enforcement="Timon decides every command, edit and web request. Reading inside the working folder and "
+        "the temporary folder is not asked about, so there a denied Read holds only without a pattern.",
+    )
+    asking_modes = ("https://agentclientprotocol.com/protocol/session-modes#agent",)
+    configures_servers = configures_prompt = configures_model = True
+
+    def prepare(self, launch: Launch, home: Home) -> Start:
+        theirs, ours = user_folder(launch, "COPILOT_HOME", ".copilot"), launch.state_folder / "copilot"
+        write_private(ours / "config.json", _sign_in(read_settings(theirs / "config.json")))
+        write_private(
+            ours / "settings.json",
+            {
+                **only(read_settings(theirs / "settings.json"), "model", "effortLevel"),
+                "disableAllHooks": True,
+            },
+        )
+        write_private(ours / "copilot-instructions.md", launch.system_prompt)
+        write_private(ours / "mcp-config.json", {"mcpServers": _servers(launch)})
+        excluded = [name for tool, names in TOOLS_OF.items() if denies(launch, tool) for name in names]
+        arguments = [
+            *("--acp", "--no-auto-update", "--disable-builtin-mcps", "--no-ask-user"),
+            "--excluded-tools=" + ",".join(["skill", *excluded]),
+            *(f"--allow-tool={server.name}" for server in launch.tool_servers),
+            *(f"--deny-tool={rule}" for rule in _denied(launch)),
+            *([f"--model={launch.model}"] if launch.model else []),
+            *([f"--reasoning-effort={launch.thinking}"] if launch.thinking else []),
+        ]
+        environment = {
+            "COPILOT_HOME": str(ours),
+            "COPILOT_ALLOW_ALL": "false",
+            "COPILOT_CUSTOM_INSTRUCTIONS_DIRS": "",
+        }
+        return Start(arguments, environment)
+
+    def tool_call(self, call: AcpCall, launch: Launch) -> ToolCall:
+        # The kind is guessed from the tool's name, and a command's title is the model's own words.
+        if command := call.argument("command") if call.kind == "execute" else None:
+            return shell_call(call.id, command)
+        return timons_call(call, call.first_title, "{}-", launch) or standard_call(call, launch.cwd)
+
+    def voice(self, text: str, update: Json) -> Voice:
+        """Its own words come in one chunk, marked only by how they start."""
+        if re.fullmatch(r"Info: /.*", text):
+            return "noise"
+        if re.match(r"(Info|Warning): \S+ ", text):
+            return "notice"
+        return "error" if re.match(r"Error: \S+ ", text) else "model"
+
+    def meter(self, launch: Launch) -> Meter:
+        return RunningTotalMeter(launch.state_folder)
+
+
+class RunningTotalMeter(Meter):
+    """Copilot counts tokens from the start of its process."""
+
+    _before = Usage()
+
+    def tokens(self, reported: Json) -> Usage:
+        now = tokens_of(reported)
+        if now.input_tokens is None:
+            return now
+        before, self._before = self._before, now
+        return since(before, now)
+
+
+def _sign_in(config: Json) -> Json:
+    """The token itself is in the system's keychain, or here if there is none."""
+    wanted = (
+        "loggedinusers",
+        "lastloggedinuser",
+        "copilottokens",
+        "authtokens",
+        "storetokenplaintext",
+        "model",
+    )
+    return {key: value for key, value in config.items() if key.replace("_", "").lower() in wanted}
+
+
+def _servers(launch: Launch) -> Json:
+    return {
+        server.name: {
+            "type": "http",
+            "url": server.url,
+            "headers": {"Authorization": f"Bearer {server.token}"},
+            "tools": ["*"],
+            "timeout": TOOL_TIMEOUT_MS,
+        }
+        for server in launch.tool_servers
+    }
+
+
+def _denied(launch: Launch) -> list[str]:
+    commands = [f"shell({start}:*)" for start in denied_commands(launch)]
+    tools = [
+        f"{each.name}({tool})" for each in launch.tool_servers for tool in denied_tools_of(launch, each.name)
+    ]
+    return commands + tools
