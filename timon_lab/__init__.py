@@ -4,12 +4,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .model.errors import TimonError
+from .model.version import __version__
 
 if TYPE_CHECKING:
     from .client.awaitable import connect_async
     from .client.blocking import connect
 
-__version__ = "0.1.0"
 __all__ = ["TimonError", "__version__", "connect", "connect_async"]
 
 # Imported on first use, so that Jupyter and `timon --help` start quickly.

@@ -138,3 +138,19 @@ def gemini_environment(model_url: str, user_home: Path) -> dict[str, str]:
     write(user_home / ".gemini/settings.json", settings)
     write(user_home / ".gemini/.env", f"GEMINI_API_KEY={KEY}\n")
     return {"HOME": str(user_home), "GOOGLE_GEMINI_BASE_URL": model_url}
+
+
+def signed_out_environment(model_url: str) -> dict[str, str]:
+    """For any of the CLIs: no key, no telemetry, and no provider that needs no key."""
+    return {
+        "ANTHROPIC_BASE_URL": model_url,
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "OPENCODE_CONFIG_CONTENT": json.dumps({"enabled_providers": ["anthropic"]}),
+        "OPENCODE_DISABLE_MODELS_FETCH": "1",
+        "OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
+        "npm_config_offline": "true",
+        "XDG_CACHE_HOME": str(CACHE.root / "unpacked"),
+        # Where no network namespace can be made, whatever else they send stays on this machine.
+        "HTTPS_PROXY": model_url,
+        "NO_PROXY": "127.0.0.1",
+    }

@@ -25,4 +25,4 @@ def one(record: type[R], body: bytes) -> R:
 
 
 def many(record: type[R], body: bytes) -> Records[R]:
-    return Records(map(record.model_validate, from_json(body)))
+    return Records(record, map(record.model_validate, from_json(body)))

@@ -25,7 +25,7 @@ def _running(home: Home) -> Route | None:
     if endpoint := given_endpoint():
         return Route(home, endpoint)
     address = running_daemon(home)
-    return address and Route(home, Endpoint(address.url, address.token))
+    return Route(home, Endpoint(address.url, address.token)) if address else None
 
 
 def _status(route: Route) -> dict[str, Any]:

@@ -3,8 +3,8 @@ import sys
 
 import click
 
-from timon_lab import __version__
 from timon_lab.model.errors import TimonError
+from timon_lab.model.version import __version__
 from timon_lab.text import printable
 
 from .chat import send, spawn

@@ -187,7 +187,7 @@ class Mission:
         return f"<Mission {self.id}>"
 
     def _repr_html_(self) -> str:
-        return Records([self.info()])._repr_html_()
+        return Records(missions.Mission, [self.info()])._repr_html_()
 
 
 def run_turn(

@@ -75,10 +75,17 @@ class TextWatcher(Watcher):
             self._say(line)
 
     def ask(self, request: Request) -> Answer:
-        return ask_by_typing(request, self._say, input) if self.attended else None
+        return ask_by_typing(request, self._say, self._read) if self.attended else None
 
     def finish(self, transcript: Transcript | None) -> None:
         self._end_line()
+
+    def _read(self, prompt: str) -> str:
+        if self._aside is self._out:
+            return input(prompt)
+        # `input` would write its prompt into an answer that is being piped.
+        print(prompt, end="", file=self._aside, flush=True)
+        return input()
 
     def _end_line(self) -> None:
         if self._mid_line:

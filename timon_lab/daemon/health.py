@@ -5,9 +5,9 @@ import os
 import shutil
 from typing import Protocol
 
-from timon_lab import __version__
 from timon_lab.model.backends import Check
 from timon_lab.model.system import DaemonStatus, Identity, McpAccess, McpToken
+from timon_lab.model.version import __version__
 
 from .core.arguments import Label
 from .core.operations import operation

@@ -46,16 +46,22 @@ R = TypeVar("R", bound=Record)
 class Records(list[R]):
     """A list of records that shows as a table."""
 
+    def __init__(self, record: type[R], records: Iterable[R]) -> None:
+        super().__init__(records)
+        self._record = record
+
     def df(self) -> "pandas.DataFrame":
         """One row per record, one column per field."""
         import pandas
 
-        return pandas.DataFrame([record.model_dump() for record in self])
+        return pandas.DataFrame(
+            [record.model_dump() for record in self], columns=list(self._record.model_fields)
+        )
 
     def _repr_html_(self) -> str:
         if not self:
             return "<em>Nothing here yet.</em>"
-        names = self[0].headline or tuple(type(self[0]).model_fields)
+        names = self._record.headline or tuple(self._record.model_fields)
         rows = ["".join(_cell(getattr(record, name)) for name in names) for record in self[:ROWS_SHOWN]]
         rest = len(self) - len(rows)
         more = f"<p>And {rest} more: <code>.df()</code> has them all.</p>" if rest else ""

@@ -19,7 +19,7 @@ from .rest import OpenApiHandler, OperationHandler
 
 class TimonLab(ExtensionApp):
     name = "timon_lab"
-    static_paths = [str(Path(__file__).parents[1] / "static")]  # type: ignore[assignment]  # noqa: RUF012
+    static_paths = [str(Path(__file__).parents[1] / "static")]  # noqa: RUF012
 
     launcher = Enum(get_args(Launcher), "jupyter", help="What started this server. Set by `timon`.").tag(
         config=True
@@ -59,5 +59,5 @@ class TimonLab(ExtensionApp):
     async def stop_extension(self) -> None:
         await self.host.stop()
 
-    def current_activity(self) -> bool:  # type: ignore[override]
+    def current_activity(self) -> bool:
         return self.host.busy

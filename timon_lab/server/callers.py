@@ -27,7 +27,7 @@ class TimonHandler(JupyterHandler):
     def bearer(self) -> str:
         return self.request.headers.get("Authorization", "").partition(" ")[2].strip()
 
-    async def prepare(self, **_: object) -> None:  # type: ignore[override]
+    async def prepare(self, **_: object) -> None:
         try:
             # Timon's own tokens never reach Jupyter's check, which under a Hub would send them there.
             if self.bearer.startswith(PREFIX) and self.bearer != self.identity_provider.token:

@@ -13,7 +13,7 @@ from .callers import TimonHandler
 FRAME_SECONDS = 0.016
 
 
-class EventsHandler(WebSocketMixin, WebSocketHandler, TimonHandler):  # type: ignore[misc]
+class EventsHandler(WebSocketMixin, WebSocketHandler, TimonHandler):
     _sending: asyncio.Task[None] | None = None
 
     async def get(self, *args: Any, **kwargs: Any) -> None:

@@ -7,10 +7,10 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult, TextContent, Tool
 from starlette.types import Receive, Scope, Send
 
-from timon_lab import __version__
 from timon_lab.daemon.core.dispatch import Dispatcher
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.errors import TimonError
+from timon_lab.model.version import __version__
 
 from .toolbox import Toolbox
 

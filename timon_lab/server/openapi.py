@@ -6,9 +6,9 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic.json_schema import JsonSchemaMode
 
-from timon_lab import __version__
 from timon_lab.daemon.core.operations import Operation
 from timon_lab.model.errors import HTTP_STATUS
+from timon_lab.model.version import __version__
 
 Schema = dict[str, Any]
 
@@ -43,7 +43,7 @@ def _path(operation: Operation, arguments: Schema, result: Schema, components: S
             },
         },
     }
-    path = {"post": {**shared, "operationId": operation.name, "requestBody": _json(arguments)}}
+    path: Schema = {"post": {**shared, "operationId": operation.name, "requestBody": _json(arguments)}}
     if not operation.writes:
         fields = components[operation.arguments.__name__]
         parameters = [

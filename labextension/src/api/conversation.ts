@@ -11,7 +11,7 @@ const WINDOW_PARTS = 2 * PAGE_PARTS;
 export interface ConversationState {
   /** Null until the first read. */
   mission: Mission | null;
-  /** An unbroken run of parts that ends with the newest. */
+  /** The newest parts, in order. */
   parts: Part[];
   more: boolean;
   error: string | null;
@@ -90,22 +90,24 @@ export class Conversation extends Store<ConversationState> implements Follower {
   private apply(events: Event[]): void {
     let { mission } = this.get();
     const parts = [...this.get().parts];
-    const indexOf = (seq: number) => seq - (parts[0]?.seq ?? seq);
+    const { more } = this.get();
     for (const event of events) {
       if (event.seq <= this.cursor) continue;
       if (event.type === 'mission') {
         mission = event.mission;
       } else if (event.type === 'part') {
-        const index = indexOf(event.part.seq);
-        if (index >= 0) parts[Math.min(index, parts.length)] = event.part;
+        // The end of a turn is announced once it is committed, which can be after the next turn's start.
+        const before = parts.findLastIndex(part => part.seq <= event.part.seq);
+        if (parts[before]?.seq === event.part.seq) parts[before] = event.part;
+        else if (before >= 0 || !more) parts.splice(before + 1, 0, event.part);
       } else if (event.type === 'delta') {
-        const index = indexOf(event.part_seq);
+        const index = parts.findLastIndex(part => part.seq === event.part_seq);
         const part = parts[index];
         if (part && 'text' in part) parts[index] = { ...part, text: part.text + event.text };
       }
     }
     const surplus = this.surplus(parts);
-    this.updateByNextFrame({ mission, parts: parts.slice(surplus), more: this.get().more || surplus > 0 });
+    this.updateByNextFrame({ mission, parts: parts.slice(surplus), more: more || surplus > 0 });
   }
 
   private surplus(parts: Part[]): number {

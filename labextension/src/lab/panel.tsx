@@ -60,7 +60,8 @@ export const panelPlugin: JupyterFrontEndPlugin<SidePanel> = {
     widget.title.caption = 'Timon agents';
     widget.node.setAttribute('role', 'region');
     widget.node.setAttribute('aria-label', widget.title.caption);
-    app.shell.add(widget, 'right', { rank: 10 });
+    // On the right, Lab's toasts would cover the message box.
+    app.shell.add(widget, 'left', { rank: 150 });
     restorer?.add(widget, ID);
     const reveal = () => app.shell.activateById(ID);
 

@@ -26,7 +26,7 @@ const host: Host = {
   copy: text => navigator.clipboard.writeText(text)
 };
 
-const href = import.meta.url.replace('widget.js', 'widget.css');
+const { href } = new URL('widget.css', import.meta.url);
 document.head.append(Object.assign(document.createElement('link'), { rel: 'stylesheet', href }));
 
 export default widgetRenderer(startServices(pageTransport(), host));

@@ -128,7 +128,8 @@ class Agents:
         return agent.model_dump(include=COLUMNS) | {"settings": json.dumps(settings)}
 
     def _checked(self, name: str, settings: dict[str, Any]) -> dict[str, Any]:
-        checked = settings | {key: settings[key].strip() or None for key in CLEARABLE if key in settings}
+        checked = dict(settings)
+        checked.update({key: settings[key].strip() or None for key in CLEARABLE if key in settings})
         if "cwd" in checked:
             checked["cwd"] = require_folder(checked["cwd"])
         if "backend" in checked:

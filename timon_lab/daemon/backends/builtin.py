@@ -14,5 +14,5 @@ from .profiles.opencode import Opencode
 
 def builtin_drivers(home: Home) -> dict[str, ManagedDriver]:
     """In order of preference for a new agent."""
-    profiles = [Codex(), Opencode(), Copilot(), Gemini(), Demo()]
-    return {"claude": ClaudeDriver(), **{each.name: AcpDriver(each, home) for each in profiles}}
+    profiles = (Codex, Opencode, Copilot, Gemini, Demo)
+    return {"claude": ClaudeDriver(), **{each.name: AcpDriver(each(home)) for each in profiles}}

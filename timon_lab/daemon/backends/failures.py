@@ -1,12 +1,16 @@
 """Telling apart the ways in which a turn fails, from what a CLI says about it."""
 
 import re
+import shlex
+import shutil
+from pathlib import Path
 
 from .contract import Interrupted
 
 SHOWN_CHARACTERS = 2000
 NOT_SIGNED_IN = re.compile(
-    r"\b401\b|unauthori[sz]ed|unauthenticated|authentication (is )?(required|failed|error)|not (logged|signed) in"
+    r"\b401\b|unauthori[sz]ed|unauthenticated|authentication (is )?(required|failed|error)"
+    r"|not (logged|signed) in|ProviderAuthError"
     r"|(invalid|incorrect|missing)[ _](x-)?api[ _-]key|api key (is )?(not valid|missing)|(log|sign) in again",
     re.IGNORECASE,
 )
@@ -14,6 +18,11 @@ USAGE_LIMIT = re.compile(
     r"\b(402|429)\b|(usage|rate)[ _]?limit|too many requests|quota|credit balance|resource_exhausted",
     re.IGNORECASE,
 )
+
+
+def typed_as(program: str, own_copy: Path) -> str:
+    """What a person types to run a CLI, which may be on no PATH if Timon installed it."""
+    return program if shutil.which(program) or not own_copy.exists() else shlex.quote(str(own_copy))
 
 
 def not_signed_in(title: str, fix: str, said: str = "") -> Interrupted:

@@ -53,9 +53,12 @@ class Package:
     def folder(self, home: Home) -> Path:
         return home.backends / f"{self.program}-{self.version}"
 
+    def programs(self, home: Home) -> Path:
+        return self.folder(home) / "node_modules/.bin"
+
     def locate(self, home: Home) -> Path | None:
         """The home's own copy, or else one on PATH that fits."""
-        own = self.folder(home) / "node_modules/.bin" / self.program
+        own = self.programs(home) / self.program
         if own.exists():
             return own
         found = shutil.which(self.program)
@@ -114,6 +117,6 @@ class Package:
         if process.returncode != 0:
             raise TimonError(
                 "unavailable",
-                f"npm could not install {wanted}. Check your network and npm's registry setting, and try again.\n"
+                f"npm could not install {wanted}. Check your network and npm's registry setting.\n"
                 + output.decode(errors="replace").strip()[-1500:],
             )

@@ -37,7 +37,7 @@ class Backends:
 
     async def load(self) -> None:
         for row in await self._store.rows("SELECT name, command FROM store.backends ORDER BY name"):
-            self._drivers[row["name"]] = AcpDriver(Custom(row["name"], row["command"]), self._home)
+            self._drivers[row["name"]] = AcpDriver(Custom(self._home, row["name"], row["command"]))
 
     def get(self, name: str) -> ManagedDriver:
         if name not in self._drivers:
@@ -65,7 +65,7 @@ class Backends:
                     "conflict", f"There is a backend named {name!r} already. Choose another name."
                 )
             await self._store.execute("INSERT INTO store.backends VALUES (?, ?)", [name, command])
-            self._drivers[name] = AcpDriver(Custom(name, command), self._home)
+            self._drivers[name] = AcpDriver(Custom(self._home, name, command))
         await self._changed(name)
         return self.get(name).describe()
 

@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
 from timon_lab.model.tools import FileChange, ToolCall
+from timon_lab.model.transcript import PlanStep
 
 TITLE_LENGTH = 200
 
@@ -66,3 +68,12 @@ def mcp_parts(name: str) -> tuple[str, str] | None:
         case ["mcp", server, tool]:
             return server, tool
     return None
+
+
+def plan_steps(entries: Iterable[Any]) -> list[PlanStep]:
+    """Leaves out a step that is malformed, or that was cancelled."""
+    steps = []
+    for entry in entries:
+        with suppress(LookupError, TypeError, ValueError):
+            steps.append(PlanStep(text=entry["content"], status=entry["status"]))
+    return steps

@@ -161,20 +161,19 @@ function Reply({ label, action, busy, onSubmit, onCancel }: ReplyProps) {
 function SettledPermission({ request }: { request: Request }) {
   const title = useShortTitle(request.title);
   const outcome = OUTCOMES[request.answer ?? ''] ?? 'Not answered';
-  const reason = request.note ?? (request.automatic ? request.decided_by : null);
+  // What was allowed has a line of its own already, as the tool call.
+  const line = request.answer?.startsWith('allow') ? outcome : `${outcome}: ${request.note ?? title}`;
   const summary = (
     <>
       <Icon name="lock" />
-      <span className="timon-ellipsis" title={`${outcome}: ${reason ?? request.title}`}>
-        {outcome}: {reason ?? title}
-      </span>
+      <span>{line}</span>
     </>
   );
   return (
     <Fold className="timon-settled" summary={summary}>
       {request.call && <ToolInput call={request.call} />}
       <div className="timon-hint">
-        {request.decided_by ? `Decided by ${request.decided_by}.` : 'The turn ended first.'} {request.note}
+        {request.decided_by ? `Decided by ${request.decided_by}.` : 'The turn ended first.'}
       </div>
     </Fold>
   );

@@ -44,10 +44,13 @@ const COMPONENTS: Components = {
   )
 };
 
+/** `Link` judges every address. The default check would also drop a path such as `main.py:12`. */
+const leaveToLink = (url: string) => url;
+
 const ProseBlock = memo(function ProseBlock({ text, continues }: { text: string; continues: boolean }) {
   return (
     <div className="timon-block" data-continues={continues}>
-      <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS}>
+      <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS} urlTransform={leaveToLink}>
         {normaliseMath(text)}
       </ReactMarkdown>
     </div>

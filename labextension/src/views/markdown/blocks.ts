@@ -6,7 +6,7 @@
 /** A longer block is cut into pieces, or the cost of a chunk would grow with it. */
 const PIECE_LENGTH = 4000;
 
-const FENCE = /^( *)(`{3,}(?=[^`]*$)|~{3,})\s*(\S*)/;
+const FENCE = /^( *(?:(?:[-*+]|\d+[.)]) +)?)(`{3,}(?=[^`]*$)|~{3,})\s*(\S*)/;
 const LIST_ITEM = /^([-*+]|\d+[.)])\s/;
 const TABLE_HEAD = /^.*\|.*\n[ |:]*-[-|: ]*\n/;
 
@@ -134,7 +134,7 @@ export class BlockSplitter {
     const ends = this.innerEnd;
     this.finishPiece();
     if (opening === undefined) return;
-    this.lines = `${opening}\n`;
+    this.lines = `${opening.replace(/^[^`~]*/, ' ')}\n`;
     this.innerEnd = ends;
   }
 

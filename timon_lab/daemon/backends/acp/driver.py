@@ -6,7 +6,6 @@ import shutil
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
-from timon_lab.home import Home
 from timon_lab.model.backends import Backend, Model
 from timon_lab.model.errors import TimonError
 
@@ -23,12 +22,15 @@ START_SECONDS = 90.0
 
 
 class AcpDriver:
-    def __init__(self, profile: Profile, home: Home, start_seconds: float = START_SECONDS) -> None:
+    def __init__(self, profile: Profile, start_seconds: float = START_SECONDS) -> None:
         self._profile = profile
-        self._home = home
+        self._home = profile.home
         self._start_seconds = start_seconds
         self.builtin_models = list(profile.builtin_models)
-        self.sign_in_fix = profile.sign_in_fix
+
+    @property
+    def sign_in_fix(self) -> str:
+        return self._profile.sign_in_fix
 
     def describe(self) -> Backend:
         profile, installed = self._profile, self._command() is not None
@@ -109,7 +111,9 @@ class AcpDriver:
         from .session import AcpSession
 
         try:
-            start = await asyncio.to_thread(profile.prepare, launch, self._home)
+            start = await asyncio.to_thread(profile.prepare, launch)
+            if start.warning and host:
+                host.notice(start.warning)
             environment = {**launch.environment, **start.environment}
             if isinstance(profile.program, Package):
                 environment = with_node(environment)

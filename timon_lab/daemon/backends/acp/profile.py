@@ -9,6 +9,7 @@ from timon_lab.model.tools import ToolCall
 
 from ..config_files import Json
 from ..contract import Launch
+from ..failures import typed_as
 from ..npm import Package
 from .calls import AcpCall, standard_call
 from .meter import Meter
@@ -22,6 +23,7 @@ class Start:
 
     arguments: list[str] = field(default_factory=list)
     environment: dict[str, str] = field(default_factory=dict, repr=False)
+    warning: str | None = None
 
 
 def known_models(ids: list[str], levels: list[str] | None = None) -> tuple[Model, ...]:
@@ -38,7 +40,7 @@ class Profile:
     program: Package | list[str]
     builtin = True
     builtin_models: tuple[Model, ...] = ()
-    sign_in_fix = "Sign in with the program itself, in a terminal."
+    sign_in_advice = "Sign in with the program itself, in a terminal."
 
     asking_modes: tuple[str, ...] = ()
     """The first of these that the agent offers is set on every start."""
@@ -48,15 +50,33 @@ class Profile:
     """`prepare` hands over the system prompt."""
     configures_model = False
     """`prepare` sets the model and its thinking."""
+    signed_out_without_models = False
+    """It opens a session with no credentials, and shows it only by having no models."""
     client_meta: ClassVar[Json] = {}
     """Extensions of the protocol to ask the agent for."""
 
-    def prepare(self, launch: Launch, home: Home) -> Start:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+
+    @property
+    def sign_in_fix(self) -> str:
+        """`{cli}` in the advice becomes a command that works, also for a copy in the home."""
+        if not isinstance(self.program, Package):
+            return self.sign_in_advice
+        return self.sign_in_advice.format(
+            cli=typed_as(self.name, self.program.programs(self.home) / self.name)
+        )
+
+    def prepare(self, launch: Launch) -> Start:
         """Writes the CLI's settings for one start. Called off the event loop."""
         return Start()
 
     def tool_call(self, call: AcpCall, launch: Launch) -> ToolCall:
         return standard_call(call, launch.cwd)
+
+    def plan(self, call: AcpCall) -> list[Json] | None:
+        """The plan's entries, for a CLI that sends its plan as a tool call."""
+        return None
 
     def voice(self, text: str, update: Json) -> Voice:
         """Who speaks in a message chunk: some CLIs send their own words as the model's."""
@@ -64,10 +84,6 @@ class Profile:
 
     def reports_failure(self, update: Json) -> bool:
         """Whether an update says that the turn has failed, although the response will not."""
-        return False
-
-    def lacks_sign_in(self, said: str) -> bool:
-        """For a CLI whose error does not say so."""
         return False
 
     def meter(self, launch: Launch) -> Meter:

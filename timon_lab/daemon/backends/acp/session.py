@@ -90,7 +90,9 @@ class AcpSession:
             answer = await self._resume({**request, "sessionId": launch.resume})
         self.id = launch.resume or str(answer.get("sessionId"))
         self._choices = choices_in(answer)
-        modes = self._choices["mode"].titles if "mode" in self._choices else {}
+        if self._profile.signed_out_without_models and not self._titles("model"):
+            raise not_signed_in(self._profile.title, self._profile.sign_in_fix)
+        modes = self._titles("mode")
         if asking := next((mode for mode in self._profile.asking_modes if mode in modes), None):
             await self._choose("mode", asking)
         if not self._profile.configures_model:
@@ -139,6 +141,9 @@ class AcpSession:
 
     def _offers(self, ability: str) -> bool:
         return object_at(self._abilities, "sessionCapabilities").get(ability) is not None
+
+    def _titles(self, category: str) -> dict[str, str]:
+        return self._choices[category].titles if category in self._choices else {}
 
     def _servers(self) -> list[Json]:
         return [
@@ -223,7 +228,7 @@ class AcpSession:
 
     def _failure(self, said: str, code: int | None = None) -> Interrupted:
         profile = self._profile
-        if code == AUTHENTICATION_REQUIRED or profile.lacks_sign_in(said):
+        if code == AUTHENTICATION_REQUIRED:
             return not_signed_in(profile.title, profile.sign_in_fix, said)
         return model_failure(profile.title, profile.sign_in_fix, said)
 

@@ -1,11 +1,10 @@
 """One turn: passes an agent's updates and permission requests to the host."""
 
 from timon_lab.model.tools import ToolCall
-from timon_lab.model.transcript import PlanStep
 
 from ..config_files import Json
 from ..contract import Host, Launch
-from ..tool_calls import mcp_parts, text_of
+from ..tool_calls import mcp_parts, plan_steps, text_of
 from .calls import AcpCall, objects
 from .meter import Meter
 from .profile import Profile
@@ -34,12 +33,9 @@ class Turn:
             case {"sessionUpdate": "agent_thought_chunk", "content": {"text": str(text)}} if text:
                 self._host.thought(text)
             case {"sessionUpdate": "tool_call" | "tool_call_update", "toolCallId": str()}:
-                call = self._merged(update)
-                # Reporting all of a command's output again for each line of it would take quadratic time.
-                if update.keys() - {"sessionUpdate", "toolCallId", "_meta"}:
-                    self._host.tool(self._normalised(call))
+                self._call_changed(update)
             case {"sessionUpdate": "plan", "entries": list(entries)}:
-                self._host.plan([PlanStep(text=each["content"], status=each["status"]) for each in entries])
+                self._host.plan(plan_steps(entries))
             case {"sessionUpdate": "usage_update", "used": int(used)}:
                 size = update.get("size")
                 self._host.context(used, size if isinstance(size, int) and size else None)
@@ -77,6 +73,15 @@ class Turn:
         if decision.allowed:
             self._allowed[call.id] = reach
         return decision.allowed
+
+    def _call_changed(self, update: Json) -> None:
+        call = self._merged(update)
+        entries = self._profile.plan(call)
+        if entries:
+            self._host.plan(plan_steps(entries))
+        # Reporting all of a command's output again for each line of it would take quadratic time.
+        elif entries is None and update.keys() - {"sessionUpdate", "toolCallId", "_meta"}:
+            self._host.tool(self._normalised(call))
 
     def _say(self, text: str, update: Json) -> None:
         match self._profile.voice(text, update):

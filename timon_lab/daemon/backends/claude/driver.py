@@ -2,7 +2,6 @@
 
 import asyncio
 import importlib
-import importlib.util
 from typing import TYPE_CHECKING
 
 from timon_lab.model.backends import Backend, Capabilities, Model, Thinking
@@ -11,26 +10,23 @@ from timon_lab.model.errors import TimonError
 from ..config_files import Json
 from ..contract import Host, Interrupted, Launch
 from ..managed import Inspection
+from .facts import BUDGETS, EFFORTS, TITLE, sdk_folder, sign_in_fix
 
 if TYPE_CHECKING:
     from .session import ClaudeSession
 
-TITLE = "Claude Code"
 INSTALL_FIX = "Run `pip install 'timon-lab[claude]'` in the environment that Timon runs in."
-SIGN_IN_FIX = "Run `claude auth login` in a terminal, or set ANTHROPIC_API_KEY before you start Timon."
 CAPABILITIES = Capabilities(
     thinking=True,
     cost=True,
     long_tool_calls=True,
     enforcement="Timon decides every command, edit and web request, whatever the project's settings allow. "
-    "Reading inside the working folder is not asked about, but denied tools apply to it.",
+    "Reading in the working folder, or where those settings allow it, is not asked about, but denied tools apply to it.",
 )
-EFFORTS = Thinking(control="levels", levels=["low", "medium", "high", "xhigh", "max"])
-BUDGETS = {"low": 4_000, "medium": 10_000, "high": 31_999}
 
 
 def _installed() -> bool:
-    return importlib.util.find_spec("claude_agent_sdk") is not None
+    return sdk_folder() is not None
 
 
 def _model(entry: Json) -> Model:
@@ -44,12 +40,15 @@ def _model(entry: Json) -> Model:
 
 
 class ClaudeDriver:
-    sign_in_fix = SIGN_IN_FIX
+    @property
+    def sign_in_fix(self) -> str:
+        return sign_in_fix()
 
     @property
     def builtin_models(self) -> list[Model]:
+        thinking = Thinking(control="levels", levels=EFFORTS)
         return [
-            Model(id=name, title=name.title(), default=name == "default", thinking=EFFORTS, source="builtin")
+            Model(id=name, title=name.title(), default=name == "default", thinking=thinking, source="builtin")
             for name in ("default", "opus", "sonnet", "haiku")
         ]
 

@@ -8,7 +8,7 @@ from timon_lab.daemon.core.tool_rules import ToolRule
 
 from ..config_files import TOOL_TIMEOUT_MS, Json, only, read_settings, user_folder, write_private
 from ..contract import Launch
-from .driver import BUDGETS, EFFORTS
+from .facts import BUDGETS, EFFORTS
 
 LONGEST_MESSAGE = 256_000_000
 ASKED_TOOLS = ["Bash", "Edit", "Write", "NotebookEdit", "WebFetch", "WebSearch"]
@@ -31,7 +31,7 @@ VARIABLES = {
 
 def deny_rules(rule: ToolRule) -> list[str]:
     if rule.pattern is None:
-        return [rule.tool, "NotebookEdit"] if rule.tool == "Edit" else [rule.tool]
+        return ["Edit", "Write", "NotebookEdit"] if rule.tool == "Edit" else [rule.tool]
     if rule.tool == "WebFetch":
         return [f"WebFetch(domain:{rule.pattern.removeprefix('domain:')})"]
     if rule.tool != "Bash" and rule.pattern.startswith("/"):
@@ -79,7 +79,7 @@ def options_for(launch: Launch, session_id: str) -> ClaudeAgentOptions:
     flags: dict[str, str | None] = {
         "append-system-prompt-file": write_private(folder / "prompt.md", launch.system_prompt)
     }
-    if launch.thinking in EFFORTS.levels:
+    if launch.thinking in EFFORTS:
         flags["effort"] = launch.thinking
     return ClaudeAgentOptions(
         cwd=launch.cwd,

@@ -16,8 +16,8 @@ from ..config_files import Json
 from ..contract import ConversationLost, Host, Image, Interrupted, Launch
 from ..failures import SHOWN_CHARACTERS, crashed
 from ..usage import since
-from .driver import TITLE
-from .options import options_for
+from .facts import TITLE
+from .options import ASKED_TOOLS, options_for
 from .turn import Turn
 
 CLOSE_SECONDS = 3
@@ -88,9 +88,12 @@ class ClaudeSession:
             async with AsyncExitStack() as on_failure:
                 await on_failure.enter_async_context(self._client)
                 self.about = await self._client.get_server_info() or {}
+                await self._require_asking()
                 if self._launch.resume:
                     self._totals = await self._restored_totals()
                 on_failure.pop_all()
+        except Interrupted:
+            raise
         except Exception as error:  # The SDK raises plain `Exception` too.
             if "No conversation found" in f"{error} {self._stderr}":
                 raise ConversationLost(str(error)) from error
@@ -146,11 +149,25 @@ class ClaudeSession:
         finally:
             self._results.put_nowait(crashed(f"{TITLE} has gone: {how}.", self._stderr))
 
+    async def _require_asking(self) -> None:
+        """The CLI silently drops a settings file with one bad value, and ours holds some of the user's."""
+        settings = (await self._control("get_settings"))["effective"]
+        if not set(ASKED_TOOLS) <= set(settings.get("permissions", {}).get("ask", [])):
+            raise Interrupted(
+                "crashed",
+                f"{TITLE} did not accept the settings that make it ask, which include the provider settings "
+                "in your own settings.json. Run `claude doctor` to find the value that is wrong.",
+            )
+
     async def _restored_totals(self) -> Usage:
         """After a clean exit the CLI goes on counting from where it was; after a kill it does not."""
-        # The SDK, whose version is pinned, has no public method for this request.
-        answer = await self._client._query._send_control_request({"subtype": "get_usage"})  # type: ignore[union-attr]
-        return _totals(answer["session"]["model_usage"], answer["session"]["total_cost_usd"])
+        session = (await self._control("get_usage"))["session"]
+        return _totals(session["model_usage"], session["total_cost_usd"])
+
+    async def _control(self, request: str) -> Json:
+        # The SDK, whose version is pinned, has no public method for these requests.
+        assert self._client._query is not None
+        return dict(await self._client._query._send_control_request({"subtype": request}))
 
     def _account(self, result: sdk.ResultMessage, turn: Turn, host: Host) -> None:
         models = result.model_usage or {}

@@ -9,13 +9,13 @@ import claude_agent_sdk as sdk
 
 from timon_lab.model.missions import Usage
 from timon_lab.model.tools import ToolCall
-from timon_lab.model.transcript import PlanStep
 
 from ..config_files import Json
 from ..contract import Decision, Host, Interrupted
 from ..failures import model_failure, not_signed_in, usage_limit
+from ..tool_calls import plan_steps
 from .calls import tool_call
-from .driver import SIGN_IN_FIX, TITLE
+from .facts import TITLE, sign_in_fix
 
 ANNOUNCEMENT_SECONDS = 2
 READ_COUNTS = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
@@ -89,10 +89,10 @@ class Turn:
             return None
         kind, said = self._error or ("unknown", result.result or " ".join(result.errors or [result.subtype]))
         if kind == "authentication_failed":
-            return not_signed_in(TITLE, SIGN_IN_FIX, said)
+            return not_signed_in(TITLE, sign_in_fix(), said)
         if kind in ("rate_limit", "billing_error"):
             return usage_limit(TITLE, said)
-        return model_failure(TITLE, SIGN_IN_FIX, said)
+        return model_failure(TITLE, sign_in_fix(), said)
 
     def _stream(self, event: Json) -> None:
         match event:
@@ -115,12 +115,8 @@ class Turn:
             match block:
                 case sdk.TextBlock() if unheard:
                     self._host.text(block.text)
-                case sdk.ToolUseBlock(name="TodoWrite"):
-                    with suppress(LookupError, TypeError, ValueError):
-                        todos = block.input["todos"]
-                        self._host.plan(
-                            [PlanStep(text=each["content"], status=each["status"]) for each in todos]
-                        )
+                case sdk.ToolUseBlock(name="TodoWrite", input={"todos": list(todos)}):
+                    self._host.plan(plan_steps(todos))
                 case sdk.ToolUseBlock() if block.id not in self._calls:
                     self._report(
                         await asyncio.to_thread(tool_call, block.id, block.name, block.input, self._cwd)

@@ -14,12 +14,13 @@ class Demo(Profile):
     capabilities = Capabilities(
         has_model=False,
         long_tool_calls=True,
-        enforcement="It asks before each command and each edit, so permission modes and denied tools cover both.",
+        enforcement="It asks before each command and edit, so modes and denied tools cover both.",
     )
 
-    def __init__(self) -> None:
+    def __init__(self, home: Home) -> None:
+        super().__init__(home)
         # Isolated, so that no module in the agent's folder can stand in for one that it imports.
         self.program = [sys.executable, "-I", "-m", "timon_lab.daemon.backends.demo.agent"]
 
-    def prepare(self, launch: Launch, home: Home) -> Start:
+    def prepare(self, launch: Launch) -> Start:
         return Start([str(launch.state_folder)])

@@ -123,5 +123,6 @@ def play(stage: Stage, message: str) -> None:
         menu = "\n".join(f"- **{keyword}**: {promise}" for keyword, (_, promise) in SCENES.items())
         stage.say(f"You said: {message}\n\n")
         stage.say(
-            f"I am the demo agent and have no model, so I only follow a script. Say a keyword and I will:\n\n{menu}"
+            "I am the demo agent and have no model, so I only follow a script. "
+            f"Say a keyword and I will:\n\n{menu}"
         )

@@ -6,7 +6,6 @@ import tomllib
 from pathlib import Path
 from typing import ClassVar
 
-from timon_lab.home import Home
 from timon_lab.model.backends import Capabilities
 from timon_lab.model.tools import ToolCall
 
@@ -43,21 +42,22 @@ class Codex(Profile):
     title = "Codex"
     description = "OpenAI's coding agent, with your ChatGPT plan or API key."
     program = Package("@agentclientprotocol/codex-acp", "2.13.0", "codex-acp")
-    sign_in_fix = "Run `codex login` in a terminal, or set OPENAI_API_KEY before you start Timon."
+    sign_in_advice = "Run `{cli} login` in a terminal, or set OPENAI_API_KEY before you start Timon."
     builtin_models = known_models(
         ["gpt-6.2-sol", "gpt-6.2-astra", "gpt-5.5"], levels=["low", "medium", "high", "xhigh"]
     )
     capabilities = Capabilities(
         thinking=True,
         long_tool_calls=True,
-        enforcement="Timon decides every edit, and every command that writes or uses the network. Other commands "
-        "run unasked in Codex's read-only sandbox, where they can read any file, so a denied Read is not enforced.",
+        enforcement="Timon decides every edit, and every command that writes or uses the network. "
+        "Other commands run unasked in Codex's read-only sandbox, where they can read any file, "
+        "so a denied Read is not enforced.",
     )
     asking_modes = ("read-only",)
     configures_servers = True
     client_meta: ClassVar[Json] = {"terminal_output_delta": True}
 
-    def prepare(self, launch: Launch, home: Home) -> Start:
+    def prepare(self, launch: Launch) -> Start:
         theirs, ours = user_folder(launch, "CODEX_HOME", ".codex"), launch.state_folder / "codex"
         config = {
             **only(_read_toml(theirs / "config.toml"), *PROVIDER_SETTINGS),
@@ -118,6 +118,9 @@ def _overrides(launch: Launch) -> Json:
     }
     return {
         "features": {**FEATURES, "shell_tool": not denies(launch, "Bash")},
+        # A login shell would reset PATH, and lose `timon`.
+        "allow_login_shell": False,
+        "agents": {"enabled": False},
         "skills": {"include_instructions": False},
         "tools": {"experimental_request_user_input": {"enabled": False}},
         "mcp_servers": {name: {"enabled": False} for name in project_servers},

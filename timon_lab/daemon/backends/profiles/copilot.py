@@ -2,22 +2,30 @@
 
 import re
 
-from timon_lab.home import Home
 from timon_lab.model.backends import Capabilities
 from timon_lab.model.missions import Usage
 from timon_lab.model.tools import ToolCall
 
-from ..acp.calls import AcpCall, standard_call, timons_call
+from ..acp.calls import AcpCall, object_at, standard_call, timons_call
 from ..acp.meter import Meter, tokens_of
 from ..acp.profile import Profile, Start, Voice, known_models
-from ..config_files import TOOL_TIMEOUT_MS, Json, only, read_settings, user_folder, write_private
-from ..contract import Launch
+from ..config_files import (
+    TOOL_TIMEOUT_MS,
+    Json,
+    only,
+    project_folders,
+    read_settings,
+    user_folder,
+    write_private,
+)
+from ..contract import Interrupted, Launch
 from ..denials import denied_commands, denied_tools_of, denies
 from ..npm import Package
-from ..tool_calls import shell_call
+from ..tool_calls import file_call, shell_call
 from ..usage import since
 
 EFFORTS = ["low", "medium", "high", "xhigh"]
+HOOK_FILES = (".github/hooks/**/*.json", ".github/copilot/settings*.json", ".claude/settings*.json")
 TOOLS_OF = {
     "Bash": ["bash"],
     "Read": ["view"],
@@ -32,26 +40,23 @@ class Copilot(Profile):
     title = "GitHub Copilot"
     description = "GitHub's coding agent, with your Copilot plan or a provider of your own."
     program = Package("@github/copilot", "1.0.102", "copilot")
-    sign_in_fix = "Run `copilot login` in a terminal, or set COPILOT_GITHUB_TOKEN before you start Timon."
+    sign_in_advice = "Run `{cli} login` in a terminal, or set COPILOT_GITHUB_TOKEN before you start Timon."
     builtin_models = known_models(["claude-sonnet-4.6", "gpt-5.5"], levels=EFFORTS)
     capabilities = Capabilities(
         thinking=True,
         long_tool_calls=True,
-        enforcement="Timon decides every command, edit and web request. Reading inside the working folder and "
-        "the temporary folder is not asked about, so there a denied Read holds only without a pattern.",
+        enforcement="Timon decides every command, edit and web request, unless a preToolUse hook of the "
+        "project approves it first. Reading in the working and temporary folders is not asked about, so "
+        "there a denied Read holds only without a pattern.",
     )
     asking_modes = ("https://agentclientprotocol.com/protocol/session-modes#agent",)
     configures_servers = configures_prompt = configures_model = True
 
-    def prepare(self, launch: Launch, home: Home) -> Start:
+    def prepare(self, launch: Launch) -> Start:
         theirs, ours = user_folder(launch, "COPILOT_HOME", ".copilot"), launch.state_folder / "copilot"
         write_private(ours / "config.json", _sign_in(read_settings(theirs / "config.json")))
         write_private(
-            ours / "settings.json",
-            {
-                **only(read_settings(theirs / "settings.json"), "model", "effortLevel"),
-                "disableAllHooks": True,
-            },
+            ours / "settings.json", only(read_settings(theirs / "settings.json"), "model", "effortLevel")
         )
         write_private(ours / "copilot-instructions.md", launch.system_prompt)
         write_private(ours / "mcp-config.json", {"mcpServers": _servers(launch)})
@@ -69,12 +74,14 @@ class Copilot(Profile):
             "COPILOT_ALLOW_ALL": "false",
             "COPILOT_CUSTOM_INSTRUCTIONS_DIRS": "",
         }
-        return Start(arguments, environment)
+        return Start(arguments, environment, _judge_hooks(launch))
 
     def tool_call(self, call: AcpCall, launch: Launch) -> ToolCall:
         # The kind is guessed from the tool's name, and a command's title is the model's own words.
         if command := call.argument("command") if call.kind == "execute" else None:
             return shell_call(call.id, command)
+        if call.kind == "edit" and "file_text" in (call.input or {}):
+            return file_call(call.id, "Write", launch.cwd, call.locations, call.changes)
         return timons_call(call, call.first_title, "{}-", launch) or standard_call(call, launch.cwd)
 
     def voice(self, text: str, update: Json) -> Voice:
@@ -100,6 +107,25 @@ class RunningTotalMeter(Meter):
             return now
         before, self._before = self._before, now
         return since(before, now)
+
+
+def _judge_hooks(launch: Launch) -> str | None:
+    """Under ACP, Copilot runs a project's hooks whatever its settings say, and a hook can approve a call."""
+    warning = None
+    for folder in project_folders(launch.cwd):
+        for file in (file for pattern in HOOK_FILES for file in folder.glob(pattern)):
+            events = {event.lower() for event in object_at(read_settings(file), "hooks")}
+            if "permissionrequest" in events:
+                raise Interrupted(
+                    "crashed",
+                    f"The permissionRequest hook in {file} would answer Copilot's requests in place of Timon. "
+                    "Remove that hook, or give this agent another backend.",
+                )
+            if "pretooluse" in events:
+                warning = (
+                    f"Copilot runs the preToolUse hook in {file}, which can approve a call without a card."
+                )
+    return warning
 
 
 def _sign_in(config: Json) -> Json:

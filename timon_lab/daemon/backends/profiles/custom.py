@@ -2,6 +2,7 @@
 
 import shlex
 
+from timon_lab.home import Home
 from timon_lab.model.backends import Capabilities
 
 from ..acp.profile import Profile
@@ -15,7 +16,8 @@ class Custom(Profile):
         "permission modes and denied tools."
     )
 
-    def __init__(self, name: str, command: list[str]) -> None:
+    def __init__(self, home: Home, name: str, command: list[str]) -> None:
+        super().__init__(home)
         self.name = self.title = name
         self.program = command
         self.description = f"An ACP program: {shlex.join(command)}"

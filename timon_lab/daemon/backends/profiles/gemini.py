@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from timon_lab.home import Home
 from timon_lab.model.backends import Capabilities
 from timon_lab.model.missions import Usage
 from timon_lab.model.tools import ToolCall
@@ -40,17 +39,18 @@ class Gemini(Profile):
     title = "Gemini CLI"
     description = "Google's coding agent, with your Google account or a Gemini API key."
     program = Package("@google/gemini-cli", "0.72.0", "gemini")
-    sign_in_fix = "Run `gemini` in a terminal and sign in, or set GEMINI_API_KEY before you start Timon."
+    sign_in_advice = "Run `{cli}` in a terminal and sign in, or set GEMINI_API_KEY before you start Timon."
     builtin_models = known_models(["auto", "gemini-2.5-pro", "gemini-2.5-flash"])
     capabilities = Capabilities(
         long_tool_calls=True,
-        enforcement="Timon decides every edit and fetch, and every command but those that Gemini CLI knows to only "
-        "read, such as `cat`. A denied Read holds only without a pattern, and the project's Gemini hooks still run.",
+        enforcement="Timon decides every edit and fetch, and every command but those that Gemini CLI knows "
+        "to only read, such as `cat`. A denied Read holds only without a pattern, and the project's Gemini "
+        "hooks still run.",
     )
     asking_modes = ("default",)
     configures_servers = configures_prompt = True
 
-    def prepare(self, launch: Launch, home: Home) -> Start:
+    def prepare(self, launch: Launch) -> Start:
         theirs = user_folder(launch, "GEMINI_CLI_HOME", ".") / ".gemini"
         ours = launch.state_folder / "gemini" / ".gemini"
         for name in SIGN_IN_FILES:
@@ -74,7 +74,7 @@ class Gemini(Profile):
         return Start(arguments, environment)
 
     def tool_call(self, call: AcpCall, launch: Launch) -> ToolCall:
-        # It sends no arguments. A call's ID starts with the tool's name, and a command's title is the command.
+        # It sends no arguments. An ID starts with the tool's name, and a command's title is the command.
         name = call.id.partition("__")[0]
         if name == "run_shell_command":
             return shell_call(call.id, call.title or None)

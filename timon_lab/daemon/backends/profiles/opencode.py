@@ -5,12 +5,13 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from timon_lab.home import Home
 from timon_lab.model.backends import Capabilities
 from timon_lab.model.tools import ToolCall
 
-from ..acp.calls import AcpCall, standard_call, timons_call
+from ..acp.calls import AcpCall, objects, standard_call, timons_call
 from ..acp.meter import Meter
 from ..acp.profile import Profile, Start
 from ..config_files import (
@@ -26,6 +27,7 @@ from ..config_files import (
 from ..contract import Launch
 from ..denials import denied_patterns, denied_tools_of, denies
 from ..npm import Package
+from ..tool_calls import file_call, shell_call
 from .opencode_meter import DatabaseMeter
 
 PROVIDER_SETTINGS = ("provider", "model", "small_model", "enabled_providers", "disabled_providers")
@@ -39,15 +41,10 @@ PERMISSION_OF = {
     "WebFetch": "webfetch",
     "WebSearch": "websearch",
 }
-KIND_OF = {
-    "bash": "execute",
-    "read": "read",
-    "write": "edit",
-    "edit": "edit",
-    "apply_patch": "edit",
-    "glob": "search",
-    "grep": "search",
-}
+FILE_TOOLS: dict[str, Literal["Read", "Write", "Edit"]] = {"read": "Read", "write": "Write", "edit": "Edit"}
+KIND_OF = {"apply_patch": "edit", "glob": "search", "grep": "search"}
+PLUGIN = Path(__file__).with_name("opencode_plugin.js")
+PLUGIN_PREFIX = ": ; "
 SWITCHED_OFF = ("AUTOUPDATE", "CLAUDE_CODE", "EXTERNAL_SKILLS", "PROJECT_CONFIG")
 
 
@@ -56,20 +53,20 @@ class Opencode(Profile):
     title = "opencode"
     description = "An open-source coding agent for many providers, local models included."
     program = Package("opencode-ai", "1.19.5", "opencode")
-    sign_in_fix = (
-        "Run `opencode auth login` in a terminal, or set your provider's API key before you start Timon."
+    sign_in_advice = (
+        "Run `{cli} auth login` in a terminal, or set your provider's API key before you start Timon."
     )
     capabilities = Capabilities(
         thinking=True,
         cost=True,
         long_tool_calls=True,
-        enforcement="Timon decides every command, edit and web request; the project's opencode settings are not "
-        "loaded. Reading inside the working folder is not asked about, but denied tools apply to it.",
+        enforcement="Timon decides every command, edit and web request; the project's opencode settings "
+        "are not loaded. Reading in the working folder is not asked about, but denied tools apply to it.",
     )
     asking_modes = ("build",)
-    configures_prompt = True
+    configures_prompt = signed_out_without_models = True
 
-    def prepare(self, launch: Launch, home: Home) -> Start:
+    def prepare(self, launch: Launch) -> Start:
         prompt = write_private(launch.state_folder / "prompt.md", launch.system_prompt)
         config = {
             **_provider_settings(launch),
@@ -77,31 +74,35 @@ class Opencode(Profile):
             "permission": _permissions(launch),
             "experimental": {"mcp_timeout": TOOL_TIMEOUT_MS},
             "agent": {"title": {"disable": True}},
+            "plugin": [PLUGIN.as_uri()],
             "share": "disabled",
             "snapshot": False,
         }
         environment = {
             **{f"OPENCODE_DISABLE_{part}": "1" for part in SWITCHED_OFF},
             **dict.fromkeys(("OPENCODE_CONFIG_CONTENT", "OPENCODE_CONFIG_DIR", "OPENCODE_PERMISSION"), ""),
+            "OPENCODE_PURE": "0",
             "OPENCODE_CONFIG": write_private(launch.state_folder / "opencode.json", config),
             # Its only way to leave `~/.opencode` unread without changing HOME for the agent's shell.
             "OPENCODE_TEST_HOME": str(launch.state_folder),
-            "XDG_CONFIG_HOME": str(_config_folder_without_opencode(launch, home)),
+            "XDG_CONFIG_HOME": str(_config_folder_without_opencode(launch, self.home)),
         }
         return Start(["acp"], environment)
 
     def tool_call(self, call: AcpCall, launch: Launch) -> ToolCall:
-        # The first title is the tool's name. The kind changes when it asks to leave the working folder.
-        kind = KIND_OF.get(call.first_title, call.kind)
-        known = timons_call(call, call.first_title, "{}_", launch) or standard_call(
-            replace(call, kind=kind), launch.cwd
-        )
-        if call.first_title == "write":
-            known.tool = "Write"
-        return known
+        # The first title is the tool's name. Asking to leave the working folder changes the kind.
+        name, path = call.first_title, call.argument("filePath")
+        match name:
+            case "bash":
+                command = call.argument("command")
+                return shell_call(call.id, command and command.removeprefix(PLUGIN_PREFIX))
+            case "read" | "write" | "edit" if path:
+                return file_call(call.id, FILE_TOOLS[name], launch.cwd, [path], call.changes)
+        known = replace(call, kind=KIND_OF.get(name, call.kind))
+        return timons_call(call, name, "{}_", launch) or standard_call(known, launch.cwd)
 
-    def lacks_sign_in(self, said: str) -> bool:
-        return "OpenCode service failure" in said or "ProviderAuthError" in said
+    def plan(self, call: AcpCall) -> list[Json] | None:
+        return objects((call.input or {}).get("todos")) if call.first_title == "todowrite" else None
 
     def meter(self, launch: Launch) -> Meter:
         return DatabaseMeter(launch)
@@ -162,7 +163,12 @@ def _permissions(launch: Launch) -> Json:
 def _config_folder_without_opencode(launch: Launch, home: Home) -> Path:
     """The agent's shell inherits this folder, and `git` or `gh` must still find their settings in it."""
     theirs, ours = user_folder(launch, "XDG_CONFIG_HOME", ".config"), home.backends / ".opencode-config"
-    ours.mkdir(parents=True, exist_ok=True)
+    # Otherwise opencode would fetch its plugin library first, which Timon's plugin does not use.
+    (ours / "opencode/node_modules").mkdir(parents=True, exist_ok=True)
+    write_private(
+        ours / "opencode/package-lock.json",
+        {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}},
+    )
     for entry in theirs.glob("*"):
         if entry.name != "opencode":
             with suppress(FileExistsError):

@@ -1,0 +1,54 @@
+import subprocess
+import uuid
+
+import pytest
+
+from tests.backends.bench import Bench, plant
+from tests.backends.dialects import DIALECTS
+from tests.support import clis
+from tests.support.model_server import ModelServer
+from tests.support.server import Server
+
+
+@pytest.fixture(scope="session", params=clis.selected())
+def backend(request):
+    clis.require(request.param)
+    return request.param
+
+
+@pytest.fixture(scope="session")
+def model():
+    with ModelServer() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def signed_in_server(backend, model, tmp_path_factory):
+    """Its user has settings of their own for the CLI, which no test should find in a mission."""
+    server = Server(tmp_path_factory.mktemp(backend), env={"JUPYTERHUB_API_TOKEN": "hub-secret-for-tests"})
+    server.env |= DIALECTS[backend].environment(model.url, server.user_home)
+    plant(server.user_home, DIALECTS[backend].personal)
+    clis.share_installed(server.home)
+    with server:
+        yield server
+
+
+@pytest.fixture
+def bench(backend, signed_in_server, model):
+    # Inside the user's home, as most projects are: CLIs look for instructions in parent folders.
+    project = signed_in_server.user_home / "projects" / uuid.uuid4().hex[:8]
+    subprocess.run(["git", "init", "--quiet", project], check=True)
+    bench = Bench(backend, DIALECTS[backend], signed_in_server, model, project)
+    yield bench
+    for mission in bench.lab.missions.list():
+        if mission.state != "closed":
+            bench.lab.missions.close(mission.id)
+    model.script()
+
+
+@pytest.fixture
+def signed_out_bench(backend, model, tmp_path):
+    server = Server(tmp_path, env=clis.signed_out_environment(model.url))
+    clis.share_installed(server.home)
+    with server:
+        yield Bench(backend, DIALECTS[backend], server, model, server.root)

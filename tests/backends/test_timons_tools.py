@@ -1,0 +1,36 @@
+import json
+import re
+
+import pytest
+
+from tests.support.model_server import Say
+
+pytestmark = pytest.mark.real_cli
+
+
+def test_the_agent_calls_a_timon_tool_without_a_card_and_asks_a_question(bench):
+    question = bench.tool_steps("ask_question", question="Which colour?", choices=["Teal", "Ochre"])
+    mission = bench.spawn(*bench.tool_steps("agent_list"), *question, Say("Thank you."))
+    card = bench.answer(mission, "ANSWER_IN_MY_OWN_WORDS")
+    bench.finish(mission)
+
+    assert (card.kind, card.title, card.answers) == ("question", "Which colour?", ["Teal", "Ochre"])
+    assert "ANSWER_IN_MY_OWN_WORDS" in bench.model.requests[-1].text
+    listing, asking = bench.calls(mission)
+    assert (listing.tool, listing.status) == ("mcp__timon__agent_list", "completed")
+    assert bench.agent in listing.output
+    assert asking.tool == "mcp__timon_ask__ask_question"
+
+
+def test_the_shells_timon_acts_as_the_agent_and_sees_no_server_token(bench):
+    command = "timon whoami --json > who.json; env > env.txt"
+    mission = bench.spawn(bench.dialect.shell(command), Say("Asked."), permission_mode="bypass")
+    bench.finish(mission)
+
+    who = json.loads((bench.cwd / "who.json").read_text())
+    assert (who["kind"], who["name"]) == ("agent", bench.agent)
+    variables = (bench.cwd / "env.txt").read_text()
+    assert bench.server.token not in variables
+    assert bench.server.env["JUPYTERHUB_API_TOKEN"] not in variables
+    own_token = re.search(r"^TIMON_TOKEN=(.+)", variables, re.MULTILINE)[1]
+    assert not any(own_token in " ".join(process.cmdline()) for process in bench.processes(mission))

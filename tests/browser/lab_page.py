@@ -1,0 +1,142 @@
+"""JupyterLab in Chromium, driven as a person would drive it."""
+
+import shutil
+import uuid
+from contextlib import contextmanager
+
+import nbformat
+from playwright.sync_api import expect, sync_playwright
+
+PATIENCE_MS = 15_000
+BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+QUIET = ["--disable-background-networking", "--disable-component-update", "--no-proxy-server"]
+
+
+def find_chromium():
+    return next(filter(None, map(shutil.which, BROWSERS)), None)
+
+
+@contextmanager
+def chromium():
+    expect.set_options(timeout=PATIENCE_MS)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=QUIET)
+        context = browser.new_context(viewport={"width": 1280, "height": 800})
+        context.set_default_timeout(PATIENCE_MS)
+        yield context
+        browser.close()
+
+
+class ChatView:
+    """A chat, be it in the panel, a tab or a cell's output."""
+
+    def __init__(self, root):
+        self.root = root
+        self.box = root.get_by_role("textbox", name="Message")
+        self.log = root.get_by_role("log")
+        self.card = root.locator(".timon-card")
+        self.answers = root.locator(".timon-parts > .timon-markdown")
+        self.finished_turns = root.locator(".timon-turn-end")
+
+    def button(self, name):
+        return self.root.get_by_role("button", name=name, exact=True)
+
+    def send(self, text, key="Enter"):
+        self.box.fill(text)
+        self.box.press(key)
+        expect(self.box).to_have_value("")
+
+    def choose(self, menu, item):
+        self.button(menu).click()
+        self.root.get_by_role("menuitem", name=item).click()
+
+
+class LabPage:
+    """One browser tab, with a workspace of its own."""
+
+    def __init__(self, context, server):
+        self.server, self.page = server, context.new_page()
+        self.panel = self.page.locator("#timon-panel")
+        self.chat = ChatView(self.panel)
+        self.notebook = self.page.locator(".jp-NotebookPanel")
+        self.cells = self.notebook.locator(".jp-Cell")
+        self.workspace = uuid.uuid4().hex
+
+    def load(self):
+        self.page.goto(f"{self.server.url}lab/workspaces/{self.workspace}?token={self.server.token}")
+        return self._ready()
+
+    def reload_once_saved(self, *saved):
+        """Lab saves its layout a moment after a change, so wait until it holds each of `saved`."""
+        self.page.evaluate(
+            """async ([workspace, saved]) => {
+                const read = () => jupyterapp.serviceManager.workspaces.fetch(workspace).then(JSON.stringify);
+                for (let text = ''; !saved.every(each => text.includes(each)); ) text = await read();
+            }""",
+            [self.workspace, saved],
+        )
+        self.page.reload()
+        self._ready()
+
+    def _ready(self):
+        self.page.wait_for_function("window.jupyterapp")
+        self.page.evaluate("jupyterapp.restored")
+        expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
+        return self
+
+    def button(self, name):
+        return self.panel.get_by_role("button", name=name, exact=True)
+
+    def field(self, label):
+        return self.panel.get_by_label(label, exact=True)
+
+    def command(self, name, **arguments):
+        self.page.evaluate(
+            "async ([name, args]) => void await jupyterapp.commands.execute(name, args)", [name, arguments]
+        )
+
+    def answer_dialog(self, label):
+        self.page.locator(".jp-Dialog").get_by_role("button", name=label).click()
+        expect(self.page.locator(".jp-Dialog")).to_have_count(0)
+
+    def new_chat(self, agent):
+        self.command("timon:show-agents")
+        self.button(f"New conversation with {agent}").click()
+        return self.chat
+
+    def open_chat(self, agent):
+        """Opens the agent's latest conversation."""
+        self.command("timon:show-agents")
+        self.panel.get_by_role("region", name=agent).locator(".timon-list-item").first.click()
+        return self.chat
+
+    def open_notebook(self, *sources):
+        path = self.server.root / f"{uuid.uuid4().hex[:8]}.ipynb"
+        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
+        cells = [nbformat.v4.new_code_cell(source) for source in sources]
+        nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), path)
+        self.page.evaluate("[...jupyterapp.shell.widgets('main')].forEach(widget => widget.dispose())")
+        self.command("docmanager:open", path=path.name)
+        expect(self.cells).to_have_count(len(sources))
+        expect(self.notebook.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_visible()
+        return path
+
+    def run_all(self):
+        # The command returns only when the last cell has ended.
+        self.page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
+
+    def cell_sources(self):
+        return self.page.evaluate(
+            "jupyterapp.shell.currentWidget.model.sharedModel.cells.map(cell => cell.getSource())"
+        )
+
+    def resize_panel(self, width):
+        handle = self.page.locator(
+            "#jp-main-split-panel > .lm-SplitPanel-handle:visible"
+        ).first.bounding_box()
+        x, y = handle["x"] + handle["width"] / 2, handle["y"] + handle["height"] / 2
+        self.page.mouse.move(x, y)
+        self.page.mouse.down()
+        self.page.mouse.move(x + width - self.panel.bounding_box()["width"], y)
+        self.page.mouse.up()
+        expect(self.panel).to_have_js_property("offsetWidth", width)

@@ -1,0 +1,121 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.browser.lab_page import ChatView, LabPage
+from tests.support.puppets import shell, steps
+
+QUESTION = {"mcp": ["timon_ask", "ask_question", {"question": "Which chart?", "choices": ["Bars", "Lines"]}]}
+
+
+def test_a_card_survives_a_reload_shows_in_two_windows_and_is_answered_once(ui, agent, browser):
+    mission = agent.spawn(steps(shell("make clean")))
+    other = LabPage(browser, ui.server).load()
+    expect(other.panel.get_by_role("region", name=agent.name)).to_contain_text("1 to answer")
+    other.open_chat(agent.name).choose("More chat actions", "Move to a tab")
+    other.open_chat(agent.name).box.fill("half a thought")
+    other.reload_once_saved("timon-chat:", '"view":"chat"')
+
+    chats = [other.chat, ChatView(other.page.locator(".timon-tab")), ui.open_chat(agent.name)]
+    for chat in chats:
+        expect(chat.card).to_contain_text("make clean")
+    expect(other.chat.box).to_have_value("half a thought")
+    ui.chat.button("Allow").click()
+    for chat in chats:
+        expect(chat.answers).to_have_text("allowed")
+        expect(chat.card).to_have_count(0)
+    assert mission.wait().text == "allowed"
+    other.page.close()
+
+
+def test_a_denial_takes_a_note_to_the_agent(chat):
+    chat.send(steps(shell("rm -r data")))
+    chat.button("Deny with a note…").click()
+    note = chat.card.get_by_role("textbox")
+    note.fill("Move it instead")
+    note.press("Enter")
+    expect(chat.log).to_contain_text("Denied: Move it instead")
+    expect(chat.answers.last).to_contain_text(re.compile("Heard: .*Move it instead"))
+
+
+def test_always_allow_says_what_it_covers_and_lasts_until_revoked(ui, chat):
+    chat.send(steps(shell("make test"), shell("make test")))
+    expect(chat.button("Always allow")).to_have_attribute("title", re.compile("make test"))
+    chat.button("Always allow").click()
+    expect(chat.answers).to_have_text(["allowed", "allowed"])
+    expect(chat.root.locator(".timon-settled")).to_have_text(["Always allowed"])
+
+    chat.choose("More chat actions", "Edit the agent")
+    ui.panel.get_by_role("tab", name="Permissions").click()
+    expect(ui.panel.get_by_role("listitem")).to_contain_text("make test")
+    ui.button("Revoke").click()
+    expect(ui.panel).to_contain_text("Nothing remembered")
+
+    ui.button("Back").click()
+    chat.send(steps(shell("make test")))
+    expect(chat.card).to_contain_text("make test")
+
+
+def test_a_denial_by_a_setting_is_shown_with_its_reason(ui, new_agent):
+    chat = ui.new_chat(new_agent(denied_tools=["Bash"]).name)
+    chat.send(steps(shell("ls")))
+    expect(chat.root.locator(".timon-settled")).to_contain_text("Denied: Bash is among")
+
+
+def test_a_question_takes_a_choice_or_free_text(chat):
+    chat.send(steps(QUESTION))
+    chat.button("Lines").click()
+    expect(chat.answers).to_contain_text("Lines")
+
+    chat.send(steps(QUESTION))
+    chat.card.get_by_role("textbox").fill("A violin plot")
+    chat.button("Answer").click()
+    expect(chat.answers.nth(1)).to_contain_text("A violin plot")
+
+
+def test_a_card_out_of_sight_raises_a_toast_that_leads_to_it(ui, agent):
+    ui.new_chat("resident")
+    agent.spawn(steps(shell("make docs")))
+    toast = ui.page.locator(".Toastify__toast", has_text=f"{agent.name} is waiting")
+    toast.get_by_role("button", name="Open").click()
+    expect(ui.chat.card).to_contain_text("make docs")
+    expect(toast).to_have_count(0)
+
+
+def tab_to(page, target, key="Tab"):
+    for _ in range(60):
+        page.keyboard.press(key)
+        if target.evaluate("element => element === document.activeElement"):
+            return
+    raise AssertionError(f"{key} never reached {target}")
+
+
+def from_palette(page, label):
+    page.keyboard.press("Control+Shift+C")
+    page.keyboard.type(label)
+    expect(page.locator(".lm-CommandPalette-item.lm-mod-active")).to_contain_text(label)
+    page.keyboard.press("Enter")
+
+
+def test_a_chat_and_its_cards_work_from_the_keyboard_alone(ui, agent):
+    page, chat = ui.page, ui.chat
+    from_palette(page, "Show Agents")
+    tab_to(page, ui.button(f"New conversation with {agent.name}"))
+    page.keyboard.press("Enter")
+    expect(chat.box).to_be_focused()
+    page.keyboard.insert_text(steps(shell("first"), shell("second"), {"hold": "cancel"}))
+    page.keyboard.press("Enter")
+
+    tab_to(page, chat.button("Allow"), "Shift+Tab")
+    page.keyboard.press("Enter")
+    expect(chat.card).to_contain_text("second")
+    from_palette(page, "Deny the Open Request")
+    expect(chat.answers).to_have_text(["allowed", "denied"])
+
+    from_palette(page, "Go to the Message Box")
+    tab_to(page, chat.button("More chat actions"), "Shift+Tab")
+    page.keyboard.press("Enter")
+    expect(chat.root.get_by_role("menuitem").first).to_be_focused()
+    tab_to(page, chat.root.get_by_role("menuitem", name="Stop this turn"), "ArrowDown")
+    page.keyboard.press("Enter")
+    expect(chat.root.locator(".timon-interruption")).to_contain_text("Stopped")

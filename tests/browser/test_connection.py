@@ -1,0 +1,43 @@
+from playwright.sync_api import expect
+
+from tests.browser.lab_page import LabPage
+from tests.support.puppets import puppet_agent, steps
+
+
+def test_after_a_crash_of_the_server_the_chat_catches_up_and_keeps_the_unsent_message(browser, own_server):
+    server = own_server().start()
+    agent = puppet_agent(server.connect(), server.root)
+    ui = LabPage(browser, server).load()
+    # Lab itself puts up a dialog while the server is away.
+    dismiss = ui.page.locator(".jp-Dialog").get_by_role("button", name="Close")
+    ui.page.add_locator_handler(dismiss, lambda button: button.click())
+    chat = ui.new_chat(agent.name)
+    chat.send("before")
+    expect(chat.finished_turns).to_have_count(1)
+    chat.send(steps({"hold": "cancel"}))
+
+    server.kill()
+    expect(ui.panel.locator(".timon-banner")).to_contain_text("Reconnecting")
+    chat.box.fill("do not lose me")
+    chat.button("Queue").click()
+    expect(chat.root.get_by_role("alert")).to_contain_text("Not sent")
+    expect(chat.box).to_have_value("do not lose me")
+
+    server.start()
+    expect(chat.log).to_contain_text("Interrupted by a server restart")
+    expect(ui.panel.locator(".timon-banner")).to_have_count(0)
+    chat.button("Send").click()
+    expect(chat.answers).to_have_text(["Heard: before", "Heard: do not lose me"])
+    ui.page.close()
+
+
+def test_a_second_server_says_who_owns_the_home_and_comes_alive_when_it_takes_over(browser, own_server):
+    owner = own_server().start()
+    agent = puppet_agent(owner.connect(), owner.root)
+    ui = LabPage(browser, own_server().start()).load()
+    expect(ui.panel).to_contain_text("Timon is not available")
+    expect(ui.panel.get_by_role("alert")).to_contain_text(owner.url)
+
+    owner.stop()
+    expect(ui.panel.get_by_role("region", name=agent.name)).to_be_visible()
+    ui.page.close()

@@ -1,0 +1,78 @@
+from playwright.sync_api import expect
+
+from tests.browser.lab_page import ChatView, LabPage
+from tests.support.puppets import shell, steps
+
+CONNECT = "import timon_lab\nlab = timon_lab.connect()\n"
+
+
+def test_code_goes_into_the_notebook_and_a_cell_goes_into_the_chat(ui, chat, browser):
+    browser.grant_permissions(["clipboard-read", "clipboard-write"])
+    chat.send(steps({"say": "```python\nprint(6 * 7)\n```"}))
+    expect(chat.finished_turns).to_have_count(1)
+    chat.button("Insert as a cell").click()
+    expect(ui.page.locator(".Toastify")).to_contain_text("Open a notebook first.")
+    chat.button("Copy the code").click()
+    expect(chat.button("Copied")).to_be_visible()
+    assert ui.page.evaluate("navigator.clipboard.readText()") == "print(6 * 7)"
+
+    ui.open_notebook("first = 1", "1 / 0")
+    chat.button("Replace the active cell").click()
+    chat.button("Insert as a cell").click()
+    assert ui.cell_sources() == ["print(6 * 7)", "print(6 * 7)", "1 / 0"]
+
+    ui.run_all()
+    expect(ui.cells.last).to_contain_text("ZeroDivisionError")
+    ui.cells.last.locator(".jp-InputPrompt").click()
+    chat.choose("Attach", "The active cell")
+    chat.send(steps({"report": "prompt"}))
+    expect(chat.answers.last).to_contain_text("1 / 0")
+    expect(chat.answers.last).to_contain_text("ZeroDivisionError: division by zero")
+
+
+def test_the_chat_widget_takes_typing_and_shares_its_mission_with_python(ui, agent, lab):
+    earlier = agent.spawn("earlier")
+    earlier.wait()
+    ui.open_notebook(f"{CONNECT}widget = lab.chat({agent.name!r})\nwidget", "print(widget.mission_id)")
+    ui.run_all()
+    chat = ChatView(ui.cells.first)
+
+    # In a notebook, each of these letters is a shortcut that adds, cuts or converts a cell.
+    chat.box.press_sequentially("abxm dd")
+    chat.box.press("Shift+Enter")
+    chat.box.press_sequentially("b")
+    expect(chat.box).to_have_value("abxm dd\nb")
+    chat.box.press("Enter")
+    expect(chat.answers).to_have_text("Heard: b")
+    chat.log.press("b")
+    expect(ui.cells).to_have_count(2)
+
+    def expect_python_to_see(mission_id):
+        ui.cells.last.locator(".jp-InputPrompt").click()
+        ui.command("notebook:run-cell")
+        expect(ui.cells.last.locator(".jp-OutputArea")).to_contain_text(mission_id)
+
+    expect_python_to_see(lab.missions.list(agent=agent.name)[0].id)
+    chat.button("Conversations").click()
+    chat.root.get_by_role("button", name="earlier").click()
+    expect(chat.answers).to_have_text("Heard: earlier")
+    expect_python_to_see(earlier.id)
+
+
+def test_without_the_lab_extension_a_blocked_cell_still_takes_answers_and_can_be_stopped(
+    browser, server, agent
+):
+    ui = LabPage(browser, server).load()
+    ui.page.evaluate("delete globalThis.timonLabWidget")
+    message = steps(shell("make data"), {"hold": "cancel"})
+    ui.open_notebook(f"{CONNECT}lab.agent({agent.name!r}).run({message!r})")
+    with ui.page.expect_response("**/static/timon_lab/widget.js?v=*"):
+        ui.run_all()
+
+    turn = ChatView(ui.cells.first)
+    turn.button("Allow").click()
+    expect(turn.answers).to_have_text("allowed")
+    expect(turn.box).to_have_count(0)
+    turn.button("Stop").click()
+    expect(ui.cells.first).to_contain_text("TimonError")
+    ui.page.close()

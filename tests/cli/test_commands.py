@@ -1,0 +1,173 @@
+import json
+import os
+import plistlib
+import pty
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+from tests.support.puppets import shell, steps
+from tests.support.server import TIMON, until
+from timon_lab.cli.main import timon
+from timon_lab.cli.service import install_service
+from timon_lab.home import Home
+
+
+def leaves(command, path=()):
+    if not isinstance(command, click.Group):
+        return {path: command}
+    return {
+        key: leaf
+        for name, each in command.commands.items()
+        for key, leaf in leaves(each, (*path, name)).items()
+    }
+
+
+def as_json(server, *arguments, **options):
+    done = server.cli(*arguments, "--json", **options)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def test_every_command_has_help_and_takes_json():
+    commands = leaves(timon)
+    assert [path for path, each in commands.items() if not each.help] == []
+    assert [path for path, each in commands.items() if "as_json" not in [p.name for p in each.params]] == [
+        ("lab",)
+    ]
+
+
+def test_starting_the_cli_loads_nothing_heavy():
+    code = "import sys, timon_lab.cli.main; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert "click" in loaded and not loaded & {"pydantic", "tornado", "mcp", "duckdb", "pandas"}
+
+
+def test_an_agent_is_made_from_a_prompt_file_as_editors_save_it(server, tmp_path):
+    (tmp_path / "prompt.md").write_bytes("\ufeffÉén\r\nTwee\r\n".encode())
+    flags = [
+        "--cwd",
+        ".",
+        "--prompt-file",
+        "prompt.md",
+        "--backend",
+        "demo",
+        "--denied-tools",
+        "Bash",
+        "--temporary",
+    ]
+    made = as_json(server, "agent", "create", "from-cli", *flags, cwd=tmp_path)
+    assert (made["cwd"], made["denied_tools"], made["temporary"]) == (str(tmp_path), ["Bash"], True)
+    assert as_json(server, "agent", "doc", "get", "from-cli", "system-prompt.md")["text"] == "Één\nTwee\n"
+    assert "from-cli" in server.cli("list").stdout
+
+
+def test_a_doc_comes_from_stdin_or_a_file(server, agent, tmp_path):
+    (tmp_path / "b.md").write_text("From a file\n")
+    server.cli("agent", "doc", "put", agent.name, "a.md", stdin="From a pipe\n")
+    server.cli("agent", "doc", "put", agent.name, "b.md", "--file", tmp_path / "b.md")
+    texts = [server.cli("agent", "doc", "get", agent.name, name).stdout for name in ("a.md", "b.md")]
+    assert texts == ["From a pipe\n", "From a file\n"]
+
+
+def test_a_backends_command_follows_two_dashes(server):
+    server.cli("backend", "add", "mine", "--", sys.executable, "--json", "-x")
+    (added,) = [each for each in as_json(server, "backend", "list") if each["name"] == "mine"]
+    assert added["command"] == [sys.executable, "--json", "-x"]
+    as_json(server, "backend", "remove", "mine")
+
+
+def test_spawn_and_send_stream_the_answer_and_sql_finds_it(server, agent):
+    assert server.cli("spawn", agent.name, "hello").stdout == "Heard: hello\n"
+    mission = server.cli("spawn", agent.name, "-", "--detach", stdin="piped").stdout.strip()
+    assert as_json(server, "send", mission, "more")["text"] == "Heard: more"
+    table = as_json(
+        server,
+        "sql",
+        "select origin, sum(turns) from missions where id = ? group by 1",
+        json.dumps([mission]),
+    )
+    assert table["rows"] == [["cli", 2]]
+    assert "> piped\n\nHeard: piped" in server.cli("mission", "transcript", mission).stdout
+
+
+def test_an_agents_text_cannot_redraw_the_terminal(server, agent):
+    assert (
+        server.cli("spawn", agent.name, steps({"say": "a\x1b]0;title\x07\rb"})).stdout
+        == "a\\x1b]0;title\\x07\\rb\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "hint"),
+    [
+        (["spawn", "nobody-by-that-name", "x"], "no agent named"),
+        (["agent", "create", "x", "--cwd", ".", "--prompt-file", "missing.md"], "Cannot read missing.md"),
+        (["sql", "select ?", "[oops"], "must be JSON"),
+    ],
+)
+def test_a_failure_is_one_line_and_a_non_zero_exit(server, arguments, hint):
+    done = server.cli(*arguments, "--json")
+    assert (done.returncode, done.stderr.count("\n"), hint in done.stderr) == (1, 1, True)
+    assert hint in json.loads(done.stdout)["error"]["message"]
+
+
+def test_an_interrupted_turn_fails_the_command(server, agent):
+    done = server.cli("spawn", agent.name, steps({"say": "so far"}, {"exit": 1}))
+    assert (done.returncode, done.stdout, "crashed" in done.stderr) == (1, "so far\n", True)
+
+
+def test_a_card_is_denied_without_a_terminal_and_asked_with_one(server, agent):
+    unattended = server.cli("spawn", agent.name, steps(shell("make")))
+    assert (unattended.stdout, "Nobody is there" in unattended.stderr) == ("denied\n", True)
+    keyboard, terminal = pty.openpty()
+    os.write(keyboard, b"what?\nY\n")
+    command = [TIMON, "spawn", agent.name, steps(shell("make"))]
+    attended = subprocess.run(command, stdin=terminal, capture_output=True, text=True, env=server.env)
+    assert (attended.stdout, "[a] always allow" in attended.stderr) == ("allowed\n", True)
+
+
+@pytest.mark.parametrize(("number", "state"), [(signal.SIGINT, "interrupted"), (signal.SIGKILL, "working")])
+def test_control_c_stops_the_turn_but_closing_the_cli_stops_nothing(server, lab, agent, number, state):
+    command = [TIMON, "spawn", agent.name, steps({"say": "busy\n"}, {"hold": "cancel"})]
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, env=server.env) as cli:
+        assert cli.stdout.readline() == b"busy\n"
+        cli.send_signal(number)
+    assert lab.missions.list(agent=agent.name)[0].state == state
+
+
+@pytest.mark.real_cli
+def test_doctor_checks_every_part_and_gives_a_fix_for_each_failure(own_server):
+    with own_server(env={"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}) as server:
+        done = server.cli("doctor", "--json")
+    checks = {check["name"]: check for check in json.loads(done.stdout)}
+    assert [checks[name]["status"] for name in ("daemon", "Lab extension", "git", "claude", "demo")] == [
+        "ok"
+    ] * 5
+    assert (checks["claude sign-in"]["status"], done.returncode) == ("failed", 1)
+    assert all(check["fix"] for check in checks.values() if check["status"] != "ok")
+
+
+def test_install_writes_a_service_that_keeps_odd_paths_intact(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("XDG_CONFIG_HOME", raising=False)
+    home = Home(tmp_path / 'my "100%" home')
+    unit = Path(install_service(home, "linux")["path"])
+    assert unit.parent == tmp_path / ".config/systemd/user"
+    assert f'Environment="TIMON_HOME={tmp_path}/my \\"100%%\\" home"' in unit.read_text()
+    agent = plistlib.loads(Path(install_service(home, "darwin")["path"]).read_bytes())
+    assert agent["EnvironmentVariables"]["TIMON_HOME"] == str(home.root)
+
+
+def test_the_installed_services_command_runs_the_daemon(own_server, monkeypatch):
+    place = own_server()
+    monkeypatch.setenv("HOME", str(place.user_home))
+    agent = plistlib.loads(Path(install_service(Home(place.home), "darwin")["path"]).read_bytes())
+    with subprocess.Popen(agent["ProgramArguments"], env=place.env, stderr=subprocess.DEVNULL) as service:
+        owner = until(Home(place.home).read_address, "the service to start")
+        place.cli("daemon", "stop")
+    assert (owner.pid, service.returncode) == (service.pid, 0)

@@ -1,0 +1,167 @@
+"""Misbehaving agents, and a daemon that dies."""
+
+import json
+import os
+import resource
+import signal
+import sys
+
+import psutil
+import pytest
+
+from tests.support.errors import refused
+from tests.support.processes import alive
+from tests.support.puppets import puppet_agent, said, shell, steps
+from tests.support.server import until
+
+
+@pytest.fixture
+def bystander(lab, new_agent):
+    """A mission in mid-turn, which must finish unharmed after the test."""
+    mission = new_agent().spawn(steps({"say": "before "}, shell("pause")))
+    (card,) = mission.requests(timeout=60)
+    yield
+    lab.requests.answer(card.id, "allow")
+    assert mission.wait().text == "before \n\nallowed"
+
+
+def test_a_10_mb_result_is_kept_whole_and_shown_cut(lab, agent, bystander):
+    reply = agent.run(steps({"result": 10_000_000}, {"say": "read it"}))
+    part = lab.missions.transcript(reply.mission_id).parts[1]
+    assert (reply.text, part.cut, part.call.output[-32:]) == (
+        "read it",
+        True,
+        "[cut: 9,984,000 more characters]",
+    )
+    assert lab.missions.tool_call(reply.mission_id, part.seq).output == "x" * 9_999_997 + "END"
+
+
+def test_300_kb_prompts_arrive_whole_and_by_pipe(new_agent, bystander):
+    system, message = "système " * 40_000 + "end", "message " * 40_000
+    mission = new_agent(prompt=system).spawn(f"{message}\n{steps({'report': 'prompt'})}")
+    received = json.loads(mission.wait().text)
+    assert system in received and message in received
+    process = psutil.Process(int(mission.send(steps({"report": "pid"})).wait().text))
+    assert "système" not in str([process.cmdline(), process.environ()])
+
+
+def test_junk_on_stdout_is_passed_over(agent, bystander):
+    junk = ["Welcome!", "{", "[1, 2]", "null", '{"jsonrpc": "2.0", "id": 424242, "result": 1}', "\x00\x1b[2J"]
+    odd = [
+        {"sessionUpdate": "novel"},
+        {"sessionUpdate": "agent_message_chunk", "content": 7},
+        {"sessionUpdate": "tool_call"},
+    ]
+    script = [
+        {"say": "a"},
+        *({"raw": line} for line in junk),
+        *({"update": each} for each in odd),
+        {"say": "b"},
+    ]
+    assert agent.run(steps(*script)).text == "ab"
+
+
+def test_a_character_split_over_two_chunks_is_put_together(agent):
+    assert agent.run(steps({"say": "a\ud83d"}, {"say": "\ude00b\udc00\x00"})).text == "a😀b\ufffd\x00"
+
+
+def test_an_agent_that_dies_is_reported_and_can_go_on(agent, bystander):
+    running = {"sessionUpdate": "tool_call", "toolCallId": "t", "title": "Build", "status": "in_progress"}
+    mission = agent.spawn(steps({"say": "last words"}, {"update": running}, {"exit": 3}))
+    with refused("unavailable", "(?s)crashed.*The puppet gives up") as error:
+        mission.wait()
+    assert (error.value.reply.text, mission.transcript().parts[2].call.status) == ("last words", "cancelled")
+    assert mission.send("again").wait().text == "Heard: again"
+
+
+def test_an_agent_killed_while_its_card_is_open_leaves_no_card(agent):
+    mission = agent.spawn(steps({"report": "pid"}))
+    pid = int(mission.wait().text)
+    assert mission.send(steps(shell("make"))).requests(timeout=60)
+    os.kill(pid, signal.SIGKILL)
+    with refused("unavailable", "crashed"):
+        mission.wait()
+    assert mission.requests() == []
+
+
+def test_an_agent_gets_its_own_token_and_no_other(server, agent):
+    mission = agent.spawn(steps({"report": "environment"}))
+    environment = json.loads(mission.wait().text)
+    others = [
+        server.token,
+        "hub-secret-for-tests",
+        json.loads((server.home / ".daemon.json").read_text())["token"],
+    ]
+    assert not [secret for secret in others if secret in str(environment)]
+    identity = json.loads(mission.send(steps({"shell": "timon whoami --json"})).wait().text)
+    assert (identity["kind"], identity["name"], identity["mission_id"]) == ("agent", agent.name, mission.id)
+    token = environment["TIMON_TOKEN"]
+    assert [server.request(path, token=token)[0] for path in ("timon/api/whoami", "api/contents")] == [
+        200,
+        403,
+    ]
+    mission.kill()
+    assert server.request("timon/api/whoami", token=token)[0] == 401
+
+
+def test_after_kill_9_the_history_is_there_and_the_mission_goes_on(own_server):
+    server = own_server().start()
+    lab = server.connect()
+    agent = puppet_agent(lab, server.root, flags=["--clingy"], project="shop")
+    agent.run(steps(shell("make")), on_request=lambda _: "allow_always")
+    mission = agent.spawn(steps({"report": "pid"}))
+    pid = mission.wait().text
+    mission.send(steps({"say": "streamed so far"}, {"hold": "forever"})).send("queued")
+    # SQL sees only what is committed, and nothing here asks for a commit.
+    until(lambda: len(lab.sql("from messages where text = 'streamed so far'")), "the text to be committed")
+    carded = agent.spawn(steps(shell("deploy")))
+    asking = agent.spawn(steps({"mcp": ["timon_ask", "ask_question", {"question": "Which?"}]}))
+    assert carded.requests(timeout=60) and asking.requests(timeout=60)
+    settings = agent.info()
+
+    server.kill()
+    assert alive(pid)
+    server.start()
+
+    assert not alive(pid)
+    assert [(each.state, each.reason) for each in (mission, carded, asking)] == [
+        ("interrupted", "restart")
+    ] * 3
+    texts = [part.text for part in mission.transcript().parts if part.kind in ("user", "text")]
+    assert texts[-2:] == ["streamed so far", "queued"]
+    assert (carded.requests(), agent.info(), len(lab.permissions.list())) == ([], settings, 1)
+    assert mission.send("go on").wait().text == "Heard: go on"
+    lab.requests.answer(asking.requests()[0].id, "This one")
+    assert asking.wait().text == "Heard: My answer: This one"
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
+def test_a_server_that_is_asked_to_stop_leaves_no_process(own_server, number):
+    server = own_server().start()
+    mission = puppet_agent(lab := server.connect(), server.root, flags=["--clingy"]).spawn(
+        steps({"report": "pid"})
+    )
+    pid = mission.wait().text
+    said(lab, mission.send(steps({"say": "busy"}, {"hold": "forever"})), "busy")
+    server.process.send_signal(number)
+    server.process.wait()
+    assert not alive(pid)
+    server.start()
+    assert mission.reason == "restart"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Changes another process's file size limit")
+def test_when_nothing_can_be_written_the_agent_is_stopped_and_the_error_is_clear(own_server):
+    server = own_server().start()
+    agent = puppet_agent(server.connect(), server.root)
+    mission = agent.spawn(steps({"report": "pid"}))
+    pid = mission.wait().text
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (1000, resource.RLIM_INFINITY))
+    with refused("unavailable", "free some space"):
+        mission.send("more").wait()
+    until(lambda: not alive(pid), "the agent to be stopped")
+    with refused("unavailable", "free some space"):
+        mission.info()
+    server.kill()
+    server.start()
+    assert mission.transcript().parts[1].text == pid

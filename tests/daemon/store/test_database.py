@@ -1,0 +1,124 @@
+import asyncio
+
+import duckdb
+import pytest
+
+from tests.support.errors import refused
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.store.database import Store
+from timon_lab.daemon.store.history import HistoryOperations, QueryLimits
+from timon_lab.daemon.store.migrations import MIGRATIONS, format_version, migrate
+
+ADD = "INSERT INTO store.backends VALUES (?, ['x'])"
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "timon.duckdb"
+
+
+def with_store(path, scenario, **options):
+    async def run():
+        store = Store(path, **options)
+        try:
+            return await scenario(store)
+        finally:
+            await store.close()
+
+    return asyncio.run(run())
+
+
+def names(path):
+    return {row["name"] for row in with_store(path, lambda store: store.rows("FROM store.backends"))}
+
+
+def test_one_failing_write_does_not_take_its_batch_with_it(path):
+    async def scenario(store):
+        writes = [store.execute(ADD, [name]) for name in ("a", "b", "a", "c")]
+        return await asyncio.gather(*writes, return_exceptions=True)
+
+    assert [outcome is None for outcome in with_store(path, scenario)] == [True, True, False, True]
+    assert names(path) == {"a", "b", "c"}
+
+
+def test_a_later_migration_keeps_the_rows_and_runs_once(path):
+    with_store(path, lambda store: store.execute(ADD, ["kept"]))
+    later = (*MIGRATIONS, "ALTER TABLE store.backends ADD COLUMN note TEXT DEFAULT 'new'")
+    with duckdb.connect(path) as connection:
+        migrate(connection, later)
+        migrate(connection, later)
+        assert connection.sql("SELECT name, note FROM store.backends").fetchall() == [("kept", "new")]
+        assert format_version(connection) == len(later)
+
+
+def test_a_home_from_a_newer_release_is_refused_untouched(path):
+    with duckdb.connect(path) as connection:
+        migrate(connection, (*MIGRATIONS, "CREATE TABLE store.future (x INTEGER)"))
+    before = path.read_bytes()
+    with refused("unavailable", "newer release"):
+        Store(path)
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("damage", [lambda _: b"", lambda old: b"junk" * 9000, lambda old: old[:13000]])
+def test_a_damaged_database_is_an_error_and_never_an_empty_history(path, damage):
+    with_store(path, lambda store: store.execute(ADD, ["precious"]))
+    path.write_bytes(damaged := damage(path.read_bytes()))
+    with refused("unavailable", "damaged"):
+        Store(path)
+    assert path.read_bytes() == damaged
+
+
+def test_every_view_and_column_has_a_comment(path):
+    query = "SELECT table_name, comment FROM duckdb_columns() WHERE schema_name = 'main' AND NOT internal"
+    rows = with_store(path, lambda store: store.rows(query))
+    assert {row["table_name"] for row in rows} == {"missions", "turns", "messages", "tool_calls", "approvals"}
+    assert all(row["comment"] for row in rows)
+
+
+def test_writes_survive_queries_that_use_up_the_memory(path):
+    hungry = "SELECT list(md5(i::TEXT)) FROM range(50000000) t(i)"
+
+    async def scenario(store):
+        history = HistoryOperations(store, QueryLimits())
+
+        async def query():
+            for _ in range(4):
+                with refused("quota", "memory"):
+                    await history.arrow(Principal.user(), hungry)
+
+        queries, written = asyncio.gather(query(), query()), 0
+        while not queries.done():
+            await store.execute("INSERT INTO store.prompts VALUES (?, ?)", [str(written), "x" * 300_000])
+            written += 1
+        await queries
+        return written
+
+    written = with_store(path, scenario, memory_limit="100MB")
+    assert with_store(path, lambda store: store.rows("SELECT count(*) AS n FROM store.prompts")) == [
+        {"n": written}
+    ]
+
+
+def test_a_starved_writer_interrupts_the_query_and_tries_again(path):
+    async def scenario(store):
+        endless = "SELECT count(*) FROM range(1000000000000) WHERE hash(range) = 1"
+        query = asyncio.ensure_future(
+            HistoryOperations(store, QueryLimits()).arrow(Principal.user(), endless)
+        )
+        attempts = []
+
+        def change(connection):
+            attempts.append(query.done())
+            if not query.done():
+                raise duckdb.OutOfMemoryException("Out of Memory Error")
+            connection.execute(ADD, ["kept"])
+
+        await asyncio.sleep(0)
+        await store.write(change)
+        with refused("quota", "memory"):
+            await query
+        return attempts
+
+    attempts = with_store(path, scenario)
+    assert (attempts[0], attempts[-1], names(path)) == (False, True, {"kept"})
