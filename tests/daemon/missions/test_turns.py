@@ -109,7 +109,8 @@ def test_a_mission_can_be_stopped_before_its_process_is_ready(agent):
 
 
 def test_kill_ends_detached_children_and_keeps_queued_messages_unsent(lab, agent):
-    detach = "python -c \"import subprocess as s; print(s.Popen(['sleep', '600'], start_new_session=True, stdout=-3, stderr=-3).pid)\""
+    sleeper = "s.Popen(['sleep', '600'], start_new_session=True, stdout=s.DEVNULL, stderr=s.DEVNULL)"
+    detach = f'python -c "import subprocess as s; print({sleeper}.pid)"'
     mission = agent.spawn(steps({"shell": detach}))
     child = mission.wait().text
     said(lab, mission.send(HOLD).send("later"), "holding")

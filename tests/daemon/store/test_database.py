@@ -1,11 +1,12 @@
 import asyncio
+from contextlib import suppress
 
 import duckdb
 import pytest
 
 from tests.support.errors import refused
 from timon_lab.daemon.core.principals import Principal
-from timon_lab.daemon.store.database import Store
+from timon_lab.daemon.store.database import CHECKPOINT_BYTES, Store
 from timon_lab.daemon.store.history import HistoryOperations, QueryLimits
 from timon_lab.daemon.store.migrations import MIGRATIONS, format_version, migrate
 
@@ -122,3 +123,15 @@ def test_a_starved_writer_interrupts_the_query_and_tries_again(path):
 
     attempts = with_store(path, scenario)
     assert (attempts[0], attempts[-1], names(path)) == (False, True, {"kept"})
+
+
+def test_the_log_is_folded_into_the_database_as_it_grows(path):
+    async def scenario(store):
+        largest = 0
+        for number in range(3 * CHECKPOINT_BYTES // 1_000_000):
+            await store.execute("INSERT INTO store.prompts VALUES (?, repeat('x', 1000000))", [str(number)])
+            with suppress(FileNotFoundError):
+                largest = max(largest, path.with_suffix(".duckdb.wal").stat().st_size)
+        return largest
+
+    assert CHECKPOINT_BYTES / 2 < with_store(path, scenario) < 2 * CHECKPOINT_BYTES

@@ -1,10 +1,12 @@
 """The one connection to DuckDB: a writer thread with group commit, and reads off the event loop."""
 
 import asyncio
+import logging
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import time
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, TypeVar
@@ -16,13 +18,17 @@ from timon_lab.model.errors import TimonError
 from .migrations import migrate
 from .views import create_views
 
+log = logging.getLogger(__name__)
+
 T = TypeVar("T")
 Connection = duckdb.DuckDBPyConnection
 Row = dict[str, Any]
 Job = tuple[Callable[[Connection], object], Future[None]]
 
 MEMORY_LIMIT = "1GB"
+WRITING_MEMORY_LIMIT = "4GB"
 STARVED_ATTEMPTS = 5
+CHECKPOINT_BYTES = 16_000_000
 
 
 def fetch(connection: Connection, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
@@ -65,13 +71,15 @@ def _connect(path: Path, memory_limit: str) -> Connection:
             "memory_limit": memory_limit,
             "max_temp_directory_size": "1GB",
             "threads": 2,
+            # The writer checkpoints: one of DuckDB's own that runs out of memory invalidates the database.
+            "checkpoint_threshold": "1TB",
         },
     )
     try:
         migrate(connection)
         create_views(connection)
         connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_external_access = false")
-        connection.execute("SET lock_configuration = true")
+        connection.execute("SET allowed_configs = ['memory_limit']; SET lock_configuration = true")
     except BaseException:
         connection.close()
         raise
@@ -82,6 +90,7 @@ class Store:
     def __init__(self, path: Path, memory_limit: str = MEMORY_LIMIT) -> None:
         """Opens and migrates the database, so call it off the event loop."""
         self._path = path
+        self._usual_limit = self._limit_now = memory_limit
         try:
             self._connection = _connect(path, memory_limit)
         except (duckdb.Error, OSError) as error:
@@ -89,6 +98,7 @@ class Store:
         self._jobs: SimpleQueue[Job | None] = SimpleQueue()
         self._readers = ThreadPoolExecutor(4, thread_name_prefix="timon-read")
         self._queries: set[Connection] = set()
+        self._checkpointing = threading.Lock()
         self._closed = False
         self._writer = threading.Thread(target=self._write_until_closed, name="timon-write", daemon=True)
         self._writer.start()
@@ -106,12 +116,14 @@ class Store:
     async def read(self, query: Callable[[Connection], T]) -> T:
         """Runs `query` on one snapshot of what is committed."""
 
-        def run() -> T:
+        def run(attempt: int = 1) -> T:
             try:
                 with self._connection.cursor() as cursor:
                     cursor.execute("BEGIN TRANSACTION READ ONLY")
                     return query(cursor)
             except duckdb.Error as error:
+                if self._make_room(error, attempt):
+                    return run(attempt + 1)
                 raise self._unusable("read", error) from error
 
         self._require_open()
@@ -120,17 +132,29 @@ class Store:
     async def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
         return await self.read(lambda connection: fetch(connection, sql, parameters))
 
-    @contextmanager
-    def interruptible_cursor(self) -> Iterator[Connection]:
-        """For users' queries, which give way when they leave the writer no memory."""
+    async def run_query(self, work: Callable[[Connection], T]) -> T:
+        """For users' queries, which stop when cancelled, and give way when they leave Timon no memory."""
         self._require_open()
         cursor = self._connection.cursor()
         self._queries.add(cursor)
+
+        def run() -> T:
+            with self._checkpointing:
+                pass
+            return work(cursor)
+
+        running = asyncio.ensure_future(asyncio.to_thread(run))
         try:
-            yield cursor
+            return await asyncio.shield(running)
         finally:
-            self._queries.discard(cursor)
+            # Repeated, because an interrupt that lands between two statements is forgotten.
+            while not running.done():
+                with suppress(duckdb.Error):
+                    cursor.interrupt()
+                await asyncio.wait([running], timeout=0.05)
+            running.exception()
             cursor.close()
+            self._queries.discard(cursor)
 
     async def close(self) -> None:
         self._closed = True
@@ -149,14 +173,48 @@ class Store:
             with suppress(duckdb.Error):
                 cursor.interrupt()
 
+    def _make_room(self, error: Exception, attempt: int) -> bool:
+        """Whether to try again: the error was a lack of memory, and users' queries were told to stop."""
+        if not _starved(error) or attempt >= STARVED_ATTEMPTS:
+            return False
+        self._interrupt_queries()
+        time.sleep(0.05 * attempt**2)
+        return True
+
     def _write_until_closed(self) -> None:
         with self._connection.cursor() as cursor:
             while True:
                 waiting = [self._jobs.get(), *(self._jobs.get() for _ in range(self._jobs.qsize()))]
                 if batch := [job for job in waiting if job is not None]:
+                    if self._queries:
+                        # A commit that runs out of memory can report failure and still keep its rows.
+                        self._set_limit(cursor, WRITING_MEMORY_LIMIT)
                     self._commit(cursor, batch)
+                    self._set_limit(cursor, self._usual_limit)
                 if None in waiting:
                     return
+                self._checkpoint_if_due(cursor)
+
+    def _set_limit(self, cursor: Connection, limit: str, attempt: int = 1) -> None:
+        try:
+            if limit != self._limit_now:
+                cursor.execute(f"SET memory_limit = '{limit}'")
+                self._limit_now = limit
+        except duckdb.Error as error:
+            if self._make_room(error, attempt):
+                self._set_limit(cursor, limit, attempt + 1)
+
+    def _checkpoint_if_due(self, cursor: Connection) -> None:
+        """Never beside a user's query, which may take all the memory."""
+        try:
+            if Path(f"{self._path}.wal").stat().st_size > CHECKPOINT_BYTES:
+                with self._checkpointing:
+                    if not self._queries:
+                        cursor.execute("CHECKPOINT")
+        except (FileNotFoundError, duckdb.TransactionException):
+            pass  # Nothing is logged, or a read is in the way until the next write.
+        except (duckdb.Error, OSError):
+            log.exception("The database could not be checkpointed")
 
     def _commit(self, cursor: Connection, batch: list[Job], attempt: int = 1) -> None:
         try:
@@ -167,9 +225,7 @@ class Store:
         except Exception as error:
             with suppress(duckdb.Error):
                 cursor.rollback()
-            if _starved(error) and attempt < STARVED_ATTEMPTS:
-                self._interrupt_queries()
-                threading.Event().wait(0.05 * attempt**2)
+            if self._make_room(error, attempt):
                 self._commit(cursor, batch, attempt + 1)
             elif len(batch) > 1:
                 # One bad change must not fail those that shared its transaction.

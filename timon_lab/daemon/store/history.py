@@ -3,7 +3,6 @@
 import asyncio
 import json
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -100,7 +99,7 @@ class HistoryOperations:
             raise TimonError("quota", f"A query has {QUERY_CHARACTERS:,} characters at most. Use params.")
         try:
             async with asyncio.timeout(self._limits.seconds), self._places:
-                return await self._interruptibly(
+                return await self._store.run_query(
                     lambda cursor: encode(_collect(cursor, query, params, limit))
                 )
         except TimeoutError:
@@ -117,16 +116,3 @@ class HistoryOperations:
                     "quota", "The query needs too much memory. Filter or aggregate earlier."
                 ) from None
             raise TimonError("invalid", str(error)) from None
-
-    async def _interruptibly(self, work: Callable[[Connection], T]) -> T:
-        with self._store.interruptible_cursor() as cursor:
-            running = asyncio.ensure_future(asyncio.to_thread(work, cursor))
-            try:
-                return await asyncio.shield(running)
-            finally:
-                # Repeated, because an interrupt that lands between two statements is forgotten.
-                while not running.done():
-                    with suppress(duckdb.Error):
-                        cursor.interrupt()
-                    await asyncio.wait([running], timeout=0.05)
-                running.exception()
