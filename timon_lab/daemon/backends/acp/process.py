@@ -20,12 +20,15 @@ log = logging.getLogger(__name__)
 def _parse(line: bytes | bytearray) -> dict[str, Any] | None:
     try:
         message = json.loads(line.decode(errors="replace"))
-        if b"\\ud" in line or b"\\uD" in line:
-            # Half of a surrogate pair is valid JSON, but cannot be stored or sent on.
-            message = json.loads(json.dumps(message, ensure_ascii=False).encode(errors="replace"))
+        if not isinstance(message, dict) or message.get("jsonrpc") != "2.0":
+            return None
+        # Half of a surrogate pair is valid JSON, but cannot be stored. Notifications keep theirs,
+        # since the host joins a character that is split over two chunks.
+        if "id" in message and (b"\\ud" in line or b"\\uD" in line):
+            return dict(json.loads(json.dumps(message, ensure_ascii=False).encode(errors="replace")))
     except (ValueError, RecursionError):
         return None
-    return message if isinstance(message, dict) and message.get("jsonrpc") == "2.0" else None
+    return message
 
 
 class AgentProcess(asyncio.SubprocessProtocol):
