@@ -36,7 +36,9 @@ def _status(route: Route) -> dict[str, Any]:
 @click.argument("options", nargs=-1, type=click.UNPROCESSED)
 def lab(options: tuple[str, ...]) -> None:
     """Start JupyterLab with Timon. OPTIONS are passed to `jupyter lab`."""
-    os.execv(sys.executable, [sys.executable, "-P", "-m", "jupyterlab", *options, "--TimonLab.launcher=lab"])
+    # Root is the usual account in a container, and the daemon without a browser accepts it too.
+    own = ("--allow-root", "--TimonLab.launcher=lab")
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "jupyterlab", *options, *own])
 
 
 @click.group()
