@@ -100,7 +100,8 @@ def report(shape, short, long):
     ratio, growth = long_median / short_median, max(run.growth_mb for run in long)
     met = ratio <= LARGEST_RATIO and growth < LARGEST_GROWTH_MB
     print(
-        f"{shape:<10} {SHORT:,}: {short_median:.2f} s {short_range}  {LONG:,}: {long_median:.2f} s {long_range}"
+        f"{shape:<10} {SHORT:,}: {short_median:.2f} s {short_range}"
+        f"  {LONG:,}: {long_median:.2f} s {long_range}"
         f"  ratio {ratio:.1f}  server +{growth:.1f} MB  {'ok' if met else 'MISSED'}",
         flush=True,
     )

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tests.browser.lab_page import LabPage, chromium, find_chromium
+from tests.browser.lab_page import LabPage, NoBrowserError, chromium
 from tests.support.clis import claude_environment
 from tests.support.model_server import ModelServer
 from tests.support.puppets import puppet_agent
@@ -12,10 +12,11 @@ from tests.support.server import Server
 # Not for the session: Playwright keeps an event loop running in this thread, which other tests need.
 @pytest.fixture(scope="module")
 def browser():
-    if find_chromium() is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("There is no Chromium on PATH.")
-    with chromium() as context:
-        yield context
+    try:
+        with chromium() as context:
+            yield context
+    except NoBrowserError as missing:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(missing))
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """JupyterLab in Chromium, driven as a person would drive it."""
 
+import json
 import shutil
 import uuid
 from contextlib import contextmanager
@@ -7,20 +8,28 @@ from contextlib import contextmanager
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE_MS = 15_000
+# Only a failure waits this long, so it can be generous to a busy machine.
+PATIENCE_MS = 60_000
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+NOTIFICATIONS = "@jupyterlab/apputils-extension:notification"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--no-proxy-server"]
 
 
-def find_chromium():
-    return next(filter(None, map(shutil.which, BROWSERS)), None)
+class NoBrowserError(Exception):
+    pass
 
 
 @contextmanager
 def chromium():
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=find_chromium(), args=QUIET)
+        found = filter(None, map(shutil.which, [playwright.chromium.executable_path, *BROWSERS]))
+        if (program := next(found, None)) is None:
+            raise NoBrowserError(
+                "No browser was found. Put Chromium or Chrome on PATH, "
+                "or run `.venv/bin/playwright install --with-deps chromium`."
+            )
+        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
         context = browser.new_context(viewport={"width": 1280, "height": 800})
         context.set_default_timeout(PATIENCE_MS)
         yield context
@@ -63,6 +72,9 @@ class LabPage:
         self.workspace = uuid.uuid4().hex
 
     def load(self):
+        # Lab's offer of news is a toast, which would cover what a test clicks.
+        no_news = {"raw": json.dumps({"fetchNews": "false"})}
+        self.server.request(f"lab/api/settings/{NOTIFICATIONS}", no_news, method="PUT")
         self.page.goto(f"{self.server.url}lab/workspaces/{self.workspace}?token={self.server.token}")
         return self._ready()
 
@@ -70,7 +82,8 @@ class LabPage:
         """Lab saves its layout a moment after a change, so wait until it holds each of `saved`."""
         self.page.evaluate(
             """async ([workspace, saved]) => {
-                const read = () => jupyterapp.serviceManager.workspaces.fetch(workspace).then(JSON.stringify);
+                const { workspaces } = jupyterapp.serviceManager;
+                const read = () => workspaces.fetch(workspace).then(JSON.stringify);
                 for (let text = ''; !saved.every(each => text.includes(each)); ) text = await read();
             }""",
             [self.workspace, saved],
@@ -118,7 +131,10 @@ class LabPage:
         self.page.evaluate("[...jupyterapp.shell.widgets('main')].forEach(widget => widget.dispose())")
         self.command("docmanager:open", path=path.name)
         expect(self.cells).to_have_count(len(sources))
-        expect(self.notebook.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]")).to_be_visible()
+        # The toolbar says "idle" before there is a kernel, and a cell run then asks which to start.
+        self.page.wait_for_function(
+            "jupyterapp.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
+        )
         return path
 
     def run_all(self):

@@ -28,6 +28,15 @@ def test_a_card_survives_a_reload_shows_in_two_windows_and_is_answered_once(ui, 
     other.page.close()
 
 
+def test_the_second_half_of_a_double_click_does_not_allow_the_next_card(chat):
+    chat.send(steps(shell("first"), shell("second")))
+    chat.button("Allow").click()
+    expect(chat.card).to_contain_text("second")
+    chat.button("Allow").dispatch_event("click", {"detail": 2})
+    chat.button("Deny").click()
+    expect(chat.answers).to_have_text(["allowed", "denied"])
+
+
 def test_a_denial_takes_a_note_to_the_agent(chat):
     chat.send(steps(shell("rm -r data")))
     chat.button("Deny with a note…").click()
@@ -43,7 +52,8 @@ def test_always_allow_says_what_it_covers_and_lasts_until_revoked(ui, chat):
     expect(chat.button("Always allow")).to_have_attribute("title", re.compile("make test"))
     chat.button("Always allow").click()
     expect(chat.answers).to_have_text(["allowed", "allowed"])
-    expect(chat.root.locator(".timon-settled")).to_have_text(["Always allowed"])
+    expect(chat.root.locator(".timon-tool").get_by_role("img", name="Always allowed")).to_have_count(1)
+    expect(chat.root.locator(".timon-settled")).to_have_count(0)
 
     chat.choose("More chat actions", "Edit the agent")
     ui.panel.get_by_role("tab", name="Permissions").click()
@@ -109,6 +119,7 @@ def test_a_chat_and_its_cards_work_from_the_keyboard_alone(ui, agent):
     tab_to(page, chat.button("Allow"), "Shift+Tab")
     page.keyboard.press("Enter")
     expect(chat.card).to_contain_text("second")
+    expect(chat.box).to_be_focused()
     from_palette(page, "Deny the Open Request")
     expect(chat.answers).to_have_text(["allowed", "denied"])
 

@@ -132,7 +132,7 @@ def test_streaming_does_not_pull_back_a_reader_who_scrolled_up(ui, chat, tmp_pat
     )
     expect(chat.answers.get_by_text("Halfway.")).to_be_in_viewport()
     chat.log.press("Home")
-    expect(chat.button("Go to the end")).to_be_visible()
+    expect(chat.log).to_have_js_property("scrollTop", 0)
 
     pipe.write_text("")
     expect(chat.finished_turns).to_have_count(1)

@@ -31,6 +31,36 @@ def test_after_a_crash_of_the_server_the_chat_catches_up_and_keeps_the_unsent_me
     ui.page.close()
 
 
+def test_a_connection_that_went_silent_is_replaced_and_what_was_missed_is_shown(browser, server, agent):
+    ui, sockets = LabPage(browser, server), []
+    ui.page.clock.install()
+    ui.page.route_web_socket("**/timon/api/events*", lambda own: sockets.append(own.connect_to_server()))
+    mission = agent.spawn("before")
+    chat = ui.load().open_chat(agent.name)
+    expect(chat.finished_turns).to_have_count(1)
+
+    sockets[-1].on_message(lambda dropped: None)
+    mission.send("meanwhile").wait()
+    expect(chat.answers).to_have_text(["Heard: before"])
+    ui.page.clock.fast_forward("01:01")
+    expect(chat.answers).to_have_text(["Heard: before", "Heard: meanwhile"])
+
+    # What could not be read during an outage is read once it is over.
+    ui.page.route("**/timon/api/mission/transcript*", lambda request: request.abort(), times=1)
+    ui.open_chat(agent.name)
+    expect(ui.panel).to_contain_text("The conversation cannot be read")
+    sockets[-1].close()
+    expect(chat.answers).to_have_count(2)
+
+    ui.page.route("**/timon/api/agent/doc/list*", lambda request: request.abort(), times=1)
+    chat.choose("More chat actions", "Edit the agent")
+    ui.panel.get_by_role("tab", name="Docs").click()
+    expect(ui.panel).to_contain_text("The docs cannot be listed")
+    sockets[-1].close()
+    expect(ui.button("system-prompt.md")).to_be_visible()
+    ui.page.close()
+
+
 def test_a_second_server_says_who_owns_the_home_and_comes_alive_when_it_takes_over(browser, own_server):
     owner = own_server().start()
     agent = puppet_agent(owner.connect(), owner.root)

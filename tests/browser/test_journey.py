@@ -108,7 +108,7 @@ def test_the_model_and_thinking_picked_in_the_chat_reach_the_model(ui, lab, mode
         if "sonnet" in each.id and each.thinking.control == "levels"
     )
     chat = ui.new_chat("picky")
-    chat.button("Model and thinking").click()
+    ui.command("timon:choose-model")
     ui.field("Model").select_option(picked.id)
     ui.panel.get_by_role("slider", name="Thinking").press("Home")
     ui.page.keyboard.press("Escape")

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.lab_page import ChatView, LabPage
@@ -24,7 +25,8 @@ def test_code_goes_into_the_notebook_and_a_cell_goes_into_the_chat(ui, chat, bro
     ui.run_all()
     expect(ui.cells.last).to_contain_text("ZeroDivisionError")
     ui.cells.last.locator(".jp-InputPrompt").click()
-    chat.choose("Attach", "The active cell")
+    ui.cells.last.locator(".jp-InputPrompt").click(button="right")
+    ui.page.get_by_role("menuitem", name="Attach the Active Cell").click()
     chat.send(steps({"report": "prompt"}))
     expect(chat.answers.last).to_contain_text("1 / 0")
     expect(chat.answers.last).to_contain_text("ZeroDivisionError: division by zero")
@@ -57,6 +59,26 @@ def test_the_chat_widget_takes_typing_and_shares_its_mission_with_python(ui, age
     chat.root.get_by_role("button", name="earlier").click()
     expect(chat.answers).to_have_text("Heard: earlier")
     expect_python_to_see(earlier.id)
+
+    ui.page.context.grant_permissions(["clipboard-read"])
+    chat.choose("More chat actions", "Copy the mission ID")
+    assert ui.page.evaluate("navigator.clipboard.readText()") == earlier.id
+
+
+@pytest.mark.xfail(strict=True, reason="The static transcript hands all of its text to MathJax.")
+def test_the_transcript_left_in_a_cell_loads_no_image_and_keeps_commands_as_text(ui, new_agent, server):
+    formula = f'$\\mmlToken{{mglyph}}[src="{server.url}bait"]{{}}$'
+    message = steps({"say": formula}, shell("echo $HOME $PATH"))
+    name = new_agent(permission_mode="bypass").name
+    later_formula = "from IPython.display import Math\nMath('x')"
+    ui.open_notebook(f"{CONNECT}reply = lab.agent({name!r}).run({message!r})", later_formula)
+    ui.run_all()
+
+    transcript = ui.cells.first.locator(".timon-transcript")
+    expect(transcript).to_contain_text("allowed")
+    expect(ui.cells.last.locator("mjx-container")).to_be_visible()
+    assert transcript.locator("img").count() == 0
+    assert "echo $HOME $PATH" in transcript.locator("summary").inner_text()
 
 
 def test_without_the_lab_extension_a_blocked_cell_still_takes_answers_and_can_be_stopped(

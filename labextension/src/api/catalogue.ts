@@ -44,6 +44,10 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
     });
   }
 
+  get failed(): boolean {
+    return this.get().error !== null;
+  }
+
   reset(): void {
     this.models.clear();
     this.permissionsChanged();

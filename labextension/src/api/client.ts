@@ -4,6 +4,8 @@ import { ApiError, type Call, caller, type Transport } from './transport';
 
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 3000;
+/** The server sends a batch, if only an empty one, every 45 seconds. */
+const LONGEST_SILENCE_MS = 60_000;
 
 export type Event = EventBatch['events'][number];
 
@@ -17,6 +19,8 @@ export interface Follower {
   /** Read everything afresh: this is the start, or events were missed. */
   reset(): void;
   receive(events: Event[]): void;
+  /** Its last read failed, so the events that it missed are not enough to catch up. */
+  readonly failed: boolean;
 }
 
 /** Calls operations, and keeps one event stream open for everything on the page. */
@@ -46,20 +50,31 @@ export class Client {
   private connect(): void {
     const after = this.cursor === null ? '' : `?after=${this.cursor}`;
     const socket = this.transport.openSocket(`timon/api/events${after}`);
+    const giveUp = () => {
+      clearTimeout(silence);
+      socket.onmessage = socket.onclose = null;
+      socket.close();
+      void this.reconnect();
+    };
+    // A connection that died while the computer slept is never reported closed.
+    let silence = setTimeout(giveUp, LONGEST_SILENCE_MS);
     socket.onmessage = (message: MessageEvent<string>) => {
+      clearTimeout(silence);
+      silence = setTimeout(giveUp, LONGEST_SILENCE_MS);
       this.deliver(JSON.parse(message.data) as EventBatch);
     };
-    socket.onclose = () => void this.reconnect();
+    socket.onclose = giveUp;
   }
 
   private deliver(batch: EventBatch): void {
     this.cursor = batch.cursor;
     this.retryMs = FIRST_RETRY_MS;
+    const wasDown = this.link.get().state !== 'live';
     for (const follower of [...this.followers]) {
-      if (batch.reset) follower.reset();
+      if (batch.reset || (wasDown && follower.failed)) follower.reset();
       else follower.receive(batch.events);
     }
-    if (this.link.get().state !== 'live') this.link.update({ state: 'live', reason: null });
+    if (wasDown) this.link.update({ state: 'live', reason: null });
   }
 
   private async reconnect(): Promise<void> {

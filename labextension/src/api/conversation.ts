@@ -38,6 +38,10 @@ export class Conversation extends Store<ConversationState> implements Follower {
     super({ mission: null, parts: [], more: false, error: null });
   }
 
+  get failed(): boolean {
+    return this.get().error !== null;
+  }
+
   reset(): void {
     void this.read();
   }

@@ -1,19 +1,27 @@
 import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { ICommandPalette, InputDialog } from '@jupyterlab/apputils';
+import { ILauncher } from '@jupyterlab/launcher';
 
 import { stopEverything } from '../views/chat/session';
 import type { Route } from '../views/panel/navigator';
 import type { Services } from '../views/services';
 import { addCommands, type Command } from './commands';
-import { IServices, ISidePanel, type SidePanel } from './tokens';
+import { timonIcon } from './icon';
+import { IServices, ISidePanel, OPEN_TAB, type SidePanel } from './tokens';
 
 export const agentCommandsPlugin: JupyterFrontEndPlugin<void> = {
   id: 'timon-lab:agent-commands',
   description: 'Commands for agents and backends.',
   autoStart: true,
   requires: [IServices, ISidePanel],
-  optional: [ICommandPalette],
-  activate(app, services: Services, panel: SidePanel, palette: ICommandPalette | null) {
+  optional: [ICommandPalette, ILauncher],
+  activate(
+    app,
+    services: Services,
+    panel: SidePanel,
+    palette: ICommandPalette | null,
+    launcher: ILauncher | null
+  ) {
     const { navigator } = panel;
     const names = () => services.catalogue.get().agents.map(agent => agent.name);
     const go = (route: Route) => {
@@ -31,6 +39,7 @@ export const agentCommandsPlugin: JupyterFrontEndPlugin<void> = {
         if (agent) await run(agent);
       }
     });
+    const chatInTab = forAnAgent('Chat with an Agent', agent => app.commands.execute(OPEN_TAB, { agent }));
 
     addCommands(app, palette, services.host, {
       'show-agents': { label: 'Show Agents', run: () => go({ view: 'agents' }) },
@@ -39,10 +48,22 @@ export const agentCommandsPlugin: JupyterFrontEndPlugin<void> = {
       'chat-with-agent': forAnAgent('Chat with an Agent', agent =>
         go({ view: 'chat', agent, missionId: null })
       ),
+      launch: {
+        label: 'Agent Chat',
+        icon: timonIcon,
+        run: () => (names().length ? chatInTab.run() : go({ view: 'agents' }))
+      },
       'edit-agent': forAnAgent('Edit an Agent', agent => go({ view: 'edit-agent', agent })),
+      'edit-docs': forAnAgent("Edit an Agent's Docs", agent =>
+        go({ view: 'edit-agent', agent, tab: 'Docs' })
+      ),
+      'show-permissions': forAnAgent("Review an Agent's Permissions", agent =>
+        go({ view: 'edit-agent', agent, tab: 'Permissions' })
+      ),
       'delete-agent': forAnAgent('Delete an Agent', agent => navigator.deleteAgent(agent)),
       'stop-agent': forAnAgent("Stop an Agent's Conversations", agent => stopEverything(services, agent)),
       'stop-everything': { label: 'Stop Everything…', run: () => stopEverything(services) }
     });
+    launcher?.add({ command: 'timon:launch', category: 'Other', rank: 0 });
   }
 };

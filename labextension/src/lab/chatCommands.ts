@@ -5,7 +5,7 @@ import { isRunning } from '../api/catalogue';
 import type { ChatSession } from '../views/chat/session';
 import type { Services } from '../views/services';
 import { addCommands, type Command } from './commands';
-import { type ChatTabs, IChatTabs, IServices, ISidePanel, OPEN_TAB, type SidePanel } from './tokens';
+import { type ChatTabs, IChatTabs, IServices, ISidePanel, type SidePanel } from './tokens';
 
 export const chatCommandsPlugin: JupyterFrontEndPlugin<void> = {
   id: 'timon-lab:chat-commands',
@@ -48,25 +48,59 @@ export const chatCommandsPlugin: JupyterFrontEndPlugin<void> = {
           chat.openCard.answers.includes(answer) &&
           (chat !== inPanel() || panel.widget.isVisible)
       );
-    const moveToTab = async (chat: ChatSession) => {
-      await app.commands.execute(OPEN_TAB, { ...chat.target });
-      panel.navigator.show({ view: 'agents' });
-    };
+    const onLastCode = (label: string, run: (code: string) => unknown) =>
+      onChat(
+        label,
+        chat => run(chat.lastCode ?? ''),
+        chat => chat.lastCode
+      );
+    const lastQueued = (chat: ChatSession) => chat.mission?.queued.at(-1);
+    const { host } = services;
     const started = (chat: ChatSession) => chat.mission;
     const running = (chat: ChatSession) => isRunning(chat.mission);
 
-    addCommands(app, palette, services.host, {
+    addCommands(app, palette, host, {
       'focus-chat': onChat('Go to the Message Box', chat => chat.focus()),
       'new-conversation': onChat('New Conversation', chat => chat.startNew()),
-      'move-to-tab': onChat('Move the Chat to a Tab', moveToTab, chat => chat === inPanel()),
+      'move-to-tab': onChat(
+        'Move the Chat to a Tab',
+        chat => panel.dock(chat),
+        chat => chat === inPanel()
+      ),
+      'move-to-panel': {
+        label: 'Move the Chat to the Side Panel',
+        isEnabled: () => tabs.current() !== null,
+        run: () => tabs.undock()
+      },
+      'switch-conversation': onChat('Switch the Conversation…', chat => chat.goTo('conversations')),
+      'choose-model': onChat('Choose the Model and Thinking…', chat => chat.goTo('model')),
+      'show-usage': onChat('Show Context, Tokens and Cost', chat => chat.goTo('usage'), started),
+      'copy-mission-id': onChat('Copy the Mission ID', chat => chat.copyId(), started),
+      'copy-code': onLastCode('Copy the Last Code Block', code => host.copy(code)),
+      'insert-code': onLastCode('Insert the Last Code Block as a Cell', code =>
+        host.notebook?.insertCell(code)
+      ),
+      'replace-cell': onLastCode('Replace the Active Cell with the Last Code Block', code =>
+        host.notebook?.replaceCell(code)
+      ),
       send: onChat('Send the Message', chat => chat.send()),
       'interrupt-and-send': onChat(
         'Interrupt and Send the Message',
         chat => chat.send({ interrupt: true }),
         running
       ),
+      withdraw: onChat(
+        'Withdraw the Last Queued Message',
+        chat => chat.stop(lastQueued(chat)?.turn),
+        lastQueued
+      ),
       'attach-cell': onChat('Attach the Active Cell to the Chat', chat => chat.attachActiveCell()),
       'attach-files': onChat('Attach Files to the Chat…', chat => chat.attachFiles()),
+      'focus-card': onChat(
+        'Go to the Open Card',
+        chat => chat.goTo('card'),
+        chat => chat.openCard
+      ),
       allow: answering('Allow the Open Request', 'allow'),
       'allow-session': answering('Allow the Open Request for This Session', 'allow_session'),
       'allow-always': answering('Always Allow the Open Request', 'allow_always'),
@@ -75,5 +109,6 @@ export const chatCommandsPlugin: JupyterFrontEndPlugin<void> = {
       kill: onChat("Kill the Agent's Processes…", chat => chat.kill(), started),
       close: onChat('Close the Conversation', chat => chat.close(), started)
     });
+    app.contextMenu.addItem({ command: 'timon:attach-cell', selector: '.jp-Notebook .jp-Cell' });
   }
 };

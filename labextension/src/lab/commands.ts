@@ -1,5 +1,6 @@
 import type { JupyterFrontEnd } from '@jupyterlab/application';
 import type { ICommandPalette } from '@jupyterlab/apputils';
+import type { LabIcon } from '@jupyterlab/ui-components';
 
 import type { Host } from '../views/host';
 import { attempt } from '../views/services';
@@ -7,6 +8,7 @@ import { CATEGORY } from './tokens';
 
 export interface Command {
   label: string;
+  icon?: LabIcon;
   isEnabled?: () => boolean;
   run: () => unknown;
 }
@@ -18,11 +20,10 @@ export function addCommands(
   host: Host,
   commands: Record<string, Command>
 ): void {
-  for (const [name, { label, isEnabled, run }] of Object.entries(commands)) {
+  for (const [name, { run, ...appearance }] of Object.entries(commands)) {
     const command = `timon:${name}`;
     app.commands.addCommand(command, {
-      label,
-      isEnabled,
+      ...appearance,
       describedBy: { args: { type: 'object', properties: {} } },
       execute: () => attempt(host, run)
     });

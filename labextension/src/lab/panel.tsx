@@ -78,6 +78,6 @@ export const panelPlugin: JupyterFrontEndPlugin<SidePanel> = {
       save();
     };
     if (state) void restore(state);
-    return { widget, navigator, reveal };
+    return { widget, navigator, reveal, dock };
   }
 };

@@ -32,12 +32,6 @@ async function confirm({ title, body, action }: Confirmation): Promise<boolean> 
   return (await showDialog({ title, body, buttons, defaultButton: 0 })).button.accept;
 }
 
-async function copy(text: string): Promise<void> {
-  // Pages served over plain HTTP have no asynchronous clipboard.
-  if (window.isSecureContext) await navigator.clipboard.writeText(text);
-  else Clipboard.copyToSystem(text);
-}
-
 export const servicesPlugin: JupyterFrontEndPlugin<Services> = {
   id: 'timon-lab:services',
   description: 'Connects to the daemon, and lends the views what JupyterLab offers.',
@@ -53,7 +47,7 @@ export const servicesPlugin: JupyterFrontEndPlugin<Services> = {
     const root = () => services.catalogue.get().rootDir;
     const host: Host = {
       confirm,
-      copy,
+      copy: Clipboard.copyToSystem,
       reportError: message => void Notification.error(message, { autoClose: TOAST_MS }),
       currentFolder: () =>
         [root(), app.serviceManager.contents.localPath(browser?.model.path ?? '')].filter(Boolean).join('/'),

@@ -32,6 +32,11 @@ class ChatTab extends ReactWidget {
     });
   }
 
+  async undock(): Promise<void> {
+    this.panel.reveal();
+    if (await this.panel.navigator.go({ view: 'chat', ...this.session.target })) this.close();
+  }
+
   override dispose(): void {
     this.session.dispose();
     super.dispose();
@@ -48,13 +53,7 @@ class ChatTab extends ReactWidget {
   protected render() {
     const { panel, session } = this;
     const menu: MenuItem[] = [
-      {
-        label: 'Move to the side panel',
-        run: async () => {
-          panel.reveal();
-          if (await panel.navigator.go({ view: 'chat', ...session.target })) this.close();
-        }
-      },
+      { label: 'Move to the side panel', run: () => this.undock() },
       {
         label: 'Edit the agent',
         run: () => {
@@ -125,8 +124,7 @@ export const tabsPlugin: JupyterFrontEndPlugin<ChatTabs> = {
       name: tab => tab.id
     });
 
-    return {
-      current: () => (app.shell.currentWidget instanceof ChatTab ? app.shell.currentWidget.session : null)
-    };
+    const currentTab = () => (app.shell.currentWidget instanceof ChatTab ? app.shell.currentWidget : null);
+    return { current: () => currentTab()?.session ?? null, undock: async () => currentTab()?.undock() };
   }
 };

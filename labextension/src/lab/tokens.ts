@@ -14,6 +14,8 @@ export interface SidePanel {
   widget: Widget;
   navigator: Navigator;
   reveal(): void;
+  /** Moves its chat to a tab. */
+  dock(session: ChatSession): Promise<void>;
 }
 
 export const ISidePanel = new Token<SidePanel>('timon-lab:ISidePanel', "Timon's side panel.");
@@ -21,6 +23,8 @@ export const ISidePanel = new Token<SidePanel>('timon-lab:ISidePanel', "Timon's 
 export interface ChatTabs {
   /** The chat in the main area's current tab, if it holds one. */
   current(): ChatSession | null;
+  /** Moves that chat to the side panel. */
+  undock(): Promise<void>;
 }
 
 export const IChatTabs = new Token<ChatTabs>('timon-lab:IChatTabs', 'The chats docked in the main area.');

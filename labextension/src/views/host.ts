@@ -11,7 +11,7 @@ export interface Confirmation {
 export interface Host {
   confirm(confirmation: Confirmation): Promise<boolean>;
   reportError(message: string): void;
-  copy(text: string): Promise<void>;
+  copy(text: string): Promise<void> | void;
   highlight?(code: string, language: string, into: HTMLElement): Promise<void>;
   typeset?(element: HTMLElement): void;
   /** An absolute path. */

@@ -1,4 +1,4 @@
-import { type KeyboardEvent, useCallback, useContext, useState } from 'react';
+import { type KeyboardEvent, useCallback, useContext } from 'react';
 
 import type { Agent } from '../../api/generated';
 import { IconButton } from '../common/buttons';
@@ -13,6 +13,8 @@ import { Permissions } from './Permissions';
 import { blankSettings, settingsOf } from './settings';
 
 const TABS = ['Settings', 'Docs', 'Permissions'] as const;
+
+export type EditorTab = (typeof TABS)[number];
 
 interface EditorProps {
   onSaved: (agent: Agent) => void;
@@ -33,20 +35,22 @@ export function NewAgent({ onSaved, onBack }: EditorProps) {
   );
 }
 
-export function AgentEditor({
-  name,
-  onDelete,
-  ...props
-}: EditorProps & { name: string; onDelete: () => void }) {
+interface AgentEditorProps extends EditorProps {
+  name: string;
+  tab?: EditorTab;
+  onTab: (tab: EditorTab) => void;
+  onDelete: () => void;
+}
+
+export function AgentEditor({ name, tab = 'Settings', onTab, onDelete, ...props }: AgentEditorProps) {
   const { host } = useServices();
   const { agents, backends } = useCatalogue();
   const unsaved = useContext(UnsavedContext);
-  const [tab, setTab] = useState<(typeof TABS)[number]>('Settings');
   const agent = agents.find(candidate => candidate.name === name);
   const backend = backends.find(candidate => candidate.name === agent?.backend);
 
-  const switchTo = async (next: typeof tab) => {
-    if (next !== tab && (await unsaved.mayLeave(host))) setTab(next);
+  const switchTo = async (next: EditorTab) => {
+    if (next !== tab && (await unsaved.mayLeave(host))) onTab(next);
   };
   return (
     <div className="timon-view">

@@ -1,4 +1,4 @@
-import { type FormEvent, useState } from 'react';
+import { type FormEvent, type MouseEvent, useRef, useState } from 'react';
 
 import type { Request, ToolCall } from '../../api/generated';
 import { Button, Icon, LinkButton } from '../common/buttons';
@@ -6,19 +6,13 @@ import { Fold } from '../common/Fold';
 import { useTask } from '../common/hooks';
 import { Problem } from '../common/states';
 import { useServices } from '../services';
+import { outcomeOf } from './approvals';
 import { ToolInput, useShortTitle } from './ToolCall';
 
 const WIDER_ANSWERS = [
   { answer: 'allow_session', label: 'Allow for this session', lasts: "Until the agent's process ends" },
   { answer: 'allow_always', label: 'Always allow', lasts: 'For this agent, until you revoke it' }
 ];
-
-const OUTCOMES: Partial<Record<string, string>> = {
-  allow: 'Allowed',
-  allow_session: 'Allowed for this session',
-  allow_always: 'Always allowed',
-  deny: 'Denied'
-};
 
 const ASKS: Partial<Record<ToolCall['kind'], string>> = {
   shell: 'Run this command?',
@@ -39,16 +33,35 @@ export function Card({ request }: { request: Request }) {
   return request.automatic && request.answer !== 'deny' ? null : <SettledPermission request={request} />;
 }
 
+/** The next card can appear under the pointer between the two clicks of a double click. */
+function ignoreSecondClick(event: MouseEvent): void {
+  if (event.detail > 1) event.stopPropagation();
+}
+
 function OpenCard({ request }: { request: Request }) {
   const { client } = useServices();
   const { busy, error, run } = useTask();
+  const element = useRef<HTMLDivElement>(null);
   const answer = (answer: string, note?: string) => {
+    // The card is about to go, and the keyboard would be left nowhere.
+    const view = element.current?.closest('.timon');
+    const next = view?.querySelector('textarea') ?? view?.querySelector<HTMLElement>('[role="log"]');
+    next?.focus({ preventScroll: true });
     run(() => client.call('request.answer', { request_id: request.id, answer, note }));
   };
   const [Body, label] =
     request.kind === 'question' ? [Question, 'Question'] : [Permission, 'Permission request'];
   return (
-    <div className="timon-card" role="group" aria-label={label} data-mission={request.mission_id}>
+    <div
+      ref={element}
+      className="timon-card"
+      role="group"
+      aria-label={label}
+      tabIndex={-1}
+      data-control="card"
+      data-mission={request.mission_id}
+      onClickCapture={ignoreSecondClick}
+    >
       <Body request={request} busy={busy} answer={answer} />
       <Problem message={error} />
     </div>
@@ -160,13 +173,12 @@ function Reply({ label, action, busy, onSubmit, onCancel }: ReplyProps) {
 
 function SettledPermission({ request }: { request: Request }) {
   const title = useShortTitle(request.title);
-  const outcome = OUTCOMES[request.answer ?? ''] ?? 'Not answered';
-  // What was allowed has a line of its own already, as the tool call.
-  const line = request.answer?.startsWith('allow') ? outcome : `${outcome}: ${request.note ?? title}`;
   const summary = (
     <>
       <Icon name="lock" />
-      <span>{line}</span>
+      <span>
+        {outcomeOf(request)}: {request.note ?? title}
+      </span>
     </>
   );
   return (

@@ -1,3 +1,5 @@
+import { useEffect, useRef } from 'react';
+
 import { isRunning } from '../../api/catalogue';
 import type { Agent, Backend, Mission } from '../../api/generated';
 import { MODES } from '../agents/modes';
@@ -24,11 +26,20 @@ interface ChatProps {
 export function Chat({ session, onBack, menu = [] }: ChatProps) {
   const services = useServices();
   const { agents, backends } = useCatalogue();
-  const { agent: name, conversation, choice, sent } = useStore(session);
+  const { agent: name, conversation, choice, sent, wantedControl } = useStore(session);
   const mission = useMission(conversation);
   const agent = agents.find(candidate => candidate.name === (mission?.agent ?? name));
   const settings = mission ?? agent;
   const backend = backends.find(candidate => candidate.name === settings?.backend);
+
+  const element = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    if (!wantedControl) return;
+    const control = element.current?.querySelector<HTMLElement>(`[data-control="${wantedControl}"]`);
+    control?.focus();
+    if (control?.ariaExpanded === 'false') control.click();
+    session.update({ wantedControl: null });
+  }, [session, wantedControl]);
 
   const items: MenuItem[] = [
     ...menu,
@@ -47,14 +58,14 @@ export function Chat({ session, onBack, menu = [] }: ChatProps) {
     { label: 'Stop all its conversations…', run: () => stopEverything(services, name), disabled: !agent },
     {
       label: 'Copy the mission ID',
-      run: () => services.host.copy(mission?.id ?? ''),
+      run: () => session.copyId(),
       disabled: !mission,
       startsGroup: true
     }
   ];
 
   return (
-    <div className="timon-view timon-chat">
+    <div ref={element} className="timon-view timon-chat">
       <Header title={name} badge={<NoModelBadge backend={backend} />} onBack={onBack}>
         <IconButton
           icon="add"

@@ -19,7 +19,12 @@ interface HistoryProps {
 /** Switches between an agent's conversations. */
 export function History(props: HistoryProps) {
   return (
-    <Popover label="Conversations" className="timon-icon-button" face={<Icon name="history" />}>
+    <Popover
+      label="Conversations"
+      control="conversations"
+      className="timon-icon-button"
+      face={<Icon name="history" />}
+    >
       {close => <Conversations {...props} close={close} />}
     </Popover>
   );

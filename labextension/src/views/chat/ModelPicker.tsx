@@ -20,7 +20,7 @@ export function ModelPicker(props: { session: ChatSession; backend: Backend; cho
     </>
   );
   return (
-    <Popover label="Model and thinking" className="timon-quiet-button" face={face}>
+    <Popover label="Model and thinking" control="model" className="timon-quiet-button" face={face}>
       {() => (
         <div className="timon-form timon-model-picker">
           <ModelFields

@@ -1,12 +1,12 @@
 import { memo, useState } from 'react';
 
-import type { Part } from '../../api/conversation';
 import type { PlanStep, Turn, UserPart } from '../../api/generated';
 import { Icon, LinkButton } from '../common/buttons';
 import { Fold } from '../common/Fold';
 import { compactCount, dollars, duration } from '../common/format';
 import { Prose } from '../common/states';
 import { Markdown } from '../markdown/Markdown';
+import type { Line } from './approvals';
 import { Card } from './Card';
 import { REASONS } from './status';
 import { ToolLine } from './ToolCall';
@@ -14,7 +14,7 @@ import { ToolLine } from './ToolCall';
 const MESSAGE_START = 1200;
 const STEP_ICONS = { pending: 'circleEmpty', in_progress: 'circle', completed: 'check' } as const;
 
-export const PartView = memo(function PartView({ part, missionId }: { part: Part; missionId: string }) {
+export const PartView = memo(function PartView({ part, approval, missionId }: Line & { missionId: string }) {
   switch (part.kind) {
     case 'user':
       return <UserMessage part={part} />;
@@ -35,7 +35,7 @@ export const PartView = memo(function PartView({ part, missionId }: { part: Part
     case 'plan':
       return <Plan steps={part.steps} />;
     case 'tool':
-      return <ToolLine part={part} missionId={missionId} />;
+      return <ToolLine part={part} approval={approval} missionId={missionId} />;
     case 'request':
       return <Card request={part.request} />;
     case 'end':

@@ -33,6 +33,8 @@ export function Scroller({ first, jump, endLabel, onNearTop, onFollow, children 
   useLayoutEffect(() => {
     const [element, inner] = [viewport.current, content.current];
     if (!element || !inner) return;
+    // At once: a scroll event still on its way would be taken for the reader leaving the end again.
+    if (following) element.scrollTop = last.current.top = element.scrollHeight - element.clientHeight;
     const observer = new ResizeObserver(() => {
       if (last.current.following) element.scrollTop = element.scrollHeight;
       else if (distanceToEnd(element) < NEAR_PX) follow(true);

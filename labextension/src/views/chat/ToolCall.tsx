@@ -1,6 +1,6 @@
 import { useContext, useState } from 'react';
 
-import type { ToolCall, ToolPart } from '../../api/generated';
+import type { Request, ToolCall, ToolPart } from '../../api/generated';
 import { Icon, LinkButton } from '../common/buttons';
 import { Fold } from '../common/Fold';
 import { capitalised, duration, relativePath } from '../common/format';
@@ -8,6 +8,7 @@ import { useTask } from '../common/hooks';
 import { Problem, Spinner } from '../common/states';
 import { FolderContext } from '../markdown/Link';
 import { useServices } from '../services';
+import { outcomeOf } from './approvals';
 import { Diff } from './Diff';
 
 /** Laying out more than this would freeze the page, so the rest is offered as a file. */
@@ -21,8 +22,15 @@ export function useShortTitle(title: string): string {
   return folder.length > 1 ? title.replaceAll(` ${folder}/`, ' ') : title;
 }
 
-export function ToolLine({ part, missionId }: { part: ToolPart; missionId: string }) {
-  const { call } = part;
+interface ToolProps {
+  part: ToolPart;
+  approval?: Request;
+  missionId: string;
+}
+
+export function ToolLine(props: ToolProps) {
+  const { call } = props.part;
+  const outcome = props.approval && outcomeOf(props.approval);
   const title = useShortTitle(call.title || call.tool);
   const summary = (
     <>
@@ -32,16 +40,21 @@ export function ToolLine({ part, missionId }: { part: ToolPart; missionId: strin
       <span className="timon-ellipsis" title={call.title}>
         {title}
       </span>
+      {outcome && (
+        <span className="timon-approval" role="img" aria-label={outcome} title={outcome}>
+          <Icon name="lock" />
+        </span>
+      )}
     </>
   );
   return (
     <Fold className="timon-tool" summary={summary}>
-      <ToolDetails part={part} missionId={missionId} />
+      <ToolDetails {...props} />
     </Fold>
   );
 }
 
-function ToolDetails({ part, missionId }: { part: ToolPart; missionId: string }) {
+function ToolDetails({ part, approval, missionId }: ToolProps) {
   const { client } = useServices();
   const [whole, setWhole] = useState<{ of: ToolPart; call: ToolCall }>();
   const task = useTask();
@@ -58,7 +71,8 @@ function ToolDetails({ part, missionId }: { part: ToolPart; missionId: string })
       {call.output && <Output text={call.output} />}
       <div className="timon-hint">
         {call.tool} · {capitalised(call.status)}
-        {part.duration_ms !== null && ` · ${duration(part.duration_ms)}`}{' '}
+        {part.duration_ms !== null && ` · ${duration(part.duration_ms)}`}
+        {approval && ` · ${outcomeOf(approval)} by ${approval.decided_by ?? 'a person'}`}{' '}
         {part.cut && call === part.call && (
           <LinkButton disabled={task.busy} onClick={() => task.run(fetchWhole)}>
             Show all of it

@@ -6,6 +6,7 @@ import { LinkButton } from '../common/buttons';
 import { Failure, Loading, Problem } from '../common/states';
 import { FolderContext } from '../markdown/Link';
 import { useStore } from '../services';
+import { joinApprovals } from './approvals';
 import { PartView } from './PartView';
 import { Scroller } from './Scroller';
 import { describeState } from './status';
@@ -55,9 +56,11 @@ export function Transcript({ conversation, turn, jump }: TranscriptProps) {
       >
         {hasEarlier && <LinkButton onClick={loadEarlier}>Show earlier messages</LinkButton>}
         {/* Open cards go last, where later output cannot push them out of sight. */}
-        {[...parts.filter(part => !isOpenCard(part)), ...parts.filter(isOpenCard)].map(part => (
-          <PartView key={`${part.seq} ${part.at}`} part={part} missionId={mission.id} />
-        ))}
+        {joinApprovals([...parts.filter(part => !isOpenCard(part)), ...parts.filter(isOpenCard)]).map(
+          line => (
+            <PartView key={`${line.part.seq} ${line.part.at}`} {...line} missionId={mission.id} />
+          )
+        )}
         {busy && <Loading label={`${behindOthers ? 'Queued' : describeState(mission)}…`} />}
         {mission.state === 'closed' && turn === undefined && (
           <div className="timon-notice">This conversation is closed. A message opens it again.</div>

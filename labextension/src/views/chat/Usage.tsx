@@ -30,7 +30,12 @@ export function Usage({ mission }: { mission: Mission }) {
     </>
   );
   return (
-    <Popover label="Context, tokens and cost" className="timon-quiet-button timon-usage" face={face}>
+    <Popover
+      label="Context, tokens and cost"
+      control="usage"
+      className="timon-quiet-button timon-usage"
+      face={face}
+    >
       {() => (
         <dl className="timon-facts">
           {Object.entries(rows).map(([name, value]) => (

@@ -1,7 +1,8 @@
-import { Conversation } from '../../api/conversation';
+import { Conversation, type Part } from '../../api/conversation';
 import type { Attachment, Mission, Request } from '../../api/generated';
 import { Store, type Unsubscribe } from '../../api/store';
 import { messageOf } from '../../api/transport';
+import { codeBlocks } from '../markdown/blocks';
 import type { Services } from '../services';
 import { type Draft, loadDraft, saveDraft } from './drafts';
 import { chooseFiles, readAttachment } from './files';
@@ -18,6 +19,9 @@ export interface ModelChoice {
   thinking: string;
 }
 
+/** The parts of a chat that a command can lead to. Each is marked with `data-control`. */
+export type Control = 'card' | 'conversations' | 'model' | 'usage';
+
 interface ChatState extends ChatTarget, Draft {
   conversation: Conversation | null;
   /** What a conversation that has not started will use in place of the agent's own model. */
@@ -27,6 +31,7 @@ interface ChatState extends ChatTarget, Draft {
   /** Goes up with each message sent. */
   sent: number;
   wantsFocus: boolean;
+  wantedControl: Control | null;
 }
 
 /** One open chat and all that can be done in it, whether by a button or by a Lab command. */
@@ -46,7 +51,8 @@ export class ChatSession extends Store<ChatState> {
       sending: false,
       sendError: null,
       sent: 0,
-      wantsFocus: false
+      wantsFocus: false,
+      wantedControl: null
     });
     this.open(target.missionId);
   }
@@ -61,10 +67,18 @@ export class ChatSession extends Store<ChatState> {
   }
 
   get openCard(): Request | undefined {
-    const parts = this.get().conversation?.get().parts ?? [];
-    return parts
+    return this.parts
       .flatMap(part => (part.kind === 'request' ? [part.request] : []))
       .find(card => card.status === 'open');
+  }
+
+  /** The newest code block in the agent's answers. */
+  get lastCode(): string | undefined {
+    return this.parts.flatMap(part => (part.kind === 'text' ? codeBlocks(part.text) : [])).at(-1);
+  }
+
+  private get parts(): Part[] {
+    return this.get().conversation?.get().parts ?? [];
   }
 
   open(missionId: string | null): void {
@@ -86,6 +100,10 @@ export class ChatSession extends Store<ChatState> {
 
   focus(): void {
     this.update({ wantsFocus: true });
+  }
+
+  goTo(control: Control): void {
+    this.update({ wantedControl: control });
   }
 
   startNew(): void {
@@ -153,6 +171,10 @@ export class ChatSession extends Store<ChatState> {
   async close(): Promise<void> {
     const { missionId } = this.get();
     if (missionId) await this.services.client.call('mission.close', { mission_id: missionId });
+  }
+
+  async copyId(): Promise<void> {
+    await this.services.host.copy(this.get().missionId ?? '');
   }
 
   private async deliver(state: ChatState, interrupt: boolean): Promise<string> {

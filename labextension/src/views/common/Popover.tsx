@@ -11,11 +11,13 @@ interface PopoverProps {
   className: string;
   face: ReactNode;
   role?: 'dialog' | 'menu';
+  /** The name by which a command finds it. */
+  control?: string;
   children: (close: () => void) => ReactNode;
 }
 
 /** A button that opens a floating box. The browser keeps it on top, and closes it on Escape or a click outside. */
-export function Popover({ label, className, face, role = 'dialog', children }: PopoverProps) {
+export function Popover({ label, className, face, role = 'dialog', control, children }: PopoverProps) {
   const id = useId();
   const button = useRef<HTMLButtonElement>(null);
   const box = useRef<HTMLDivElement>(null);
@@ -51,6 +53,7 @@ export function Popover({ label, className, face, role = 'dialog', children }: P
         aria-haspopup={role}
         aria-expanded={open}
         aria-controls={id}
+        data-control={control}
       >
         {face}
       </button>

@@ -1,6 +1,7 @@
 import { useCallback, useEffect, useState } from 'react';
 
 import { messageOf } from '../../api/transport';
+import { useServices } from '../services';
 
 export interface Loaded<T> {
   /** Undefined until `load` has answered. */
@@ -11,7 +12,10 @@ export interface Loaded<T> {
   reload: () => void;
 }
 
-/** Calls `load` whenever it changes, `delayMs` after the last change. A stale answer is never returned. */
+/**
+ * Calls `load` whenever it changes, `delayMs` after the last change. A stale answer is never returned.
+ * A failed call is made again when a lost connection is back.
+ */
 export function useLoaded<T>(load: (() => Promise<T>) | null, delayMs = 0): Loaded<T> {
   const [result, setResult] = useState<{ source: unknown; round: number; value?: T; error?: string }>();
   const [round, setRound] = useState(0);
@@ -34,6 +38,14 @@ export function useLoaded<T>(load: (() => Promise<T>) | null, delayMs = 0): Load
     };
   }, [load, delayMs, round]);
   const reload = useCallback(() => setRound(last => last + 1), []);
+  const { link } = useServices().client;
+  const failed = result?.error !== undefined;
+  useEffect(() => {
+    if (!failed) return;
+    return link.subscribe(() => {
+      if (link.get().state === 'live') reload();
+    });
+  }, [link, failed, reload]);
   if (result?.source !== load) return { pending: true, reload };
   return { value: result.value, error: result.error, pending: result.round !== round, reload };
 }

@@ -2,13 +2,14 @@ import { memo, useEffect, useLayoutEffect, useRef, useState } from 'react';
 
 import { IconButton } from '../common/buttons';
 import { attempt, useServices } from '../services';
+import { codeOf } from './blocks';
 
 const COPIED_MS = 1500;
 
 export function Code({ language, pieces }: { language: string; pieces: string[] }) {
   const { host } = useServices();
   const { notebook } = host;
-  const whole = () => pieces.join('').replace(/\n$/, '');
+  const whole = () => codeOf(pieces);
   return (
     <div className="timon-code">
       <div className="timon-code-bar">
@@ -39,7 +40,7 @@ export function Code({ language, pieces }: { language: string; pieces: string[] 
   );
 }
 
-export function CopyButton({ label, text }: { label: string; text: () => string }) {
+function CopyButton({ label, text }: { label: string; text: () => string }) {
   const { host } = useServices();
   const [copied, setCopied] = useState(false);
   useEffect(() => {

@@ -157,3 +157,16 @@ export class BlockSplitter {
     this.innerEnd = null;
   }
 }
+
+export function codeOf(pieces: string[]): string {
+  return pieces.join('').replace(/\n$/, '');
+}
+
+/** The code of each fenced block that is not inside a list or a quote. */
+export function codeBlocks(markdown: string): string[] {
+  const splitter = new BlockSplitter();
+  splitter.push(markdown);
+  return [...splitter.finished, splitter.open()].flatMap(block =>
+    block.kind === 'code' ? [codeOf(block.pieces)] : []
+  );
+}

@@ -64,6 +64,8 @@ function CurrentView({ navigator, onDock }: PanelProps) {
         <AgentEditor
           key={route.agent}
           name={route.agent}
+          tab={route.tab}
+          onTab={tab => navigator.show({ ...route, tab })}
           onSaved={() => navigator.show(navigator.above)}
           onBack={back}
           onDelete={() => attempt(host, () => navigator.deleteAgent(route.agent))}

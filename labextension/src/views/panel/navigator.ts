@@ -1,5 +1,6 @@
 import type { Backend } from '../../api/generated';
 import { Store } from '../../api/store';
+import type { EditorTab } from '../agents/AgentEditor';
 import { ChatSession, type ChatTarget } from '../chat/session';
 import { Unsaved } from '../common/unsaved';
 import type { Services } from '../services';
@@ -8,7 +9,7 @@ export type Route =
   | { view: 'agents' }
   | { view: 'backends' }
   | { view: 'new-agent' }
-  | { view: 'edit-agent'; agent: string }
+  | { view: 'edit-agent'; agent: string; tab?: EditorTab }
   | ({ view: 'chat' } & ChatTarget);
 
 const HOME: Route = { view: 'agents' };
@@ -41,7 +42,7 @@ export class Navigator extends Store<{ route: Route; session: ChatSession | null
   }
 
   show(route: Route, { focus = true } = {}): void {
-    this.previous = this.get().route;
+    if (route.view !== this.get().route.view) this.previous = this.get().route;
     this.get().session?.dispose();
     const session =
       route.view === 'chat'
