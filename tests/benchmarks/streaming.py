@@ -124,8 +124,14 @@ def main():
         os.mkfifo(pipe := Path(folder) / "start")
         ui = LabPage(browser, server).load()
 
-        met = []
         with sampled_memory(psutil.Process(server.process.pid)) as memory:
+            # A server that has streamed before reuses its memory, which would flatter the growth.
+            fresh = measure(ui, pipe, "markdown", LONG)
+            met = [fresh.growth_mb < LARGEST_GROWTH_MB]
+            print(
+                f"Fresh server, {LONG:,}: +{fresh.growth_mb:.1f} MB  {'ok' if met[0] else 'MISSED'}"
+                f"  (+{max(memory) - memory[0]:.1f} MB with the start of its first mission)"
+            )
             for shape in streamer.SHAPES:
                 # Unmeasured: a slow first short run would flatter the ratio.
                 measure(ui, pipe, shape, SHORT)

@@ -90,6 +90,9 @@ def test_a_new_user_sees_what_is_missing_and_gets_an_answer_in_two_clicks(
         return ui.panel.get_by_role("listitem", name=title)
 
     expect(tile("Claude Code")).to_contain_text("Not signed in")
+    browser.grant_permissions(["clipboard-read"])
+    tile("Claude Code").get_by_role("button", name="Copy the command").click()
+    assert ui.page.evaluate("navigator.clipboard.readText()").endswith(" auth login")
     expect(tile("Codex").get_by_role("button", name="Install")).to_be_visible()
     expect(tile("Demo").locator(".timon-badge")).to_have_text("no model")
 
@@ -97,6 +100,10 @@ def test_a_new_user_sees_what_is_missing_and_gets_an_answer_in_two_clicks(
     ui.button("What can you do?").click()
     expect(ui.chat.answers).to_contain_text("I am the demo agent")
     expect(ui.panel.locator(".timon-header .timon-badge")).to_have_text("no model")
+
+    ui.chat.send("ask")
+    expect(ui.chat.card).to_contain_text("Which chart")
+    expect(ui.chat.root.locator(".timon-tool")).to_have_count(0)
     ui.page.close()
 
 

@@ -64,6 +64,6 @@ export const agentCommandsPlugin: JupyterFrontEndPlugin<void> = {
       'stop-agent': forAnAgent("Stop an Agent's Conversations", agent => stopEverything(services, agent)),
       'stop-everything': { label: 'Stop Everything…', run: () => stopEverything(services) }
     });
-    launcher?.add({ command: 'timon:launch', category: 'Other', rank: 0 });
+    launcher?.add({ command: 'timon:launch', category: 'Other', rank: 4 });
   }
 };

@@ -1,7 +1,11 @@
 import type { ReactNode } from 'react';
 
 import { Button, Icon } from './buttons';
+import { CopyButton } from './CopyButton';
 import type { IconName } from './icons';
+
+/** A longer command is a chore to type, and wraps in a side panel. */
+const LONGEST_TYPED = 30;
 
 export function Spinner() {
   return <span className="timon-spinner" aria-hidden />;
@@ -51,5 +55,14 @@ export function Problem({ message, children }: { message: string | null | undefi
 export function Prose({ text }: { text: string }) {
   return text
     .split(/`([^`\n]+)`/)
-    .map((piece, index) => (index % 2 ? <code key={index}>{piece}</code> : piece));
+    .map((piece, index) => (index % 2 ? <Command key={index} text={piece} /> : piece));
+}
+
+function Command({ text }: { text: string }) {
+  return (
+    <span className="timon-command">
+      <code>{text}</code>
+      {text.length > LONGEST_TYPED && <CopyButton label="Copy the command" text={() => text} />}
+    </span>
+  );
 }

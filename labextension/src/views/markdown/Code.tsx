@@ -1,10 +1,9 @@
-import { memo, useEffect, useLayoutEffect, useRef, useState } from 'react';
+import { memo, useLayoutEffect, useRef } from 'react';
 
 import { IconButton } from '../common/buttons';
+import { CopyButton } from '../common/CopyButton';
 import { attempt, useServices } from '../services';
 import { codeOf } from './blocks';
-
-const COPIED_MS = 1500;
 
 export function Code({ language, pieces }: { language: string; pieces: string[] }) {
   const { host } = useServices();
@@ -37,27 +36,6 @@ export function Code({ language, pieces }: { language: string; pieces: string[] 
         ))}
       </pre>
     </div>
-  );
-}
-
-function CopyButton({ label, text }: { label: string; text: () => string }) {
-  const { host } = useServices();
-  const [copied, setCopied] = useState(false);
-  useEffect(() => {
-    if (!copied) return;
-    const timer = setTimeout(() => setCopied(false), COPIED_MS);
-    return () => clearTimeout(timer);
-  }, [copied]);
-  const copy = async () => {
-    await host.copy(text());
-    setCopied(true);
-  };
-  return (
-    <IconButton
-      icon={copied ? 'check' : 'copy'}
-      label={copied ? 'Copied' : label}
-      onClick={() => attempt(host, copy)}
-    />
   );
 }
 
