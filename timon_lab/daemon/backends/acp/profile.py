@@ -74,6 +74,10 @@ class Profile:
     def tool_call(self, call: AcpCall, launch: Launch) -> ToolCall:
         return standard_call(call, launch.cwd)
 
+    def failed(self, call: AcpCall) -> bool:
+        """Whether a call that the CLI says is completed went wrong, as when a command exits with an error."""
+        return False
+
     def plan(self, call: AcpCall) -> list[Json] | None:
         """The plan's entries, for a CLI that sends its plan as a tool call."""
         return None

@@ -1,6 +1,6 @@
 """One turn: passes an agent's updates and permission requests to the host."""
 
-from timon_lab.model.tools import ToolCall
+from timon_lab.model.tools import ToolCall, ToolStatus
 
 from ..config_files import Json
 from ..contract import Host, Launch
@@ -110,9 +110,14 @@ class Turn:
 
     def _normalised(self, call: AcpCall) -> ToolCall:
         known = self._profile.tool_call(call, self._launch)
-        known.status = call.status
+        known.status = self._status(call)
         known.output = known.output or call.output
         return known
+
+    def _status(self, call: AcpCall) -> ToolStatus:
+        if call.status == "failed" or (call.status == "completed" and self._profile.failed(call)):
+            return "cancelled" if self.cancelled else "failed"
+        return call.status
 
     def _is_timons(self, call: ToolCall) -> bool:
         parts = mcp_parts(call.tool) if call.kind == "mcp" else None

@@ -19,13 +19,14 @@ from ..config_files import (
     write_private,
 )
 from ..contract import Interrupted, Launch
-from ..denials import denied_commands, denied_tools_of, denies
+from ..denials import denied_commands, denied_patterns, denied_tools_of, denies
 from ..npm import Package
-from ..tool_calls import file_call, shell_call
+from ..tool_calls import file_call, shell_call, text_of
 from ..usage import since
 
 EFFORTS = ["low", "medium", "high", "xhigh"]
 HOOK_FILES = (".github/hooks/**/*.json", ".github/copilot/settings*.json", ".claude/settings*.json")
+FAILED_COMMAND = re.compile(r"completed with exit code [1-9]\d*>$")
 TOOLS_OF = {
     "Bash": ["bash"],
     "Read": ["view"],
@@ -46,8 +47,8 @@ class Copilot(Profile):
         thinking=True,
         long_tool_calls=True,
         enforcement="Timon decides every command, edit and web request, unless a preToolUse hook of the "
-        "project approves it first. Reading in the working and temporary folders is not asked about, so "
-        "there a denied Read holds only without a pattern.",
+        "project approves it first. Reading and searching in the working and temporary folders are not "
+        "asked about, and a denied Read may not hold for a search.",
     )
     asking_modes = ("https://agentclientprotocol.com/protocol/session-modes#agent",)
     configures_servers = configures_prompt = configures_model = True
@@ -82,7 +83,13 @@ class Copilot(Profile):
             return shell_call(call.id, command)
         if call.kind == "edit" and "file_text" in (call.input or {}):
             return file_call(call.id, "Write", launch.cwd, call.locations, call.changes)
-        return timons_call(call, call.first_title, "{}-", launch) or standard_call(call, launch.cwd)
+        known = timons_call(call, call.first_title, "{}-", launch) or standard_call(call, launch.cwd)
+        if known.kind == "read":
+            known.output = text_of(object_at(call.raw_output).get("content")) or ""
+        return known
+
+    def failed(self, call: AcpCall) -> bool:
+        return call.kind == "execute" and FAILED_COMMAND.search(call.output[-100:]) is not None
 
     def voice(self, text: str, update: Json) -> Voice:
         """Its own words come in one chunk, marked only by how they start."""
@@ -118,8 +125,8 @@ def _judge_hooks(launch: Launch) -> str | None:
             if "permissionrequest" in events:
                 raise Interrupted(
                     "crashed",
-                    f"The permissionRequest hook in {file} would answer Copilot's requests in place of Timon. "
-                    "Remove that hook, or give this agent another backend.",
+                    f"The permissionRequest hook in {file} would answer Copilot's requests in place of "
+                    "Timon. Remove that hook, or give this agent another backend.",
                 )
             if "pretooluse" in events:
                 warning = (
@@ -159,4 +166,8 @@ def _denied(launch: Launch) -> list[str]:
     tools = [
         f"{each.name}({tool})" for each in launch.tool_servers for tool in denied_tools_of(launch, each.name)
     ]
-    return commands + tools
+    # A rule for a folder covers what is in it.
+    files = [
+        f"read({pattern}{inside})" for pattern in denied_patterns(launch, "Read") for inside in ("", "/**")
+    ]
+    return commands + tools + files

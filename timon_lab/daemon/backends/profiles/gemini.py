@@ -1,5 +1,6 @@
 """Gemini CLI, in a Gemini home that belongs to the conversation."""
 
+import re
 from dataclasses import replace
 
 from timon_lab.model.backends import Capabilities
@@ -11,7 +12,7 @@ from ..acp.meter import Meter, tokens_of
 from ..acp.profile import Profile, Start, known_models
 from ..config_files import TOOL_TIMEOUT_MS, Json, link, only, read_settings, toml, user_folder, write_private
 from ..contract import Launch
-from ..denials import denied_commands, denied_tools_of, denies
+from ..denials import denied_commands, denied_patterns, denied_tools_of, denies
 from ..npm import Package
 from ..tool_calls import shell_call
 
@@ -43,8 +44,8 @@ class Gemini(Profile):
     builtin_models = known_models(["auto", "gemini-2.5-pro", "gemini-2.5-flash"])
     capabilities = Capabilities(
         long_tool_calls=True,
-        enforcement="Timon decides every edit and fetch, and every command but those that Gemini CLI knows "
-        "to only read, such as `cat`. A denied Read holds only without a pattern, and the project's Gemini "
+        enforcement="Timon decides every command, edit and fetch. Reading and searching in the working "
+        "folder are not asked about, and a denied Read may not hold for a search. The project's Gemini "
         "hooks still run.",
     )
     asking_modes = ("default",)
@@ -115,12 +116,20 @@ def _settings(launch: Launch, theirs: Json) -> Json:
     }
 
 
+def _denied_names(launch: Launch) -> list[str]:
+    """A word that any path under each denied Read has in it. Timon judges the reads that mention one."""
+    patterns = [each.removeprefix(f"{launch.cwd}/") for each in denied_patterns(launch, "Read")]
+    return [max(re.findall(r"[A-Za-z0-9_]+", pattern), key=len, default=".") for pattern in patterns]
+
+
 def _rules(launch: Launch) -> list[Json]:
     """These priorities outrank whatever the project's settings allow."""
     denied = [name for tool, names in TOOLS_OF.items() if denies(launch, tool) for name in names]
-    deny = {"decision": "deny", "priority": 990}
+    ask, deny = {"decision": "ask_user", "priority": 980}, {"decision": "deny", "priority": 990}
     rules: list[Json] = [
-        {"toolName": ASKED, "decision": "ask_user", "priority": 980},
+        # Under a rule with no pattern, it would run the commands that it deems safe unasked.
+        {"toolName": ASKED, "argsPattern": ".", **ask},
+        *({"toolName": TOOLS_OF["Read"], "argsPattern": name, **ask} for name in _denied_names(launch)),
         {"toolName": [*UNAVAILABLE, *denied], **deny},
         *(
             {"toolName": "run_shell_command", "commandPrefix": start, **deny}

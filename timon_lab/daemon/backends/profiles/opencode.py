@@ -11,7 +11,7 @@ from timon_lab.home import Home
 from timon_lab.model.backends import Capabilities
 from timon_lab.model.tools import ToolCall
 
-from ..acp.calls import AcpCall, objects, standard_call, timons_call
+from ..acp.calls import AcpCall, object_at, objects, standard_call, timons_call
 from ..acp.meter import Meter
 from ..acp.profile import Profile, Start
 from ..config_files import (
@@ -61,7 +61,8 @@ class Opencode(Profile):
         cost=True,
         long_tool_calls=True,
         enforcement="Timon decides every command, edit and web request; the project's opencode settings "
-        "are not loaded. Reading in the working folder is not asked about, but denied tools apply to it.",
+        "are not loaded. Reading and searching in the working folder are not asked about, and a denied Read "
+        "may not hold for a search.",
     )
     asking_modes = ("build",)
     configures_prompt = signed_out_without_models = True
@@ -100,6 +101,9 @@ class Opencode(Profile):
                 return file_call(call.id, FILE_TOOLS[name], launch.cwd, [path], call.changes)
         known = replace(call, kind=KIND_OF.get(name, call.kind))
         return timons_call(call, name, "{}_", launch) or standard_call(known, launch.cwd)
+
+    def failed(self, call: AcpCall) -> bool:
+        return call.first_title == "bash" and object_at(call.raw_output, "metadata").get("exit", 0) != 0
 
     def plan(self, call: AcpCall) -> list[Json] | None:
         return objects((call.input or {}).get("todos")) if call.first_title == "todowrite" else None
