@@ -14,7 +14,7 @@ from tests.support.model_server import Call, ModelServer
 from tests.support.server import Server
 from timon_lab.daemon.core.processes import MARKER
 
-PATIENCE = 45
+PATIENCE = 50  # The longest that one call may wait.
 
 
 def plant(folder: Path, files: dict[str, str | dict]) -> None:
@@ -86,10 +86,10 @@ class Bench:
         search = [Call("tool_search", {"query": tool})] if self.dialect.searches_for_tools else []
         return [*search, Call(tool, arguments)]
 
-    def processes(self, mission):
+    def processes(self, mission, name=None):
         found = []
         for process in psutil.Process(self.server.process.pid).children(recursive=True):
             with suppress(psutil.Error):
-                if mission.id in process.environ().get(MARKER, ""):
+                if mission.id in process.environ().get(MARKER, "") and name in (None, process.name()):
                     found.append(process)
         return found

@@ -10,6 +10,22 @@ from tests.support.model_server import ModelServer
 from tests.support.server import Server
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "only(backend): concerns one CLI")
+    config.addinivalue_line("markers", "impossible(backend, reason): must fail on this CLI")
+
+
+def pytest_collection_modifyitems(items):
+    def applies(item):
+        return all(clis.backend_of(item) in mark.args for mark in item.iter_markers("only"))
+
+    items[:] = filter(applies, items)
+    for item in items:
+        for backend, reason in [mark.args for mark in item.iter_markers("impossible")]:
+            if backend == clis.backend_of(item):
+                item.add_marker(pytest.mark.xfail(reason=reason, strict=True, raises=AssertionError))
+
+
 @pytest.fixture(scope="session", params=clis.selected())
 def backend(request):
     clis.require(request.param)
@@ -36,7 +52,7 @@ def signed_in_server(backend, model, tmp_path_factory):
 @pytest.fixture
 def bench(backend, signed_in_server, model):
     # Inside the user's home, as most projects are: CLIs look for instructions in parent folders.
-    project = signed_in_server.user_home / "projects" / uuid.uuid4().hex[:8]
+    project = signed_in_server.user_home / "my projects" / f"café {uuid.uuid4().hex[:8]}"
     subprocess.run(["git", "init", "--quiet", project], check=True)
     bench = Bench(backend, DIALECTS[backend], signed_in_server, model, project)
     yield bench
@@ -46,9 +62,14 @@ def bench(backend, signed_in_server, model):
     model.script()
 
 
-@pytest.fixture
-def signed_out_bench(backend, model, tmp_path):
-    server = Server(tmp_path, env=clis.signed_out_environment(model.url))
+@pytest.fixture(scope="session")
+def signed_out_server(model, tmp_path_factory):
+    server = Server(tmp_path_factory.mktemp("signed-out"), env=clis.signed_out_environment(model.url))
     clis.share_installed(server.home)
     with server:
-        yield Bench(backend, DIALECTS[backend], server, model, server.root)
+        yield server
+
+
+@pytest.fixture
+def signed_out_bench(backend, signed_out_server, model, tmp_path):
+    return Bench(backend, DIALECTS[backend], signed_out_server, model, tmp_path)

@@ -1,8 +1,12 @@
 import base64
+import shutil
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from tests.support.model_server import TOKENS, Fail, Gate, Say
+from timon_lab.home import Home
 
 pytestmark = pytest.mark.real_cli
 
@@ -46,7 +50,8 @@ def test_a_killed_process_is_a_crash_and_resumes_with_its_history(bench):
     bench.send(mission, Say("Halfway through ", Gate()))
     bench.hear(mission, "Halfway")
     for process in bench.processes(mission):
-        process.kill()
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
     assert bench.outcome(mission).reason == "crashed"
 
     bench.send(mission, bench.dialect.shell("touch later.txt"), Say("Resumed."))
@@ -55,6 +60,21 @@ def test_a_killed_process_is_a_crash_and_resumes_with_its_history(bench):
     for earlier in ("QUESTION_ONE", "ANSWER_ONE", "AGENT_PROMPT"):
         assert earlier in bench.model.requests[0].text
     assert not any("afresh" in notice.text for notice in bench.parts(mission, "notice"))
+
+
+def test_a_conversation_that_the_cli_has_lost_goes_on_from_the_record(bench):
+    mission = bench.spawn(Say("Noted: ANSWER_ONE."))
+    bench.finish(mission)
+    mission.kill()
+    kept = bench.dialect.conversations
+    shutil.rmtree(
+        bench.server.user_home / kept if kept else Home(bench.server.home).mission(mission.id) / "backend"
+    )
+
+    bench.send(mission, Say("Caught up."))
+    assert bench.finish(mission).text == "Caught up."
+    assert "ANSWER_ONE" in bench.model.requests[0].text
+    assert any("afresh" in notice.text for notice in bench.parts(mission, "notice"))
 
 
 def test_a_three_call_turns_tokens_equal_the_model_servers_also_after_a_resume(bench):
@@ -80,7 +100,7 @@ def test_a_three_call_turns_tokens_equal_the_model_servers_also_after_a_resume(b
         assert costs == [None] * 3
 
 
-def test_an_http_400_is_a_model_error_and_not_an_answer(bench):
+def test_an_http_400_is_a_model_error_and_a_401_is_not_signed_in(bench):
     mission = bench.spawn(Fail(400, "the request was malformed"))
     turn = bench.outcome(mission)
     assert (turn.reason, turn.text) == ("model_error", "")
@@ -89,9 +109,18 @@ def test_an_http_400_is_a_model_error_and_not_an_answer(bench):
     bench.send(mission, Say("Better now."))
     assert bench.finish(mission).text == "Better now."
 
+    bench.send(mission, Fail(401, "Invalid API key"))
+    assert bench.outcome(mission).reason == "not_signed_in"
 
-def test_a_rejected_key_is_reported_as_not_signed_in(bench):
-    assert bench.outcome(bench.spawn(Fail(401, "Invalid API key"))).reason == "not_signed_in"
+
+@pytest.mark.impossible("gemini", "Gemini CLI does not report a command's exit code.")
+def test_a_command_that_fails_is_recorded_as_failed(bench):
+    steps = bench.dialect.shell("echo it broke; exit 3"), Say("It failed.")
+    mission = bench.spawn(*steps, permission_mode="bypass")
+    bench.finish(mission)
+    [call] = bench.calls(mission)
+    assert "it broke" in call.output
+    assert call.status == "failed"
 
 
 def test_an_image_reaches_the_model(bench):

@@ -10,16 +10,28 @@ pytestmark = pytest.mark.real_cli
 
 def test_the_agent_calls_a_timon_tool_without_a_card_and_asks_a_question(bench):
     question = bench.tool_steps("ask_question", question="Which colour?", choices=["Teal", "Ochre"])
-    mission = bench.spawn(*bench.tool_steps("agent_list"), *question, Say("Thank you."))
+    mission = bench.spawn(*bench.tool_steps("whoami"), *question, Say("Thank you."))
     card = bench.answer(mission, "ANSWER_IN_MY_OWN_WORDS")
     bench.finish(mission)
 
     assert (card.kind, card.title, card.answers) == ("question", "Which colour?", ["Teal", "Ochre"])
     assert "ANSWER_IN_MY_OWN_WORDS" in bench.model.requests[-1].text
-    listing, asking = bench.calls(mission)
-    assert (listing.tool, listing.status) == ("mcp__timon__agent_list", "completed")
-    assert bench.agent in listing.output
+    who, asking = bench.calls(mission)
+    assert (who.tool, who.status) == ("mcp__timon__whoami", "completed")
+    assert bench.agent in who.output
     assert asking.tool == "mcp__timon_ask__ask_question"
+
+
+@pytest.mark.impossible("gemini", "Gemini CLI rejects a tool result whose text is a JSON array.")
+def test_a_timon_tool_that_returns_a_list_works_and_a_denied_one_is_withheld(bench):
+    mission = bench.spawn(
+        *bench.tool_steps("agent_list"), Say("Listed."), denied_tools=["mcp__timon__whoami"]
+    )
+    bench.finish(mission)
+    assert bench.model.requests[-1].tool("whoami") is None
+    [listing] = bench.calls(mission)
+    assert listing.status == "completed"
+    assert bench.agent in listing.output
 
 
 def test_the_shells_timon_acts_as_the_agent_and_sees_no_server_token(bench):

@@ -32,12 +32,24 @@ def selected() -> tuple[str, ...]:
 
 def prepare(config) -> None:
     """Installs the CLIs that the run needs, while the network can still be reached."""
-    drivers = builtin_drivers(CACHE)
-    for name in {"claude", *selected()}:
+    needed = {"claude", *map(backend_of, config.pluginmanager.get_plugin("session").items)}
+
+    async def install(name, driver):
         try:
-            asyncio.run(drivers[name].install())
+            await driver.install()
         except TimonError as error:
             _missing[name] = error.message
+
+    async def install_all():
+        await asyncio.gather(
+            *(install(*each) for each in builtin_drivers(CACHE).items() if each[0] in needed)
+        )
+
+    asyncio.run(install_all())
+
+
+def backend_of(item) -> str | None:
+    return item.callspec.params.get("backend") if hasattr(item, "callspec") else None
 
 
 def require(name: str) -> None:
