@@ -82,8 +82,16 @@ class Home:
         """Installed CLIs, and what is cached about them."""
         return self.root / "backends"
 
+    @property
+    def missions(self) -> Path:
+        return self.root / "missions"
+
     def mission(self, mission_id: str) -> Path:
-        return self.root / "missions" / mission_id
+        return self.missions / mission_id
+
+    def backend_state(self, mission_id: str) -> Path:
+        """Made only once the mission is in the database."""
+        return self.mission(mission_id) / "backend"
 
     def scratch(self, mission_id: str) -> Path:
         return self.mission(mission_id) / "scratch"

@@ -116,6 +116,12 @@ def test_a_failure_is_one_line_and_a_non_zero_exit(server, arguments, hint):
     assert hint in json.loads(done.stdout)["error"]["message"]
 
 
+def test_a_mistyped_command_is_one_line_too(server):
+    done = server.cli("agent", "create", "x", "--json")
+    assert (done.returncode, done.stderr.count("\n"), "--cwd" in done.stderr) == (2, 1, True)
+    assert json.loads(done.stdout)["error"]["code"] == "invalid"
+
+
 def test_an_interrupted_turn_fails_the_command(server, agent):
     done = server.cli("spawn", agent.name, steps({"say": "so far"}, {"exit": 1}))
     assert (done.returncode, done.stdout, "crashed" in done.stderr) == (1, "so far\n", True)

@@ -1,6 +1,8 @@
 import asyncio
 import inspect
 import pickle
+import signal
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -60,6 +62,35 @@ def test_cancelling_an_async_run_stops_the_turn(server, lab, agent):
 
     asyncio.run(scenario())
     assert lab.missions.list(agent=agent.name)[0].reason == "stopped"
+
+
+def test_an_interrupt_before_the_mission_is_known_still_stops_it(server, lab, agent):
+    hold = steps({"hold": "cancel"})
+
+    def start(**_):
+        started = lab.missions.spawn(agent.name, hold)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        return started
+
+    async def scenario():
+        async_lab = await timon_lab.connect_async(server.home)
+
+        async def start_async(**_):
+            started = await async_lab.missions.spawn(agent.name, hold)
+            run.cancel()
+            return await asyncio.to_thread(lambda: started)
+
+        run = asyncio.ensure_future(awaitable._run_turn(async_lab, start_async, None, True))
+        await asyncio.wait([run])
+
+    with pytest.raises(KeyboardInterrupt):
+        blocking.run_turn(lab, start, None, Watcher())
+    asyncio.run(scenario())
+    assert [each.reason for each in lab.missions.list(agent=agent.name)] == ["stopped", "stopped"]
+
+
+def test_a_path_is_sent_as_text(lab, tmp_path):
+    assert lab.sql("select ? as path", [tmp_path]).path[0] == str(tmp_path)
 
 
 def test_a_handler_that_fails_stops_the_turn(lab, agent):

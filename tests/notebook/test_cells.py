@@ -48,18 +48,18 @@ def test_a_headless_run_leaves_a_static_transcript_and_denies_cards(server, lab,
     assert {each.origin for each in lab.missions.list(agent=agent.name)} == {"cell"}
 
 
-def test_interrupting_the_kernel_stops_the_turn(lab, agent, kernel):
+@pytest.mark.parametrize("client_code", ["lab", "await timon_lab.connect_async()"])
+def test_interrupting_the_kernel_stops_the_turn(lab, agent, kernel, client_code):
     manager, client = kernel
     mission = agent.spawn("first")
     mission.wait()
-    client.execute(
-        f"lab.mission({mission.id!r}).run({steps({'say': 'busy'}, {'hold': 'cancel'})!r})", allow_stdin=True
-    )
+    script = steps({"say": "busy"}, {"hold": "cancel"})
+    client.execute(f"{client_code}.mission({mission.id!r}).run({script!r})", allow_stdin=True)
     while "busy" not in client.get_iopub_msg(timeout=60)["content"].get("text", ""):
         pass
     said(lab, mission, "busy")
     manager.interrupt_kernel()
-    assert client.get_shell_msg(timeout=60)["content"]["ename"] == "KeyboardInterrupt"
+    assert client.get_shell_msg(timeout=30)["content"]["ename"] in ("KeyboardInterrupt", "CancelledError")
     assert mission.reason == "stopped"
 
 

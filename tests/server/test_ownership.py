@@ -10,7 +10,7 @@ import psutil
 from tests.support.errors import refused
 from tests.support.processes import alive
 from tests.support.puppets import puppet_agent, shell, steps
-from tests.support.server import until
+from tests.support.server import TIMON, until
 from timon_lab import connect
 from timon_lab.home import Home
 
@@ -45,6 +45,16 @@ def test_start_status_and_stop(own_server):
     assert place.cli("daemon", "stop").returncode == 0
     assert not status(place)["running"]
     until(lambda: not alive(started["pid"]), "the daemon to exit")
+
+
+def test_a_command_that_is_streaming_does_not_restart_a_daemon_that_was_stopped(own_server):
+    server = own_server().start()
+    agent = puppet_agent(server.connect(), server.root)
+    command = [TIMON, "spawn", agent.name, steps({"say": "busy\n"}, {"hold": "cancel"})]
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, env=server.env) as cli:
+        assert cli.stdout.readline() == b"busy\n"
+        server.stop()
+    assert (cli.returncode, status(server)["running"]) == (1, False)
 
 
 def test_clients_that_start_together_share_one_daemon(own_server):

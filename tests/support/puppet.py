@@ -9,7 +9,8 @@
 {"hold": "cancel" | "forever" | FIFO_PATH}  waits for a cancel, ignores cancels, or waits for a writer
 {"usage": [INPUT, OUTPUT]}  {"exit": CODE}
 
-Any other message is echoed. With --forgetful it cannot load a session; with --clingy it outlives its stdin.
+Any other message is echoed. With --forgetful it cannot load a session; with --clingy it outlives its stdin;
+with --same-id all its sessions have one ID.
 """
 
 import json
@@ -155,7 +156,10 @@ def main():
             }
             send(id=message["id"], result={"protocolVersion": 1, "agentCapabilities": abilities})
         elif method == "session/new":
-            send(id=message["id"], result={"sessionId": uuid.uuid4().hex})
+            send(
+                id=message["id"],
+                result={"sessionId": "only" if "--same-id" in sys.argv else uuid.uuid4().hex},
+            )
         elif method == "session/load" and "--forgetful" not in sys.argv:
             send(id=message["id"], result={})
         elif method == "session/prompt":

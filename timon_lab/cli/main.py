@@ -23,11 +23,26 @@ for written_by_hand in (lab, daemon, doctor, spawn, send):
 add_operations(timon)
 
 
+def _fail(error: TimonError, status: int) -> None:
+    if "--json" in sys.argv:
+        click.echo(json.dumps(error.as_json()))
+    click.echo(f"timon: {printable(error.message)}", err=True)
+    sys.exit(status)
+
+
 def main() -> None:
     try:
-        timon()
+        sys.exit(timon(standalone_mode=False))
     except TimonError as error:
-        if "--json" in sys.argv:
-            click.echo(json.dumps(error.as_json()))
-        click.echo(f"timon: {printable(error.message)}", err=True)
-        sys.exit(1)
+        _fail(error, 1)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "timon"
+        _fail(TimonError("invalid", f"{error.format_message()} See `{command} --help`."), error.exit_code)
+    except click.ClickException as error:
+        # The command has printed its result already.
+        sys.exit(f"timon: {error.message}")
+    except click.Abort:
+        sys.exit("timon: Interrupted.")

@@ -25,6 +25,17 @@ async def _send(request: Request) -> Response | NotSent | CutOff:
     return Response(response.status_code, response.content)
 
 
+async def _send_wakefully(request: Request) -> Response | NotSent | CutOff:
+    """A kernel acts on an interrupt only when its event loop wakes, and a long wait would let it sleep."""
+    sending = asyncio.ensure_future(_send(request))
+    try:
+        while not sending.done():
+            await asyncio.wait([sending], timeout=0.25)
+        return sending.result()
+    finally:
+        sending.cancel()
+
+
 async def call(route: Route, operation: str, arguments: dict[str, Any]) -> bytes:
     attempts, body = tries(), None
     while body is None:
@@ -32,5 +43,5 @@ async def call(route: Route, operation: str, arguments: dict[str, Any]) -> bytes
         await asyncio.sleep(pause)
         if not route.found:
             await asyncio.to_thread(route.endpoint)
-        body = route.result(operation, await _send(route.request(operation, arguments)), last)
+        body = route.result(operation, await _send_wakefully(route.request(operation, arguments)), last)
     return body

@@ -15,7 +15,7 @@ from timon_lab.model.requests import Request
 from timon_lab.model.transcript import Transcript
 
 from . import async_transport
-from .following import CardPolicy, Follower, OnRequest, answer_arguments, unless_answered_elsewhere
+from .following import CardPolicy, Follower, OnRequest, Watcher, answer_arguments, unless_answered_elsewhere
 from .replies import Reply, is_over, reply_of, waits
 from .shared import Attachments, HomePath, SqlParameters, chat_widget, dataframe, route_to, sql_parameters
 from .transport import Route
@@ -194,7 +194,22 @@ async def _run_turn(
 ) -> Reply:
     watcher = watcher_for_here((await lab)._route, quiet)
     cards = CardPolicy.of(on_request, watcher)
-    mission = await start(unattended=cards.unattended)
+    starting = asyncio.ensure_future(start(unattended=cards.unattended))
+    try:
+        # Shielded, so that cancelling cannot lose the ID of the turn that it has to stop.
+        mission = await asyncio.shield(starting)
+    except asyncio.CancelledError:
+        with suppress(TimonError):
+            await _abandon(lab, await starting)
+        raise
+    return await _follow(AsyncLab(lab._route.for_a_turn()), mission, cards, watcher)
+
+
+async def _abandon(lab: AsyncLab, mission: missions.Mission) -> None:
+    await lab.missions.stop(mission.id, turn=mission.turn)
+
+
+async def _follow(lab: AsyncLab, mission: missions.Mission, cards: CardPolicy, watcher: Watcher) -> Reply:
     transcript = partial(lab.missions.transcript, mission.id, turn=mission.turn, limit=1000)
     follower = Follower(mission.turn, watcher)
     try:
@@ -213,7 +228,7 @@ async def _run_turn(
                         await lab.requests.answer(**arguments)
     except BaseException:
         with suppress(TimonError):
-            await lab.missions.stop(mission.id, turn=mission.turn)
+            await _abandon(lab, mission)
         raise
     finally:
         with suppress(TimonError):

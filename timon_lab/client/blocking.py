@@ -1,6 +1,7 @@
 """`timon_lab.connect()` and its handles."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Self
@@ -194,7 +195,24 @@ def run_turn(
     lab: Lab, start: Callable[..., missions.Mission], on_request: OnRequest, watcher: Watcher
 ) -> Reply:
     cards = CardPolicy.of(on_request, watcher)
-    mission = start(unattended=cards.unattended)
+    with ThreadPoolExecutor(1) as pool:
+        # In a thread, so that an interrupt cannot lose the ID of the turn that it has to stop.
+        starting = pool.submit(start, unattended=cards.unattended)
+        try:
+            mission = starting.result()
+        except KeyboardInterrupt:
+            with suppress(TimonError):
+                _abandon(lab, starting.result())
+            raise
+    return _follow(Lab(lab._route.for_a_turn()), mission, cards, watcher)
+
+
+def _abandon(lab: Lab, mission: missions.Mission) -> None:
+    """Nobody is following any more, so the agent must not go on spending."""
+    lab.missions.stop(mission.id, turn=mission.turn)
+
+
+def _follow(lab: Lab, mission: missions.Mission, cards: CardPolicy, watcher: Watcher) -> Reply:
     transcript = partial(lab.missions.transcript, mission.id, turn=mission.turn, limit=1000)
     follower = Follower(mission.turn, watcher)
     try:
@@ -207,9 +225,8 @@ def run_turn(
                     with unless_answered_elsewhere():
                         lab.requests.answer(**arguments)
     except BaseException:
-        # Nobody is following any more, so the agent must not go on spending.
         with suppress(TimonError):
-            lab.missions.stop(mission.id, turn=mission.turn)
+            _abandon(lab, mission)
         raise
     finally:
         with suppress(TimonError):

@@ -11,6 +11,7 @@ from timon_lab.model.errors import TimonError
 
 START_SECONDS = 90.0
 POLL_SECONDS = 0.05
+SUCCESSION_SECONDS = 1.5
 FAILURE = "Timon could not start: "
 
 
@@ -40,6 +41,16 @@ def running_daemon(home: Home) -> Address | None:
             raise TimonError("unavailable", f"A server holds {home.root} and does not answer. See its log.")
         time.sleep(POLL_SECONDS)
     return None
+
+
+def await_successor(home: Home) -> Address:
+    """A server that is standing by takes the home an instant after its owner lets go."""
+    deadline = time.monotonic() + SUCCESSION_SECONDS
+    while (address := running_daemon(home)) is None:
+        if time.monotonic() > deadline:
+            raise TimonError("unavailable", "Timon was stopped during this turn. Send a message to go on.")
+        time.sleep(POLL_SECONDS)
+    return address
 
 
 def start_daemon(home: Home, launcher: Launcher, replacing: Address | None = None) -> Address:

@@ -2,17 +2,20 @@
 
 import http.client
 import json
+import os
 import time
 from collections.abc import Iterator
 from contextlib import closing
+from copy import copy
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
 from timon_lab.home import Home
 from timon_lab.model.errors import TimonError
 
-from .discovery import Endpoint, given_endpoint, running_daemon, start_daemon
+from .discovery import Endpoint, await_successor, given_endpoint, running_daemon, start_daemon
 
 MOVE_SECONDS = 5.0
 # Reads that are safe to send again when the connection breaks under them.
@@ -43,6 +46,8 @@ class CutOff(Exception):
 def _jsonable(value: Any) -> Any:
     if hasattr(value, "model_dump"):
         return value.model_dump(mode="json")
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     if hasattr(value, "isoformat"):
         return value.isoformat()
     if hasattr(value, "tolist"):
@@ -71,6 +76,13 @@ class Route:
         self.home = home
         self._fixed = fixed or given_endpoint()
         self._known = self._fixed
+        self._replace_daemon = partial(start_daemon, home, "auto")
+
+    def for_a_turn(self) -> "Route":
+        """Follows the daemon, but starts none: whoever stopped it in mid-turn meant it to stay stopped."""
+        route = copy(self)
+        route._replace_daemon = partial(await_successor, self.home)
+        return route
 
     @property
     def found(self) -> bool:
@@ -78,7 +90,7 @@ class Route:
 
     def endpoint(self) -> Endpoint:
         if self._known is None:
-            address = running_daemon(self.home) or start_daemon(self.home, "auto")
+            address = running_daemon(self.home) or self._replace_daemon()
             self._known = Endpoint(address.url, address.token)
         return self._known
 

@@ -54,15 +54,14 @@ class Records(list[R]):
         """One row per record, one column per field."""
         import pandas
 
-        return pandas.DataFrame(
-            [record.model_dump() for record in self], columns=list(self._record.model_fields)
-        )
+        rows = [record.model_dump() for record in self]
+        return pandas.DataFrame(rows, columns=None if rows else list(self._record.model_fields))
 
     def _repr_html_(self) -> str:
         if not self:
             return "<em>Nothing here yet.</em>"
         names = self._record.headline or tuple(self._record.model_fields)
-        rows = ["".join(_cell(getattr(record, name)) for name in names) for record in self[:ROWS_SHOWN]]
+        rows = ["".join(_cell(getattr(record, name, None)) for name in names) for record in self[:ROWS_SHOWN]]
         rest = len(self) - len(rows)
         more = f"<p>And {rest} more: <code>.df()</code> has them all.</p>" if rest else ""
         return _table(["".join(map(_heading, names)), *rows]) + more

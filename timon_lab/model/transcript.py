@@ -3,15 +3,17 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from .base import Record
+from .base import Record, Records
 from .missions import Mission, Turn
 from .requests import Request
 from .tools import ToolCall
 
 
 class BasePart(Record):
+    headline = ("seq", "turn", "kind", "text")
+
     seq: int
     """Its place in the mission, from 1, without gaps."""
     turn: int
@@ -79,8 +81,11 @@ Part = Annotated[
 
 class Transcript(Record):
     mission: Mission
-    parts: list[Part]
+    parts: Annotated[list[Part], AfterValidator(lambda parts: Records(BasePart, parts))]
     more: bool
     """Earlier parts exist."""
     cursor: int
     """Events with a higher `seq` are not in `parts` yet."""
+
+    def _repr_html_(self) -> str:
+        return Records(BasePart, self.parts)._repr_html_()

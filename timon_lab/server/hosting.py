@@ -73,6 +73,9 @@ class DaemonHost:
             try:
                 if daemon is not None:
                     await daemon.close()
+            except Exception:
+                # Raising would keep Jupyter running. The next start marks what was not recorded.
+                self._app.log.exception("Timon could not record all before it stopped")
             finally:
                 if self._lock is not None:
                     self._home.withdraw_address()

@@ -54,6 +54,8 @@ def test_bad_settings_name_the_fix_and_save_nothing(lab, tmp_path):
         ({"backend": "claud"}, "not_found", "claude"),
         ({"permission_mode": "yolo"}, "invalid", "accept-edits"),
         ({"denied_tools": ["Bash(rm"]}, "invalid", "not a tool rule"),
+        ({"denied_tools": ["Bash(rm *), Bash(git push *)"]}, "invalid", "an entry of its own"),
+        ({"denied_tools": ["WebFetch(https://example.org/*)"]}, "invalid", "only a host"),
         ({"prompt": " \n"}, "invalid", "empty"),
         ({"reports_to": "nobody-at-all"}, "not_found", "nobody-at-all"),
     ]:

@@ -65,6 +65,13 @@ def test_a_character_split_over_two_chunks_is_put_together(agent):
     assert agent.run(steps({"say": "a\ud83d"}, {"say": "\ude00b\udc00\x00"})).text == "a😀b\ufffd\x00"
 
 
+def test_a_figure_that_cannot_be_stored_is_unknown(lab, agent, bystander):
+    context = {"sessionUpdate": "usage_update", "used": 10**20, "size": 10**20}
+    reply = agent.run(steps({"update": context}, {"usage": [10**20, 7]}))
+    mission = lab.missions.get(reply.mission_id)
+    assert (mission.context_used, mission.input_tokens, mission.output_tokens) == (None, None, 7)
+
+
 def test_an_agent_that_dies_is_reported_and_can_go_on(agent, bystander):
     running = {"sessionUpdate": "tool_call", "toolCallId": "t", "title": "Build", "status": "in_progress"}
     mission = agent.spawn(steps({"say": "last words"}, {"update": running}, {"exit": 3}))
@@ -162,6 +169,19 @@ def test_when_nothing_can_be_written_the_agent_is_stopped_and_the_error_is_clear
     until(lambda: not alive(pid), "the agent to be stopped")
     with refused("unavailable", "free some space"):
         mission.info()
-    server.kill()
+    server.process.terminate()
+    server.process.wait()
     server.start()
     assert mission.transcript().parts[1].text == pid
+
+
+def test_a_database_that_has_lost_every_mission_is_not_passed_off_as_empty(own_server):
+    server = own_server().start()
+    lab = server.connect()
+    puppet_agent(lab, server.root).run("Remember this.")
+    server.kill()
+    with (server.home / ".store" / "timon.duckdb.wal").open("r+b") as log:
+        log.write(bytes(4096))
+    server.start()
+    with refused("unavailable", "missing or damaged"):
+        lab.sql("from missions")

@@ -122,6 +122,9 @@ def test_allowed_tools(rule, call, expected):
         ("Edit(**/*.lock)", touch("Edit", "a.py", "uv.lock"), "deny"),
         ("Read(secrets)", touch("Read", "secrets/key"), "deny"),
         ("Read(.env)", touch("Read", "a.py"), "allow"),
+        ("Read(.env)", ToolCall(id="1", tool="Grep", kind="search", paths=[".env"]), "deny"),
+        ("Read(.env)", ToolCall(id="1", tool="Grep", kind="search"), "allow"),
+        ("Read", ToolCall(id="1", tool="Grep", kind="search"), "deny"),
     ],
 )
 def test_denied_tools_hold_in_bypass_mode(rule, call, expected):

@@ -106,6 +106,7 @@ def test_a_mission_can_be_stopped_before_its_process_is_ready(agent):
     mission.stop()
     assert mission.reason == "stopped"
     assert mission.send("go on").wait().text == "Heard: go on"
+    assert "notice" not in set(mission.transcript().parts.df().kind)
 
 
 def test_kill_ends_detached_children_and_keeps_queued_messages_unsent(lab, agent):
@@ -153,8 +154,9 @@ def test_only_a_few_idle_processes_are_kept(agent):
     until(lambda: [alive(pid) for pid in pids] == [False] * 2 + [True] * 8, "the oldest two to end")
 
 
-def test_a_lost_conversation_starts_afresh_from_the_record_once_and_says_so(new_agent):
-    mission = new_agent(flags=["--forgetful"]).spawn("The word is teal.")
+@pytest.mark.parametrize("flags", [["--forgetful"], ["--forgetful", "--same-id"]])
+def test_a_lost_conversation_starts_afresh_from_the_record_once_and_says_so(new_agent, flags):
+    mission = new_agent(flags=flags).spawn("The word is teal.")
     mission.wait()
     mission.kill()
     first, second = (json.loads(mission.send(steps({"report": "prompt"})).wait().text) for _ in range(2))
@@ -163,6 +165,7 @@ def test_a_lost_conversation_starts_afresh_from_the_record_once_and_says_so(new_
         True,
         False,
     )
+    assert "Do as told." in first
     assert ["afresh" in part.text for part in mission.transcript().parts if part.kind == "notice"] == [True]
 
 

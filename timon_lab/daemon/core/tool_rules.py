@@ -8,6 +8,7 @@ from timon_lab.model.errors import TimonError
 SHARED_TOOLS = ("Bash", "Read", "Edit", "Write", "WebFetch")
 _SPELLING = {tool.lower(): tool for tool in SHARED_TOOLS}
 _RULE = re.compile(r"([\w.*-]+)\s*(?:\((.+)\))?", re.DOTALL)
+_SECOND_RULE = re.compile(r"[^()]*\)")
 
 
 @dataclass(frozen=True)
@@ -18,16 +19,18 @@ class ToolRule:
     @classmethod
     def parse(cls, text: str) -> "ToolRule":
         match = _RULE.fullmatch(text.strip())
-        if match is None:
+        if match is None or _SECOND_RULE.match(match[2] or ""):
             raise TimonError(
                 "invalid",
                 f"{text!r} is not a tool rule. Write one tool, such as Bash, "
-                "or a tool and a pattern, such as Bash(git log *).",
+                "or a tool and a pattern, such as Bash(git log *). Give each rule an entry of its own.",
             )
         rule = cls(_SPELLING.get(match[1].lower(), match[1]), match[2] and match[2].strip())
         if rule.pattern is not None and rule.tool not in SHARED_TOOLS:
             takers = ", ".join(SHARED_TOOLS)
             raise TimonError("invalid", f"Only {takers} take a pattern. Write {rule.tool} alone.")
+        if rule.tool == "WebFetch" and re.search(r"[/:\s]", (rule.pattern or "").removeprefix("domain:")):
+            raise TimonError("invalid", f"{rule} must name only a host, such as WebFetch(example.org).")
         return rule
 
     def __str__(self) -> str:

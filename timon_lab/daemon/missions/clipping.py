@@ -6,6 +6,8 @@ from pydantic_core import to_json
 
 from timon_lab.model.tools import ToolCall
 
+from .states import Number
+
 TOOL_CHARACTERS = 16_000
 # A person has to see what they approve.
 CARD_CHARACTERS = 200_000
@@ -14,6 +16,11 @@ CARD_CHARACTERS = 200_000
 def well_formed(text: str) -> str:
     """JSON can carry half of a surrogate pair, and UTF-8 cannot."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def plausible(figure: Number | None) -> Number | None:
+    """A count or cost that no column could hold is unknown."""
+    return figure if figure is not None and 0 <= figure < 1e12 else None
 
 
 def _each_text(value: Any, limit: int | None) -> Any:

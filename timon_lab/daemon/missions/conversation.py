@@ -129,9 +129,9 @@ class Conversation:
             permission_mode=self._around.agents.with_id(self.mission.agent_id).permission_mode
         )
         await self.journal.commit()
-        session = await self._process.ready(self.mission, self.journal.session_id)
-        history = "" if session.id == self.journal.session_id else await self._history(running.number)
-        if history:
+        session, resumed = await self._process.ready(self.mission, self.journal.session_id)
+        history = "" if resumed else await self._history(running.number)
+        if history and self.journal.session_id is not None:
             self._recorder.notice(STARTED_AFRESH)
         # A session is worth resuming only once it has been told the history.
         self.journal.set_session(None if history else session.id)

@@ -157,6 +157,8 @@ def _allows(rule: ToolRule, call: ToolCall, cwd: Path) -> bool:
 
 def _denies(rule: ToolRule, call: ToolCall, cwd: Path) -> bool:
     """In doubt, yes."""
+    if rule.tool == "Read" and call.kind == "search" and (call.paths or rule.pattern is None):
+        call = call.model_copy(update={"kind": "read"})
     if not _names(rule, call):
         return False
     if rule.pattern is None:

@@ -36,17 +36,18 @@ class AgentProcess:
         # Ending finds processes by a marker that the next one will carry too, so the two never overlap.
         self._changing = asyncio.Lock()
 
-    async def ready(self, mission: Mission, resume: str | None) -> Session:
-        """A live session with the mission's present settings: the one asked for, or else a fresh one."""
+    async def ready(self, mission: Mission, resume: str | None) -> tuple[Session, bool]:
+        """A live session with the mission's present settings, and whether it is the one asked for."""
         self._around.idle.discard(mission.id)
         denied = tuple(map(ToolRule.parse, self._around.agents.with_id(mission.agent_id).denied_tools))
         settings = (mission.model, mission.thinking, denied)
         async with self._changing:
-            if self.session is None or not self.session.alive or self._launched_with != settings:
-                await self._end()
-                self.session = await self._open(mission, denied, resume)
-                self._launched_with = settings
-            return self.session
+            if self.session is not None and self.session.alive and self._launched_with == settings:
+                return self.session, self.session.id == resume
+            await self._end()
+            self.session, resumed = await self._open(mission, denied, resume)
+            self._launched_with = settings
+            return self.session, resumed
 
     def rest(self) -> None:
         if self.session is not None:
@@ -68,7 +69,9 @@ class AgentProcess:
         await end_processes(self._around.home, self._mission_id)
         self._token = None
 
-    async def _open(self, mission: Mission, denied: tuple[ToolRule, ...], resume: str | None) -> Session:
+    async def _open(
+        self, mission: Mission, denied: tuple[ToolRule, ...], resume: str | None
+    ) -> tuple[Session, bool]:
         around = self._around
         if not Path(mission.cwd).is_dir():
             raise Interrupted(
@@ -78,7 +81,7 @@ class AgentProcess:
         can = driver.describe().capabilities
         agent = Principal.user(mission.owner).as_agent(mission.agent, mission.agent_id, mission.id)
         self._token = token = around.tokens.issue(agent)
-        scratch, state = around.home.scratch(mission.id), around.home.mission(mission.id) / "backend"
+        scratch, state = around.home.scratch(mission.id), around.home.backend_state(mission.id)
         for folder in (scratch, state):
             folder.mkdir(parents=True, exist_ok=True)
         own = {"TIMON_URL": around.url, "TIMON_TOKEN": token, "TIMON_SCRATCH": str(scratch)}
@@ -96,7 +99,8 @@ class AgentProcess:
         )
         if resume and can.resume:
             try:
-                return await driver.open(replace(launch, resume=resume), self._host)
+                return await driver.open(replace(launch, resume=resume), self._host), True
             except ConversationLost:
                 await end_processes(around.home, mission.id)
-        return await driver.open(launch, self._host)
+        # Its ID proves nothing: some agents give every conversation the same.
+        return await driver.open(launch, self._host), False

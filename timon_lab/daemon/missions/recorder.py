@@ -9,7 +9,7 @@ from timon_lab.model.missions import Turn, Usage
 from timon_lab.model.tools import ToolCall
 from timon_lab.model.transcript import EndPart, NoticePart, Part, PlanPart, PlanStep, ToolPart, UserPart
 
-from .clipping import TOOL_CHARACTERS, clipped, well_formed, whole
+from .clipping import TOOL_CHARACTERS, clipped, plausible, well_formed, whole
 from .journal import Journal
 from .messages import Message
 from .states import total
@@ -85,13 +85,16 @@ class Recorder:
         self._put_tool(part.model_copy(update={"cut": shown != call}), shown, call if shown != call else None)
 
     def usage(self, usage: Usage, model: str | None = None) -> None:
+        usage = Usage(**{name: plausible(figure) for name, figure in usage})
         turn_before, mission_before = self._before
-        self._change_turn(**dict(total(turn_before, usage)), model=model or self.turn.model)
+        self._change_turn(
+            **dict(total(turn_before, usage)), model=well_formed(model) if model else self.turn.model
+        )
         self._journal.change_mission(**dict(total(mission_before, usage)))
 
     def context(self, used: int, size: int | None) -> None:
         self._journal.change_mission(
-            context_used=used, context_size=size or self._journal.mission.context_size
+            context_used=plausible(used), context_size=plausible(size) or self._journal.mission.context_size
         )
 
     async def permit(self, call: ToolCall) -> Decision:

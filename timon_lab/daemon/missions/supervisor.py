@@ -46,10 +46,23 @@ class Missions:
 
     async def recover(self) -> None:
         await end_processes(self.around.home)
+        await self._require_history()
         await self.around.store.write(fold_streamed_text)
         abandoned = "SELECT DISTINCT mission_id FROM store.turns WHERE state IN ('queued', 'working')"
         for row in await self.around.store.rows(abandoned):
             await (await self.conversation(row["mission_id"])).journal.commit()
+
+    async def _require_history(self) -> None:
+        """DuckDB opens a missing file, or one whose log has lost its start, as if it were new."""
+        home = self.around.home
+        if not await self.around.store.rows("SELECT id FROM store.missions LIMIT 1") and any(
+            home.backend_state(folder.name).exists() for folder in home.missions.glob("*")
+        ):
+            raise TimonError(
+                "unavailable",
+                f"The database {home.database} is missing or damaged: it has none of the missions in "
+                f"{home.missions}. Put back a copy of it, or move that folder away to start with no history.",
+            )
 
     def refuse_new_work(self) -> None:
         self._stopping = True
