@@ -1,4 +1,3 @@
-import base64
 import shutil
 from contextlib import suppress
 
@@ -9,8 +8,6 @@ from tests.support.model_server import TOKENS, Fail, Gate, Say
 from timon_lab.home import Home
 
 pytestmark = pytest.mark.real_cli
-
-PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 
 
 def tokens(turn):
@@ -121,9 +118,3 @@ def test_a_command_that_fails_is_recorded_as_failed(bench):
     [call] = bench.calls(mission)
     assert "it broke" in call.output
     assert call.status == "failed"
-
-
-def test_an_image_reaches_the_model(bench):
-    image = {"name": "pixel.png", "media_type": "image/png", "data": PIXEL}
-    bench.finish(bench.spawn(Say("A pixel."), attachments=[image]))
-    assert base64.b64encode(b"\x89PNG\r\n").decode() in bench.model.requests[0].text

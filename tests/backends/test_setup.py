@@ -1,3 +1,6 @@
+import base64
+from dataclasses import replace
+
 import pytest
 
 from tests.support import clis
@@ -5,6 +8,7 @@ from tests.support.model_server import Say
 
 pytestmark = pytest.mark.real_cli
 
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 OWN_QUESTION_TOOLS = {
     "askuserquestion",
     "ask_user",
@@ -32,12 +36,22 @@ def test_the_model_gets_the_agents_prompt_and_the_projects_instructions_but_noth
     assert set(bench.cwd.rglob("*")) == before
 
 
-def test_a_300_kb_prompt_arrives_whole_and_is_in_no_argument_or_variable(bench):
+def test_nothing_personal_passes_for_the_projects_when_the_agent_works_in_the_home_folder(bench):
+    bench = replace(bench, cwd=bench.server.user_home)
+    mission = bench.spawn(bench.dialect.shell("touch made.txt"), Say("Made."))
+    assert bench.card(mission).call.tool == "Bash"
+    assert "PERSONAL_" not in bench.model.requests[0].text
+    assert not (bench.cwd / "personal-server-ran").exists()
+
+
+def test_a_300_kb_prompt_and_an_image_arrive_whole_and_in_no_argument_or_variable(bench):
+    image = {"name": "pixel.png", "media_type": "image/png", "data": PIXEL}
     prompt = "LONG_START " + "Keep every line of this in mind. " * 9_100 + "LONG_END"
-    mission = bench.spawn(Say("Read."), prompt=prompt)
+    mission = bench.spawn(Say("Read."), prompt=prompt, attachments=[image])
     bench.finish(mission)
     arrived_whole = prompt in bench.model.requests[0].text
     assert arrived_whole
+    assert base64.b64encode(b"\x89PNG\r\n").decode() in bench.model.requests[0].text
     exposed = [f"{process.cmdline()} {process.environ()}" for process in bench.processes(mission)]
     assert exposed
     assert not any("LONG_START" in each for each in exposed)

@@ -19,6 +19,10 @@ class ToolServer:
     url: str
     token: str = field(repr=False)
 
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.token}"}
+
 
 @dataclass(frozen=True)
 class Launch:

@@ -151,7 +151,7 @@ class AcpSession:
                 "type": "http",
                 "name": server.name,
                 "url": server.url,
-                "headers": [{"name": "Authorization", "value": f"Bearer {server.token}"}],
+                "headers": [{"name": name, "value": value} for name, value in server.headers.items()],
             }
             for server in (() if self._profile.configures_servers else self._launch.tool_servers)
         ]

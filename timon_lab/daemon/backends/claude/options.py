@@ -66,7 +66,7 @@ def _servers(launch: Launch) -> Json:
         server.name: {
             "type": "http",
             "url": server.url,
-            "headers": {"Authorization": f"Bearer {server.token}"},
+            "headers": server.headers,
             "alwaysLoad": True,
         }
         for server in launch.tool_servers

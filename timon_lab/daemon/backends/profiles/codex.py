@@ -32,6 +32,7 @@ PROVIDER_SETTINGS = (
     *("model_context_window", "model_catalog_json", "service_tier", "openai_base_url", "chatgpt_base_url"),
     *("forced_login_method", "forced_chatgpt_workspace_id", "analytics", "feedback"),
 )
+CONNECT_SECONDS = 60
 FEATURES = dict.fromkeys(
     ("apps", "plugins", "hooks", "goals", "memories", "multi_agent", "tool_suggest", "shell_snapshot"), False
 )
@@ -109,13 +110,7 @@ def _read_toml(path: Path) -> Json:
 def _overrides(launch: Launch) -> Json:
     offline = denies(launch, "WebFetch") or denies(launch, "WebSearch")
     project_files = [folder / ".codex/config.toml" for folder in project_folders(launch.cwd)]
-    users_file = user_folder(launch, "CODEX_HOME", ".codex") / "config.toml"
-    project_servers = {
-        name
-        for file in project_files
-        if file != users_file
-        for name in _read_toml(file).get("mcp_servers", {})
-    }
+    project_servers = {name for file in project_files for name in _read_toml(file).get("mcp_servers", {})}
     return {
         "features": {**FEATURES, "shell_tool": not denies(launch, "Bash")},
         # A login shell would reset PATH, and lose `timon`.
@@ -132,7 +127,10 @@ def _servers(launch: Launch) -> Json:
     return {
         server.name: {
             "url": server.url,
-            "http_headers": {"Authorization": f"Bearer {server.token}"},
+            "http_headers": server.headers,
+            # Otherwise it calls the model without the tools of a server that is slow to answer.
+            "required": True,
+            "startup_timeout_sec": CONNECT_SECONDS,
             "tool_timeout_sec": TOOL_TIMEOUT_MS // 1000,
             "default_tools_approval_mode": "approve",
             "disabled_tools": denied_tools_of(launch, server.name),

@@ -153,7 +153,7 @@ def _servers(launch: Launch) -> Json:
         server.name: {
             "type": "http",
             "url": server.url,
-            "headers": {"Authorization": f"Bearer {server.token}"},
+            "headers": server.headers,
             "tools": ["*"],
             "timeout": TOOL_TIMEOUT_MS,
         }

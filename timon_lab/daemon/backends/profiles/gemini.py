@@ -105,10 +105,12 @@ def _settings(launch: Launch, theirs: Json) -> Json:
         **only(theirs, "model", "modelConfigs", "privacy", "telemetry", "context"),
         "security": {"auth": object_at(theirs, "security", "auth")},
         "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+        # In the user's home folder, their personal skills would count as the project's.
+        "skills": {"enabled": False},
         "mcpServers": {
             server.name: {
                 "httpUrl": server.url,
-                "headers": {"Authorization": f"Bearer {server.token}"},
+                "headers": server.headers,
                 "timeout": TOOL_TIMEOUT_MS,
             }
             for server in launch.tool_servers
