@@ -76,7 +76,10 @@ class LabPage:
         no_news = {"raw": json.dumps({"fetchNews": "false"})}
         self.server.request(f"lab/api/settings/{NOTIFICATIONS}", no_news, method="PUT")
         self.page.goto(f"{self.server.url}lab/workspaces/{self.workspace}?token={self.server.token}")
-        return self._ready()
+        self._ready()
+        # Lab gives its launcher the keyboard about a second later, and would take it from a test that types.
+        expect(self.page.locator(".jp-Launcher")).to_be_focused()
+        return self
 
     def reload_once_saved(self, *saved):
         """Lab saves its layout a moment after a change, so wait until it holds each of `saved`."""
@@ -95,7 +98,6 @@ class LabPage:
         self.page.wait_for_function("window.jupyterapp")
         self.page.evaluate("jupyterapp.restored")
         expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
-        return self
 
     def button(self, name):
         return self.panel.get_by_role("button", name=name, exact=True)

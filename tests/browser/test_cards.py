@@ -107,9 +107,13 @@ def from_palette(page, label):
     page.keyboard.press("Enter")
 
 
-def test_a_chat_and_its_cards_work_from_the_keyboard_alone(ui, agent):
-    page, chat = ui.page, ui.chat
+def test_a_chat_and_its_cards_work_from_the_keyboard_alone(ui, new_agent):
+    page, chat, agent = ui.page, ui.chat, new_agent(name="a-first-in-the-list")
+    ui.command("timon:show-agents")
+    expect(ui.button(f"Edit {agent.name}")).to_be_visible()
+    page.locator(".jp-Launcher").focus()
     from_palette(page, "Show Agents")
+    expect(ui.panel.locator(":focus")).to_have_count(1)
     tab_to(page, ui.button(f"New conversation with {agent.name}"))
     page.keyboard.press("Enter")
     expect(chat.box).to_be_focused()

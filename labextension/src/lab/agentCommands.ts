@@ -24,9 +24,14 @@ export const agentCommandsPlugin: JupyterFrontEndPlugin<void> = {
   ) {
     const { navigator } = panel;
     const names = () => services.catalogue.get().agents.map(agent => agent.name);
-    const go = (route: Route) => {
+    const go = async (route: Route) => {
       panel.reveal();
-      return navigator.go(route);
+      await navigator.go(route);
+      // By the next frame the view is drawn, and may have given the keyboard to one of its fields.
+      requestAnimationFrame(() => {
+        const { node } = panel.widget;
+        if (!node.contains(document.activeElement)) node.querySelector<HTMLElement>('.timon-view')?.focus();
+      });
     };
     const forAnAgent = (title: string, run: (agent: string) => unknown): Command => ({
       label: `${title}…`,
