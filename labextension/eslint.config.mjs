@@ -6,6 +6,11 @@ export default tseslint.config(
   { ignores: ['lib/'] },
   js.configs.recommended,
   {
+    // In the Python package, which .ci/lint checks from the repository's root.
+    files: ['**/notebook/loader.js'],
+    languageOptions: { globals: { document: 'readonly', location: 'readonly', URL: 'readonly' } }
+  },
+  {
     files: ['src/**/*.{ts,tsx}'],
     extends: [tseslint.configs.strictTypeChecked, reactHooks.configs['recommended-latest']],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },

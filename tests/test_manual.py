@@ -43,5 +43,6 @@ def test_the_examples_run_in_a_kernel(own_server):
     cells += [f"lab.sql({query!r})" for page in PAGES for query in examples(page, "sql")]
     notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell) for cell in cells])
     NotebookClient(notebook, timeout=120).execute(cwd=server.root, env=server.env)
+    assert "helper · Demo (no model)" in notebook.cells[0].outputs[0].data["text/html"]
     assert (server.root / "timon-demo.md").is_file()
     assert set(server.connect().sql("select answer from approvals").answer) == {"allow"}

@@ -1,4 +1,3 @@
-import pytest
 from playwright.sync_api import expect
 
 from tests.browser.lab_page import ChatView, LabPage
@@ -65,7 +64,6 @@ def test_the_chat_widget_takes_typing_and_shares_its_mission_with_python(ui, age
     assert ui.page.evaluate("navigator.clipboard.readText()") == earlier.id
 
 
-@pytest.mark.xfail(strict=True, reason="The static transcript hands all of its text to MathJax.")
 def test_the_transcript_left_in_a_cell_loads_no_image_and_keeps_commands_as_text(ui, new_agent, server):
     formula = f'$\\mmlToken{{mglyph}}[src="{server.url}bait"]{{}}$'
     message = steps({"say": formula}, shell("echo $HOME $PATH"))

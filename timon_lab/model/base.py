@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 
 CELL_WIDTH = 200
 ROWS_SHOWN = 50
+# For MathJax 2 and later versions: a formula in an agent's text could load an image.
+NO_MATH = 'class="tex2jax_ignore mathjax_ignore"'
 
 
 def _cell(value: object) -> str:
@@ -24,8 +26,7 @@ def _heading(name: str) -> str:
 
 
 def _table(rows: Iterable[str]) -> str:
-    # Dollar signs in a value are not mathematics.
-    return '<table class="tex2jax_ignore">' + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
+    return f"<table {NO_MATH}>" + "".join(f"<tr>{row}</tr>" for row in rows) + "</table>"
 
 
 class Record(BaseModel):

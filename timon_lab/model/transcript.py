@@ -81,6 +81,7 @@ Part = Annotated[
 
 class Transcript(Record):
     mission: Mission
+    backend_title: str = ""
     parts: Annotated[list[Part], AfterValidator(lambda parts: Records(BasePart, parts))]
     more: bool
     """Earlier parts exist."""

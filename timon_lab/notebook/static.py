@@ -1,4 +1,4 @@
-"""A finished turn as plain HTML. Agents' text is untrusted: no raw HTML and no image gets through."""
+"""A finished turn as plain HTML. Agents' text is untrusted: no raw HTML, image or formula gets through."""
 
 from html import escape
 
@@ -6,6 +6,7 @@ from IPython import get_ipython
 from markdown_it import MarkdownIt
 
 from timon_lab.client.summaries import call_details, ending_line, part_line
+from timon_lab.model.base import NO_MATH
 from timon_lab.model.missions import Turn, TurnResult
 from timon_lab.model.transcript import (
     EndPart,
@@ -18,6 +19,7 @@ from timon_lab.model.transcript import (
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
 MUTED = "color:var(--jp-content-font-color2,#666);font-size:var(--jp-ui-font-size1,13px);margin:4px 0"
 FRAME = "border-left:3px solid var(--jp-border-color2,#ddd);padding:2px 12px"
+CODE = "margin:8px 0;padding:8px;overflow:auto;border:1px solid var(--jp-border-color2,#ddd)"
 DETAIL_CHARACTERS = 4000
 
 # The turn that the running cell has shown last, so that its reply is not shown a second time below it.
@@ -29,13 +31,21 @@ def _in_this_cell(turn: Turn) -> tuple[str, int, int]:
 
 
 def _aside(text: str) -> str:
-    return f'<div class="tex2jax_ignore" style="{MUTED}">{escape(text)}</div>'
+    return f'<div {NO_MATH} style="{MUTED}">{escape(text)}</div>'
+
+
+def _framed(body: str) -> str:
+    return f'<div {NO_MATH} style="{FRAME}">{body}</div>'
+
+
+def _markdown(text: str) -> str:
+    return str(_MARKDOWN.render(text)).replace("<pre>", f'<pre style="{CODE}">')
 
 
 def _folded(summary: str, body: str) -> str:
     shown = body if len(body) <= DETAIL_CHARACTERS else body[:DETAIL_CHARACTERS] + "\n[cut]"
     return (
-        f'<details class="tex2jax_ignore" style="{MUTED}"><summary>{escape(summary)}</summary>'
+        f'<details style="{MUTED}"><summary>{escape(summary)}</summary>'
         f'<pre style="white-space:pre-wrap;margin:4px 16px">{escape(shown)}</pre></details>'
     )
 
@@ -43,7 +53,7 @@ def _folded(summary: str, body: str) -> str:
 def _html(part: Part) -> str:
     match part:
         case TextPart(kind="text"):
-            return str(_MARKDOWN.render(part.text))
+            return _markdown(part.text)
         case TextPart(kind="thought"):
             return _folded("Thinking", part.text)
         case ToolPart(call=call):
@@ -57,11 +67,11 @@ def transcript_bundle(transcript: Transcript) -> dict[str, str]:
     if parts and isinstance(parts[-1], EndPart):
         _last_shown = _in_this_cell(parts[-1].outcome)
     heading = " · ".join(
-        [mission.agent, mission.backend, *(["earlier parts left out"] if transcript.more else [])]
+        [mission.agent, transcript.backend_title, *(["earlier parts left out"] if transcript.more else [])]
     )
     body = _aside(heading) + "".join(map(_html, parts))
     return {
-        "text/html": f'<div class="timon-transcript" style="{FRAME}">{body}</div>',
+        "text/html": f'<div class="timon-transcript">{_framed(body)}</div>',
         "text/plain": "\n".join(filter(None, map(part_line, parts))),
     }
 
@@ -69,4 +79,4 @@ def transcript_bundle(transcript: Transcript) -> dict[str, str]:
 def reply_html(reply: TurnResult) -> str:
     if _last_shown == _in_this_cell(reply):
         return _aside(f"Reply: {len(reply.text):,} characters in .text")
-    return f'<div style="{FRAME}">{_MARKDOWN.render(reply.text)}{_aside(ending_line(reply))}</div>'
+    return _framed(_markdown(reply.text) + _aside(ending_line(reply)))

@@ -577,6 +577,7 @@ export interface ToolPart {
 
 export interface Transcript {
   mission: Mission;
+  backend_title: string;
   parts: (UserPart | TextPart | NoticePart | PlanPart | ToolPart | RequestPart | EndPart)[];
   /** Earlier parts exist. */
   more: boolean;

@@ -85,7 +85,13 @@ class ReadOperations:
         parts = await self._read(lambda connection: select_parts(connection, where, values, limit + 1))
         # Deltas add to a part, so the growing one must be exactly as it was at the cursor.
         parts = [streaming if streaming and part.seq == streaming.seq else part for part in parts]
-        return Transcript(mission=mission, parts=parts[-limit:], more=len(parts) > limit, cursor=cursor)
+        return Transcript(
+            mission=mission,
+            backend_title=self._backend_title(mission),
+            parts=parts[-limit:],
+            more=len(parts) > limit,
+            cursor=cursor,
+        )
 
     @operation("mission.tool_call", right="missions:read")
     async def tool_call(self, caller: Principal, mission_id: str, seq: Ordinal) -> ToolCall:
@@ -117,6 +123,12 @@ class ReadOperations:
         return await self._around.events.read(
             after, lambda event: mission_id in (None, getattr(event, "mission_id", None)), timeout
         )
+
+    def _backend_title(self, mission: Mission) -> str:
+        try:
+            return self._around.backends.get(mission.backend).describe().title
+        except TimonError:  # It has been removed.
+            return mission.backend
 
     async def _latest_turn(self, mission: Mission) -> int:
         """A withdrawn message is no turn to wait for."""
