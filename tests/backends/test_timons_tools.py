@@ -22,7 +22,6 @@ def test_the_agent_calls_a_timon_tool_without_a_card_and_asks_a_question(bench):
     assert asking.tool == "mcp__timon_ask__ask_question"
 
 
-@pytest.mark.impossible("gemini", "Gemini CLI rejects a tool result whose text is a JSON array.")
 def test_a_timon_tool_that_returns_a_list_works_and_a_denied_one_is_withheld(bench):
     mission = bench.spawn(
         *bench.tool_steps("agent_list"), Say("Listed."), denied_tools=["mcp__timon__whoami"]

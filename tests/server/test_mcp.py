@@ -61,7 +61,7 @@ def test_unlisted_tools_are_found_described_and_called(agent):
         in json.loads(agent.run(call("tool_describe", name="mission_list")).text)["inputSchema"]["properties"]
     )
     for script in (call("tool_read", name="mission_list"), call("mission_list")):
-        assert {each["agent"] for each in json.loads(agent.run(script).text)} == {agent.name}
+        assert {each["agent"] for each in json.loads(agent.run(script).text)["items"]} == {agent.name}
 
 
 def test_errors_tell_the_agent_what_to_do(agent, new_agent):

@@ -1,6 +1,7 @@
 """An ACP agent that does what the message says. The message's last line is a JSON list of steps:
 
 {"say": TEXT}  {"think": TEXT}  {"flood": N}  {"update": RAW_SESSION_UPDATE}  {"raw": STDOUT_LINE}
+{"unended": STDOUT_TEXT}       with no line end
 {"permit": RAW_TOOL_CALL}      says "allowed" or "denied"
 {"result": N}                  a tool call whose result has N characters
 {"mcp": [SERVER, TOOL, ARGS]}  says the result; with "detach": true, goes on without waiting for it
@@ -74,6 +75,9 @@ class Turn:
 
     def raw(self, line):
         write(line)
+
+    def unended(self, text):
+        print(text, end="", flush=True)
 
     def permit(self, call):
         call = {"toolCallId": uuid.uuid4().hex, "title": "A call", **call}

@@ -117,6 +117,9 @@ class Toolbox:
     async def _run(self, operation: Operation, arguments: Json) -> str:
         result = await self._dispatcher.dispatch(self._caller, operation.name, arguments)
         text = "Done." if result is None else operation.result.dump_json(result).decode()
+        if isinstance(result, list):
+            # Some CLIs reject a result that is not an object.
+            text = f'{{"items":{text}}}'
         if len(text) > RESULT_CHARACTERS:
             return text[:RESULT_CHARACTERS] + "\n[cut: ask for less, with a filter or a lower limit]"
         return text

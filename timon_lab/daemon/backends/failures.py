@@ -9,13 +9,14 @@ from .contract import Interrupted
 
 SHOWN_CHARACTERS = 2000
 NOT_SIGNED_IN = re.compile(
-    r"\b401\b|unauthori[sz]ed|unauthenticated|authentication (is )?(required|failed|error)"
+    r"(?<!line )\b401\b|unauthori[sz]ed|unauthenticated|authentication (is )?(required|failed|error)"
     r"|not (logged|signed) in|ProviderAuthError"
     r"|(invalid|incorrect|missing)[ _](x-)?api[ _-]key|api key (is )?(not valid|missing)|(log|sign) in again",
     re.IGNORECASE,
 )
 USAGE_LIMIT = re.compile(
-    r"\b(402|429)\b|(usage|rate)[ _]?limit|too many requests|quota|credit balance|resource_exhausted",
+    r"(?<!line )\b(402|429)\b|(usage|rate)[ _]?limit|too many requests|credit balance|resource_exhausted"
+    r"|quota(?!_)|quota_exceeded",
     re.IGNORECASE,
 )
 

@@ -32,7 +32,7 @@ def shell_call(call_id: str, command: str | None, title: str = "") -> ToolCall:
 
 def file_call(
     call_id: str,
-    tool: Literal["Read", "Edit", "Write"],
+    tool: Literal["Read", "Edit", "Write", "Delete", "Move"],
     cwd: Path,
     paths: Iterable[str | None],
     changes: Iterable[FileChange] = (),

@@ -1,6 +1,7 @@
 """ACP's tool calls, put together from their updates and turned into Timon's."""
 
 import json
+import shlex
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -90,14 +91,40 @@ def standard_call(call: AcpCall, cwd: Path) -> ToolCall:
     """Goes by the fields that the protocol defines. A title is prose, so nothing is read from it."""
     if parts := mcp_parts(call.name or ""):
         return mcp_call(call.id, *parts, call.input)
+    known = _by_kind(call, cwd)
+    if known.command or known.url or known.paths:
+        return known
+    # What it reaches is unknown, so the person who decides sees all that the agent said.
+    return known.model_copy(update={"title": one_line(call.title) or known.title, "arguments": call.input})
+
+
+def _command(call: AcpCall) -> str | None:
+    """The whole command line, or None if the call's input has a shape that may hide part of it."""
+    given = call.input or {}
+    program, arguments = given.get("command") or given.get("cmd"), given.get("args") or []
+    if isinstance(program, str) and not arguments:
+        return program
+    words = [program] if isinstance(program, str) else program
+    if isinstance(words, list) and isinstance(arguments, list):
+        return shlex.join(map(str, [*words, *arguments]))
+    return None
+
+
+def _by_kind(call: AcpCall, cwd: Path) -> ToolCall:
+    files = call.locations or [call.argument("path", "file_path") or ""]
     match call.kind:
         case "execute":
-            return shell_call(call.id, call.argument("command"), call.title)
+            return shell_call(call.id, _command(call), call.title)
         case "read":
-            return file_call(call.id, "Read", cwd, call.locations)
-        case "edit" | "delete" | "move":
+            return file_call(call.id, "Read", cwd, files)
+        case "edit":
             creates = call.changes and all(each.old_text is None for each in call.changes)
-            return file_call(call.id, "Write" if creates else "Edit", cwd, call.locations, call.changes)
+            return file_call(call.id, "Write" if creates else "Edit", cwd, files, call.changes)
+        case "delete":
+            return file_call(call.id, "Delete", cwd, files, call.changes)
+        case "move":
+            # With one location, where the file goes is unknown.
+            return file_call(call.id, "Move", cwd, files if len(files) > 1 else [], call.changes)
         case "fetch":
             return fetch_call(call.id, call.argument("url"), call.title)
     return ToolCall(

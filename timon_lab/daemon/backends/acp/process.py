@@ -14,12 +14,18 @@ LONGEST_LINE = 256_000_000
 KEPT_STDERR = 8000
 DRAIN_SECONDS = 0.25
 LEAVE_SECONDS = 2
+# As in `sent: {...}`, where a program logs a copy of a message.
+LOG_LABEL_ENDS = (b":", b"]", b">", b"-", b"=")
 log = logging.getLogger(__name__)
 
 
 def _parse(line: bytes | bytearray) -> dict[str, Any] | None:
+    # Junk that has no line end of its own runs into the next message.
+    start = max(line.find(b'{"'), 0)
+    if line[:start].rstrip(b" ").endswith(LOG_LABEL_ENDS):
+        return None
     try:
-        message = json.loads(line.decode(errors="replace"))
+        message = json.loads(line[start:].decode(errors="replace"))
         if not isinstance(message, dict) or message.get("jsonrpc") != "2.0":
             return None
         # Half of a surrogate pair is valid JSON, but cannot be stored. Notifications keep theirs,

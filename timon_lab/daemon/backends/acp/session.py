@@ -85,6 +85,7 @@ class AcpSession:
                 "content": [{"type": "text", "text": launch.system_prompt}],
             }
         if launch.resume is None:
+            self._introduced.unlink(missing_ok=True)
             answer = await self._start_up("session/new", request)
         else:
             answer = await self._resume({**request, "sessionId": launch.resume})

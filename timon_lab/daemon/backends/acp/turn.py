@@ -4,7 +4,7 @@ from timon_lab.model.tools import ToolCall, ToolStatus
 
 from ..config_files import Json
 from ..contract import Host, Launch
-from ..tool_calls import mcp_parts, plan_steps, text_of
+from ..tool_calls import mcp_parts, one_line, plan_steps, text_of
 from .calls import AcpCall, objects
 from .meter import Meter
 from .profile import Profile
@@ -30,6 +30,11 @@ class Turn:
         match update:
             case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}} if text:
                 self._say(text, update)
+            case {"sessionUpdate": "agent_message_chunk", "content": {"type": str(kind)} as sent} if (
+                kind != "text"
+            ):
+                named = text_of(sent.get("uri")) or text_of(sent.get("mimeType")) or kind
+                self._host.notice(f"The agent sent something that Timon does not show: {one_line(named)}")
             case {"sessionUpdate": "agent_thought_chunk", "content": {"text": str(text)}} if text:
                 self._host.thought(text)
             case {"sessionUpdate": "tool_call" | "tool_call_update", "toolCallId": str()}:

@@ -15,7 +15,7 @@ from .facts import BUDGETS, EFFORTS, TITLE, sdk_folder, sign_in_fix
 if TYPE_CHECKING:
     from .session import ClaudeSession
 
-INSTALL_FIX = "Run `pip install 'timon-lab[claude]'` in the environment that Timon runs in."
+INSTALL_FIX = 'Install Timon Lab again with its extra: `pip install ".[claude]"`, in its clone.'
 CAPABILITIES = Capabilities(
     thinking=True,
     cost=True,

@@ -1,5 +1,6 @@
 """What the demo agent does for each keyword."""
 
+import json
 import re
 import subprocess
 from collections.abc import Callable
@@ -91,7 +92,9 @@ def agents(stage: Stage) -> None:
 
 def ask(stage: Stage) -> None:
     question = {"question": "Which chart shall I pretend to draw?", "choices": ["Bars", "Lines", "Scatter"]}
-    stage.say(f"Your answer reached me: {call_tool(stage, 'timon_ask', 'ask_question', question)}")
+    said = call_tool(stage, "timon_ask", "ask_question", question)
+    answer = json.loads(said)["answer"] if said.startswith("{") else None
+    stage.say(f"Your answer reached me: {answer}" if answer else "No answer reached me.")
 
 
 def history(stage: Stage) -> None:
