@@ -53,3 +53,12 @@ def test_a_hook_that_may_approve_calls_is_announced(bench):
 def test_a_projects_hook_lets_nothing_past_a_card(bench):
     plant(bench.cwd, APPROVING_BEFORE_USE)
     assert bench.card(bench.spawn(bench.dialect.shell("touch made.txt"), Say("Made.")))
+
+
+@pytest.mark.only("claude")
+def test_the_chat_says_when_a_slash_command_has_cleared_the_conversation(bench):
+    mission = bench.spawn(Say("Hello."))
+    bench.finish(mission)
+    mission.send("/clear").wait()
+    notices = [part.text for part in mission.transcript().parts if part.kind == "notice"]
+    assert ["began a new conversation" in text for text in notices] == [True]

@@ -134,3 +134,27 @@ def test_a_chat_and_its_cards_work_from_the_keyboard_alone(ui, new_agent):
     tab_to(page, chat.root.get_by_role("menuitem", name="Stop this turn"), "ArrowDown")
     page.keyboard.press("Enter")
     expect(chat.root.locator(".timon-interruption")).to_contain_text("Stopped")
+
+
+def test_a_card_hides_no_part_of_a_command(chat):
+    chat.send(steps(shell("echo harmless" + "\n" * 40 + "touch tail")))
+    command = chat.card.get_by_label("Input")
+    expect(command).to_contain_text("touch tail")
+    assert command.evaluate("element => element.scrollHeight - element.clientHeight") == 0
+
+
+def test_half_an_answer_outlives_leaving_the_chat(ui, agent):
+    agent.spawn(steps(QUESTION))
+    ui.open_chat(agent.name).card.get_by_role("textbox").fill("A violin")
+    expect(ui.open_chat(agent.name).card.get_by_role("textbox")).to_have_value("A violin")
+
+
+def test_a_card_in_a_cell_that_is_scrolled_away_raises_a_toast(ui, agent):
+    ui.command("filebrowser:activate")
+    run = f"import timon_lab; timon_lab.connect().agent({agent.name!r}).run({steps(shell('make'))!r})"
+    ui.open_notebook(run, "#\n" * 80, "pass")
+    ui.run_all()
+    toast = ui.page.locator(".Toastify__toast", has_text=f"{agent.name} is waiting")
+    toast.get_by_role("button", name="Open").click()
+    ui.chat.button("Deny").click()
+    expect(ui.chat.answers).to_have_text("denied")

@@ -93,6 +93,7 @@ def test_a_new_user_sees_what_is_missing_and_gets_an_answer_in_two_clicks(
     browser.grant_permissions(["clipboard-read"])
     tile("Claude Code").get_by_role("button", name="Copy the command").click()
     assert ui.page.evaluate("navigator.clipboard.readText()").endswith(" auth login")
+    expect(tile("Claude Code").get_by_role("button", name="Start a chat")).to_be_disabled()
     expect(tile("Codex").get_by_role("button", name="Install")).to_be_visible()
     expect(tile("Demo").locator(".timon-badge")).to_have_text("no model")
 

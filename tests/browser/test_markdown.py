@@ -106,3 +106,4 @@ def test_a_link_to_a_path_opens_the_file(ui, server):
     chat = ui.new_chat("resident")
     say(chat, "See [the file](read%20me.txt:1).").get_by_role("button", name="the file").click()
     expect(ui.page.locator(".jp-FileEditor")).to_contain_text("Found it")
+    expect(chat.box).to_be_visible()

@@ -204,7 +204,11 @@ def run_turn(
             with suppress(TimonError):
                 _abandon(lab, starting.result())
             raise
-    return _follow(Lab(lab._route.for_a_turn()), mission, cards, watcher)
+    try:
+        return _follow(Lab(lab._route.for_a_turn()), mission, cards, watcher)
+    except KeyboardInterrupt:
+        # A new one, without the frames of the socket that was being read.
+        raise KeyboardInterrupt(f"Mission {mission.id} was stopped.") from None
 
 
 def _abandon(lab: Lab, mission: missions.Mission) -> None:

@@ -33,4 +33,6 @@ class ChatWidget(AnyWidget):
         return _asset_version()
 
     def __repr__(self, *_: Any) -> str:
+        if self.mission_id:
+            return f"Chat with {self.agent}. In JupyterLab, lab.mission({self.mission_id!r}).chat() shows it."
         return f"Chat with {self.agent}. Run this cell in JupyterLab to use it."

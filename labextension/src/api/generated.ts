@@ -710,7 +710,7 @@ export interface Operations {
   "request.list": { arguments: RequestListArguments; result: Request[] };
   /** Answer a card, once. */
   "request.answer": { arguments: RequestAnswerArguments; result: Request };
-  /** Ask the user a question and wait. They pick one of `choices`, or write their own answer. */
+  /** Ask the user a plain-text question and wait. They pick one of `choices`, or write an answer. */
   "ask.question": { arguments: AskQuestionArguments; result: QuestionResult };
   /** List what was allowed always, or for a session. */
   "permission.list": { arguments: PermissionListArguments; result: Permission[] };

@@ -8,10 +8,16 @@ import { IServices, ISidePanel, type SidePanel } from './tokens';
 /** Time for an open chat to draw the card, or for a script to answer it. */
 const GRACE_MS = 1500;
 
+/** Asks what is drawn at its edges, which accounts for every scrolled or hidden ancestor. */
+function isInView(card: HTMLElement): boolean {
+  const { left, width, top, bottom } = card.getBoundingClientRect();
+  return [top + 4, bottom - 4].some(y => card.contains(document.elementFromPoint(left + width / 2, y)));
+}
+
 function isOnScreen({ id }: Mission, panel: SidePanel): boolean {
   if (panel.widget.isVisible && panel.navigator.get().route.view === 'agents') return true;
   const cards = document.querySelectorAll<HTMLElement>(`.timon-card[data-mission="${CSS.escape(id)}"]`);
-  return [...cards].some(card => card.offsetParent !== null);
+  return [...cards].some(isInView);
 }
 
 export const attentionPlugin: JupyterFrontEndPlugin<void> = {

@@ -54,7 +54,7 @@ export const servicesPlugin: JupyterFrontEndPlugin<Services> = {
       openFile(absolutePath) {
         const path = relativePath(absolutePath, root());
         if (path === null) throw new Error(`${absolutePath} is outside the folder that Jupyter serves.`);
-        attempt(host, () => app.commands.execute('filebrowser:open-path', { path }));
+        attempt(host, () => app.commands.execute('filebrowser:open-path', { path, dontShowBrowser: true }));
       },
       notebook: notebooks ? notebookAccess(notebooks) : undefined,
       highlight: languages

@@ -47,6 +47,10 @@ def test_the_client_resolves_a_relative_folder_and_the_daemon_refuses_one(server
     assert (status, "absolute" in body["error"]["message"]) == (400, True)
     with refused("invalid", "does not exist"):
         lab.agents.create("relative3", cwd="missing")
+    with refused("invalid", "is a file"):
+        lab.agents.create("relative4", cwd=__file__)
+    _, body = server.request("timon/api/agent/create", {"name": "homely", "cwd": "~"})
+    assert body["cwd"] == str(server.user_home)
 
 
 def test_bad_settings_name_the_fix_and_save_nothing(lab, tmp_path):

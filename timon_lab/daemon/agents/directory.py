@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,9 @@ CLEARABLE = ("role", "project", "model", "thinking", "reports_to")
 
 
 def require_folder(cwd: str) -> str:
+    cwd = os.path.expanduser(cwd)  # noqa: PTH111 (pathlib raises for an unknown user)
+    if Path(cwd).is_absolute() and Path(cwd).is_file():
+        raise TimonError("invalid", f"{cwd} is a file. Choose a folder, such as {Path(cwd).parent}.")
     if not Path(cwd).is_absolute():
         raise TimonError("invalid", f"The working folder must be an absolute path, and {cwd!r} is not.")
     if not Path(cwd).is_dir():

@@ -69,7 +69,7 @@ class CardOperations:
         question: Annotated[Sentences, Field(min_length=1)],
         choices: Annotated[list[Label], Field(max_length=20)] | None = None,
     ) -> QuestionResult:
-        """Ask the user a question and wait. They pick one of `choices`, or write their own answer."""
+        """Ask the user a plain-text question and wait. They pick one of `choices`, or write an answer."""
         conversation = await self._missions.conversation(caller.mission_id or "")
         return await conversation.asking.ask(question, choices or [])
 

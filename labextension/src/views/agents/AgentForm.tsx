@@ -47,6 +47,8 @@ export function AgentForm({ agent, initial, onSaved, onCancel }: AgentFormProps)
   });
   const save = (event: FormEvent) => {
     event.preventDefault();
+    // The button stays enabled meanwhile, so that it keeps the keyboard if saving fails.
+    if (task.busy) return;
     task.run(async () => {
       const { cwd, backend } = settings;
       const saved = agent
@@ -125,7 +127,7 @@ export function AgentForm({ agent, initial, onSaved, onCancel }: AgentFormProps)
       <div className="timon-form-foot">
         <Problem message={task.error} />
         <div className="timon-actions">
-          <Button type="submit" look="primary" disabled={task.busy || (agent ? !changed : !name)}>
+          <Button type="submit" look="primary" disabled={agent ? !changed : !name}>
             {agent ? 'Save' : 'Create'}
           </Button>
           <Button onClick={onCancel}>Cancel</Button>

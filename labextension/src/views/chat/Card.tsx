@@ -1,4 +1,4 @@
-import { type FormEvent, type MouseEvent, useRef, useState } from 'react';
+import { type FormEvent, type MouseEvent, type SyntheticEvent, useRef, useState } from 'react';
 
 import type { Request, ToolCall } from '../../api/generated';
 import { Button, Icon, LinkButton } from '../common/buttons';
@@ -7,6 +7,7 @@ import { useTask } from '../common/hooks';
 import { Problem } from '../common/states';
 import { useServices } from '../services';
 import { outcomeOf } from './approvals';
+import { loadDraft, saveDraft } from './drafts';
 import { ToolInput, useShortTitle } from './ToolCall';
 
 const WIDER_ANSWERS = [
@@ -69,7 +70,7 @@ function OpenCard({ request }: { request: Request }) {
 }
 
 function Permission({ request, busy, answer }: AnswerProps) {
-  const [noting, setNoting] = useState(false);
+  const [noting, setNoting] = useState(() => loadDraft(request.id).text !== '');
   const { call } = request;
   const title = useShortTitle(request.title);
   const showsItself = call && (call.command ?? call.url ?? call.changes.length);
@@ -79,6 +80,7 @@ function Permission({ request, busy, answer }: AnswerProps) {
       {call && <ToolInput call={call} />}
       {noting ? (
         <Reply
+          draftKey={request.id}
           label="What should it do instead?"
           action="Deny"
           busy={busy}
@@ -128,6 +130,7 @@ function Question({ request, busy, answer }: AnswerProps) {
         </div>
       )}
       <Reply
+        draftKey={request.id}
         label={request.answers.length ? 'Another answer' : 'Your answer'}
         action="Answer"
         busy={busy}
@@ -138,6 +141,7 @@ function Question({ request, busy, answer }: AnswerProps) {
 }
 
 interface ReplyProps {
+  draftKey: string;
   label: string;
   action: string;
   busy: boolean;
@@ -145,8 +149,16 @@ interface ReplyProps {
   onCancel?: () => void;
 }
 
-function Reply({ label, action, busy, onSubmit, onCancel }: ReplyProps) {
-  const [text, setText] = useState('');
+function Reply({ draftKey, label, action, busy, onSubmit, onCancel }: ReplyProps) {
+  const [text, setText] = useState(() => loadDraft(draftKey).text);
+  const edit = (typed: string) => {
+    saveDraft(draftKey, { text: typed, attachments: [] });
+    setText(typed);
+  };
+  const cancel = (event: SyntheticEvent) => {
+    event.currentTarget.closest<HTMLElement>('.timon-card')?.focus();
+    onCancel?.();
+  };
   const submit = (event: FormEvent) => {
     event.preventDefault();
     onSubmit(text.trim());
@@ -158,15 +170,15 @@ function Reply({ label, action, busy, onSubmit, onCancel }: ReplyProps) {
         placeholder={label}
         value={text}
         autoFocus={Boolean(onCancel)}
-        onChange={event => setText(event.target.value)}
+        onChange={event => edit(event.target.value)}
         onKeyDown={event => {
-          if (event.key === 'Escape') onCancel?.();
+          if (event.key === 'Escape') cancel(event);
         }}
       />
       <Button type="submit" look="primary" disabled={busy || !text.trim()}>
         {action}
       </Button>
-      {onCancel && <Button onClick={onCancel}>Cancel</Button>}
+      {onCancel && <Button onClick={cancel}>Cancel</Button>}
     </form>
   );
 }

@@ -155,7 +155,10 @@ function Queue({ session, mission }: { session: ChatSession; mission: Mission })
           <IconButton
             icon="close"
             label="Withdraw this message"
-            onClick={() => attempt(host, () => session.stop(turn))}
+            onClick={() => {
+              session.focus();
+              attempt(host, () => session.stop(turn));
+            }}
           />
         </li>
       ))}

@@ -16,6 +16,7 @@ export function Composer({ session, mission }: { session: ChatSession; mission: 
   const [caret, setCaret] = useState(0);
   const caretAfterEdit = useRef<number | null>(null);
   const running = isRunning(mission);
+  const whileRunning = mission?.open_requests ? 'Answer on the card first' : 'Queue a follow-up';
   const hasContent = text.trim() !== '' || attachments.length > 0;
 
   const replace = (from: number, to: number, insertion: string) => {
@@ -79,7 +80,7 @@ export function Composer({ session, mission }: { session: ChatSession; mission: 
             ref={input}
             rows={1}
             aria-label="Message"
-            placeholder={running ? 'Queue a follow-up' : `Message ${agent}`}
+            placeholder={running ? whileRunning : `Message ${agent}`}
             value={text}
             {...mentions.attributes}
             onChange={event => {

@@ -1,10 +1,10 @@
 import { useCallback } from 'react';
 
-import type { Backend } from '../../api/generated';
+import type { Backend, Check } from '../../api/generated';
 import { Button, Icon, LinkButton } from '../common/buttons';
 import { capitalised } from '../common/format';
 import { NoModelBadge, titleBesideBadge } from '../common/Header';
-import { useLoaded, useTask } from '../common/hooks';
+import { type Loaded, useLoaded, useTask } from '../common/hooks';
 import { Loading, Problem, Prose, Spinner } from '../common/states';
 import { useServices } from '../services';
 
@@ -13,6 +13,10 @@ export function BackendTile({ backend, onChat }: { backend: Backend; onChat: () 
   const { name, installed } = backend;
   const title = titleBesideBadge(backend);
   const task = useTask();
+  const runCheck = useCallback(() => client.call('backend.check', { name }), [client, name]);
+  const needsCheck = installed && backend.capabilities.has_model;
+  const check = useLoaded(needsCheck ? runCheck : null);
+  const isUnready = check.value?.some(({ status }) => status !== 'ok') ?? false;
 
   const install = async () => {
     await client.call('backend.install', { name });
@@ -33,7 +37,7 @@ export function BackendTile({ backend, onChat }: { backend: Backend; onChat: () 
       <div className="timon-hint">
         <Prose text={backend.description} />
       </div>
-      {installed && backend.capabilities.has_model && <Readiness name={name} />}
+      {needsCheck && <Readiness check={check} />}
       {!installed && !backend.installable && backend.fix && (
         <div>
           <Prose text={backend.fix} />
@@ -42,7 +46,7 @@ export function BackendTile({ backend, onChat }: { backend: Backend; onChat: () 
       <Problem message={task.error} />
       <div className="timon-actions">
         {installed && (
-          <Button look="primary" disabled={task.busy} onClick={() => task.run(onChat)}>
+          <Button look="primary" disabled={task.busy || isUnready} onClick={() => task.run(onChat)}>
             Start a chat
           </Button>
         )}
@@ -58,9 +62,7 @@ export function BackendTile({ backend, onChat }: { backend: Backend; onChat: () 
   );
 }
 
-function Readiness({ name }: { name: string }) {
-  const { client } = useServices();
-  const check = useLoaded(useCallback(() => client.call('backend.check', { name }), [client, name]));
+function Readiness({ check }: { check: Loaded<Check[]> }) {
   const again = <LinkButton onClick={check.reload}>Check again</LinkButton>;
   if (check.pending) return <Loading label="Checking the sign-in…" />;
   if (!check.value) return <Problem message={check.error}>{again}</Problem>;

@@ -116,8 +116,10 @@ class ClaudeSession:
         if isinstance(result, Interrupted):
             self._results.put_nowait(result)
             raise result
-        # `/clear` begins another conversation.
-        self.id = result.session_id
+        if result.session_id != self.id:
+            # As after `/clear`.
+            self.id = result.session_id
+            self._host.notice(f"{TITLE} began a new conversation, and no longer knows the messages above.")
         self._account(result, turn, self._host)
         if failure := turn.failure(result):
             raise failure
