@@ -66,7 +66,7 @@ def test_the_chat_widget_takes_typing_and_shares_its_mission_with_python(ui, age
 
 def test_the_transcript_left_in_a_cell_loads_no_image_and_keeps_commands_as_text(ui, new_agent, server):
     formula = f'$\\mmlToken{{mglyph}}[src="{server.url}bait"]{{}}$'
-    message = steps({"say": formula}, shell("echo $HOME $PATH"))
+    message = steps({"say": f"{formula} From $5 to $10, $\\bar{{x}} < 3$."}, shell("echo $HOME $PATH"))
     name = new_agent(permission_mode="bypass").name
     later_formula = "from IPython.display import Math\nMath('x')"
     ui.open_notebook(f"{CONNECT}reply = lab.agent({name!r}).run({message!r})", later_formula)
@@ -75,6 +75,8 @@ def test_the_transcript_left_in_a_cell_loads_no_image_and_keeps_commands_as_text
     transcript = ui.cells.first.locator(".timon-transcript")
     expect(transcript).to_contain_text("allowed")
     expect(ui.cells.last.locator("mjx-container")).to_be_visible()
+    expect(transcript.locator("mjx-container")).to_have_count(1)
+    expect(transcript).to_contain_text("From $5 to $10")
     assert transcript.locator("img").count() == 0
     assert "echo $HOME $PATH" in transcript.locator("summary").inner_text()
 

@@ -1,9 +1,8 @@
-"""A finished turn as plain HTML. Agents' text is untrusted: no raw HTML, image or formula gets through."""
+"""A finished turn as plain HTML, which needs no kernel."""
 
 from html import escape
 
 from IPython import get_ipython
-from markdown_it import MarkdownIt
 
 from timon_lab.client.summaries import call_details, ending_line, part_line
 from timon_lab.model.base import NO_MATH
@@ -16,10 +15,10 @@ from timon_lab.model.transcript import (
     Transcript,
 )
 
-_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("image")
+from .markdown import markdown_html
+
 MUTED = "color:var(--jp-content-font-color2,#666);font-size:var(--jp-ui-font-size1,13px);margin:4px 0"
 FRAME = "border-left:3px solid var(--jp-border-color2,#ddd);padding:2px 12px"
-CODE = "margin:8px 0;padding:8px;overflow:auto;border:1px solid var(--jp-border-color2,#ddd)"
 DETAIL_CHARACTERS = 4000
 
 # The turn that the running cell has shown last, so that its reply is not shown a second time below it.
@@ -38,10 +37,6 @@ def _framed(body: str) -> str:
     return f'<div {NO_MATH} style="{FRAME}">{body}</div>'
 
 
-def _markdown(text: str) -> str:
-    return str(_MARKDOWN.render(text)).replace("<pre>", f'<pre style="{CODE}">')
-
-
 def _folded(summary: str, body: str) -> str:
     shown = body if len(body) <= DETAIL_CHARACTERS else body[:DETAIL_CHARACTERS] + "\n[cut]"
     return (
@@ -53,7 +48,7 @@ def _folded(summary: str, body: str) -> str:
 def _html(part: Part) -> str:
     match part:
         case TextPart(kind="text"):
-            return _markdown(part.text)
+            return markdown_html(part.text)
         case TextPart(kind="thought"):
             return _folded("Thinking", part.text)
         case ToolPart(call=call):
@@ -79,4 +74,4 @@ def transcript_bundle(transcript: Transcript) -> dict[str, str]:
 def reply_html(reply: TurnResult) -> str:
     if _last_shown == _in_this_cell(reply):
         return _aside(f"Reply: {len(reply.text):,} characters in .text")
-    return _framed(_markdown(reply.text) + _aside(ending_line(reply)))
+    return _framed(markdown_html(reply.text) + _aside(ending_line(reply)))
