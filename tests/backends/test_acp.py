@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.puppets import steps
+from tests.support.puppets import shell, steps
+from timon_lab.client.replies import TurnInterrupted
 from timon_lab.daemon.backends.acp.calls import AcpCall, standard_call
 from timon_lab.daemon.backends.acp.meter import tokens_of
 from timon_lab.daemon.backends.failures import model_failure
@@ -37,6 +38,26 @@ def test_content_that_cannot_be_shown_is_named(lab, agent):
     link = {"type": "resource_link", "name": "plot", "uri": "file:///plot.png"}
     reply = agent.run(steps({"update": {"sessionUpdate": "agent_message_chunk", "content": link}}))
     assert "file:///plot.png" in lab.missions.transcript(reply.mission_id).parts[1].text
+
+
+@pytest.mark.parametrize(
+    ("stop_reason", "reason"),
+    [
+        ("max_turn_requests", "turn_limit"),
+        ("max_tokens", "model_error"),
+        ("refusal", "model_error"),
+        ("cancelled", "stopped"),
+    ],
+)
+def test_a_turn_that_the_agent_cuts_short_is_not_done(agent, stop_reason, reason):
+    mission = agent.spawn(steps({"say": "Half an"}, {"stop_reason": stop_reason}))
+    with pytest.raises(TurnInterrupted):
+        mission.wait()
+    assert (mission.state, mission.reason) == ("interrupted", reason)
+
+
+def test_a_turn_that_ends_because_of_a_denial_is_done(agent):
+    assert agent.run(steps(shell("make"), {"stop_reason": "cancelled"})).text == "denied"
 
 
 @pytest.mark.parametrize(

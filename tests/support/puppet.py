@@ -8,7 +8,7 @@
 {"shell": COMMAND}             says the output
 {"report": "prompt" | "pid" | "environment" | "blocks"}
 {"hold": "cancel" | "forever" | FIFO_PATH}  waits for a cancel, ignores cancels, or waits for a writer
-{"usage": [INPUT, OUTPUT]}  {"exit": CODE}
+{"usage": [INPUT, OUTPUT]}  {"stop_reason": ACP_STOP_REASON}  {"exit": CODE}
 
 Any other message is echoed. With --forgetful it cannot load a session; with --clingy it outlives its stdin;
 with --same-id all its sessions have one ID.
@@ -123,6 +123,9 @@ class Turn:
             "outputTokens": tokens[1],
             "totalTokens": sum(tokens),
         }
+
+    def stop_reason(self, reason):
+        self.response["stopReason"] = reason
 
     def exit(self, code):
         print("The puppet gives up.", file=sys.stderr, flush=True)

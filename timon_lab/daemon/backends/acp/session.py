@@ -226,6 +226,11 @@ class AcpSession:
                 )
             case "refusal":
                 raise Interrupted("model_error", "The model refused to go on. Reword the request.")
+            # Some CLIs end the turn this way when a call is denied, which is no failure.
+            case "cancelled" if not turn.denied_a_call:
+                raise Interrupted(
+                    "stopped", f"{self._profile.title} gave up the turn by itself. Send a message to go on."
+                )
 
     def _failure(self, said: str, code: int | None = None) -> Interrupted:
         profile = self._profile

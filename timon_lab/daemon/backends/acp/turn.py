@@ -23,6 +23,7 @@ class Turn:
         self._last_notice = ""
         self._failed = False
         self.cancelled = False
+        self.denied_a_call = False
         self.error: str | None = None
         """An error that the CLI sent as text, unless the model spoke again after it."""
 
@@ -66,6 +67,7 @@ class Turn:
             )
         if not allowed or option is None:
             call.status = "denied"
+            self.denied_a_call = True
             self._host.tool(self._normalised(call))
         return {"outcome": {"outcome": "selected", "optionId": option["optionId"]}} if option else NO_ANSWER
 
