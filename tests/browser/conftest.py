@@ -30,6 +30,7 @@ def server(tmp_path_factory, model):
     """The panel asks installed CLIs for their models, so Claude Code is pointed at the scripted one."""
     folder = tmp_path_factory.mktemp("browser")
     environment = claude_environment(model.url, folder / "user")
+    environment |= {"npm_config_offline": "true", "npm_config_update_notifier": "false"}
     with Server(folder, base_url="/user/ada/", env=environment) as running:
         # With no agent at all, the panel would start each CLI to check its sign-in.
         puppet_agent(running.connect(), running.root, "resident")

@@ -62,12 +62,13 @@ def test_docs_are_added_edited_and_removed(ui, lab, agent):
     ui.field("File name").fill("SOUL")
     ui.field("Text").fill("Be brief.")
     ui.button("Save").click()
+    expect(ui.button("Add a doc")).to_be_focused()
 
     ui.button("SOUL.md").click()
     expect(ui.field("SOUL.md")).to_have_value("Be brief.")
     ui.field("SOUL.md").fill("Be kind.")
     ui.button("Save").click()
-    expect(ui.button("Remove SOUL.md")).to_be_visible()
+    expect(ui.button("SOUL.md")).to_be_focused()
     assert lab.agents.docs.get(agent.name, "SOUL.md").text == "Be kind."
 
     ui.button("Remove SOUL.md").click()

@@ -47,10 +47,31 @@ def test_stop_ends_the_turn_and_only_messages_still_queued_are_sent(chat):
     expect(queue).to_have_count(2)
     chat.button("Withdraw this message").first.click()
     expect(queue).to_have_count(1)
+    expect(chat.box).to_have_value("never mind")
 
     chat.button("Stop").click()
     expect(chat.answers).to_have_text(["Started.", "Heard: this one"])
     expect(chat.root.locator(".timon-interruption").last).to_contain_text("Stopped")
+
+
+def test_a_withdrawn_message_joins_the_draft_whole_and_a_reload_keeps_both(ui, chat, lab, agent):
+    chat.send(HOLD)
+    expect(chat.answers).to_have_text("Started.")
+    chat.box.evaluate(PASTE_IMAGE, PIXEL)
+    expect(chat.button("Remove chart.png")).to_be_visible()
+    long_text = "Explain this chart. " * 200
+    chat.send(long_text)
+    expect(chat.button("Remove chart.png")).to_have_count(0)
+    chat.box.fill("First,")
+    chat.button("Withdraw this message").click()
+    expect(chat.box).to_have_value(f"First,\n\n{long_text}")
+
+    ui.reload_once_saved(lab.missions.list(agent=agent.name)[0].id)
+    expect(chat.box).to_have_value(f"First,\n\n{long_text}")
+    expect(chat.button("Remove chart.png")).to_be_visible()
+    chat.send(steps({"report": "blocks"}), key="Control+Enter")
+    expect(chat.answers.last).to_contain_text(PIXEL)
+    expect(chat.button("Remove chart.png")).to_have_count(0)
 
 
 def test_a_message_can_interrupt_the_turn(chat):

@@ -1,15 +1,16 @@
 import re
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.lab_page import ChatView
-from tests.support.puppets import shell, steps
+from tests.support.puppets import PUPPET, shell, steps
 
 MANUAL = Path(__file__).parents[2] / "docs/chat.md"
 
 
-def pick_agent(ui, name):
+def pick(ui, name):
     ui.page.locator(".jp-Dialog").get_by_role("combobox").select_option(name)
     ui.answer_dialog("OK")
 
@@ -23,7 +24,7 @@ def test_the_launcher_opens_a_chat_that_moves_between_a_tab_and_the_panel(ui, ag
     ui.command("timon:show-agents")
     expect(ui.button(f"Edit {agent.name}")).to_be_visible()
     ui.page.locator(".jp-LauncherCard", has_text="Agent Chat").click()
-    pick_agent(ui, agent.name)
+    pick(ui, agent.name)
     tab = ChatView(ui.page.locator(".timon-tab"))
     tab.box.fill("hello")
     ui.command("timon:send")
@@ -74,6 +75,39 @@ def test_a_command_opens_a_tab_of_the_editor_and_a_reload_keeps_it(ui, agent):
     ui.command("timon:show-agents")
     expect(ui.button(f"Edit {agent.name}")).to_be_visible()
     ui.command("timon:show-permissions")
-    pick_agent(ui, agent.name)
+    pick(ui, agent.name)
     ui.reload_once_saved('"tab":"Permissions"')
     expect(ui.panel).to_contain_text("Nothing remembered")
+
+
+# The list of backends checks each installed CLI's sign-in.
+@pytest.mark.real_cli
+def test_an_install_and_its_failure_are_shown_on_coming_back_to_the_list(ui):
+    held = []
+    ui.page.route("**/timon/api/backend/install*", lambda route: held.append(route), times=1)
+    ui.command("timon:install-backend")
+    with ui.page.expect_request("**/timon/api/backend/install*"):
+        pick(ui, "gemini")
+    ui.command("timon:show-agents")
+    expect(ui.button("New agent")).to_be_visible()
+    ui.command("timon:show-backends")
+    expect(ui.button("Installing…")).to_be_disabled()
+    expect(ui.button("Installing…")).to_be_in_viewport()
+
+    held[0].continue_()
+    expect(ui.panel.get_by_role("listitem", name="Gemini")).to_contain_text("npm could not install")
+    expect(ui.button("Installing…")).to_have_count(0)
+
+
+@pytest.mark.real_cli
+def test_a_command_removes_a_backend_that_was_added(ui, lab):
+    lab.backends.add("spare", PUPPET)
+    ui.command("timon:show-backends")
+    tile = ui.panel.get_by_role("listitem", name="spare")
+    expect(tile).to_be_visible()
+    ui.command("timon:remove-backend")
+    ui.page.locator(".jp-Dialog").get_by_role("combobox").select_option("spare")
+    ui.page.locator(".jp-Dialog").get_by_role("button", name="OK").click()
+    ui.answer_dialog("Remove")
+    expect(tile).to_have_count(0)
+    assert "spare" not in [each.name for each in lab.backends.list()]

@@ -10,6 +10,8 @@ export interface CatalogueState {
   error: string | null;
   agents: Agent[];
   backends: Backend[];
+  /** By backend. They are kept here, since an install outlasts a visit to the list. */
+  installs: Partial<Record<string, { busy: boolean; error: string | null }>>;
   /** The most recently active first. */
   missions: Mission[];
   rootDir: string;
@@ -38,6 +40,7 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       error: null,
       agents: [],
       backends: [],
+      installs: {},
       missions: [],
       rootDir: '',
       permissionsVersion: 0
@@ -98,6 +101,14 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
   async loadMissions(agent: string, limit: number): Promise<void> {
     const missions = await this.client.call('mission.list', { agent, limit });
     this.update({ missions: merge(missions, this.get().missions) });
+  }
+
+  async install(name: string): Promise<void> {
+    const report = (busy: boolean, error: string | null) =>
+      this.update({ installs: { ...this.get().installs, [name]: { busy, error } } });
+    report(true, null);
+    const installing = this.client.call('backend.install', { name }).then(() => this.refresh());
+    report(false, await installing.then(() => null, messageOf));
   }
 
   modelsOf(backend: string): Promise<Model[]> {

@@ -1,11 +1,13 @@
 import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
-import { ICommandPalette, InputDialog } from '@jupyterlab/apputils';
+import { ICommandPalette } from '@jupyterlab/apputils';
 import { ILauncher } from '@jupyterlab/launcher';
 
+import type { Backend } from '../api/generated';
 import { stopEverything } from '../views/chat/session';
 import type { Route } from '../views/panel/navigator';
 import type { Services } from '../views/services';
-import { addCommands, type Command } from './commands';
+import { removeBackend } from '../views/setup/removeBackend';
+import { addCommands, forOneOf } from './commands';
 import { timonIcon } from './icon';
 import { IServices, ISidePanel, OPEN_TAB, type SidePanel } from './tokens';
 
@@ -33,22 +35,28 @@ export const agentCommandsPlugin: JupyterFrontEndPlugin<void> = {
         if (!node.contains(document.activeElement)) node.querySelector<HTMLElement>('.timon-view')?.focus();
       });
     };
-    const forAnAgent = (title: string, run: (agent: string) => unknown): Command => ({
-      label: `${title}…`,
-      isEnabled: () => names().length > 0,
-      async run() {
-        const items = names();
-        const current = Math.max(0, items.indexOf(navigator.agent ?? ''));
-        const agent =
-          items.length === 1 ? items[0] : (await InputDialog.getItem({ title, items, current })).value;
-        if (agent) await run(agent);
-      }
-    });
+    const forAnAgent = (title: string, run: (agent: string) => unknown) =>
+      forOneOf(names, title, run, () => navigator.agent);
+    const backendsThat = (fit: (backend: Backend) => boolean) => () =>
+      services.catalogue
+        .get()
+        .backends.filter(fit)
+        .map(backend => backend.name);
     const chatInTab = forAnAgent('Chat with an Agent', agent => app.commands.execute(OPEN_TAB, { agent }));
 
     addCommands(app, palette, services.host, {
       'show-agents': { label: 'Show Agents', run: () => go({ view: 'agents' }) },
       'show-backends': { label: 'Show Backends', run: () => go({ view: 'backends' }) },
+      'install-backend': forOneOf(
+        backendsThat(backend => backend.installable && !backend.installed),
+        'Install a Backend',
+        name => Promise.all([go({ view: 'backends' }), services.catalogue.install(name)])
+      ),
+      'remove-backend': forOneOf(
+        backendsThat(backend => !backend.builtin),
+        'Remove a Backend',
+        name => removeBackend(services, name)
+      ),
       'new-agent': { label: 'New Agent', run: () => go({ view: 'new-agent' }) },
       'chat-with-agent': forAnAgent('Chat with an Agent', agent =>
         go({ view: 'chat', agent, missionId: null })

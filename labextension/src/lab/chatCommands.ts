@@ -54,7 +54,6 @@ export const chatCommandsPlugin: JupyterFrontEndPlugin<void> = {
         chat => run(chat.lastCode ?? ''),
         chat => chat.lastCode
       );
-    const lastQueued = (chat: ChatSession) => chat.mission?.queued.at(-1);
     const { host } = services;
     const started = (chat: ChatSession) => chat.mission;
     const running = (chat: ChatSession) => isRunning(chat.mission);
@@ -91,8 +90,8 @@ export const chatCommandsPlugin: JupyterFrontEndPlugin<void> = {
       ),
       withdraw: onChat(
         'Withdraw the Last Queued Message',
-        chat => chat.stop(lastQueued(chat)?.turn),
-        lastQueued
+        chat => chat.withdraw(),
+        chat => chat.mission?.queued.length
       ),
       'attach-cell': onChat('Attach the Active Cell to the Chat', chat => chat.attachActiveCell()),
       'attach-files': onChat('Attach Files to the Chat…', chat => chat.attachFiles()),

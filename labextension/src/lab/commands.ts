@@ -1,5 +1,5 @@
 import type { JupyterFrontEnd } from '@jupyterlab/application';
-import type { ICommandPalette } from '@jupyterlab/apputils';
+import { type ICommandPalette, InputDialog } from '@jupyterlab/apputils';
 import type { LabIcon } from '@jupyterlab/ui-components';
 
 import type { Host } from '../views/host';
@@ -11,6 +11,25 @@ export interface Command {
   icon?: LabIcon;
   isEnabled?: () => boolean;
   run: () => unknown;
+}
+
+/** A command that first asks which one is meant, if there is a choice. */
+export function forOneOf(
+  names: () => string[],
+  title: string,
+  run: (name: string) => unknown,
+  preferred?: () => string | null | undefined
+): Command {
+  return {
+    label: `${title}…`,
+    isEnabled: () => names().length > 0,
+    async run() {
+      const items = names();
+      const current = Math.max(0, items.indexOf(preferred?.() ?? ''));
+      const name = items.length > 1 ? (await InputDialog.getItem({ title, items, current })).value : items[0];
+      if (name) await run(name);
+    }
+  };
 }
 
 /** Adds each as `timon:NAME`, to the palette too. A failure is shown as a toast. */

@@ -19,12 +19,14 @@ export function Docs({ agent }: { agent: string }) {
   const { client, host } = useServices();
   const docs = useLoaded(useCallback(() => client.call('agent.doc.list', { agent }), [client, agent]));
   const [editing, setEditing] = useState<DocText | null>(null);
+  const [lastOpened, setLastOpened] = useState<string>();
 
   if (docs.error)
     return <Failure title="The docs cannot be listed" message={docs.error} retry={docs.reload} />;
   if (!docs.value) return <Loading />;
   if (editing) {
     const done = () => {
+      setLastOpened(editing.name);
       setEditing(null);
       docs.reload();
     };
@@ -44,7 +46,12 @@ export function Docs({ agent }: { agent: string }) {
       <ul>
         {docs.value.map(({ name }) => (
           <li key={name} className="timon-row">
-            <button type="button" className="timon-list-item" onClick={() => attempt(host, () => open(name))}>
+            <button
+              type="button"
+              className="timon-list-item"
+              autoFocus={name === lastOpened}
+              onClick={() => attempt(host, () => open(name))}
+            >
               <Icon name="file" />
               <span className="timon-ellipsis">{name}</span>
             </button>
@@ -59,7 +66,9 @@ export function Docs({ agent }: { agent: string }) {
         ))}
       </ul>
       <div className="timon-actions">
-        <Button onClick={() => setEditing({ name: '', text: '' })}>Add a doc</Button>
+        <Button autoFocus={lastOpened === ''} onClick={() => setEditing({ name: '', text: '' })}>
+          Add a doc
+        </Button>
       </div>
     </div>
   );

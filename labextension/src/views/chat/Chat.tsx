@@ -155,10 +155,7 @@ function Queue({ session, mission }: { session: ChatSession; mission: Mission })
           <IconButton
             icon="close"
             label="Withdraw this message"
-            onClick={() => {
-              session.focus();
-              attempt(host, () => session.stop(turn));
-            }}
+            onClick={() => attempt(host, () => session.withdraw(turn))}
           />
         </li>
       ))}

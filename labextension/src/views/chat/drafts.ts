@@ -1,27 +1,63 @@
-import type { Attachment } from '../../api/generated';
+import type { Attachment, Mission } from '../../api/generated';
 
 export interface Draft {
   text: string;
   attachments: Attachment[];
 }
 
-const drafts = new Map<string, Draft>();
+/** A page has about five million characters of storage, which the texts need first. */
+const STORED_ATTACHMENT_CHARACTERS = 1_000_000;
 
-/** The text also outlives a reload. Attachments are too large for that. */
+const drafts = new Map<string, Draft>();
+const queuedByMission = new Map<string, Map<number, Draft>>();
+
+/** It also outlives a reload, but for large attachments. */
 export function saveDraft(key: string, draft: Draft): void {
+  const attachmentsChanged = drafts.get(key)?.attachments !== draft.attachments;
   drafts.set(key, draft);
-  try {
-    if (draft.text) sessionStorage.setItem(`timon-draft:${key}`, draft.text);
-    else sessionStorage.removeItem(`timon-draft:${key}`);
-  } catch {
-    // Storage is full or switched off; the copy in memory remains.
+  store(`timon-draft:${key}`, draft.text);
+  if (attachmentsChanged) {
+    const json = draft.attachments.length ? JSON.stringify(draft.attachments) : '';
+    store(`timon-attachments:${key}`, json.length <= STORED_ATTACHMENT_CHARACTERS ? json : '');
   }
 }
 
 export function loadDraft(key: string): Draft {
   try {
-    return drafts.get(key) ?? { text: sessionStorage.getItem(`timon-draft:${key}`) ?? '', attachments: [] };
+    const draft = drafts.get(key) ?? {
+      text: sessionStorage.getItem(`timon-draft:${key}`) ?? '',
+      attachments: JSON.parse(sessionStorage.getItem(`timon-attachments:${key}`) ?? '[]') as Attachment[]
+    };
+    drafts.set(key, draft);
+    return draft;
   } catch {
     return { text: '', attachments: [] };
+  }
+}
+
+/** Keeps a message whole while it is queued, since the mission holds only its beginning. */
+export function rememberIfQueued(accepted: Mission, { text, attachments }: Draft): void {
+  const known = [
+    ...(queuedByMission.get(accepted.id) ?? []),
+    [accepted.turn, { text, attachments }] as const
+  ];
+  const stillQueued = known.filter(([turn]) => accepted.queued.some(message => message.turn === turn));
+  queuedByMission.set(accepted.id, new Map(stillQueued));
+}
+
+/** Gives each message once, and only one that this page queued. */
+export function takeQueued(missionId: string, turn: number): Draft | undefined {
+  const queued = queuedByMission.get(missionId);
+  const draft = queued?.get(turn);
+  queued?.delete(turn);
+  return draft;
+}
+
+function store(name: string, value: string): void {
+  try {
+    sessionStorage.removeItem(name);
+    if (value) sessionStorage.setItem(name, value);
+  } catch {
+    // Storage is full or switched off; the copy in memory remains.
   }
 }

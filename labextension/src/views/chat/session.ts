@@ -4,7 +4,7 @@ import { Store, type Unsubscribe } from '../../api/store';
 import { messageOf } from '../../api/transport';
 import { codeBlocks } from '../markdown/blocks';
 import type { Services } from '../services';
-import { type Draft, loadDraft, saveDraft } from './drafts';
+import { type Draft, loadDraft, rememberIfQueued, saveDraft, takeQueued } from './drafts';
 import { chooseFiles, readAttachment } from './files';
 
 export interface ChatTarget {
@@ -150,10 +150,26 @@ export class ChatSession extends Store<ChatState> {
     else this.update({ choice });
   }
 
-  /** Ends the running turn or, given the turn of a queued message, withdraws that message. */
-  async stop(turn?: number): Promise<void> {
+  async stop(): Promise<void> {
     const { missionId } = this.get();
-    if (missionId) await this.services.client.call('mission.stop', { mission_id: missionId, turn });
+    if (missionId) await this.services.client.call('mission.stop', { mission_id: missionId });
+  }
+
+  /** Takes a queued message, by default the last, back into the message box. */
+  async withdraw(turn = this.mission?.queued.at(-1)?.turn): Promise<void> {
+    const { missionId } = this.get();
+    if (!missionId || turn === undefined) return;
+    this.focus();
+    await this.services.client.call('mission.stop', { mission_id: missionId, turn });
+    const withdrawn = takeQueued(missionId, turn);
+    if (!withdrawn) return;
+    const typed = loadDraft(missionId);
+    const both = {
+      text: [typed.text, withdrawn.text].filter(Boolean).join('\n\n'),
+      attachments: [...typed.attachments, ...withdrawn.attachments]
+    };
+    saveDraft(missionId, both);
+    if (this.get().missionId === missionId) this.update(both);
   }
 
   async kill(): Promise<void> {
@@ -182,7 +198,8 @@ export class ChatSession extends Store<ChatState> {
     const { call } = this.services.client;
     const text = state.text.trim();
     if (missionId) {
-      await call('mission.send', { mission_id: missionId, text, attachments, interrupt });
+      const accepted = await call('mission.send', { mission_id: missionId, text, attachments, interrupt });
+      rememberIfQueued(accepted, state);
       return missionId;
     }
     return (await call('mission.spawn', { agent, prompt: text, attachments, origin: 'chat', ...choice })).id;

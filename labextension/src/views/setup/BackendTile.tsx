@@ -1,4 +1,4 @@
-import { useCallback } from 'react';
+import { useCallback, useEffect, useRef } from 'react';
 
 import type { Backend, Check } from '../../api/generated';
 import { Button, Icon, LinkButton } from '../common/buttons';
@@ -6,11 +6,14 @@ import { capitalised } from '../common/format';
 import { NoModelBadge, titleBesideBadge } from '../common/Header';
 import { type Loaded, useLoaded, useTask } from '../common/hooks';
 import { Loading, Problem, Prose, Spinner } from '../common/states';
-import { useServices } from '../services';
+import { useCatalogue, useServices } from '../services';
+import { removeBackend } from './removeBackend';
 
 export function BackendTile({ backend, onChat }: { backend: Backend; onChat: () => Promise<void> }) {
-  const { client, catalogue, host } = useServices();
+  const services = useServices();
+  const { client, catalogue } = services;
   const { name, installed } = backend;
+  const install = useCatalogue().installs[name];
   const title = titleBesideBadge(backend);
   const task = useTask();
   const runCheck = useCallback(() => client.call('backend.check', { name }), [client, name]);
@@ -18,18 +21,14 @@ export function BackendTile({ backend, onChat }: { backend: Backend; onChat: () 
   const check = useLoaded(needsCheck ? runCheck : null);
   const isUnready = check.value?.some(({ status }) => status !== 'ok') ?? false;
 
-  const install = async () => {
-    await client.call('backend.install', { name });
-    await catalogue.refresh();
-  };
-  const remove = async () => {
-    const body = 'Timon forgets its command. The program itself is left alone.';
-    if (await host.confirm({ title: `Remove ${title}?`, body, action: 'Remove' })) {
-      await client.call('backend.remove', { name });
-    }
-  };
+  // A command can start an install whose tile is out of sight.
+  const tile = useRef<HTMLLIElement>(null);
+  useEffect(() => {
+    if (install?.busy) tile.current?.scrollIntoView({ block: 'center' });
+  }, [install]);
+
   return (
-    <li className="timon-tile" aria-label={title}>
+    <li ref={tile} className="timon-tile" aria-label={title}>
       <div className="timon-row">
         <strong className="timon-ellipsis">{title}</strong>
         <NoModelBadge backend={backend} />
@@ -43,6 +42,7 @@ export function BackendTile({ backend, onChat }: { backend: Backend; onChat: () 
           <Prose text={backend.fix} />
         </div>
       )}
+      {!installed && <Problem message={install?.error} />}
       <Problem message={task.error} />
       <div className="timon-actions">
         {installed && (
@@ -51,12 +51,14 @@ export function BackendTile({ backend, onChat }: { backend: Backend; onChat: () 
           </Button>
         )}
         {!installed && backend.installable && (
-          <Button disabled={task.busy} onClick={() => task.run(install)}>
-            {task.busy && <Spinner />}
-            {task.busy ? 'Installing…' : 'Install'}
+          <Button disabled={install?.busy} onClick={() => void catalogue.install(name)}>
+            {install?.busy && <Spinner />}
+            {install?.busy ? 'Installing…' : 'Install'}
           </Button>
         )}
-        {!backend.builtin && <Button onClick={() => task.run(remove)}>Remove</Button>}
+        {!backend.builtin && (
+          <Button onClick={() => task.run(() => removeBackend(services, name))}>Remove</Button>
+        )}
       </div>
     </li>
   );

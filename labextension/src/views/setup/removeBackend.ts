@@ -1,0 +1,8 @@
+import type { Services } from '../services';
+
+export async function removeBackend({ client, host }: Services, name: string): Promise<void> {
+  const body = 'Timon forgets its command. The program itself is left alone.';
+  if (await host.confirm({ title: `Remove ${name}?`, body, action: 'Remove' })) {
+    await client.call('backend.remove', { name });
+  }
+}
