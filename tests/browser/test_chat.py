@@ -74,6 +74,15 @@ def test_a_withdrawn_message_joins_the_draft_whole_and_a_reload_keeps_both(ui, c
     expect(chat.button("Remove chart.png")).to_have_count(0)
 
 
+def test_a_message_queued_by_another_client_is_withdrawn_into_the_box(chat, lab, agent):
+    chat.send(HOLD)
+    expect(chat.answers).to_have_text("Started.")
+    long_text = "From a cell. " * 200
+    lab.missions.send(lab.missions.list(agent=agent.name)[0].id, long_text)
+    chat.button("Withdraw this message").click()
+    expect(chat.box).to_have_value(long_text)
+
+
 def test_a_message_can_interrupt_the_turn(chat):
     chat.send(HOLD)
     expect(chat.answers).to_have_text("Started.")

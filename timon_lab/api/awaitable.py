@@ -18,6 +18,7 @@ from timon_lab.model.events import EventBatch
 from timon_lab.model.missions import Attachment
 from timon_lab.model.missions import Mission
 from timon_lab.model.missions import TurnResult
+from timon_lab.model.missions import WithdrawnMessage
 from timon_lab.model.requests import Permission
 from timon_lab.model.requests import Request
 from timon_lab.model.system import DaemonStatus
@@ -83,6 +84,10 @@ class AsyncMissionsApi:
 
         With `turn`, stop only that turn, or withdraw it if it is still queued."""
         return one(Mission, await self._call('mission.stop', {'mission_id': mission_id, 'turn': turn}))
+
+    async def withdraw(self, mission_id: str, turn: int) -> WithdrawnMessage:
+        """Take a queued message back, and return it whole. One whose turn has started is left alone."""
+        return one(WithdrawnMessage, await self._call('mission.withdraw', {'mission_id': mission_id, 'turn': turn}))
 
     async def kill(self, mission_id: str) -> Mission:
         """End the turn and every process the mission started. Queued messages are kept, but not sent."""

@@ -49,6 +49,11 @@ class QueuedMessage(Record):
     """The start of the message."""
 
 
+class WithdrawnMessage(Record):
+    text: str
+    """As the agent would have read it: with attached text, and the paths of attached files."""
+
+
 class Mission(Usage):
     """One conversation with an agent."""
 

@@ -409,6 +409,11 @@ export interface MissionWaitArguments {
   timeout?: number;
 }
 
+export interface MissionWithdrawArguments {
+  mission_id: string;
+  turn: number;
+}
+
 export interface Model {
   id: string;
   title: string;
@@ -638,6 +643,11 @@ export interface UserPart {
 
 export type WhoamiArguments = Record<string, never>;
 
+export interface WithdrawnMessage {
+  /** As the agent would have read it: with attached text, and the paths of attached files. */
+  text: string;
+}
+
 export interface Failure {
   error: {
   code: "invalid" | "forbidden" | "not_found" | "conflict" | "quota" | "unavailable";
@@ -686,6 +696,8 @@ export interface Operations {
   "mission.send": { arguments: MissionSendArguments; result: Mission };
   /** End the running turn. Queued messages go on. */
   "mission.stop": { arguments: MissionStopArguments; result: Mission };
+  /** Take a queued message back, and return it whole. One whose turn has started is left alone. */
+  "mission.withdraw": { arguments: MissionWithdrawArguments; result: WithdrawnMessage };
   /** End the turn and every process the mission started. Queued messages are kept, but not sent. */
   "mission.kill": { arguments: MissionKillArguments; result: Mission };
   /** Kill a mission and mark it closed. A message reopens it. */

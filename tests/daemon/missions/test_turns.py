@@ -74,6 +74,21 @@ def test_messages_sent_mid_turn_are_queued_and_can_be_withdrawn(lab, agent, gate
     assert (mission.state, mission.info().queued, mission.wait().turn) == ("turn_done", [], 3)
 
 
+def test_a_withdrawn_message_comes_back_whole_and_a_running_one_is_left_alone(lab, agent, gate):
+    mission = agent.spawn(steps({"hold": str(gate)}))
+    long_text = "Explain this. " * 200
+    attached = [Attachment(name="cell", text="x = 1"), Attachment(name="a.bin", data="AAE=")]
+    queued = lab.missions.send(mission.id, long_text, attachments=attached)
+    text, _, path = lab.missions.withdraw(mission.id, queued.turn).text.partition("\n\nAttached file: ")
+    assert (text, Path(path).read_bytes()) == (f"{long_text}\n\nAttached, cell:\n```\nx = 1\n```", b"\0\1")
+    for turn in (1, queued.turn):
+        with refused("conflict", "not in the queue"):
+            lab.missions.withdraw(mission.id, turn)
+    gate.write_bytes(b"")
+    mission.wait()
+    assert turns(lab, mission) == ["done", "interrupted stopped"]
+
+
 def test_a_message_can_interrupt_the_turn(lab, agent):
     mission = agent.spawn(HOLD)
     said(lab, mission, "holding")

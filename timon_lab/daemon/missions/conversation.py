@@ -88,13 +88,22 @@ class Conversation:
             self._update_state()
         return number
 
+    def withdraw(self, number: int) -> Message:
+        if number not in self._queue:
+            raise TimonError(
+                "conflict",
+                f"Message {number} is not in the queue. If its turn is running, stop that instead.",
+            )
+        message = self._dequeue(number)
+        withdrawn = Turn(mission_id=self.mission.id, turn=number, state="interrupted", reason="stopped")
+        self.journal.put_turn(withdrawn.model_copy(update={"detail": "Withdrawn.", "ended_at": now()}))
+        self._update_state()
+        return message
+
     async def stop(self, number: int | None = None) -> None:
         """End the running turn, or withdraw a queued one. The rest of the queue goes on."""
         if number in self._queue:
-            self._dequeue(number)
-            withdrawn = Turn(mission_id=self.mission.id, turn=number, state="interrupted", reason="stopped")
-            self.journal.put_turn(withdrawn.model_copy(update={"detail": "Withdrawn.", "ended_at": now()}))
-            self._update_state()
+            self.withdraw(number)
         elif (running := self._running) and number in (None, running.number):
             if running.halt is None:
                 self._halt(running, STOPPED)

@@ -3,7 +3,7 @@ import asyncio
 from timon_lab.daemon.core.arguments import Label, Ordinal
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
-from timon_lab.model.missions import Attachment, Mission, Origin
+from timon_lab.model.missions import Attachment, Mission, Origin, WithdrawnMessage
 
 from .messages import compose
 from .supervisor import Missions
@@ -73,6 +73,14 @@ class RunOperations:
         conversation = await self._missions.conversation(mission_id)
         await conversation.stop(turn)
         return conversation.mission
+
+    @operation("mission.withdraw", right="missions:run", writes=True)
+    async def withdraw(self, caller: Principal, mission_id: str, turn: Ordinal) -> WithdrawnMessage:
+        """Take a queued message back, and return it whole. One whose turn has started is left alone."""
+        conversation = await self._missions.conversation(mission_id)
+        message = conversation.withdraw(turn)
+        await conversation.journal.commit()
+        return WithdrawnMessage(text=message.text + message.appendix)
 
     @operation("mission.kill", right="missions:run", writes=True, aliases=("kill",))
     async def kill(self, caller: Principal, mission_id: str) -> Mission:

@@ -35,7 +35,7 @@ export function loadDraft(key: string): Draft {
   }
 }
 
-/** Keeps a message whole while it is queued, since the mission holds only its beginning. */
+/** Keeps a queued message with its attachments, which the daemon gives back only as text and paths. */
 export function rememberIfQueued(accepted: Mission, { text, attachments }: Draft): void {
   const known = [
     ...(queuedByMission.get(accepted.id) ?? []),

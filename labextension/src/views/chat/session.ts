@@ -160,9 +160,8 @@ export class ChatSession extends Store<ChatState> {
     const { missionId } = this.get();
     if (!missionId || turn === undefined) return;
     this.focus();
-    await this.services.client.call('mission.stop', { mission_id: missionId, turn });
-    const withdrawn = takeQueued(missionId, turn);
-    if (!withdrawn) return;
+    const { text } = await this.services.client.call('mission.withdraw', { mission_id: missionId, turn });
+    const withdrawn = takeQueued(missionId, turn) ?? { text, attachments: [] };
     const typed = loadDraft(missionId);
     const both = {
       text: [typed.text, withdrawn.text].filter(Boolean).join('\n\n'),
