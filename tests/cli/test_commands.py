@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 import pytest
 
-from tests.support.puppets import shell, steps
+from tests.support.puppets import said, shell, steps
 from tests.support.server import TIMON, until
 from timon_lab.cli.main import timon
 from timon_lab.cli.service import install_service
@@ -66,6 +66,15 @@ def test_an_agent_is_made_from_a_prompt_file_as_editors_save_it(server, tmp_path
     assert "from-cli" in server.cli("list").stdout
 
 
+def test_an_update_changes_only_what_is_given_and_delete_removes_the_agent(server, lab, agent):
+    as_json(server, "agent", "update", agent.name, "--description", "Tidies", "--temporary")
+    as_json(server, "agent", "update", agent.name, "--permission-mode", "plan")
+    now = agent.info()
+    assert (now.description, now.temporary, now.permission_mode) == ("Tidies", True, "plan")
+    as_json(server, "agent", "delete", agent.name)
+    assert agent.name not in [each.name for each in lab.agents.list()]
+
+
 def test_a_doc_comes_from_stdin_or_a_file(server, agent, tmp_path):
     (tmp_path / "b.md").write_text("From a file\n")
     server.cli("agent", "doc", "put", agent.name, "a.md", stdin="From a pipe\n")
@@ -79,6 +88,12 @@ def test_a_backends_command_follows_two_dashes(server):
     (added,) = [each for each in as_json(server, "backend", "list") if each["name"] == "mine"]
     assert added["command"] == [sys.executable, "--json", "-x"]
     as_json(server, "backend", "remove", "mine")
+
+
+def test_a_backend_is_checked_and_its_models_are_listed(server, lab):
+    assert {each["status"] for each in as_json(server, "backend", "check", "demo")} == {"ok"}
+    first, *_ = lab.backends.models("gemini")
+    assert first.id in server.cli("backend", "models", "gemini").stdout
 
 
 def test_spawn_and_send_stream_the_answer_and_sql_finds_it(server, agent):
@@ -144,6 +159,57 @@ def test_control_c_stops_the_turn_but_closing_the_cli_stops_nothing(server, lab,
         assert cli.stdout.readline() == b"busy\n"
         cli.send_signal(number)
     assert lab.missions.list(agent=agent.name)[0].state == state
+
+
+def test_a_card_is_listed_and_answered_and_the_permission_revoked(server, lab, agent):
+    mission = agent.spawn(steps(shell("make")))
+    (card,) = mission.requests(timeout=60)
+    assert card.id in server.cli("request", "list").stdout
+    as_json(server, "answer", card.id, "allow_always")
+    assert mission.wait().text == "allowed"
+    (permission,) = lab.permissions.list(agent.name)
+    assert permission.id in server.cli("permission", "list").stdout
+    as_json(server, "permission", "revoke", permission.id)
+    assert lab.permissions.list(agent.name) == []
+
+
+def test_a_question_takes_any_text_for_an_answer(server, agent):
+    mission = agent.spawn(steps({"mcp": ["timon_ask", "ask_question", {"question": "Which colour?"}]}))
+    (card,) = mission.requests(timeout=60)
+    as_json(server, "answer", card.id, "dark teal")
+    assert "dark teal" in mission.wait().text
+
+
+def test_send_can_interrupt_the_running_turn(server, lab, agent):
+    mission = agent.spawn(steps({"say": "busy"}, {"hold": "cancel"}))
+    said(lab, mission, "busy")
+    assert server.cli("send", mission.id, "now", "--interrupt").stdout == "Heard: now\n"
+
+
+def test_a_withdrawn_message_is_printed_whole(server, lab, agent):
+    mission = agent.spawn(steps({"hold": "cancel"}))
+    long_text = "Explain this. " * 200 + "\nThen that.\n"
+    queued = as_json(server, "send", mission.id, long_text, "--detach")
+    assert server.cli("mission", "withdraw", mission.id, str(queued["turn"])).stdout == long_text
+    assert (mission.state, mission.info().queued) == ("working", [])
+
+
+@pytest.mark.parametrize(
+    ("command", "state"),
+    [
+        ("stop {mission}", "turn_done"),
+        ("kill {mission}", "interrupted"),
+        ("mission close {mission}", "closed"),
+        ("stop-all --agent {agent}", "interrupted"),
+    ],
+)
+def test_each_way_of_stopping_ends_the_turn_and_only_stop_sends_the_queue(server, lab, agent, command, state):
+    mission = agent.spawn(steps({"say": "busy"}, {"hold": "cancel"}))
+    said(lab, mission, "busy")
+    lab.missions.send(mission.id, "next")
+    as_json(server, *command.format(mission=mission.id, agent=agent.name).split())
+    lab.missions.wait(mission.id)
+    assert mission.state == state
 
 
 @pytest.mark.real_cli
