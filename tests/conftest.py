@@ -19,12 +19,29 @@ def pytest_configure(config):
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
+def pytest_xdist_auto_num_workers(config):
+    """Each worker starts servers of its own, which pays only for the whole suite."""
+    return 0 if config.option.file_or_dir or config.option.keyword or config.option.markexpr else 2
+
+
+def pytest_sessionstart(session):
+    # Before the workers start: they have threads, and so could not make a user namespace themselves.
+    if session.config.pluginmanager.has_plugin("dsession"):
+        clis.prepare(clis.selected())
+        enter_loopback_only_network()
+
+
+def pytest_configure_node(node):
+    node.workerinput["missing_clis"] = clis.missing
+
+
 def pytest_collection_finish(session):
-    if session.config.option.collectonly:
-        return
-    if any(item.get_closest_marker("real_cli") for item in session.items):
-        clis.prepare(session.config)
-    enter_loopback_only_network()
+    if hasattr(session.config, "workerinput"):
+        clis.missing.update(session.config.workerinput["missing_clis"])
+    elif not session.config.option.collectonly:
+        if any(item.get_closest_marker("real_cli") for item in session.items):
+            clis.prepare(map(clis.backend_of, session.items))
+        enter_loopback_only_network()
 
 
 @pytest.fixture(autouse=True)

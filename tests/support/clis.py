@@ -19,7 +19,7 @@ CACHE = Home(Path(__file__).resolve().parents[2] / ".cache" / "clis")
 ALL = ("claude", "codex", "opencode", "copilot", "gemini")
 DEFAULT = ALL[:3]
 KEY = "dummy-key"
-_missing: dict[str, str] = {}
+missing: dict[str, str] = {}
 
 
 def selected() -> tuple[str, ...]:
@@ -30,15 +30,15 @@ def selected() -> tuple[str, ...]:
     return names
 
 
-def prepare(config) -> None:
+def prepare(backends) -> None:
     """Installs the CLIs that the run needs, while the network can still be reached."""
-    needed = {"claude", *map(backend_of, config.pluginmanager.get_plugin("session").items)}
+    needed = {"claude", *backends}
 
     async def install(name, driver):
         try:
             await driver.install()
         except TimonError as error:
-            _missing[name] = error.message
+            missing[name] = error.message
 
     async def install_all():
         await asyncio.gather(
@@ -53,8 +53,8 @@ def backend_of(item) -> str | None:
 
 
 def require(name: str) -> None:
-    if name in _missing:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(_missing[name])
+    if name in missing:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(missing[name])
 
 
 def share_installed(home: Path) -> None:
