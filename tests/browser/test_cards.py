@@ -3,9 +3,9 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.lab_page import ChatView, LabPage
-from tests.support.puppets import shell, steps
+from tests.support.puppets import question, shell, steps
 
-QUESTION = {"mcp": ["timon_ask", "ask_question", {"question": "Which chart?", "choices": ["Bars", "Lines"]}]}
+QUESTION = question("Which chart?", choices=["Bars", "Lines"])
 
 
 def test_a_card_survives_a_reload_shows_in_two_windows_and_is_answered_once(ui, agent, browser):

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 import pytest
 
-from tests.support.puppets import said, shell, steps
+from tests.support.puppets import question, said, shell, steps
 from tests.support.server import TIMON, until
 from timon_lab.cli.main import timon
 from timon_lab.cli.service import install_service
@@ -174,7 +174,7 @@ def test_a_card_is_listed_and_answered_and_the_permission_revoked(server, lab, a
 
 
 def test_a_question_takes_any_text_for_an_answer(server, agent):
-    mission = agent.spawn(steps({"mcp": ["timon_ask", "ask_question", {"question": "Which colour?"}]}))
+    mission = agent.spawn(steps(question("Which colour?")))
     (card,) = mission.requests(timeout=60)
     as_json(server, "answer", card.id, "dark teal")
     assert "dark teal" in mission.wait().text

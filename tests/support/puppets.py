@@ -40,6 +40,11 @@ def edit(path, old="old\n", new="new\n"):
     }
 
 
+def question(text, **options):
+    """A step that asks the person a question."""
+    return {"mcp": ["timon_ask", "ask_question", {"question": text, **options}]}
+
+
 def said(lab, mission, text):
     """Wait until the agent has said `text`, in a turn that may still be running."""
     while True:

@@ -4,10 +4,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.support.errors import refused
-from tests.support.puppets import edit, shell, steps
+from tests.support.puppets import edit, question, shell, steps
 from timon_lab import TimonError
 
-ASK = ["timon_ask", "ask_question", {"question": "Which colour?", "choices": ["red", "teal"]}]
+ASK = question("Which colour?", choices=["red", "teal"])
 
 
 def card_of(mission):
@@ -120,7 +120,7 @@ def test_stopping_takes_the_card_away(lab, agent):
 
 
 def test_a_question_gets_a_choice_or_free_text(lab, agent):
-    mission = agent.spawn(steps({"mcp": ASK}))
+    mission = agent.spawn(steps(ASK))
     card = card_of(mission)
     assert (card.kind, card.title, card.answers, mission.state) == (
         "question",
@@ -134,7 +134,7 @@ def test_a_question_gets_a_choice_or_free_text(lab, agent):
 
 
 def test_an_answer_that_outlives_the_call_arrives_as_a_follow_up(lab, agent):
-    mission = agent.spawn(steps({"mcp": ASK, "detach": True}, shell("pause")))
+    mission = agent.spawn(steps({**ASK, "detach": True}, shell("pause")))
     while len(cards := {card.kind: card for card in mission.requests(timeout=60)}) < 2:
         pass
     lab.requests.answer(cards["permission"].id, "allow")
@@ -145,6 +145,6 @@ def test_an_answer_that_outlives_the_call_arrives_as_a_follow_up(lab, agent):
 
 
 def test_with_nobody_to_ask_cards_are_refused_at_once_and_say_why(agent, capsys):
-    reply = agent.run(steps(shell("make"), {"mcp": ASK}))
+    reply = agent.run(steps(shell("make"), ASK))
     assert (reply.text[:6], "Nobody is there to answer" in reply.text) == ("denied", True)
     assert "Denied: make. Nobody is there to approve" in capsys.readouterr().err

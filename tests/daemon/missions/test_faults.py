@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.errors import refused
 from tests.support.processes import alive
-from tests.support.puppets import puppet_agent, said, shell, steps
+from tests.support.puppets import puppet_agent, question, said, shell, steps
 from tests.support.server import until
 
 
@@ -122,7 +122,7 @@ def test_after_kill_9_the_history_is_there_and_the_mission_goes_on(own_server):
     # SQL sees only what is committed, and nothing here asks for a commit.
     until(lambda: len(lab.sql("from messages where text = 'streamed so far'")), "the text to be committed")
     carded = agent.spawn(steps(shell("deploy")))
-    asking = agent.spawn(steps({"mcp": ["timon_ask", "ask_question", {"question": "Which?"}]}))
+    asking = agent.spawn(steps(question("Which?")))
     assert carded.requests(timeout=60) and asking.requests(timeout=60)
     settings = agent.info()
 
