@@ -67,17 +67,17 @@ class MissionsApi:
     def __init__(self, call: Call) -> None:
         self._call = call
 
-    def spawn(self, agent: str, prompt: str, *, attachments: builtins.list[Attachment] | None = None, model: str | None = None, thinking: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api'] = 'api', unattended: bool = False) -> Mission:
+    def spawn(self, agent: str, prompt: str, *, attachments: builtins.list[Attachment] | None = None, model: str | None = None, thinking: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api'] = 'api', unattended: bool = False, kernel_id: str | None = None) -> Mission:
         """Start a conversation with an agent, and return at once.
 
         With `unattended`, whatever would need a card in this turn is denied instead."""
-        return one(Mission, self._call('mission.spawn', {'agent': agent, 'prompt': prompt, 'attachments': attachments, 'model': model, 'thinking': thinking, 'origin': origin, 'unattended': unattended}))
+        return one(Mission, self._call('mission.spawn', {'agent': agent, 'prompt': prompt, 'attachments': attachments, 'model': model, 'thinking': thinking, 'origin': origin, 'unattended': unattended, 'kernel_id': kernel_id}))
 
-    def send(self, mission_id: str, text: str, *, attachments: builtins.list[Attachment] | None = None, interrupt: bool = False, unattended: bool = False) -> Mission:
+    def send(self, mission_id: str, text: str, *, attachments: builtins.list[Attachment] | None = None, interrupt: bool = False, unattended: bool = False, kernel_id: str | None = None) -> Mission:
         """Send a follow-up, and return at once. The result's `turn` is this message's.
 
         While a turn runs the message is queued; `interrupt` stops that turn first."""
-        return one(Mission, self._call('mission.send', {'mission_id': mission_id, 'text': text, 'attachments': attachments, 'interrupt': interrupt, 'unattended': unattended}))
+        return one(Mission, self._call('mission.send', {'mission_id': mission_id, 'text': text, 'attachments': attachments, 'interrupt': interrupt, 'unattended': unattended, 'kernel_id': kernel_id}))
 
     def stop(self, mission_id: str, *, turn: int | None = None) -> Mission:
         """End the running turn. Queued messages go on.
@@ -115,9 +115,9 @@ class MissionsApi:
         """List missions, the most recently active first. An agent sees only its own."""
         return many(Mission, self._call('mission.list', {'agent': agent, 'state': state, 'limit': limit}))
 
-    def wait(self, mission_id: str, *, turn: int | None = None, timeout: float = 45) -> TurnResult:
+    def wait(self, mission_id: str, *, turn: int | None = None, timeout: float = 45, kernel_id: str | None = None) -> TurnResult:
         """Wait until a turn ends (the latest, by default), or the timeout passes, and return it as it is."""
-        return one(TurnResult, self._call('mission.wait', {'mission_id': mission_id, 'turn': turn, 'timeout': timeout}))
+        return one(TurnResult, self._call('mission.wait', {'mission_id': mission_id, 'turn': turn, 'timeout': timeout, 'kernel_id': kernel_id}))
 
     def transcript(self, mission_id: str, *, turn: int | None = None, before: int | None = None, limit: int = 200) -> Transcript:
         """Read the last parts of a mission, or of one turn: messages, thinking, tool calls and cards.

@@ -25,6 +25,8 @@ GROUP_HELP = {
     "history": "Query what happened.",
     "mcp": "Let outside MCP clients in.",
     "mission": "Follow and steer conversations.",
+    "multichat": "Saved sets of agents to ask side by side.",
+    "notebook": "Read, edit and run notebooks.",
     "permission": "Remembered answers to cards.",
     "request": "Cards that wait for an answer.",
 }

@@ -19,7 +19,7 @@ from .following import CardPolicy, Follower, OnRequest, Watcher, answer_argument
 from .replies import Reply, is_over, reply_of, waits
 from .shared import Attachments, HomePath, SqlParameters, chat_widget, dataframe, route_to, sql_parameters
 from .transport import Route
-from .watchers import origin_here, watcher_for_here
+from .watchers import kernel_here, origin_here, watcher_for_here
 
 if TYPE_CHECKING:
     import pandas
@@ -65,7 +65,7 @@ class AsyncLab(AsyncApi):
 
     def chat(self, agent: str) -> "ChatWidget":
         """The chat with an agent, as a widget."""
-        return chat_widget(agent.lower())
+        return chat_widget(self._route, agent.lower())
 
     def __repr__(self) -> str:
         return f"<Timon Lab, awaitable, for {self._route.home.root}>"
@@ -111,7 +111,7 @@ class AsyncAgent(_Checked):
 
     def chat(self) -> "ChatWidget":
         """The chat with this agent, as a widget."""
-        return chat_widget(self.name)
+        return chat_widget(self._lab._route, self.name)
 
     def __repr__(self) -> str:
         return f"<AsyncAgent {self.name}>"
@@ -138,7 +138,9 @@ class AsyncMission(_Checked):
         """The reply to the latest message, once its turn ends. Raises if it is interrupted or time is up."""
         turn = None
         for seconds in waits(timeout):
-            result = await self._lab.missions.wait(self.id, turn=turn, timeout=seconds)
+            result = await self._lab.missions.wait(
+                self.id, turn=turn, timeout=seconds, kernel_id=kernel_here()
+            )
             turn = result.turn
             if is_over(result):
                 break
@@ -183,7 +185,7 @@ class AsyncMission(_Checked):
 
     async def chat(self) -> "ChatWidget":
         """This conversation, as a widget."""
-        return chat_widget((await self.info()).agent, self.id)
+        return chat_widget(self._lab._route, (await self.info()).agent, self.id)
 
     def __repr__(self) -> str:
         return f"<AsyncMission {self.id}>"
@@ -194,7 +196,7 @@ async def _run_turn(
 ) -> Reply:
     watcher = watcher_for_here((await lab)._route, quiet)
     cards = CardPolicy.of(on_request, watcher)
-    starting = asyncio.ensure_future(start(unattended=cards.unattended))
+    starting = asyncio.ensure_future(start(unattended=cards.unattended, kernel_id=kernel_here()))
     try:
         # Shielded, so that cancelling cannot lose the ID of the turn that it has to stop.
         mission = await asyncio.shield(starting)

@@ -17,7 +17,7 @@ from . import transport
 from .following import CardPolicy, Follower, OnRequest, Watcher, answer_arguments, unless_answered_elsewhere
 from .replies import Reply, is_over, reply_of, waits
 from .shared import Attachments, HomePath, SqlParameters, chat_widget, dataframe, route_to, sql_parameters
-from .watchers import origin_here, watcher_for_here
+from .watchers import kernel_here, origin_here, watcher_for_here
 
 if TYPE_CHECKING:
     import pandas
@@ -56,7 +56,7 @@ class Lab(Api):
 
     def chat(self, agent: str) -> "ChatWidget":
         """The chat with an agent, as a widget."""
-        return chat_widget(self.agents.get(agent).name)
+        return chat_widget(self._route, self.agents.get(agent).name)
 
     def __repr__(self) -> str:
         return f"<Timon Lab at {self._route.endpoint().url}>"
@@ -107,7 +107,7 @@ class Agent:
 
     def chat(self) -> "ChatWidget":
         """The chat with this agent, as a widget."""
-        return chat_widget(self.name)
+        return chat_widget(self._lab._route, self.name)
 
     def __repr__(self) -> str:
         return f"<Agent {self.name}>"
@@ -137,7 +137,7 @@ class Mission:
         """The reply to the latest message, once its turn ends. Raises if it is interrupted or time is up."""
         turn = None
         for seconds in waits(timeout):
-            result = self._lab.missions.wait(self.id, turn=turn, timeout=seconds)
+            result = self._lab.missions.wait(self.id, turn=turn, timeout=seconds, kernel_id=kernel_here())
             turn = result.turn
             if is_over(result):
                 break
@@ -182,7 +182,7 @@ class Mission:
 
     def chat(self) -> "ChatWidget":
         """This conversation, as a widget."""
-        return chat_widget(self.info().agent, self.id)
+        return chat_widget(self._lab._route, self.info().agent, self.id)
 
     def __repr__(self) -> str:
         return f"<Mission {self.id}>"
@@ -197,7 +197,7 @@ def run_turn(
     cards = CardPolicy.of(on_request, watcher)
     with ThreadPoolExecutor(1) as pool:
         # In a thread, so that an interrupt cannot lose the ID of the turn that it has to stop.
-        starting = pool.submit(start, unattended=cards.unattended)
+        starting = pool.submit(start, unattended=cards.unattended, kernel_id=kernel_here())
         try:
             mission = starting.result()
         except KeyboardInterrupt:

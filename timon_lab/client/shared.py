@@ -49,7 +49,7 @@ def dataframe(arrow_stream: bytes) -> "pandas.DataFrame":
     return frame
 
 
-def chat_widget(agent: str, mission_id: str = "") -> "ChatWidget":
+def chat_widget(route: Route, agent: str, mission_id: str = "") -> "ChatWidget":
     from timon_lab.notebook.widget import ChatWidget
 
-    return ChatWidget(view="chat", agent=agent, mission_id=mission_id)
+    return ChatWidget(route, view="chat", agent=agent, mission_id=mission_id)

@@ -74,25 +74,34 @@ class Route:
 
     def __init__(self, home: Home, fixed: Endpoint | None = None) -> None:
         self.home = home
-        self._fixed = fixed or given_endpoint()
-        self._known = self._fixed
+        self._named = fixed
+        self._known: Endpoint | None = None
+        self._inherited = given_endpoint
         self._replace_daemon = partial(start_daemon, home, "auto")
 
     def for_a_turn(self) -> "Route":
         """Follows the daemon, but starts none: whoever stopped it in mid-turn meant it to stay stopped."""
         route = copy(self)
         route._replace_daemon = partial(await_successor, self.home)
+        # An agent's code may run in this process meanwhile, and the turn is still followed as its owner.
+        given = self._inherited()
+        route._inherited = lambda: given
         return route
 
     @property
+    def _fixed(self) -> Endpoint | None:
+        """Looked up at each call: a kernel has an agent's variables only while it runs that agent's code."""
+        return self._named or self._inherited()
+
+    @property
     def found(self) -> bool:
-        return self._known is not None
+        return (self._fixed or self._known) is not None
 
     def endpoint(self) -> Endpoint:
-        if self._known is None:
+        if (endpoint := self._fixed or self._known) is None:
             address = running_daemon(self.home) or self._replace_daemon()
-            self._known = Endpoint(address.url, address.token)
-        return self._known
+            self._known = endpoint = Endpoint(address.url, address.token)
+        return endpoint
 
     def request(self, operation: str, arguments: dict[str, Any]) -> Request:
         endpoint = self.endpoint()
@@ -109,14 +118,13 @@ class Route:
             moved = outcome.status == 401 or (outcome.status == 503 and b"daemon is stopping" in outcome.body)
         else:
             moved = isinstance(outcome, NotSent) or operation in LONG_READS
-        url, self._known = self.endpoint().url, self._fixed if moved else self._known
+        tried, self._known = self._fixed or self._known, None if moved else self._known
         if moved and not last_try and self._fixed is None:
             return None
         if isinstance(outcome, Response):
             return _body(outcome)
-        raise TimonError(
-            "unavailable", f"The daemon at {url} did not answer ({outcome}). Run `timon doctor`."
-        )
+        where = f" at {tried.url}" if tried else ""
+        raise TimonError("unavailable", f"The daemon{where} did not answer ({outcome}). Run `timon doctor`.")
 
 
 def tries() -> Iterator[tuple[float, bool]]:

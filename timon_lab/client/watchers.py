@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, TextIO
 
 from timon_lab.model.missions import Origin
@@ -99,6 +100,15 @@ class TextWatcher(Watcher):
 def _kernel_shell() -> Any:
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     return shell if hasattr(shell, "kernel") else None
+
+
+def kernel_here() -> str | None:
+    """This kernel's ID, which Jupyter puts in the name of its connection file."""
+    if _kernel_shell() is None:
+        return None
+    from ipykernel.connect import get_connection_file
+
+    return Path(get_connection_file()).stem.removeprefix("kernel-")
 
 
 def origin_here() -> Origin:

@@ -15,6 +15,7 @@ from .core.operations import Operation, operations_of
 from .core.tokens import Tokens
 from .health import HealthOperations, Hosting
 from .missions.card_operations import CardOperations
+from .missions.export_operations import ExportOperations
 from .missions.idle import IdleProcesses
 from .missions.judge import OwnToolJudge
 from .missions.permissions import Permissions
@@ -22,6 +23,10 @@ from .missions.read_operations import ReadOperations
 from .missions.run_operations import RunOperations
 from .missions.supervisor import Missions
 from .missions.surroundings import Surroundings
+from .multichats.operations import MultichatOperations
+from .notebooks.operations import NotebookOperations
+from .notebooks.page_operations import PageOperations
+from .notebooks.workshop import Notebooks
 from .store.database import Store
 from .store.history import HistoryOperations, QueryLimits
 
@@ -31,7 +36,11 @@ GROUPS = (
     BackendOperations,
     RunOperations,
     ReadOperations,
+    ExportOperations,
     CardOperations,
+    MultichatOperations,
+    NotebookOperations,
+    PageOperations,
     HistoryOperations,
     HealthOperations,
 )
@@ -42,6 +51,7 @@ OPERATIONS: tuple[Operation, ...] = tuple(each for group in GROUPS for each in o
 class Daemon:
     dispatcher: Dispatcher
     missions: Missions
+    notebooks: Notebooks
     tokens: Tokens
 
     @classmethod
@@ -61,21 +71,27 @@ class Daemon:
         except BaseException:
             await store.close()
             raise
+        notebooks = Notebooks(missions)
         groups = [
             AgentOperations(agents, missions.retire),
             DocOperations(agents),
             BackendOperations(backends),
             RunOperations(missions),
             ReadOperations(missions),
+            ExportOperations(missions),
             CardOperations(missions),
+            MultichatOperations(missions),
+            NotebookOperations(notebooks),
+            PageOperations(notebooks),
             HistoryOperations(store, limits),
             HealthOperations(missions, hosting),
         ]
-        return cls(Dispatcher(groups, OwnToolJudge(missions)), missions, tokens)
+        return cls(Dispatcher(groups, OwnToolJudge(missions)), missions, notebooks, tokens)
 
     async def close(self) -> None:
         try:
             await self.missions.shut_down()
         finally:
+            await self.notebooks.close()
             await self.missions.around.backends.close()
             await self.missions.around.store.close()

@@ -42,7 +42,7 @@ class ChangedEvent(BaseEvent):
     """A list should be read again."""
 
     type: Literal["changed"] = "changed"
-    topic: Literal["agents", "backends", "permissions"]
+    topic: Literal["agents", "backends", "permissions", "multichats", "budgets"]
 
 
 Event = Annotated[MissionEvent | PartEvent | DeltaEvent | ChangedEvent, Field(discriminator="type")]

@@ -30,3 +30,15 @@ class ToolCall(Record):
     """None when the CLI does not say."""
     changes: list[FileChange] = []
     output: str = ""
+
+
+class Picture(Record):
+    media_type: str
+    data: str
+    """Base64."""
+
+
+class Illustrated(Record):
+    """A result whose pictures reach an agent as images."""
+
+    pictures: list[Picture] = []

@@ -4,15 +4,22 @@ from typing import Any
 
 from mcp.server import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from mcp.types import CallToolRequestParams, CallToolResult, ListToolsResult, TextContent, Tool
+from mcp.types import CallToolRequestParams, CallToolResult, ImageContent, ListToolsResult, TextContent, Tool
 from starlette.types import Receive, Scope, Send
 
 from timon_lab.daemon.core.dispatch import Dispatcher
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.errors import TimonError
+from timon_lab.model.tools import Picture
 from timon_lab.model.version import __version__
 
 from .toolbox import Toolbox
+
+
+def _block(content: str | Picture) -> TextContent | ImageContent:
+    if isinstance(content, str):
+        return TextContent(text=content)
+    return ImageContent(data=content.data, mime_type=content.media_type)
 
 
 async def serve_request(
@@ -25,9 +32,8 @@ async def serve_request(
 
     async def call_tool(context: Any, params: CallToolRequestParams) -> CallToolResult:
         try:
-            return CallToolResult(
-                content=[TextContent(text=await toolbox.call(params.name, params.arguments or {}))]
-            )
+            content = await toolbox.call(params.name, params.arguments or {})
+            return CallToolResult(content=[_block(each) for each in content])
         except TimonError as error:
             # As a result, not a protocol error, so that the model reads it.
             return CallToolResult(content=[TextContent(text=f"{error.code}: {error.message}")], is_error=True)

@@ -9,8 +9,10 @@ from timon_lab.daemon.core.operations import Operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.wording import did_you_mean
 from timon_lab.model.errors import TimonError
+from timon_lab.model.tools import Illustrated, Picture
 
 Json = dict[str, Any]
+Content = list[str | Picture]
 RESULT_CHARACTERS = 200_000
 _TEXT = {"type": "string"}
 _CALL = {"name": _TEXT, "arguments": {"type": "object"}}
@@ -72,14 +74,14 @@ class Toolbox:
     def listed(self) -> list[Json]:
         return [*(_described(each) for each in self._permitted() if each.featured), *self._finders.values()]
 
-    async def call(self, name: str, arguments: Json) -> str:
+    async def call(self, name: str, arguments: Json) -> Content:
         if name not in self._finders:
             return await self._run(self._find(name), arguments)
         if name == "tool_search":
-            return self._search(_text_argument(arguments, "query"))
+            return [self._search(_text_argument(arguments, "query"))]
         operation = self._find(_text_argument(arguments, "name"))
         if name == "tool_describe":
-            return json.dumps(_described(operation))
+            return [json.dumps(_described(operation))]
         if name == "tool_read" and operation.writes:
             raise TimonError("invalid", f"{operation.tool_name} changes something. Call it with tool_write.")
         if not isinstance(passed := arguments.get("arguments") or {}, dict):
@@ -114,12 +116,14 @@ class Toolbox:
         ]
         return "\n".join(lines) or "No tool that you may use matches. An empty query shows them all."
 
-    async def _run(self, operation: Operation, arguments: Json) -> str:
+    async def _run(self, operation: Operation, arguments: Json) -> Content:
         result = await self._dispatcher.dispatch(self._caller, operation.name, arguments)
-        text = "Done." if result is None else operation.result.dump_json(result).decode()
+        pictures = result.pictures if isinstance(result, Illustrated) else []
+        apart = {"pictures"} if isinstance(result, Illustrated) else None
+        text = "Done." if result is None else operation.result.dump_json(result, exclude=apart).decode()
         if isinstance(result, list):
             # Some CLIs reject a result that is not an object.
             text = f'{{"items":{text}}}'
         if len(text) > RESULT_CHARACTERS:
-            return text[:RESULT_CHARACTERS] + "\n[cut: ask for less, with a filter or a lower limit]"
-        return text
+            text = text[:RESULT_CHARACTERS] + "\n[cut: ask for less, with a filter or a lower limit]"
+        return [text, *pictures]

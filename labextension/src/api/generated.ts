@@ -175,7 +175,7 @@ export interface Capabilities {
 export interface ChangedEvent {
   seq: number;
   type: "changed";
-  topic: "agents" | "backends" | "permissions";
+  topic: "agents" | "backends" | "permissions" | "multichats" | "budgets";
 }
 
 export interface Check {
@@ -369,6 +369,7 @@ export interface MissionSendArguments {
   attachments?: Attachment[] | null;
   interrupt?: boolean;
   unattended?: boolean;
+  kernel_id?: string | null;
 }
 
 export interface MissionSpawnArguments {
@@ -379,6 +380,7 @@ export interface MissionSpawnArguments {
   thinking?: string | null;
   origin?: "chat" | "cell" | "cli" | "api";
   unattended?: boolean;
+  kernel_id?: string | null;
 }
 
 export interface MissionStopAllArguments {
@@ -407,6 +409,7 @@ export interface MissionWaitArguments {
   mission_id: string;
   turn?: number | null;
   timeout?: number;
+  kernel_id?: string | null;
 }
 
 export interface MissionWithdrawArguments {

@@ -1,5 +1,6 @@
 import { agentCommandsPlugin } from './agentCommands';
 import { attentionPlugin } from './attention';
+import { cellPlugins } from './cells';
 import { chatCommandsPlugin } from './chatCommands';
 import { panelPlugin } from './panel';
 import { servicesPlugin } from './services';
@@ -13,5 +14,6 @@ export default [
   agentCommandsPlugin,
   chatCommandsPlugin,
   attentionPlugin,
-  widgetsPlugin
+  widgetsPlugin,
+  ...cellPlugins
 ];

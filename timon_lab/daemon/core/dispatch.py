@@ -67,7 +67,7 @@ class Dispatcher:
             valid = operation.arguments.model_validate(arguments)
         except ValidationError as error:
             raise TimonError("invalid", _explain(operation, error)) from None
-        if operation.writes and caller.kind == "agent":
+        if operation.writes and operation.judged and caller.kind == "agent":
             await self._judge.approve(caller, operation, valid.model_dump(mode="json", exclude_unset=True))
         running = operation.function(self._served[name][1], caller, **dict(valid))
         try:

@@ -23,6 +23,7 @@ class Operation:
     callers: Callers
     featured: bool
     aliases: tuple[str, ...]
+    judged: bool
 
     @property
     def tool_name(self) -> str:
@@ -83,16 +84,18 @@ def operation(
     callers: Callers = "people",
     featured: bool = False,
     aliases: tuple[str, ...] = (),
+    judged: bool = True,
 ) -> Callable[[Method], Method]:
     """Declare `async def method(self, caller, ...)` as an operation.
 
     Its docstring is product text. Parameters before `*` are positional on the command line.
     `featured` puts it in the short list of MCP tools, and `aliases` are further command names.
-    When an agent calls one that `writes`, its permission mode decides.
+    When an agent calls one that `writes`, its permission mode decides. One that is not `judged` needs no
+    approval, or asks for it in its own terms.
     """
 
     def declare(function: Method) -> Method:
-        declared = Operation(name, function, right, writes, callers, featured, aliases)
+        declared = Operation(name, function, right, writes, callers, featured, aliases, judged)
         vars(function)["operation"] = declared
         return function
 

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from timon_lab.daemon.backends.contract import Interrupted, Session
@@ -37,6 +38,7 @@ STARTED_AFRESH = (
 @dataclass
 class _Running:
     number: int
+    message: Message
     exchange: asyncio.Future[None] = field(init=False)
     prompting: Session | None = None
     halt: Interrupted | None = None
@@ -51,6 +53,7 @@ class Conversation:
         self._queue = stored.queued
         self._running: _Running | None = None
         self._closed = stored.mission.state == "closed"
+        self._waits: list[str] = []
         self.journal = Journal(
             stored, around.home.mission(mission_id), around.store, around.events, self._unrecorded
         )
@@ -68,6 +71,20 @@ class Conversation:
     @property
     def busy(self) -> bool:
         return self._running is not None
+
+    @property
+    def waiting_kernels(self) -> set[str]:
+        """The kernels in which a cell is blocked until this mission's turn ends."""
+        messages = [*self._queue.values(), *([self._running.message] if self._running else [])]
+        return {*self._waits, *(each.kernel_id for each in messages if each.kernel_id)}
+
+    @contextmanager
+    def awaited_by(self, kernel_id: str) -> Iterator[None]:
+        self._waits.append(kernel_id)
+        try:
+            yield
+        finally:
+            self._waits.remove(kernel_id)
 
     def accept(self, message: Message) -> int:
         """Start a turn for the message, or queue it. Returns the turn's number."""
@@ -125,7 +142,7 @@ class Conversation:
         await self.journal.commit()
 
     def _begin(self, number: int, message: Message) -> None:
-        self._running = running = _Running(number)
+        self._running = running = _Running(number, message)
         self._recorder.begin(number)
         self._recorder.message(message)
         self.asking.audience = audience = Audience(number, message.unattended)

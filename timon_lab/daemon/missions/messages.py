@@ -31,6 +31,8 @@ class Message:
     images: tuple[Image, ...] = ()
     unattended: bool = False
     """Nobody is there to answer cards."""
+    kernel_id: str | None = None
+    """The kernel in which a cell waits for this turn."""
 
 
 def compose(

@@ -1,6 +1,7 @@
 import asyncio
+from contextlib import nullcontext
 
-from timon_lab.daemon.core.arguments import Count, Ordinal, Seconds
+from timon_lab.daemon.core.arguments import Count, Label, Ordinal, Seconds
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.errors import TimonError
@@ -50,15 +51,23 @@ class ReadOperations:
 
     @operation("mission.wait", right="missions:read")
     async def wait(
-        self, caller: Principal, mission_id: str, *, turn: Ordinal | None = None, timeout: Seconds = 45
+        self,
+        caller: Principal,
+        mission_id: str,
+        *,
+        turn: Ordinal | None = None,
+        timeout: Seconds = 45,
+        kernel_id: Label | None = None,
     ) -> TurnResult:
         """Wait until a turn ends (the latest, by default), or the timeout passes, and return it as it is."""
         mission = await self.get(caller, mission_id)
         number = turn or await self._latest_turn(mission)
-        async for _ in self._missions.changes(mission_id, timeout):
-            result = await self._read(lambda connection: select_turn(connection, mission_id, number))
-            if result.state in ("done", "interrupted"):
-                break
+        live = self._missions.live.get(mission_id)
+        with live.awaited_by(kernel_id) if live and kernel_id else nullcontext():
+            async for _ in self._missions.changes(mission_id, timeout):
+                result = await self._read(lambda connection: select_turn(connection, mission_id, number))
+                if result.state in ("done", "interrupted"):
+                    break
         return result
 
     @operation("mission.transcript", right="missions:read", callers="all")

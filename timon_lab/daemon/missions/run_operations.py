@@ -1,4 +1,5 @@
 import asyncio
+from dataclasses import replace
 
 from timon_lab.daemon.core.arguments import Label, Ordinal
 from timon_lab.daemon.core.operations import operation
@@ -28,6 +29,7 @@ class RunOperations:
         thinking: Label | None = None,
         origin: Origin = "api",
         unattended: bool = False,
+        kernel_id: Label | None = None,
     ) -> Mission:
         """Start a conversation with an agent, and return at once.
 
@@ -35,7 +37,7 @@ class RunOperations:
         """
         found = self._around.agents.named(agent)
         return await self._missions.spawn(
-            caller, found, prompt, attachments or [], model, thinking, origin, unattended
+            caller, found, prompt, attachments or [], model, thinking, origin, unattended, kernel_id
         )
 
     @operation("mission.send", right="missions:run", writes=True)
@@ -48,6 +50,7 @@ class RunOperations:
         attachments: list[Attachment] | None = None,
         interrupt: bool = False,
         unattended: bool = False,
+        kernel_id: Label | None = None,
     ) -> Mission:
         """Send a follow-up, and return at once. The result's `turn` is this message's.
 
@@ -57,7 +60,7 @@ class RunOperations:
         scratch = self._around.home.scratch(mission_id)
         message = await asyncio.to_thread(compose, text, caller.name, attachments or [], scratch, unattended)
         self._missions.require_running()
-        was_busy, turn = conversation.busy, conversation.accept(message)
+        was_busy, turn = conversation.busy, conversation.accept(replace(message, kernel_id=kernel_id))
         if interrupt and was_busy:
             await conversation.stop()
         accepted = conversation.mission.model_copy(update={"turn": turn})

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -116,6 +117,7 @@ class Missions:
         thinking: str | None,
         origin: Origin,
         unattended: bool,
+        kernel_id: str | None,
     ) -> Mission:
         home, mission_id = self.around.home, new_id()
         backend = self.around.backends.get(agent.backend).describe()
@@ -148,7 +150,7 @@ class Missions:
             insert(connection, "prompts", [{"mission_id": mission_id, "text": system_prompt}])
 
         conversation = self.live[mission_id] = Conversation(self.around, Stored(mission, system_prompt))
-        conversation.accept(message)
+        conversation.accept(replace(message, kernel_id=kernel_id))
         conversation.journal.also(save)
         accepted = conversation.mission
         await conversation.journal.commit()

@@ -45,6 +45,12 @@ MIGRATIONS: tuple[str, ...] = (
         covers TEXT NOT NULL, granted_at TIMESTAMPTZ NOT NULL
     );
     """,
+    """
+    CREATE TABLE store.multichats (
+        id TEXT PRIMARY KEY, name TEXT NOT NULL, owner TEXT NOT NULL, agent_ids TEXT[] NOT NULL,
+        created_at TIMESTAMPTZ NOT NULL
+    );
+    """,
 )
 
 

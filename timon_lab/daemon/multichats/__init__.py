@@ -1,0 +1,1 @@
+"""Saved sets of agents that are asked side by side."""

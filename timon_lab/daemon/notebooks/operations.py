@@ -1,0 +1,6 @@
+from .workshop import Notebooks
+
+
+class NotebookOperations:
+    def __init__(self, notebooks: Notebooks) -> None:
+        self._notebooks = notebooks
