@@ -67,7 +67,7 @@ class MissionsApi:
     def __init__(self, call: Call) -> None:
         self._call = call
 
-    def spawn(self, agent: str, prompt: str, *, attachments: builtins.list[Attachment] | None = None, model: str | None = None, thinking: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api'] = 'api', unattended: bool = False, kernel_id: str | None = None) -> Mission:
+    def spawn(self, agent: str, prompt: str, *, attachments: builtins.list[Attachment] | None = None, model: str | None = None, thinking: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map'] = 'api', unattended: bool = False, kernel_id: str | None = None) -> Mission:
         """Start a conversation with an agent, and return at once.
 
         With `unattended`, whatever would need a card in this turn is denied instead."""

@@ -120,4 +120,4 @@ def watcher_for_here(route: Route, quiet: bool) -> Watcher:
         return ScriptWatcher()
     from timon_lab.notebook.cell import cell_watcher
 
-    return cell_watcher(shell, route.home.read_address())
+    return cell_watcher(shell, route.home)

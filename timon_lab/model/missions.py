@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
 
 from .agents import PermissionMode
 from .base import Record
@@ -18,17 +18,22 @@ Reason = Literal[
     "turn_limit",
     "model_error",
 ]
-Origin = Literal["chat", "cell", "cli", "api"]
+Origin = Literal["chat", "cell", "cli", "api", "map"]
+Caching = Literal["off", "use", "refresh"]
 
 
 class Attachment(Record):
-    """Something sent with a message: `text` is pasted into it, `data` is saved as a file."""
+    """Something sent with a message: `text` is pasted into it; `data` or an `upload` is saved as a file."""
 
     name: str
     media_type: str = "text/plain"
     text: str | None = None
     data: str | None = None
     """Base64."""
+    upload: str | None = None
+    """The ID that `client.upload` gave."""
+    note: str | None = None
+    """What the agent is told about the file."""
 
 
 class Usage(Record):
@@ -77,6 +82,10 @@ class Mission(Usage):
     started_by: str
     origin: Origin
     parent_id: str | None = None
+    depth: int = 0
+    """How many missions are above it."""
+    batch_id: str | None = None
+    """The map that it is a row of."""
     started_at: datetime
     updated_at: datetime
     turn: int = 0
@@ -85,6 +94,8 @@ class Mission(Usage):
     context_size: int | None = None
     queued: list[QueuedMessage] = []
     open_requests: int = 0
+    cached: bool = False
+    """In answer to a message: nothing was sent, because `turn` has the reply already."""
 
 
 class Turn(Usage):
@@ -103,3 +114,7 @@ class Turn(Usage):
 class TurnResult(Turn):
     text: str
     """What the agent has said in this turn."""
+    value: Any = None
+    """The result that it handed in, if one was asked for."""
+    value_problem: str | None = None
+    """Why `value` does not fit what was asked for."""

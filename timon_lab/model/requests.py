@@ -24,6 +24,8 @@ class Request(Record):
     """What a permission card accepts, or a question's choices. A question also takes free text."""
     covers: str | None = None
     """What `allow_session` and `allow_always` would cover."""
+    batch_id: str | None = None
+    """The map that asks. `allow_session` then covers all its rows."""
     answer: str | None = None
     note: str | None = None
     automatic: bool = False

@@ -41,6 +41,8 @@ class NoticePart(BasePart):
 
     kind: Literal["notice"] = "notice"
     text: str
+    warning: bool = False
+    """It is shown even where nothing else is."""
 
 
 class PlanStep(Record):

@@ -8,7 +8,7 @@ from IPython.display import DisplayHandle, display
 
 from timon_lab.client.following import Watcher
 from timon_lab.client.watchers import TextWatcher
-from timon_lab.home import Address
+from timon_lab.home import Home
 from timon_lab.model.missions import Mission
 from timon_lab.model.transcript import Transcript
 
@@ -43,11 +43,11 @@ class WidgetWatcher(Watcher):
             self._widget.close()
 
 
-def cell_watcher(shell: Any, owner: Address | None) -> Watcher:
+def cell_watcher(shell: Any, home: Home) -> Watcher:
     # A front end that cannot take `input()` has no person behind it.
     if not shell.kernel.get_parent().get("content", {}).get("allow_stdin"):
         return HeadlessWatcher()
-    if owner is not None and os.environ.get("TIMON_SERVER_PID") == str(owner.pid):
+    if "TIMON_SERVER_PID" in os.environ and home == Home.locate():
         return WidgetWatcher()
-    # The page is not served by the daemon's server, so a widget could not reach it.
+    # The page has no server of this home, and a blocked kernel would take no click.
     return TextWatcher(sys.stdout, sys.stdout, attended=True)

@@ -117,6 +117,10 @@ export interface Attachment {
   text?: string | null;
   /** Base64. */
   data?: string | null;
+  /** The ID that `client.upload` gave. */
+  upload?: string | null;
+  /** What the agent is told about the file. */
+  note?: string | null;
 }
 
 export interface Backend {
@@ -314,8 +318,12 @@ export interface Mission {
   permission_mode: "plan" | "ask" | "accept-edits" | "bypass";
   owner: string;
   started_by: string;
-  origin: "chat" | "cell" | "cli" | "api";
+  origin: "chat" | "cell" | "cli" | "api" | "map";
   parent_id: string | null;
+  /** How many missions are above it. */
+  depth: number;
+  /** The map that it is a row of. */
+  batch_id: string | null;
   started_at: string;
   updated_at: string;
   /** The number of the last message accepted, from 1. */
@@ -324,6 +332,8 @@ export interface Mission {
   context_size: number | null;
   queued: QueuedMessage[];
   open_requests: number;
+  /** In answer to a message: nothing was sent, because `turn` has the reply already. */
+  cached: boolean;
 }
 
 export interface MissionCloseArguments {
@@ -378,7 +388,7 @@ export interface MissionSpawnArguments {
   attachments?: Attachment[] | null;
   model?: string | null;
   thinking?: string | null;
-  origin?: "chat" | "cell" | "cli" | "api";
+  origin?: "chat" | "cell" | "cli" | "api" | "map";
   unattended?: boolean;
   kernel_id?: string | null;
 }
@@ -438,6 +448,8 @@ export interface NoticePart {
   at: string;
   kind: "notice";
   text: string;
+  /** It is shown even where nothing else is. */
+  warning: boolean;
 }
 
 export interface PartEvent {
@@ -504,6 +516,8 @@ export interface Request {
   answers: string[];
   /** What `allow_session` and `allow_always` would cover. */
   covers: string | null;
+  /** The map that asks. `allow_session` then covers all its rows. */
+  batch_id: string | null;
   answer: string | null;
   note: string | null;
   /** Timon decided, and nobody was asked. */
@@ -629,6 +643,10 @@ export interface TurnResult {
   ended_at: string | null;
   /** What the agent has said in this turn. */
   text: string;
+  /** The result that it handed in, if one was asked for. */
+  value: unknown;
+  /** Why `value` does not fit what was asked for. */
+  value_problem: string | null;
 }
 
 export interface UserPart {

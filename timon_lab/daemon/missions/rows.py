@@ -34,7 +34,7 @@ class Stored:
 
 
 def mission_row(mission: Mission, session_id: str | None) -> Row:
-    return mission.model_dump(exclude={"agent", "queued"}) | {"session_id": session_id}
+    return mission.model_dump(exclude={"agent", "queued", "cached"}) | {"session_id": session_id}
 
 
 def part_row(mission_id: str, part: Part) -> Row:

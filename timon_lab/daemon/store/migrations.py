@@ -51,6 +51,18 @@ MIGRATIONS: tuple[str, ...] = (
         created_at TIMESTAMPTZ NOT NULL
     );
     """,
+    """
+    ALTER TABLE store.missions ADD COLUMN depth INTEGER DEFAULT 0;
+    ALTER TABLE store.missions ADD COLUMN batch_id TEXT;
+    CREATE TABLE store.results (
+        mission_id TEXT NOT NULL, turn INTEGER NOT NULL, value JSON NOT NULL, problem TEXT
+    );
+    CREATE TABLE store.replies (key TEXT NOT NULL, mission_id TEXT NOT NULL, turn INTEGER NOT NULL);
+    CREATE TABLE store.budgets (
+        scope TEXT NOT NULL, target TEXT NOT NULL, per TEXT NOT NULL, tokens BIGINT, usd DOUBLE, runs BIGINT
+    );
+    CREATE TABLE store.settings (name TEXT PRIMARY KEY, value JSON NOT NULL);
+    """,
 )
 
 
