@@ -20,7 +20,7 @@ def status(server):
 
 
 def until_owner(server):
-    until(lambda: server.request("timon/api/whoami")[0] == 200, "the server to take the home")
+    until(lambda: server.connect().daemon.status().pid == server.process.pid, "the server to take the home")
     assert status(server)["pid"] == server.process.pid
 
 
@@ -74,15 +74,15 @@ def test_a_daemon_started_on_demand_leaves_when_it_is_unused(own_server):
     until(lambda: not Home(place.home).is_owned(), "the daemon to leave")
 
 
-def test_a_daemon_started_on_demand_hands_over_once_no_turn_runs(own_server):
+def test_a_daemon_started_on_demand_is_relayed_to_and_hands_over_once_no_turn_runs(own_server):
     server = own_server(plain=True)
     server.cli("list")
     lab = connect(server.home)
     mission = puppet_agent(lab, server.root).spawn(steps(shell("pause")))
     (card,) = mission.requests(timeout=60)
-    with refused("unavailable", "hands over as soon as no turn"):
-        server.start().connect().whoami()
-    lab.requests.answer(card.id, "allow")
+    relayed = server.start().connect()
+    assert relayed.daemon.status().pid != server.process.pid
+    relayed.requests.answer(card.id, "allow")
     until_owner(server)
     # The same client follows the daemon to its new address.
     assert mission.wait().text == "allowed"
@@ -93,15 +93,6 @@ def test_timon_lab_takes_over_from_timon_daemon_start(own_server):
     server = own_server()
     server.cli("daemon", "start")
     until_owner(server.start())
-
-
-def test_any_other_second_server_names_the_owner_and_takes_over_when_it_stops(own_server):
-    first, second = own_server().start(), own_server().start()
-    with refused("unavailable", f"{first.url} .process {first.process.pid}"):
-        second.connect().agents.list()
-    assert second.request("api/status")[0] == 200
-    first.kill()
-    until_owner(second)
 
 
 def test_jupyter_starts_even_if_the_daemon_cannot_and_everyone_is_told_why(own_server):
@@ -115,6 +106,8 @@ def test_jupyter_starts_even_if_the_daemon_cannot_and_everyone_is_told_why(own_s
         server.connect().agents.list()
     doctor = server.cli("doctor")
     assert (doctor.returncode, "damaged" in doctor.stdout) == (1, True)
+    with refused("unavailable", f"damaged.*restart the server at {server.url}"):
+        own_server().start().connect().agents.list()
 
 
 def test_under_a_hub_nothing_starts_by_itself(own_server):

@@ -59,7 +59,7 @@ class HealthOperations:
             url=self._hosting.url,
             home=str(self._around.home.root),
             version=__version__,
-            root_dir=self._hosting.root_dir,
+            root_dir=caller.root_dir or self._hosting.root_dir,
             running_turns=self._missions.running_turns,
         )
 

@@ -20,7 +20,7 @@ class DaemonStatus(Record):
     home: str
     version: str
     root_dir: str
-    """The folder that Jupyter serves."""
+    """The folder served by the Jupyter server that was called, which need not be the daemon's."""
     running_turns: int
 
 

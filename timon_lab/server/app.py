@@ -36,7 +36,7 @@ class TimonLab(ExtensionApp):
     def initialize_settings(self) -> None:
         home = Home.locate()
         self.host = DaemonHost(self, home)
-        # Kernels and terminals inherit these: they find the same home, and know whose page they are on.
+        # Kernels and terminals inherit these: they find the same home, and know that their page has Timon.
         os.environ["TIMON_HOME"] = str(home.root)
         os.environ["TIMON_SERVER_PID"] = str(os.getpid())
 

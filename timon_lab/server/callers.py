@@ -1,24 +1,56 @@
 """Finds out who is calling. Every Timon route is built on this, so none answers a stranger."""
 
-from typing import Any
+import json
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from jupyter_core.utils import ensure_async
 from jupyter_server.base.handlers import JupyterHandler
 from tornado.web import Finish, HTTPError
 
-from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.core.principals import LOCAL_ACCOUNT, Principal
 from timon_lab.daemon.core.tokens import PREFIX
+from timon_lab.home import Address
 from timon_lab.model.errors import HTTP_STATUS, TimonError
 
 from .hosting import DaemonHost
+from .relay import NOT_THE_OWNER, RELAY_HEADER, Call, Via, deliver
+
+if TYPE_CHECKING:
+    import httpx2
+
+    from timon_lab.daemon.wiring import Daemon
 
 NO_TOKEN = "This route needs a Timon token. `timon mcp token` makes one."
 ENDED_TOKEN = "This Timon token is not valid. It may have ended with its process, or been revoked."
 
 
+class Refusal(TimonError):
+    """An error whose HTTP status is not that of its code."""
+
+    def __init__(self, error: TimonError, status: int) -> None:
+        super().__init__(error.code, error.message)
+        self.status = status
+
+
+async def _read_into(answers: list[bytes], response: "httpx2.Response") -> None:
+    body = await response.aread()
+    if response.status_code == 200:
+        answers.append(body)
+        return
+    try:
+        error = TimonError(**json.loads(body)["error"])
+    except (ValueError, KeyError, TypeError):
+        said = f"The server that owns the Timon home answered {response.status_code}. See its log."
+        raise TimonError("unavailable", said) from None
+    raise Refusal(error, response.status_code)
+
+
 class TimonHandler(JupyterHandler):
     takes_jupyter_login = True
-    caller: Principal
+    _account: str | None = None
+    """Of a Jupyter login. None for a caller with a Timon token."""
 
     def initialize(self, host: DaemonHost) -> None:
         self.host = host
@@ -31,32 +63,75 @@ class TimonHandler(JupyterHandler):
         try:
             # Timon's own tokens never reach Jupyter's check, which under a Hub would send them there.
             if self.bearer.startswith(PREFIX) and self.bearer != self.identity_provider.token:
-                await self._identify_by_token()
+                await self._check_token()
             elif self.takes_jupyter_login:
-                await self._identify_by_login()
+                await self._check_login()
             else:
-                self.refuse(TimonError("forbidden", NO_TOKEN), 401)
+                raise Refusal(TimonError("forbidden", NO_TOKEN), 401)
         except TimonError as error:
             self.refuse(error)
 
-    async def _identify_by_token(self) -> None:
+    async def _check_token(self) -> None:
         self.current_user = self._jupyter_current_user = None
-        if (caller := (await self.host.daemon()).tokens.resolve(self.bearer)) is None:
-            self.refuse(TimonError("forbidden", ENDED_TOKEN), 401)
-        else:
-            self.caller = caller
 
-    async def _identify_by_login(self) -> None:
+        async def heed(response: "httpx2.Response") -> None:
+            # The token is good even if its agent is denied this operation.
+            if response.status_code != 403:
+                await _read_into([], response)
+
+        if daemon := await deliver(self._call_of("whoami", {}), self.locate, heed):
+            self.caller(daemon)
+
+    async def _check_login(self) -> None:
         await super().prepare(_redirect_to_login=False)
         if self.current_user is None or not self.check_origin():
             raise HTTPError(403)
         # Whoever reaches Timon can have an agent run code.
         if not await ensure_async(self.authorizer.is_authorized(self, self.current_user, "execute", "timon")):
             raise HTTPError(403)
-        self.caller = Principal.user()
+        self._account = LOCAL_ACCOUNT
 
-    def refuse(self, error: TimonError, status: int | None = None) -> None:
-        self.set_status(status or HTTP_STATUS[error.code])
+    def caller(self, daemon: "Daemon") -> Principal:
+        if self._account is not None:
+            return Principal.user(self._account)
+        if (caller := daemon.tokens.resolve(self.bearer)) is None:
+            raise Refusal(TimonError("forbidden", ENDED_TOKEN), 401)
+        if RELAY_HEADER not in self.request.headers:
+            return caller
+        via = Via.decode(self.request.headers[RELAY_HEADER])
+        if via.account is not None:
+            if not daemon.tokens.vouches(self.bearer):
+                raise TimonError("forbidden", f"This token speaks only for itself. Leave out {RELAY_HEADER}.")
+            caller = Principal.user(via.account)
+        return replace(caller, root_dir=via.root_dir)
+
+    async def locate(self) -> "Daemon | Address | None":
+        owner = await self.host.locate()
+        if isinstance(owner, Address) and RELAY_HEADER in self.request.headers:
+            # One hop at most, or an address left by a crash could send a call round in circles.
+            raise Refusal(TimonError("unavailable", "This server does not own the home."), NOT_THE_OWNER)
+        return owner
+
+    def call(self, path: str, body: bytes, **details: Any) -> Call:
+        """A call for the owner, in this caller's name."""
+        token = self.bearer if self._account is None else None
+        return Call(path, body, Via(self.host.root_dir, self._account), token, **details)
+
+    def _call_of(self, operation: str, arguments: dict[str, Any]) -> Call:
+        path = f"timon/api/{operation.replace('.', '/')}"
+        return self.call(path, json.dumps(arguments).encode(), operation=operation)
+
+    async def ask(self, operation: str, arguments: dict[str, Any]) -> bytes:
+        """The result of an operation as JSON, wherever the daemon is."""
+        answers: list[bytes] = []
+        call = self._call_of(operation, arguments)
+        if (daemon := await deliver(call, self.locate, partial(_read_into, answers))) is None:
+            return answers[0]
+        result = await daemon.dispatcher.dispatch(self.caller(daemon), operation, arguments)
+        return daemon.dispatcher.find(operation).result.dump_json(result)
+
+    def refuse(self, error: TimonError) -> NoReturn:
+        self.set_status(error.status if isinstance(error, Refusal) else HTTP_STATUS[error.code])
         raise Finish(error.as_json())
 
     def write_error(self, status_code: int, **kwargs: Any) -> None:

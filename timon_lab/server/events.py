@@ -1,9 +1,10 @@
-"""The WebSocket on which browsers hear what happens."""
+"""The WebSocket on which browsers hear what happens. It stays open when another server takes the home."""
 
 import asyncio
 from typing import Any
 
 from jupyter_server.base.websocket import WebSocketMixin
+from pydantic_core import from_json
 from tornado.websocket import WebSocketClosedError, WebSocketHandler
 
 from timon_lab.model.errors import TimonError
@@ -34,17 +35,17 @@ class EventsHandler(WebSocketMixin, WebSocketHandler, TimonHandler):
         if self._sending is not None:
             self._sending.cancel()
 
-    async def _read(self, after: int | str | None, timeout: float) -> Any:
-        dispatcher = (await self.host.daemon()).dispatcher
-        return await dispatcher.dispatch(self.caller, "mission.events", {"after": after, "timeout": timeout})
+    async def _read(self, after: int | str | None, timeout: float) -> bytes:
+        return await self.ask("mission.events", {"after": after, "timeout": timeout})
 
     async def _send(self) -> None:
-        batch = self._first
+        message = self._first
         try:
             while True:
                 # Nothing queues up for a slow client: it falls behind, and is told to start afresh.
-                await self.write_message(batch.model_dump_json())
-                await asyncio.sleep(FRAME_SECONDS if batch.events else 0)
-                batch = await self._read(batch.cursor, timeout=45)
+                await self.write_message(message)
+                batch = from_json(message)
+                await asyncio.sleep(FRAME_SECONDS if batch["events"] else 0)
+                message = await self._read(batch["cursor"], timeout=45)
         except (WebSocketClosedError, TimonError):
             self.close()

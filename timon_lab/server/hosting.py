@@ -10,12 +10,13 @@ from importlib import import_module
 from typing import IO, TYPE_CHECKING
 
 from jupyter_core.paths import jupyter_path
-from tornado.httpclient import AsyncHTTPClient, HTTPClientError
 
-from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.core.principals import LOCAL_ACCOUNT
 from timon_lab.home import HEADLESS, Address, Home, Launcher
 from timon_lab.model.backends import Check
 from timon_lab.model.errors import TimonError
+
+from .relay import Call, Via, send
 
 if TYPE_CHECKING:
     from timon_lab.daemon.wiring import Daemon
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from .app import TimonLab
 
 POLL_SECONDS = 0.1
-HANDOVER_SECONDS = 5.0
+ASKING_SECONDS = 10.0
 # Whom each kind of server asks to leave.
 DISPLACES: dict[Launcher, tuple[Launcher, ...]] = {
     "lab": ("auto", "headless"),
@@ -41,7 +42,8 @@ class DaemonHost:
         self._launcher: Launcher = app.launcher
         self._lock: IO[bytes] | None = None
         self._daemon: Daemon | None = None
-        self._problem = "Timon is starting."
+        self._problem: str | None = None
+        # Clear while this server is finding out whether the home is free, or opening it.
         self._settled = asyncio.Event()
         self._opening = asyncio.Lock()
         self._life: asyncio.Task[None] | None = None
@@ -82,12 +84,20 @@ class DaemonHost:
                     self._lock.close()
                     self._lock = None
 
-    async def daemon(self) -> "Daemon":
-        """Raises with the reason if there is none."""
+    async def locate(self) -> "Daemon | Address | None":
+        """The daemon if it is here, else its owner's address, or None between two owners."""
         await self._settled.wait()
-        if self._daemon is None:
+        if self._daemon is not None:
+            return self._daemon
+        if self._problem is not None:
             raise TimonError("unavailable", self._problem)
-        return self._daemon
+        if (owner := self._owner()) and owner.problem:
+            raise TimonError("unavailable", f"{owner.problem} Then restart the server at {owner.url}.")
+        return owner
+
+    def _owner(self) -> Address | None:
+        # After a crash the address stays behind, and its port may be anyone's.
+        return self._home.read_address() if self._home.is_owned() else None
 
     @contextmanager
     def serving(self) -> Iterator[None]:
@@ -142,14 +152,12 @@ class DaemonHost:
 
     async def _wait_for_home(self) -> None:
         asked: Address | None = None
-        patience = time.monotonic() + HANDOVER_SECONDS
         while (lock := self._home.claim()) is None:
+            self._settled.set()
             # A client's probe holds the lock for an instant, so a refusal alone does not mean an owner.
-            if (owner := self._home.read_address()) and owner != asked and self._home.is_owned():
+            if (owner := self._owner()) and owner != asked:
                 asked = owner
                 await self._approach(owner)
-            if time.monotonic() > patience:
-                self._settled.set()
             await asyncio.sleep(POLL_SECONDS)
         self._lock = lock
         self._settled.clear()
@@ -160,21 +168,21 @@ class DaemonHost:
             f"The Timon home {self._home.root} belongs to the server at {owner.url} (process {owner.pid})."
         )
         if owner.launcher in DISPLACES[self._launcher]:
-            self._problem = f"{owned} It hands over as soon as no turn is running."
-            with suppress(HTTPClientError, OSError):
-                await AsyncHTTPClient().fetch(
-                    f"{owner.url}timon/api/daemon/stop",
-                    method="POST",
-                    headers={"Authorization": f"Bearer {owner.token}"},
-                    body=json.dumps({"when_idle": True}),
-                )
+            self._app.log.info("%s Timon relays to it until no turn is running, and then takes over.", owned)
+            await self._ask_to_leave(owner)
         elif self._launcher in ("auto", "headless"):
             raise TimonError("conflict", owned)
         else:
-            how = "run `timon daemon stop`" if owner.launcher in HEADLESS else "stop it"
-            self._problem = f"{owned} Use that one, or {how} and this one takes over."
-            self._settled.set()
-        self._app.log.warning(self._problem)
+            self._app.log.info("%s Timon relays to it, and takes over when it stops.", owned)
+
+    async def _ask_to_leave(self, owner: Address) -> None:
+        import httpx2
+
+        body = json.dumps({"when_idle": True}).encode()
+        call = Call("timon/api/daemon/stop", body, Via(self.root_dir, LOCAL_ACCOUNT))
+        with suppress(httpx2.TransportError, TimeoutError):
+            async with asyncio.timeout(ASKING_SECONDS), send(owner, call):
+                pass
 
     async def _open(self) -> None:
         async with self._opening:
@@ -185,7 +193,7 @@ class DaemonHost:
 
             limits = QueryLimits(self._app.query_seconds, self._app.query_bytes)
             self._daemon = await Daemon.open(self._home, self, self._app.idle_process_seconds, limits)
-            token = self._daemon.tokens.issue(Principal.user())
+            token = self._daemon.tokens.issue_for_home()
             self._home.announce(Address(self.url, token, os.getpid(), self._launcher))
             self._last_call = time.monotonic()
             self._app.log.info("Timon is ready, with the home %s", self._home.root)

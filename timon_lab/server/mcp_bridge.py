@@ -4,17 +4,21 @@ import asyncio
 from collections.abc import MutableMapping
 from contextlib import suppress
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tornado.iostream import StreamClosedError
 
+from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.errors import TimonError
 
-from .callers import TimonHandler
 from .hosting import DaemonHost
+from .passing import PassingHandler
+
+if TYPE_CHECKING:
+    from timon_lab.daemon.core.dispatch import Dispatcher
 
 
-class McpHandler(TimonHandler):
+class McpHandler(PassingHandler):
     takes_jupyter_login = False
 
     def initialize(self, host: DaemonHost) -> None:
@@ -24,6 +28,14 @@ class McpHandler(TimonHandler):
     async def post(self, server: str) -> None:
         if "Origin" in self.request.headers:
             self.refuse(TimonError("forbidden", "MCP is not for web pages. Use the REST routes."))
+        try:
+            with self.host.serving():
+                daemon = await self.daemon_or_relay(f"timon/mcp/{server}")
+                await self._serve(daemon.dispatcher, self.caller(daemon), server)
+        except TimonError as error:
+            self.refuse(error)
+
+    async def _serve(self, dispatcher: "Dispatcher", caller: Principal, server: str) -> None:
         # The SDK takes over a second to import, which Jupyter's start does not wait for.
         await asyncio.to_thread(import_module, "timon_lab.server.mcp_server")
         from .mcp_server import serve_request
@@ -39,11 +51,10 @@ class McpHandler(TimonHandler):
             ],
         }
         self._inbox.put_nowait({"type": "http.request", "body": self.request.body})
-        with self.host.serving():
-            dispatcher = (await self.host.daemon()).dispatcher
-            await serve_request(dispatcher, self.caller, server, scope, self._inbox.get, self._send)
+        await serve_request(dispatcher, caller, server, scope, self._inbox.get, self._send)
 
     def on_connection_close(self) -> None:
+        super().on_connection_close()
         self._inbox.put_nowait({"type": "http.disconnect"})
 
     async def _send(self, message: MutableMapping[str, Any]) -> None:

@@ -1,14 +1,15 @@
 """`<base_url>timon/api/<noun>/<verb>`: one route for every operation."""
 
-import asyncio
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, urlencode
 
 from pydantic import TypeAdapter
 from pydantic_core import from_json
 
 from timon_lab.model.errors import TimonError
 
-from .callers import TimonHandler
+from .callers import Refusal, TimonHandler
+from .passing import PassingHandler
 
 if TYPE_CHECKING:
     from timon_lab.daemon.core.operations import Operation
@@ -23,34 +24,26 @@ def _takes_many(operation: "Operation", name: str) -> bool:
     return any(each.get("type") == "array" for each in schema.get("anyOf", [schema]))
 
 
-class OperationHandler(TimonHandler):
-    _answering: asyncio.Future[Any] | None = None
-
+class OperationHandler(PassingHandler):
     async def get(self, path: str) -> None:
         await self._serve(path)
 
     async def post(self, path: str) -> None:
         await self._serve(path)
 
-    def on_connection_close(self) -> None:
-        """This is how an interrupted cell stops its query."""
-        if self._answering is not None:
-            self._answering.cancel()
-
     async def _serve(self, path: str) -> None:
+        name = path.replace("/", ".")
+        # With its dots escaped, no path leads out of Timon's routes on the owner.
+        target = f"timon/api/{quote(path).replace('.', '%2E')}?{urlencode(self._given(), doseq=True)}"
         try:
             with self.host.serving():
-                dispatcher = (await self.host.daemon()).dispatcher
-                operation = dispatcher.authorise(self.caller, path.replace("/", "."))
+                daemon = await self.daemon_or_relay(target, name)
+                caller = self.caller(daemon)
+                operation = daemon.dispatcher.authorise(caller, name)
                 arguments = self._body() if self.request.method == "POST" else self._query(operation)
-                self._answering = asyncio.ensure_future(
-                    dispatcher.dispatch(self.caller, operation.name, arguments)
-                )
-                result = await self._answering
+                result = await self.while_connected(daemon.dispatcher.dispatch(caller, name, arguments))
         except TimonError as error:
             self.refuse(error)
-        except asyncio.CancelledError:
-            return
         binary = isinstance(result, bytes)
         self.set_header("Content-Type", "application/octet-stream" if binary else "application/json")
         self.set_header("Cache-Control", "no-store")
@@ -70,18 +63,20 @@ class OperationHandler(TimonHandler):
     def _query(self, operation: "Operation") -> dict[str, Any]:
         if operation.writes:
             self.set_header("Allow", "POST")
-            self.refuse(
+            raise Refusal(
                 TimonError("invalid", f"{operation.name} changes something, so it takes a POST."), 405
             )
-        # JupyterLab adds a bare timestamp to defeat caches.
-        names = [
-            name
+        return {
+            name: values if _takes_many(operation, name) else values[-1]
+            for name, values in self._given().items()
+        }
+
+    def _given(self) -> dict[str, list[str]]:
+        """The query's arguments, without Jupyter's. JupyterLab adds a bare timestamp to defeat caches."""
+        return {
+            name: self.get_query_arguments(name, strip=False)
             for name in self.request.query_arguments
             if name not in JUPYTER_ARGUMENTS and not name.isdigit()
-        ]
-        given = {name: self.get_query_arguments(name, strip=False) for name in names}
-        return {
-            name: values if _takes_many(operation, name) else values[-1] for name, values in given.items()
         }
 
 

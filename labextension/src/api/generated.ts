@@ -195,7 +195,7 @@ export interface DaemonStatus {
   url: string;
   home: string;
   version: string;
-  /** The folder that Jupyter serves. */
+  /** The folder served by the Jupyter server that was called, which need not be the daemon's. */
   root_dir: string;
   running_turns: number;
 }

@@ -1,6 +1,6 @@
 """Who is calling, and what they may do."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Right = Literal[
@@ -35,6 +35,8 @@ class Principal:
     rights: frozenset[Right]
     agent_id: str | None = None
     mission_id: str | None = None
+    root_dir: str | None = field(default=None, compare=False)
+    """The folder served by the Jupyter server that relayed this call, if one did."""
 
     @classmethod
     def user(cls, account: str = LOCAL_ACCOUNT) -> "Principal":

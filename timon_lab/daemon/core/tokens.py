@@ -29,6 +29,7 @@ class Tokens:
     def __init__(self, home: Home) -> None:
         self._path = home.tokens
         self._passing: dict[str, Principal] = {}
+        self._vouching: str | None = None
         self._saved = _SAVED.validate_json(self._path.read_bytes()) if self._path.exists() else {}
         self._saving = asyncio.Lock()
 
@@ -43,6 +44,15 @@ class Tokens:
         token = _new_token()
         self._passing[_digest(token)] = principal
         return token
+
+    def issue_for_home(self) -> str:
+        """The token in the home's address file. Other servers on the home vouch for their logins with it."""
+        token = self.issue(Principal.user())
+        self._vouching = _digest(token)
+        return token
+
+    def vouches(self, token: str) -> bool:
+        return _digest(token) == self._vouching
 
     def revoke(self, token: str) -> None:
         self._passing.pop(_digest(token), None)
