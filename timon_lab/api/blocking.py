@@ -22,6 +22,7 @@ from timon_lab.model.missions import WithdrawnMessage
 from timon_lab.model.requests import Permission
 from timon_lab.model.requests import Request
 from timon_lab.model.system import DaemonStatus
+from timon_lab.model.system import ExportedView
 from timon_lab.model.system import Identity
 from timon_lab.model.system import McpAccess
 from timon_lab.model.system import McpToken
@@ -158,13 +159,19 @@ class HistoryApi:
     def query(self, query: str, params: builtins.list[Any] | builtins.dict[str, Any] | None = None) -> Table:
         """Run one read-only DuckDB query on the history views.
 
-        The views are missions, turns, messages, tool_calls and approvals. `params` fill the query's `?`
-        or `$name` slots."""
+        The views are missions, turns, messages, tool_calls and approvals; view_columns explains their
+        columns. `params` fill the query's `?` or `$name` slots."""
         return one(Table, self._call('history.query', {'query': query, 'params': params}))
 
     def arrow(self, query: str, params: builtins.list[Any] | builtins.dict[str, Any] | None = None) -> bytes:
         """Run a query as `history.query` does, and return an Arrow IPC stream, which keeps the types."""
         return self._call('history.arrow', {'query': query, 'params': params})
+
+    def export(self, folder: Folder) -> Records[ExportedView]:
+        """Write each history view to a Parquet file in a folder, all from one moment.
+
+        Files from an earlier export are replaced."""
+        return many(ExportedView, self._call('history.export', {'folder': absolute(folder)}))
 
 
 class DaemonApi:

@@ -39,6 +39,16 @@ class McpToken(Record):
     created_at: datetime
 
 
+class ExportedView(Record):
+    """A view, written as a Parquet file."""
+
+    view: str
+    path: str
+    rows: int
+    size: int
+    """In bytes."""
+
+
 class Table(Record):
     columns: list[str]
     rows: list[list[Any]]

@@ -246,6 +246,14 @@ export interface EventBatch {
   reset: boolean;
 }
 
+export interface ExportedView {
+  view: string;
+  path: string;
+  rows: number;
+  /** In bytes. */
+  size: number;
+}
+
 export interface FileChange {
   path: string;
   /** None for a new file. */
@@ -256,6 +264,10 @@ export interface FileChange {
 export interface FileMatch {
   /** Relative to the agent's working folder. */
   path: string;
+}
+
+export interface HistoryExportArguments {
+  folder: string;
 }
 
 export interface HistoryQueryArguments {
@@ -751,6 +763,8 @@ export interface Operations {
   "permission.revoke": { arguments: PermissionRevokeArguments; result: null };
   /** Run one read-only DuckDB query on the history views. */
   "history.query": { arguments: HistoryQueryArguments; result: Table };
+  /** Write each history view to a Parquet file in a folder, all from one moment. */
+  "history.export": { arguments: HistoryExportArguments; result: ExportedView[] };
   /** Show who Timon takes you for, and your rights. */
   "whoami": { arguments: WhoamiArguments; result: Identity };
   /** Show where the daemon runs. */

@@ -70,13 +70,6 @@ def test_a_damaged_database_is_an_error_and_never_an_empty_history(path, damage)
     assert path.read_bytes() == damaged
 
 
-def test_every_view_and_column_has_a_comment(path):
-    query = "SELECT table_name, comment FROM duckdb_columns() WHERE schema_name = 'main' AND NOT internal"
-    rows = with_store(path, lambda store: store.rows(query))
-    assert {row["table_name"] for row in rows} == {"missions", "turns", "messages", "tool_calls", "approvals"}
-    assert all(row["comment"] for row in rows)
-
-
 def test_writes_survive_queries_that_use_up_the_memory(path):
     hungry = "SELECT list(md5(i::TEXT)) FROM range(50000000) t(i)"
 

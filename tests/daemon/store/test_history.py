@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.errors import refused
 from tests.support.puppets import said, shell, steps
+from tests.test_manual import ROOT, examples
 
 ENDLESS = "SELECT count(*) FROM range(1000000000000) WHERE hash(range) = 1"
 
@@ -32,6 +33,35 @@ def test_a_mission_can_be_read_back_from_every_view(lab, agent):
     ]
     assert rows("tool, status, duration_ms >= 0", "tool_calls") == [["Bash", "completed", True]]
     assert rows("tool, answer, decided_by, automatic", "approvals") == [["Bash", "allow", "user", False]]
+
+
+def test_every_column_has_a_comment_that_sql_can_read(lab):
+    columns = lab.sql("from view_columns")
+    views = {"missions", "turns", "messages", "tool_calls", "approvals", "view_columns"}
+    assert set(columns.view_name) == views
+    assert columns.comment.str.len().gt(0).all() and columns.view_comment.str.len().gt(0).all()
+    for view, own in columns.groupby("view_name"):
+        names = ["column_name", "column_type"]
+        assert own[names].values.tolist() == lab.sql(f"describe {view}")[names].values.tolist()
+
+
+def test_the_manuals_query_shows_what_a_change_of_prompt_changed(lab, agent):
+    def run(prompt, tokens, *statuses):
+        lab.agents.docs.put(agent.name, "system-prompt.md", prompt)
+        calls = [
+            {"update": {"sessionUpdate": "tool_call", "toolCallId": str(n), "title": "try", "status": status}}
+            for n, status in enumerate(statuses)
+        ]
+        agent.run(steps(*calls, {"usage": [tokens, 0]}))
+
+    run("Be bold.", 100, "failed", "failed", "completed")
+    run("Be careful.", 50, "completed")
+    run("Be careful.", 70)
+    run("Be bold.", 300, "completed")
+    [query] = [each for each in examples(ROOT / "docs/sql.md", "sql") if "prompt_version" in each]
+    answer = lab.sql(query).query("agent == @agent.name")
+    shown = answer[["missions", "tokens_per_mission", "tool_calls", "failure_rate"]]
+    assert shown.values.tolist() == [[2, 200, 4, 0.5], [2, 60, 1, 0]]
 
 
 def test_text_that_is_still_streaming_can_be_queried_by_many_at_once(lab, agent):

@@ -105,7 +105,7 @@ class Store:
 
     async def write(self, change: Callable[[Connection], object]) -> None:
         """Returns once `change` is committed. It may be run twice, so it must do nothing but SQL."""
-        self._require_open()
+        self.require_open()
         committed: Future[None] = Future()
         self._jobs.put((change, committed))
         await asyncio.shield(asyncio.wrap_future(committed))
@@ -126,7 +126,7 @@ class Store:
                     return run(attempt + 1)
                 raise self._unusable("read", error) from error
 
-        self._require_open()
+        self.require_open()
         return await asyncio.get_running_loop().run_in_executor(self._readers, run)
 
     async def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
@@ -134,7 +134,7 @@ class Store:
 
     async def run_query(self, work: Callable[[Connection], T]) -> T:
         """For users' queries, which stop when cancelled, and give way when they leave Timon no memory."""
-        self._require_open()
+        self.require_open()
         cursor = self._connection.cursor()
         self._queries.add(cursor)
 
@@ -164,7 +164,7 @@ class Store:
         await asyncio.to_thread(self._readers.shutdown)
         await asyncio.to_thread(self._connection.close)
 
-    def _require_open(self) -> None:
+    def require_open(self) -> None:
         if self._closed:
             raise TimonError("unavailable", "The daemon is stopping. Try again once it has started.")
 

@@ -1,4 +1,4 @@
-"""Users' SQL over the public views, within limits."""
+"""Users' SQL over the public views, within limits, and their export."""
 
 import asyncio
 import json
@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import duckdb
 from pydantic_core import to_jsonable_python
 
+from timon_lab.daemon.core.arguments import FolderPath
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.errors import TimonError
-from timon_lab.model.system import Table
+from timon_lab.model.system import ExportedView, Table
 
 from .database import Connection, Store
+from .export import export_views
 from .sql_gate import require_public_read
 
 if TYPE_CHECKING:
@@ -74,18 +76,24 @@ def _as_rows(table: "pyarrow.Table") -> Table:
     return Table(columns=table.column_names, rows=rows)
 
 
+def _gave_way(error: Exception) -> bool:
+    """The store interrupts users' queries when it is short of memory."""
+    return "out of memory" in str(error).lower() or "interrupt" in str(error).lower()[:40]
+
+
 class HistoryOperations:
     def __init__(self, store: Store, limits: QueryLimits) -> None:
         self._store = store
         self._limits = limits
         self._places = asyncio.Semaphore(QUERIES_AT_ONCE)
+        self._exporting = asyncio.Lock()
 
     @operation("history.query", right="history:read", callers="all", featured=True, aliases=("sql",))
     async def query(self, caller: Principal, query: str, params: Parameters = None) -> Table:
         """Run one read-only DuckDB query on the history views.
 
-        The views are missions, turns, messages, tool_calls and approvals. `params` fill the query's `?`
-        or `$name` slots.
+        The views are missions, turns, messages, tool_calls and approvals; view_columns explains their
+        columns. `params` fill the query's `?` or `$name` slots.
         """
         return await self._run(query, params, min(JSON_BYTES, self._limits.result_bytes), _as_rows)
 
@@ -93,6 +101,26 @@ class HistoryOperations:
     async def arrow(self, caller: Principal, query: str, params: Parameters = None) -> bytes:
         """Run a query as `history.query` does, and return an Arrow IPC stream, which keeps the types."""
         return await self._run(query, params, self._limits.result_bytes, _as_arrow)
+
+    @operation("history.export", right="history:read", writes=True)
+    async def export(self, caller: Principal, folder: FolderPath) -> list[ExportedView]:
+        """Write each history view to a Parquet file in a folder, all from one moment.
+
+        Files from an earlier export are replaced.
+        """
+        try:
+            async with self._exporting:
+                return await self._store.run_query(
+                    lambda cursor: export_views(cursor, folder, self._store.require_open)
+                )
+        except (duckdb.Error, OSError) as error:
+            self._store.require_open()
+            fix = (
+                "Try again when no heavy query runs."
+                if _gave_way(error)
+                else "Check the folder's permissions and the disk's free space."
+            )
+            raise TimonError("unavailable", f"The export to {folder} failed: {error}. {fix}") from None
 
     async def _run(self, query: str, params: Parameters, limit: int, encode: Callable[[Any], T]) -> T:
         if len(query) > QUERY_CHARACTERS:
@@ -111,7 +139,9 @@ class HistoryOperations:
             raise TimonError("quota", "The query is nested too deeply. Flatten it with WITH.") from None
         # An error met while rows are being read comes through Arrow, as an OSError.
         except (duckdb.Error, OSError, OverflowError, ValueError) as error:
-            if "out of memory" in str(error).lower() or "interrupt" in str(error).lower()[:40]:
+            # Closing the store interrupts queries too.
+            self._store.require_open()
+            if _gave_way(error):
                 raise TimonError(
                     "quota", "The query needs too much memory. Filter or aggregate earlier."
                 ) from None

@@ -4,12 +4,12 @@ from typing import Any
 
 from timon_lab.model.errors import TimonError
 
-from .views import VIEWS
+from .views import QUERYABLE
 
-PUBLIC_VIEWS = tuple(view.name for view in VIEWS)
+PUBLIC_VIEWS = tuple(view.name for view in QUERYABLE)
 TABLE_FUNCTIONS = ("range", "generate_series", "unnest", "json_each", "json_tree")
 QUERY_NODES = ("SELECT_NODE", "SET_OPERATION_NODE", "RECURSIVE_CTE_NODE", "CTE_NODE")
-_VIEWS_ARE = f"The views are {', '.join(PUBLIC_VIEWS)}; DESCRIBE shows the columns of one."
+_VIEWS_ARE = f"The views are {', '.join(PUBLIC_VIEWS)}; the last explains the columns of each."
 _ONLY_READS = "History is read-only: send one SELECT, DESCRIBE or SUMMARIZE statement."
 
 

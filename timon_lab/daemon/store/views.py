@@ -67,14 +67,20 @@ VIEWS = (
                 "(SELECT arg_max(t.model, t.turn) FROM store.turns t WHERE t.mission_id = m.id)",
                 "The model of its latest turn",
             ),
+            Column(
+                "prompt_version",
+                "(SELECT any_value(left(sha256(p.text), 12)) FROM store.prompts p WHERE p.mission_id = m.id)",
+                "A hash of the whole prompt that it started with: the same text gives the same version",
+            ),
             Column("state", "m.state", "queued, working, waiting, turn_done, interrupted or closed"),
             Column("reason", "m.reason", _REASON),
             Column("permission_mode", "m.permission_mode", "plan, ask, accept-edits or bypass"),
             Column("cwd", "m.cwd", "The working folder"),
             Column("owner", "m.owner", "The account it runs for"),
             Column("started_by", "m.started_by", "The account or agent that started it"),
-            Column("origin", "m.origin", "chat, cell, cli or api"),
+            Column("origin", "m.origin", "chat, cell, map, cli or api"),
             Column("parent_id", "m.parent_id", "The mission that started it, if any"),
+            Column("batch_id", "m.batch_id", "The map that it is a row of"),
             Column("started_at", "m.started_at", "When it started"),
             Column("updated_at", "m.updated_at", "When it last changed"),
             Column("turns", "m.turn", "How many messages it has accepted"),
@@ -156,6 +162,23 @@ VIEWS = (
     ),
 )
 
+# DuckDB's own catalogue would show the private tables too.
+VIEW_COLUMNS = View(
+    "view_columns",
+    "One row per column of a public view",
+    "duckdb_columns() c JOIN duckdb_views() v ON v.view_oid = c.table_oid"
+    " WHERE c.schema_name = 'main' AND c.database_name = current_database() AND NOT v.internal"
+    " ORDER BY c.table_name, c.column_index",
+    (
+        Column("view_name", "c.table_name", "The view"),
+        Column("column_name", "c.column_name", "The column"),
+        Column("column_type", "c.data_type", "Its DuckDB type"),
+        Column("comment", "c.comment", "What the column means"),
+        Column("view_comment", "v.comment", "What a row of the view is"),
+    ),
+)
+QUERYABLE = (*VIEWS, VIEW_COLUMNS)
+
 
 def _literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
@@ -164,7 +187,7 @@ def _literal(text: str) -> str:
 def create_views(connection: duckdb.DuckDBPyConnection) -> None:
     """Views hold no data, so they are made anew at each start and need no migration."""
     statements = []
-    for view in VIEWS:
+    for view in QUERYABLE:
         columns = ", ".join(f'{column.expression} AS "{column.name}"' for column in view.columns)
         statements.append(f"CREATE OR REPLACE VIEW main.{view.name} AS SELECT {columns} FROM {view.source}")
         statements.append(f"COMMENT ON VIEW main.{view.name} IS {_literal(view.comment)}")
