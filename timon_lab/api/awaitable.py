@@ -19,6 +19,14 @@ from timon_lab.model.missions import Attachment
 from timon_lab.model.missions import Mission
 from timon_lab.model.missions import TurnResult
 from timon_lab.model.missions import WithdrawnMessage
+from timon_lab.model.notebooks import CellResult
+from timon_lab.model.notebooks import CellRun
+from timon_lab.model.notebooks import Consultation
+from timon_lab.model.notebooks import NotebookContents
+from timon_lab.model.notebooks import Order
+from timon_lab.model.notebooks import PageState
+from timon_lab.model.notebooks import PageWork
+from timon_lab.model.notebooks import Report
 from timon_lab.model.requests import Permission
 from timon_lab.model.requests import Request
 from timon_lab.model.system import DaemonStatus
@@ -62,6 +70,78 @@ class AsyncPermissionsApi:
     async def revoke(self, permission_id: str) -> None:
         """Take back a remembered answer, so that the agent has to ask again."""
         await self._call('permission.revoke', {'permission_id': permission_id})
+
+
+class AsyncNotebooksPagesApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def wait(self, page: PageState, *, timeout: float = 25) -> PageWork:
+        """For JupyterLab: say which notebooks a browser tab has open, and wait until it has orders."""
+        return one(PageWork, await self._call('notebook.page.wait', {'page': page, 'timeout': timeout}))
+
+    async def take(self, page_id: str) -> Records[Order]:
+        """For JupyterLab: take a tab's orders. Each is given once."""
+        return many(Order, await self._call('notebook.page.take', {'page_id': page_id}))
+
+    async def report(self, page_id: str, order_id: str, report: Report) -> None:
+        """For JupyterLab: say what came of an order."""
+        await self._call('notebook.page.report', {'page_id': page_id, 'order_id': order_id, 'report': report})
+
+
+class AsyncNotebooksApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+        self.pages = AsyncNotebooksPagesApi(call)
+
+    async def read(self, path: Folder, *, start: str | None = None, cell: str | None = None, offset: int = 0) -> NotebookContents:
+        """Read a notebook's cells, with IDs, outputs and images, as the user has them now.
+
+        Use the notebook tools, not file tools, on .ipynb files. To read on, pass `next` as `start`.
+        `cell` gives one cell with more of its output, from `offset`."""
+        return one(NotebookContents, await self._call('notebook.read', {'path': absolute(path), 'start': start, 'cell': cell, 'offset': offset}))
+
+    async def insert(self, path: Folder, source: str, *, type: Literal['code', 'markdown', 'raw'] = 'code', after: str | None = None, before: str | None = None) -> CellResult:
+        """Add a cell at the end, or `after` or `before` a cell ID. A missing notebook is created."""
+        return one(CellResult, await self._call('notebook.insert', {'path': absolute(path), 'source': source, 'type': type, 'after': after, 'before': before}))
+
+    async def edit(self, path: Folder, cell: str, source: str) -> CellResult:
+        """Replace a cell's whole source, by its ID. Refused if it has changed since you read it."""
+        return one(CellResult, await self._call('notebook.edit', {'path': absolute(path), 'cell': cell, 'source': source}))
+
+    async def delete(self, path: Folder, cell: str) -> CellResult:
+        """Delete a cell, by its ID. Refused if it has changed since you read it."""
+        return one(CellResult, await self._call('notebook.delete', {'path': absolute(path), 'cell': cell}))
+
+    async def run(self, path: Folder, cell: str, *, timeout: float = 45, interrupt: bool = False) -> CellRun:
+        """Run a cell, by its ID, and return its output. Variables last between calls.
+
+        While it is `running`, call again to keep waiting, or with `interrupt` to stop it."""
+        return one(CellRun, await self._call('notebook.run', {'path': absolute(path), 'cell': cell, 'timeout': timeout, 'interrupt': interrupt}))
+
+    async def ask(self, path: Folder, cell: str, agent: str, question: str = '') -> Consultation:
+        """Ask an agent about a cell, or with no question to fix it, and return at once.
+
+        Its changes to the notebook become proposals. Asking it about the same cell again is a follow-up."""
+        return one(Consultation, await self._call('notebook.ask', {'path': absolute(path), 'cell': cell, 'agent': agent, 'question': question}))
+
+    async def consultations(self, path: Folder) -> Records[Consultation]:
+        """List what agents were asked about a notebook's cells, with the changes that they propose."""
+        return many(Consultation, await self._call('notebook.consultations', {'path': absolute(path)}))
+
+    async def accept(self, proposal_id: str, *, old_source: str | None = None, new_source: str | None = None) -> CellResult:
+        """Make a proposed change.
+
+        If the cell has changed since, pass its text as `old_source`, and perhaps a merged `new_source`."""
+        return one(CellResult, await self._call('notebook.accept', {'proposal_id': proposal_id, 'old_source': old_source, 'new_source': new_source}))
+
+    async def reject(self, proposal_id: str) -> None:
+        """Turn down a proposed change."""
+        await self._call('notebook.reject', {'proposal_id': proposal_id})
+
+    async def dismiss(self, mission_id: str) -> None:
+        """End a consultation: stop its agent, and drop the proposals that are still open."""
+        await self._call('notebook.dismiss', {'mission_id': mission_id})
 
 
 class AsyncMissionsApi:
@@ -293,6 +373,7 @@ class AsyncApi:
         self.history = AsyncHistoryApi(call)
         self.mcp = AsyncMcpApi(call)
         self.missions = AsyncMissionsApi(call)
+        self.notebooks = AsyncNotebooksApi(call)
         self.permissions = AsyncPermissionsApi(call)
         self.requests = AsyncRequestsApi(call)
 

@@ -176,6 +176,42 @@ export interface Capabilities {
   enforcement: string;
 }
 
+export interface Cell {
+  id: string;
+  /** Its place in the notebook, from 1. */
+  number: number;
+  type: "code" | "markdown" | "raw";
+  source: string;
+  execution_count: number | null;
+  /** As text. `[picture 1]` stands for the first of the result's pictures. */
+  output: string;
+}
+
+export interface CellChange {
+  cell: string;
+  type: "code" | "markdown" | "raw";
+  /** None for a new cell. */
+  old_source: string | null;
+  /** None deletes the cell. */
+  new_source: string | null;
+  /** Where a new cell goes: below this one, first if empty, last if None. */
+  after: string | null;
+}
+
+export interface CellResult {
+  cell: string;
+  status: "saved" | "unsaved" | "proposed";
+  note: string | null;
+}
+
+export interface CellRun {
+  pictures: Picture[];
+  cell: string;
+  status: "ok" | "error" | "running";
+  output: string;
+  note: string | null;
+}
+
 export interface ChangedEvent {
   seq: number;
   type: "changed";
@@ -188,6 +224,15 @@ export interface Check {
   status: "ok" | "failed" | "absent";
   detail: string;
   fix: string | null;
+}
+
+export interface Consultation {
+  mission_id: string;
+  turn: number;
+  agent: string;
+  path: string;
+  cell: string;
+  proposals: Proposal[];
 }
 
 export interface DaemonStatus {
@@ -212,6 +257,13 @@ export interface DeltaEvent {
   mission_id: string;
   part_seq: number;
   text: string;
+}
+
+export interface Disguise {
+  put_on: string;
+  call_off: string;
+  /** To keep out of the outputs. */
+  secret: string;
 }
 
 export interface Doc {
@@ -453,6 +505,89 @@ export interface NameCheck {
   suggestion: string | null;
 }
 
+export interface NotebookAcceptArguments {
+  proposal_id: string;
+  old_source?: string | null;
+  new_source?: string | null;
+}
+
+export interface NotebookAskArguments {
+  path: string;
+  cell: string;
+  agent: string;
+  question?: string;
+}
+
+export interface NotebookConsultationsArguments {
+  path: string;
+}
+
+export interface NotebookContents {
+  pictures: Picture[];
+  path: string;
+  language: string;
+  cell_count: number;
+  cells: Cell[];
+  /** Pass it as `start` to read on. */
+  next: string | null;
+}
+
+export interface NotebookDeleteArguments {
+  path: string;
+  cell: string;
+}
+
+export interface NotebookDismissArguments {
+  mission_id: string;
+}
+
+export interface NotebookEditArguments {
+  path: string;
+  cell: string;
+  source: string;
+}
+
+export interface NotebookInsertArguments {
+  path: string;
+  source: string;
+  type?: "code" | "markdown" | "raw";
+  after?: string | null;
+  before?: string | null;
+}
+
+export interface NotebookPageReportArguments {
+  page_id: string;
+  order_id: string;
+  report: Report;
+}
+
+export interface NotebookPageTakeArguments {
+  page_id: string;
+}
+
+export interface NotebookPageWaitArguments {
+  page: PageState;
+  timeout?: number;
+}
+
+export interface NotebookReadArguments {
+  path: string;
+  start?: string | null;
+  cell?: string | null;
+  offset?: number;
+}
+
+export interface NotebookRejectArguments {
+  proposal_id: string;
+}
+
+export interface NotebookRunArguments {
+  path: string;
+  cell: string;
+  timeout?: number;
+  interrupt?: boolean;
+}
+
 export interface NoticePart {
   /** Its place in the mission, from 1, without gaps. */
   seq: number;
@@ -462,6 +597,40 @@ export interface NoticePart {
   text: string;
   /** It is shown even where nothing else is. */
   warning: boolean;
+}
+
+export interface OpenNotebook {
+  path: string;
+  unsaved: boolean;
+}
+
+export interface Order {
+  id: string;
+  path: string;
+  kind: "read" | "change" | "run" | "interrupt" | "show" | "refresh";
+  /** The first cell whose outputs a read wants: the very first if empty, none if None. */
+  outputs_from: string | null;
+  change: CellChange | null;
+  /** To run, to interrupt, or to show the outputs of. */
+  cell: StoredCell | null;
+  disguise: Disguise | null;
+}
+
+export interface PageState {
+  id: string;
+  /** Shared by the tabs that share a browser's connections. */
+  browser: string;
+  /** Counts the tab's calls, which can overtake each other. */
+  round: number;
+  used_at: number;
+  notebooks: OpenNotebook[];
+}
+
+export interface PageWork {
+  /** There are orders to take. */
+  waiting: boolean;
+  /** Seconds to let pass before calling again. */
+  pause: number;
 }
 
 export interface PartEvent {
@@ -489,6 +658,12 @@ export interface PermissionRevokeArguments {
   permission_id: string;
 }
 
+export interface Picture {
+  media_type: string;
+  /** Base64. */
+  data: string;
+}
+
 export interface PlanPart {
   /** Its place in the mission, from 1, without gaps. */
   seq: number;
@@ -503,6 +678,22 @@ export interface PlanStep {
   status: "pending" | "in_progress" | "completed";
 }
 
+export interface Proposal {
+  cell: string;
+  type: "code" | "markdown" | "raw";
+  /** None for a new cell. */
+  old_source: string | null;
+  /** None deletes the cell. */
+  new_source: string | null;
+  /** Where a new cell goes: below this one, first if empty, last if None. */
+  after: string | null;
+  id: string;
+  turn: number;
+  status: "open" | "accepted" | "rejected";
+  /** It is a code block of the agent's answer, not a tool call. */
+  from_text: boolean;
+}
+
 export interface QuestionResult {
   answer: string | null;
   /** What to do while there is no answer. */
@@ -513,6 +704,17 @@ export interface QueuedMessage {
   turn: number;
   /** The start of the message. */
   text: string;
+}
+
+export interface Report {
+  /** With `closed` and `changed`, the notebook is not open or the cell not as ordered: nothing was done. */
+  outcome: "done" | "closed" | "changed" | "failed";
+  problem?: string | null;
+  snapshot?: Snapshot | null;
+  /** After a run. */
+  cell?: StoredCell | null;
+  raised?: boolean;
+  saved?: boolean;
 }
 
 export interface Request {
@@ -558,6 +760,25 @@ export interface RequestPart {
   at: string;
   kind: "request";
   request: Request;
+}
+
+export interface Snapshot {
+  cells: StoredCell[];
+  language: string;
+  kernel_name?: string;
+  /** The kernel of an open notebook. */
+  kernel_id?: string | null;
+}
+
+export interface StoredCell {
+  id: string;
+  type: "code" | "markdown" | "raw";
+  source: string;
+  execution_count?: number | null;
+  /** In the notebook format. None where they were left out. */
+  outputs?: Record<string, unknown>[] | null;
+  editable?: boolean;
+  deletable?: boolean;
 }
 
 export interface Table {
@@ -761,6 +982,32 @@ export interface Operations {
   "permission.list": { arguments: PermissionListArguments; result: Permission[] };
   /** Take back a remembered answer, so that the agent has to ask again. */
   "permission.revoke": { arguments: PermissionRevokeArguments; result: null };
+  /** Read a notebook's cells, with IDs, outputs and images, as the user has them now. */
+  "notebook.read": { arguments: NotebookReadArguments; result: NotebookContents };
+  /** Add a cell at the end, or `after` or `before` a cell ID. A missing notebook is created. */
+  "notebook.insert": { arguments: NotebookInsertArguments; result: CellResult };
+  /** Replace a cell's whole source, by its ID. Refused if it has changed since you read it. */
+  "notebook.edit": { arguments: NotebookEditArguments; result: CellResult };
+  /** Delete a cell, by its ID. Refused if it has changed since you read it. */
+  "notebook.delete": { arguments: NotebookDeleteArguments; result: CellResult };
+  /** Run a cell, by its ID, and return its output. Variables last between calls. */
+  "notebook.run": { arguments: NotebookRunArguments; result: CellRun };
+  /** Ask an agent about a cell, or with no question to fix it, and return at once. */
+  "notebook.ask": { arguments: NotebookAskArguments; result: Consultation };
+  /** List what agents were asked about a notebook's cells, with the changes that they propose. */
+  "notebook.consultations": { arguments: NotebookConsultationsArguments; result: Consultation[] };
+  /** Make a proposed change. */
+  "notebook.accept": { arguments: NotebookAcceptArguments; result: CellResult };
+  /** Turn down a proposed change. */
+  "notebook.reject": { arguments: NotebookRejectArguments; result: null };
+  /** End a consultation: stop its agent, and drop the proposals that are still open. */
+  "notebook.dismiss": { arguments: NotebookDismissArguments; result: null };
+  /** For JupyterLab: say which notebooks a browser tab has open, and wait until it has orders. */
+  "notebook.page.wait": { arguments: NotebookPageWaitArguments; result: PageWork };
+  /** For JupyterLab: take a tab's orders. Each is given once. */
+  "notebook.page.take": { arguments: NotebookPageTakeArguments; result: Order[] };
+  /** For JupyterLab: say what came of an order. */
+  "notebook.page.report": { arguments: NotebookPageReportArguments; result: null };
   /** Run one read-only DuckDB query on the history views. */
   "history.query": { arguments: HistoryQueryArguments; result: Table };
   /** Write each history view to a Parquet file in a folder, all from one moment. */

@@ -1,0 +1,50 @@
+"""Makes one run of one cell in a Python kernel act as an agent."""
+
+from timon_lab.model.notebooks import Disguise
+
+# The kernel itself puts the variables back, so that it happens after an error, an interrupt or a closed tab.
+# It may run any Python 3, and need not have Timon installed.
+HOOKS = """
+import os
+from IPython import get_ipython
+
+shell, before, depth = get_ipython(), {}, 0
+
+def enter(info):
+    global depth
+    if depth:
+        depth += 1
+    elif info.raw_cell == source:
+        depth = 1
+        before.update({name: os.environ.get(name) for name in variables})
+        os.environ.update(variables)
+
+def leave(result):
+    global depth
+    if depth == 1:
+        call_off()
+    depth = max(depth - 1, 0)
+
+def call_off():
+    for name, value in before.items():
+        os.environ.pop(name, None)
+        if value is not None:
+            os.environ[name] = value
+    # Replaced, not changed: IPython may be going through these lists.
+    for event, hook in (("pre_run_cell", enter), ("post_run_cell", leave)):
+        shell.events.callbacks[event] = [each for each in shell.events.callbacks[event] if each is not hook]
+    del shell._timon_call_off
+
+getattr(shell, "_timon_call_off", int)()
+shell._timon_call_off = call_off
+shell.events.register("pre_run_cell", enter)
+shell.events.register("post_run_cell", leave)
+"""
+CALL_OFF = "getattr(__import__('IPython').get_ipython(), '_timon_call_off', int)()"
+
+
+def disguise(source: str, url: str, token: str) -> Disguise:
+    """As expressions, which a kernel neither echoes to its clients nor keeps in its history."""
+    given = {"source": source, "variables": {"TIMON_URL": url, "TIMON_TOKEN": token}}
+    put_on = f"__import__('builtins').exec({HOOKS!r}, {given!r})"
+    return Disguise(put_on=put_on, call_off=CALL_OFF, secret=token)

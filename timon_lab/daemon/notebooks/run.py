@@ -1,0 +1,112 @@
+"""One run of one cell, in the open notebook's kernel or in one of Timon's."""
+
+import asyncio
+from contextlib import suppress
+
+from timon_lab.daemon.core.background import in_background
+from timon_lab.model.errors import TimonError
+from timon_lab.model.notebooks import CellRun, Disguise, Order, Snapshot, StoredCell
+from timon_lab.model.tools import Picture
+
+from .access import Access
+from .cells import changed, find
+from .disguise import disguise
+from .documents import UNSAVED, Documents
+from .kernel import Kernel
+from .kernels import Kernels
+from .outputs import Outputs
+from .reading import output_text
+from .turns import ended_turn
+
+GLANCE_SECONDS = 3.0
+NEW_KERNEL = "This ran in a new kernel, in which no other cell has run yet."
+STILL_RUNNING = "Make the same call again to keep waiting: it does not run twice. `interrupt` stops it."
+NOT_BEGUN = "The run was called off before it began."
+
+
+class Run:
+    def __init__(
+        self, access: Access, documents: Documents, kernels: Kernels, snapshot: Snapshot, cell: StoredCell
+    ) -> None:
+        self.cell, self.kernel_id = cell.model_copy(update={"outputs": None}), snapshot.kernel_id
+        self._place, self._missions = access.place, access.missions
+        self._documents, self._kernels, self._kernel_name = documents, kernels, snapshot.kernel_name
+        self._kernel: Kernel | None = None
+        self._outputs = Outputs()
+        self._notes: list[str] = []
+        self.work = in_background(self._as_caller(access.turn))
+        # Its caller may never come back for the failure.
+        self.work.add_done_callback(lambda work: work.cancelled() or work.exception())
+
+    async def interrupt(self) -> None:
+        if self._kernel is None:
+            self._documents.pages.tell(self._place, Order(kind="interrupt", cell=self.cell))
+        elif not await self._kernel.interrupt(self._outputs):
+            self.work.cancel()
+
+    async def result(self) -> CellRun:
+        """How it ended, or how far it is."""
+        pictures: list[Picture] = []
+        if not self.work.done():
+            output = output_text(await self._so_far(), pictures)
+            return CellRun(cell=self.cell.id, status="running", output=output, note=STILL_RUNNING)
+        if self.work.cancelled():
+            raise TimonError("conflict", NOT_BEGUN)
+        ran, raised = self.work.result()
+        return CellRun(
+            cell=ran.id,
+            status="error" if raised else "ok",
+            output=output_text(ran, pictures),
+            pictures=pictures,
+            note=" ".join(self._notes) or None,
+        )
+
+    async def _so_far(self) -> StoredCell:
+        if self._kernel is None:
+            with suppress(TimonError, TimeoutError):
+                async with asyncio.timeout(GLANCE_SECONDS):
+                    return find(await self._documents.read(self._place, self.cell.id), self.cell.id)
+        fields = {"outputs": self._outputs.gathered, "execution_count": self._outputs.execution_count}
+        return self.cell.model_copy(update=fields)
+
+    async def _as_caller(self, turn: int | None) -> tuple[StoredCell, bool]:
+        around = self._missions.around
+        token = around.tokens.issue(self._place.caller)
+        watch = in_background(self._stop_with(turn))
+        try:
+            worn = disguise(self.cell.source, around.url, token)
+            return await self._in_tab(worn) or await self._in_own_kernel(worn)
+        finally:
+            watch.cancel()
+            around.tokens.revoke(token)
+
+    async def _stop_with(self, turn: int | None) -> None:
+        if turn and (mission_id := self._place.caller.mission_id):
+            with suppress(TimonError):
+                if (await ended_turn(self._missions, mission_id, turn)).state == "interrupted":
+                    await self.interrupt()
+
+    async def _in_tab(self, worn: Disguise) -> tuple[StoredCell, bool] | None:
+        order = Order(kind="run", cell=self.cell, disguise=worn if self._place.caller.mission_id else None)
+        if (report := await self._documents.pages.ask(self._place, order, timeout=None)) is None:
+            return None
+        if report.cell is None:
+            raise changed(self.cell.id)
+        self._documents.refresh(self._place)
+        if not report.saved:
+            self._notes.append(UNSAVED)
+        return report.cell, report.raised
+
+    async def _in_own_kernel(self, worn: Disguise) -> tuple[StoredCell, bool]:
+        self._kernel, is_new = await self._kernels.at(self._place, self._kernel_name)
+        if is_new:
+            self._notes.append(NEW_KERNEL)
+        self._outputs.secrets.append(worn.secret)
+        raised = await self._kernel.run(self.cell.source, worn, self._outputs)
+        ran = await self._so_far()
+        try:
+            if not await self._documents.show(self._place, ran):
+                self._notes.append(UNSAVED)
+        except (TimonError, OSError) as error:
+            self._notes.append(f"The cell ran, but its output was not saved: {error}")
+        return ran, raised
