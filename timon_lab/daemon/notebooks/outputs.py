@@ -20,7 +20,9 @@ class Outputs:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self.secrets = list(secrets)
         self.execution_count: int | None = None
-        self._clear()
+        self._outputs: list[Json] = []
+        self._displays: dict[str | None, list[Json]] = {}
+        self._room, self._clear_next = KEPT_CHARACTERS, False
 
     @property
     def gathered(self) -> list[Json]:
@@ -65,7 +67,6 @@ class Outputs:
             self._outputs.append(OVERFLOW)
 
     def _clear(self) -> None:
-        self._outputs: list[Json] = []
-        self._displays: dict[str | None, list[Json]] = {}
-        self._room: int = KEPT_CHARACTERS
-        self._clear_next = False
+        self._outputs = []
+        self._displays = {}
+        self._room, self._clear_next = KEPT_CHARACTERS, False

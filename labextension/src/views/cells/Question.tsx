@@ -1,0 +1,80 @@
+import { useEffect, useRef, useState } from 'react';
+
+import { loadDraft, saveDraft } from '../chat/drafts';
+import { Button } from '../common/buttons';
+import { Problem } from '../common/states';
+import { useCatalogue, useStore } from '../services';
+import type { NotebookHelp } from './help';
+
+export interface CellProps {
+  help: NotebookHelp;
+  cellId: string;
+}
+
+export function AgentChoice({ help }: { help: NotebookHelp }) {
+  const { agents } = useCatalogue();
+  useStore(help);
+  if (!agents.length) return null;
+  return (
+    <select aria-label="Agent" value={help.agent} onChange={event => help.choose(event.target.value)}>
+      {agents.map(({ name }) => (
+        <option key={name}>{name}</option>
+      ))}
+    </select>
+  );
+}
+
+/** With `agent`, it is a follow-up. */
+export function Question({ help, cellId, agent }: CellProps & { agent?: string }) {
+  const form = useStore(help).forms[cellId];
+  const draftKey = `cell:${help.notebook.path()}:${cellId}`;
+  const [text, setText] = useState(() => loadDraft(draftKey).text);
+  const box = useRef<HTMLTextAreaElement>(null);
+  const opened = form?.opened;
+  useEffect(() => {
+    if (opened) box.current?.focus();
+  }, [opened]);
+
+  const edit = (typed: string) => {
+    saveDraft(draftKey, { text: typed, attachments: [] });
+    setText(typed);
+  };
+  const send = async () => {
+    if (!text.trim() || form?.busy) return;
+    // The follow-up box takes this one's place before the call returns, and must not start with its text.
+    saveDraft(draftKey, { text: '', attachments: [] });
+    edit((await help.ask(cellId, text, agent)) ? '' : text);
+  };
+  const label = agent ? 'Ask a follow-up' : 'Ask about this cell, or say what to change';
+  return (
+    <div className="timon-cell-question">
+      <textarea
+        ref={box}
+        rows={1}
+        aria-label={label}
+        placeholder={label}
+        value={text}
+        readOnly={form?.busy}
+        onChange={event => edit(event.target.value)}
+        onKeyDown={event => {
+          if (event.key === 'Escape') {
+            event.currentTarget.parentElement?.closest<HTMLElement>('[tabindex]')?.focus();
+            help.closeForm(cellId);
+          }
+          if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
+          event.preventDefault();
+          void send();
+        }}
+      />
+      {!agent && <AgentChoice help={help} />}
+      <Button
+        look={agent ? 'plain' : 'primary'}
+        disabled={!text.trim() || form?.busy}
+        onClick={() => void send()}
+      >
+        Ask
+      </Button>
+      <Problem message={form?.error} />
+    </div>
+  );
+}

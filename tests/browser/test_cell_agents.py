@@ -1,0 +1,204 @@
+"""Agents at work in an open notebook, and asking one about a cell."""
+
+import json
+import os
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.lab_page import LabPage
+from tests.daemon.notebooks.desk import WHO, Worker, saved_cells, sources, tool, write_notebook
+from tests.support import clis
+from tests.support.model_server import Call, Gate, Say
+from tests.support.puppets import steps
+from tests.support.server import until
+
+
+class Notebook:
+    def __init__(self, ui, path):
+        self.ui, self.path, self.ids = ui, path, list(saved_cells(path))
+        self.proposal = ui.notebook.get_by_role("group", name="Proposed change")
+
+    def button(self, name):
+        return self.ui.notebook.get_by_role("button", name=name, exact=True)
+
+    def editor(self, index):
+        return self.ui.cells.nth(index).locator(".cm-content")
+
+    def output(self, index):
+        return self.ui.cells.nth(index).locator(".jp-OutputArea")
+
+    def type(self, index, text):
+        self.editor(index).click()
+        self.ui.page.keyboard.press("ControlOrMeta+End")
+        self.ui.page.keyboard.type(text)
+
+    def run(self, index):
+        self.editor(index).click()
+        self.ui.page.keyboard.press("ControlOrMeta+Enter")
+
+    def ask(self, agent, question):
+        self.ui.notebook.get_by_label("Agent", exact=True).select_option(agent)
+        box = self.ui.notebook.get_by_role("textbox", name="Ask about this cell")
+        box.fill(question)
+        box.press("Enter")
+
+
+def taking_orders(ui):
+    """A tab's first order for a notebook shows that the daemon knows that it is open."""
+    return ui.page.expect_request("**/notebook/consultations*")
+
+
+def opened(ui, *cells):
+    with taking_orders(ui):
+        path = ui.open_notebook(*cells)
+    return Notebook(ui, path)
+
+
+def expect_to_save_with_no_dialog(ui):
+    ui.page.evaluate("void jupyterapp.commands.execute('docmanager:save')")
+    ui.page.wait_for_function(
+        "!jupyterapp.shell.currentWidget.model.dirty || document.querySelector('.jp-Dialog')"
+    )
+    assert ui.page.locator(".jp-Dialog").count() == 0
+
+
+@pytest.mark.real_cli
+def test_fix_with_agent_repairs_a_cell_through_a_diff_while_the_user_types(ui, lab, server, model):
+    clis.require("claude")
+    lab.agents.create("fixer", cwd=server.root, backend="claude", prompt="Fix.", permission_mode="bypass")
+    book = opened(ui, "units = 120", "print(unit * 2)", "notes = ")
+    ui.run_all()
+    ui.notebook.get_by_label("Agent", exact=True).select_option("fixer")
+
+    def edit(source):
+        return Call("notebook_edit", {"path": book.path.name, "cell": book.ids[1], "source": source})
+
+    gate = Gate()
+    model.script(edit("print(240)"), Say("It is ", gate, then="a constant."))
+    book.button("Fix with agent").click()
+    book.type(2, "'not sa")
+    expect(ui.cells.nth(1).get_by_role("log")).to_contain_text("It is")
+    expect(book.proposal.locator("ins")).to_have_text("print(240)")
+    assert "NameError" in model.requests[0].text
+    gate.release()
+    ui.page.keyboard.type("ved'")
+    book.button("Reject").click()
+    expect(ui.cells.nth(1)).to_contain_text("Rejected: Change cell 2")
+    assert ui.cell_sources()[1] == "print(unit * 2)"
+
+    expect(book.button("Fix with agent")).to_be_visible()
+    model.script(edit("print(units * 2)"), Say("A slip of the name."))
+    book.button("Fix with agent").click()
+    expect(book.proposal.locator("del")).to_have_text("print(unit * 2)")
+    book.button("Accept and run").click()
+    expect(book.output(1)).to_have_text("240")
+    assert ui.cell_sources() == ["units = 120", "print(units * 2)", "notes = 'not saved'"]
+    expect_to_save_with_no_dialog(ui)
+    assert sources(book.path) == ui.cell_sources() and "fixer" not in book.path.read_text()
+    book.button("Close").click()
+    expect(ui.notebook.locator(".timon-cell")).to_have_count(0)
+
+
+def test_an_agents_changes_are_live_and_can_be_undone_and_leave_the_keyboard_alone(ui, lab, new_agent):
+    book = opened(ui, "a = '😀'", "b = 2", "c = 3")
+    work = Worker(lab, new_agent(permission_mode="bypass"), book.path)
+    first, second, third = book.ids
+    book.type(2, "0")
+    assert work("read")["cells"][2]["source"] == "c = 30"
+    ui.page.keyboard.type("0")
+    assert "Read it again" in work("edit", cell=third, source="c = 4")
+
+    assert work("edit", cell=first, source="a = '😁'")["status"] == "saved"
+    work("insert", source="# Title", type="markdown", before=first)
+    work("delete", cell=second)
+    assert work("run", cell=first)["status"] == "ok"
+    ui.page.keyboard.type("1")
+    expect(ui.cells.first.locator("h1")).to_contain_text("Title")
+    assert ui.cell_sources() == ["# Title", "a = '😁'", "c = 3001"]
+    assert sources(book.path) == ["# Title", "a = '😁'", "c = 300"]
+
+    book.editor(1).click()
+    ui.page.keyboard.press("ControlOrMeta+z")
+    expect(book.editor(1)).to_have_text("a = '😀'")
+    ui.command("notebook:undo-cell-action")
+    assert ui.cell_sources() == ["# Title", "a = '😀'", "b = 2", "c = 3001"]
+    expect_to_save_with_no_dialog(ui)
+
+    book.type(3, "2")
+    write_notebook(book.path, theirs="from git")
+    assert work("insert", source="d = 5")["status"] == "unsaved"
+    assert ui.cell_sources()[-2:] == ["c = 30012", "d = 5"] and sources(book.path) == ["from git"]
+
+
+def test_in_the_users_kernel_an_agents_run_acts_as_the_agent_and_leaves_no_token(ui, lab, new_agent, server):
+    agent = new_agent(permission_mode="bypass")
+    os.mkfifo(gate := server.root / f"{agent.name}.gate")
+    leak = "import os\nmine = os.environ['TIMON_TOKEN']\nprint(mine)\nraise ValueError(mine)"
+    after = f"{WHO}\nprint('TIMON_TOKEN' in os.environ, mine in str(In))"
+    book = opened(ui, WHO, leak, after, f"open({gate.name!r}).read()", "")
+    work = Worker(lab, agent, book.path)
+    assert work("run", cell=book.ids[0])["output"] == "agent"
+    expect(book.output(0)).to_have_text("agent")
+    assert work("run", cell=book.ids[1])["output"].endswith("ValueError: [token]")
+    assert "timon-" not in json.dumps(saved_cells(book.path)[book.ids[1]])
+    book.run(2)
+    expect(book.output(2)).to_have_text("user\nFalse False")
+
+    assert work("run", cell=book.ids[3], timeout=0)["status"] == "running"
+    with gate.open("w"):
+        assert "KeyboardInterrupt" in work("run", cell=book.ids[3], interrupt=True)["output"]
+
+    message = steps(tool("run", book.path, cell=book.ids[0]))
+    lab.notebooks.edit(book.path, book.ids[4], f"timon_lab.connect().agent({agent.name!r}).run({message!r})")
+    book.run(4)
+    expect(book.output(4).locator(".timon-transcript")).to_contain_text("kernel=True")
+
+
+def test_a_code_block_becomes_a_diff_that_keeps_later_edits_and_outlives_a_reload(ui, agent):
+    book = opened(ui, "a = 1\nb = 2")
+    book.editor(0).click()
+    ui.cells.first.locator("[data-command='timon:ask-about-cell']").click()
+    expect(ui.notebook.get_by_role("textbox", name="Ask about this cell")).to_be_focused()
+    # In a notebook, these letters add, cut and convert cells.
+    ui.page.keyboard.type("abxm")
+    book.ask(agent.name, steps({"say": "```python\na = 10\nb = 2\n```"}))
+    expect(book.proposal.locator("ins")).to_have_text("a = 10")
+    expect(ui.notebook.get_by_role("textbox", name="Ask a follow-up")).to_be_focused()
+
+    book.type(0, "0")
+    expect(book.proposal).to_contain_text("Your edits are kept")
+    ui.command("timon:accept-change")
+    expect(book.proposal).to_have_count(0)
+    assert ui.cell_sources() == ["a = 10\nb = 20"]
+
+    follow_up = ui.notebook.get_by_role("textbox", name="Ask a follow-up")
+    follow_up.fill(steps(tool("edit", book.path, cell=book.ids[0], source="a = 10\nb = 3")))
+    follow_up.press("Enter")
+    expect(book.proposal).to_be_visible()
+    book.type(0, "0")
+    expect(book.proposal).to_contain_text("Accepting replaces your edits")
+    expect_to_save_with_no_dialog(ui)
+    ui.reload_once_saved(book.path.name)
+    expect(book.proposal.locator("del")).to_have_text("b = 200")
+    book.button("Accept").click()
+    expect(book.editor(0)).to_contain_text("b = 3")
+
+
+def test_of_two_tabs_one_takes_the_change_and_with_none_the_file_does(ui, browser, server, lab):
+    book = opened(ui, "a = 1")
+    expect_to_save_with_no_dialog(ui)
+    other = LabPage(browser, server).load()
+    with taking_orders(other):
+        other.command("docmanager:open", path=book.path.name)
+    book.type(0, "0")
+    until(lambda: lab.notebooks.read(book.path).cells[0].source == "a = 10", "the tab to say it is unsaved")
+
+    lab.notebooks.insert(book.path, "b = 2")
+    expect(other.cells).to_have_count(2)
+    assert ui.cell_sources() == other.cell_sources() == sources(book.path) == ["a = 10", "b = 2"]
+
+    ui.page.evaluate("jupyterapp.shell.currentWidget.dispose()")
+    other.page.close()
+    lab.notebooks.insert(book.path, "c = 3")
+    assert sources(book.path) == ["a = 10", "b = 2", "c = 3"]
