@@ -1,16 +1,28 @@
-// Saved with every widget, so it only finds the real renderer.
+// Saved with every widget, so it only finds the real renderer: in the page, on its server, or in the kernel.
+// widget.py leaves out these comments and the indentation.
 export default {
-  async render({ model, el }) {
+  async render(view) {
+    const { model, el } = view;
+    const page = globalThis;
+    const version = model.get('asset_version');
+    let found = page.timonLabWidget;
     try {
-      let renderer = globalThis.timonLabWidget;
-      if (!renderer) {
-        const { baseUrl } = JSON.parse(document.getElementById('jupyter-config-data').textContent);
-        const path = `${baseUrl}static/timon_lab/widget.js?v=${model.get('asset_version')}`;
-        renderer = (await import(new URL(path, location.href).href)).default;
+      if (!found) {
+        const { baseUrl } = JSON.parse(document.getElementById('jupyter-config-data').text);
+        found = (await import(new URL(`${baseUrl}static/timon_lab/widget.js?v=${version}`, location))).default;
       }
-      return renderer.render({ model, el });
     } catch {
-      el.textContent = `The chat with ${model.get('agent')} needs a Jupyter server with Timon Lab.`;
+      const key = 'timon' + version;
+      el.textContent = 'Waiting for the kernel. If it has stopped, run this cell again.';
+      // Not awaited, so that the note is seen while the kernel is busy or gone.
+      (page[key] ?? new Promise(resolve => {
+        model.on('msg:custom', ({ script, style }) => script && resolve(
+          page[key] ??= import(URL.createObjectURL(new page.Blob([script], { type: 'text/javascript' })))
+            .then(module => module.throughKernel(style))
+        ));
+        model.send({ kind: 'files' });
+      })).then(show => show(view), error => el.textContent = error);
     }
+    return found?.render(view);
   }
 };

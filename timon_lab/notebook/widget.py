@@ -1,9 +1,10 @@
-"""The chat as a widget. It talks straight to the server, because a blocked kernel takes no click."""
+"""Widgets. Where the page has a server they talk straight to it, because a blocked kernel takes no click."""
 
 import hashlib
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from anywidget import AnyWidget
 from traitlets import Enum, Int, Unicode, default
@@ -11,25 +12,51 @@ from traitlets import Enum, Int, Unicode, default
 from timon_lab.client.transport import Route
 from timon_lab.home import Home
 
+if TYPE_CHECKING:
+    from .bridge import KernelBridge
+
 HERE = Path(__file__).parent
+FILES = {"script": HERE.parent / "static" / "widget.js", "style": HERE.parent / "static" / "widget.css"}
 
 
 @cache
 def _asset_version() -> str:
     """Jupyter lets browsers keep a versioned static file for ten years."""
-    return hashlib.sha256((HERE.parent / "static" / "widget.js").read_bytes()).hexdigest()[:12]
+    return hashlib.sha256(b"".join(path.read_bytes() for path in FILES.values())).hexdigest()[:12]
+
+
+def _loader() -> str:
+    lines = map(str.strip, (HERE / "loader.js").read_text().splitlines())
+    return "".join(line for line in lines if not line.startswith("//"))
 
 
 class TimonWidget(AnyWidget):
     """`view` names the React view that the page shows for it."""
 
-    _esm = (HERE / "loader.js").read_text()
+    _esm = _loader()
+    _bridge: "KernelBridge | None" = None
 
     asset_version = Unicode().tag(sync=True)
 
     def __init__(self, route: Route | None = None, **traits: Any) -> None:
         super().__init__(**traits)
         self._route = route or Route(Home.locate())
+        self.on_msg(TimonWidget._hear_from_page)
+
+    def close(self) -> None:
+        if self._bridge is not None:
+            self._bridge.close()
+        super().close()
+
+    def _hear_from_page(self, message: object, buffers: Sequence[bytes | memoryview]) -> None:
+        """Only a page without a Jupyter server sends any."""
+        if message == {"kind": "files"}:
+            self.send({name: path.read_text(encoding="utf-8") for name, path in FILES.items()})
+        elif isinstance(message, dict):
+            from .bridge import KernelBridge
+
+            self._bridge = self._bridge or KernelBridge(self._route, self.send)
+            self._bridge.receive(message, buffers)
 
     @default("asset_version")
     def _default_asset_version(self) -> str:

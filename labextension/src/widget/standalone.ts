@@ -1,8 +1,10 @@
-/** The widget for a page that Jupyter serves without Timon's JupyterLab extension. */
+/** The widget for a page without Timon's JupyterLab extension. loader.js uses one of the two exports. */
 import type { Transport } from '../api/transport';
 import type { Host } from '../views/host';
 import { startServices } from '../views/services';
-import { widgetRenderer } from './render';
+import { type Renderer, widgetRenderer } from './render';
+
+export { throughKernel } from './kernel';
 
 function pageTransport(): Transport {
   const config = document.getElementById('jupyter-config-data')?.textContent ?? '{}';
@@ -26,7 +28,13 @@ const host: Host = {
   copy: text => navigator.clipboard.writeText(text)
 };
 
-const { href } = new URL('widget.css', import.meta.url);
-document.head.append(Object.assign(document.createElement('link'), { rel: 'stylesheet', href }));
+function throughServer(): Renderer {
+  const href = import.meta.url.replace('/widget.js', '/widget.css');
+  document.head.append(Object.assign(document.createElement('link'), { rel: 'stylesheet', href }));
+  return widgetRenderer(startServices(pageTransport(), host));
+}
 
-export default widgetRenderer(startServices(pageTransport(), host));
+let renderer: Renderer | undefined;
+
+// Started by its first view, since the same script runs in pages that have no server.
+export default { render: view => (renderer ??= throughServer()).render(view) } satisfies Renderer;

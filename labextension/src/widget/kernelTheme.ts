@@ -1,0 +1,35 @@
+/** A light theme for a page that lacks JupyterLab's variables. Being in a layer, it yields to the page's. */
+export const FALLBACK_THEME = `@layer timon-fallback { :root {
+  --jp-layout-color1: #fff;
+  --jp-layout-color2: #eee;
+  --jp-layout-color4: #777;
+  --jp-inverse-layout-color3: #666;
+  --jp-cell-editor-background: #f5f5f5;
+  --jp-border-color0: #bbb;
+  --jp-border-color1: #bbb;
+  --jp-border-color2: #ddd;
+  --jp-border-radius: 2px;
+  --jp-border-width: 1px;
+  --jp-brand-color1: #1a6fc9;
+  --jp-success-color1: #2f8537;
+  --jp-warn-color0: #c74a00;
+  --jp-warn-color1: #ef7d00;
+  --jp-error-color1: #cf2e2e;
+  --jp-ui-font-color0: #000;
+  --jp-ui-font-color1: #222;
+  --jp-ui-font-color2: #666;
+  --jp-ui-font-color3: #999;
+  --jp-ui-inverse-font-color1: #fff;
+  --jp-content-font-color1: #222;
+  --jp-content-link-color: #1559a5;
+  --jp-ui-font-family: system-ui, sans-serif;
+  --jp-ui-font-size0: 11px;
+  --jp-ui-font-size1: 13px;
+  --jp-ui-font-size2: 16px;
+  --jp-code-font-family: ui-monospace, monospace;
+  --jp-code-line-height: 1.3;
+  --jp-elevation-z1: 0 1px 3px #0003;
+  --jp-elevation-z2: 0 1px 5px #0003;
+  --jp-elevation-z4: 0 2px 10px #0003;
+  --jp-elevation-z6: 0 3px 16px #0003;
+} }`;
