@@ -19,6 +19,8 @@ from timon_lab.model.missions import Attachment
 from timon_lab.model.missions import Mission
 from timon_lab.model.missions import TurnResult
 from timon_lab.model.missions import WithdrawnMessage
+from timon_lab.model.multichats import MultichatStart
+from timon_lab.model.multichats import MultichatTemplate
 from timon_lab.model.notebooks import CellResult
 from timon_lab.model.notebooks import CellRun
 from timon_lab.model.notebooks import Consultation
@@ -27,6 +29,9 @@ from timon_lab.model.notebooks import Order
 from timon_lab.model.notebooks import PageState
 from timon_lab.model.notebooks import PageWork
 from timon_lab.model.notebooks import Report
+from timon_lab.model.reports import MissionExport
+from timon_lab.model.reports import MissionFacets
+from timon_lab.model.reports import MissionSummary
 from timon_lab.model.requests import Permission
 from timon_lab.model.requests import Request
 from timon_lab.model.system import DaemonStatus
@@ -144,6 +149,30 @@ class AsyncNotebooksApi:
         await self._call('notebook.dismiss', {'mission_id': mission_id})
 
 
+class AsyncMultichatsApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def save(self, name: str, agents: builtins.list[str], *, replace: bool = False) -> MultichatTemplate:
+        """Save a set of agents as a Multichat template. `replace` overwrites one of that name."""
+        return one(MultichatTemplate, await self._call('multichat.save', {'name': name, 'agents': agents, 'replace': replace}))
+
+    async def list(self) -> Records[MultichatTemplate]:
+        """List the Multichat templates."""
+        return many(MultichatTemplate, await self._call('multichat.list', {}))
+
+    async def delete(self, name: str) -> None:
+        """Delete a Multichat template. Its agents and their missions stay."""
+        await self._call('multichat.delete', {'name': name})
+
+    async def spawn(self, prompt: str, agents: builtins.list[str] | None = None, *, template: str | None = None, attachments: builtins.list[Attachment] | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map'] = 'api', unattended: bool = False) -> Records[MultichatStart]:
+        """Start one prompt on several agents, or on those of a template, and return at once.
+
+        An agent that cannot start has an `error` in place of a `mission_id`, and the others go ahead.
+        If none can, the call fails."""
+        return many(MultichatStart, await self._call('multichat.spawn', {'prompt': prompt, 'agents': agents, 'template': template, 'attachments': attachments, 'origin': origin, 'unattended': unattended}))
+
+
 class AsyncMissionsApi:
     def __init__(self, call: AsyncCall) -> None:
         self._call = call
@@ -192,9 +221,22 @@ class AsyncMissionsApi:
         """Show a mission's state, tokens and cost. An agent sees only its own missions."""
         return one(Mission, await self._call('mission.get', {'mission_id': mission_id}))
 
-    async def list(self, *, agent: str | None = None, state: Literal['queued', 'working', 'waiting', 'turn_done', 'interrupted', 'closed'] | None = None, limit: int = 100) -> Records[Mission]:
-        """List missions, the most recently active first. An agent sees only its own."""
-        return many(Mission, await self._call('mission.list', {'agent': agent, 'state': state, 'limit': limit}))
+    async def list(self, *, agent: str | None = None, state: Literal['queued', 'working', 'waiting', 'turn_done', 'interrupted', 'closed'] | None = None, project: str | None = None, backend: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map'] | None = None, exclude_origin: Literal['chat', 'cell', 'cli', 'api', 'map'] | None = None, since: str | None = None, until: str | None = None, search: str | None = None, ids: builtins.list[str] | None = None, order: Literal['active', 'started'] = 'active', after: str | None = None, limit: int = 100) -> Records[Mission]:
+        """List missions, the most recently active first. An agent sees only its own.
+
+        `search` finds a phrase in titles and messages, in any letter case, or a mission's ID.
+        `since` and `until` bound the start: a date, an ISO time, or an age such as `12h` or `7d`.
+        For the next page, pass the last ID as `after`. With `order` set to `started`, no mission
+        changes its place between pages."""
+        return many(Mission, await self._call('mission.list', {'agent': agent, 'state': state, 'project': project, 'backend': backend, 'origin': origin, 'exclude_origin': exclude_origin, 'since': since, 'until': until, 'search': search, 'ids': ids, 'order': order, 'after': after, 'limit': limit}))
+
+    async def summary(self, *, agent: str | None = None, state: Literal['queued', 'working', 'waiting', 'turn_done', 'interrupted', 'closed'] | None = None, project: str | None = None, backend: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map'] | None = None, since: str | None = None, until: str | None = None, search: str | None = None) -> MissionSummary:
+        """Count the missions that pass the filters of `mission.list`, and sum their tokens and cost."""
+        return one(MissionSummary, await self._call('mission.summary', {'agent': agent, 'state': state, 'project': project, 'backend': backend, 'origin': origin, 'since': since, 'until': until, 'search': search}))
+
+    async def facets(self) -> MissionFacets:
+        """Show the agents, projects, backends and origins that have missions, deleted ones included."""
+        return one(MissionFacets, await self._call('mission.facets', {}))
 
     async def wait(self, mission_id: str, *, turn: int | None = None, timeout: float = 45, kernel_id: str | None = None) -> TurnResult:
         """Wait until a turn ends (the latest, by default), or the timeout passes, and return it as it is."""
@@ -213,6 +255,12 @@ class AsyncMissionsApi:
     async def events(self, mission_id: str | None = None, *, after: int | None = None, timeout: float = 45) -> EventBatch:
         """Wait for what happens after a cursor, in one mission or anywhere."""
         return one(EventBatch, await self._call('mission.events', {'mission_id': mission_id, 'after': after, 'timeout': timeout}))
+
+    async def export(self, mission_id: str) -> MissionExport:
+        """Write a whole mission as Markdown: messages, thinking, tool calls with their results, and cards.
+
+        An agent can export only its own."""
+        return one(MissionExport, await self._call('mission.export', {'mission_id': mission_id}))
 
 
 class AsyncMcpApi:
@@ -373,6 +421,7 @@ class AsyncApi:
         self.history = AsyncHistoryApi(call)
         self.mcp = AsyncMcpApi(call)
         self.missions = AsyncMissionsApi(call)
+        self.multichats = AsyncMultichatsApi(call)
         self.notebooks = AsyncNotebooksApi(call)
         self.permissions = AsyncPermissionsApi(call)
         self.requests = AsyncRequestsApi(call)

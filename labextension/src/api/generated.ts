@@ -423,6 +423,27 @@ export interface MissionEventsArguments {
   timeout?: number;
 }
 
+export interface MissionExport {
+  mission_id: string;
+  /** A name to save it under. */
+  file_name: string;
+  /** Markdown. */
+  text: string;
+}
+
+export interface MissionExportArguments {
+  mission_id: string;
+}
+
+export interface MissionFacets {
+  agent: string[];
+  project: string[];
+  backend: string[];
+  origin: ("chat" | "cell" | "cli" | "api" | "map")[];
+}
+
+export type MissionFacetsArguments = Record<string, never>;
+
 export interface MissionGetArguments {
   mission_id: string;
 }
@@ -434,6 +455,16 @@ export interface MissionKillArguments {
 export interface MissionListArguments {
   agent?: string | null;
   state?: "queued" | "working" | "waiting" | "turn_done" | "interrupted" | "closed" | null;
+  project?: string | null;
+  backend?: string | null;
+  origin?: "chat" | "cell" | "cli" | "api" | "map" | null;
+  exclude_origin?: "chat" | "cell" | "cli" | "api" | "map" | null;
+  since?: string | null;
+  until?: string | null;
+  search?: string | null;
+  ids?: string[] | null;
+  order?: "active" | "started";
+  after?: string | null;
   limit?: number;
 }
 
@@ -467,6 +498,33 @@ export interface MissionStopArguments {
   turn?: number | null;
 }
 
+export interface MissionSummary {
+  /** Everything the model read, cached or not. */
+  input_tokens: number | null;
+  /** The share of `input_tokens` that was read from the provider's cache. */
+  cached_tokens: number | null;
+  /** Everything the model wrote, thinking included. */
+  output_tokens: number | null;
+  cost_usd: number | null;
+  missions: number;
+  running: number;
+  /** How many of them reported no tokens, and so are not in the sums. */
+  unknown_tokens: number;
+  /** How many of them reported no cost. */
+  unknown_cost: number;
+}
+
+export interface MissionSummaryArguments {
+  agent?: string | null;
+  state?: "queued" | "working" | "waiting" | "turn_done" | "interrupted" | "closed" | null;
+  project?: string | null;
+  backend?: string | null;
+  origin?: "chat" | "cell" | "cli" | "api" | "map" | null;
+  since?: string | null;
+  until?: string | null;
+  search?: string | null;
+}
+
 export interface MissionToolCallArguments {
   mission_id: string;
   seq: number;
@@ -497,6 +555,43 @@ export interface Model {
   default: boolean;
   thinking: Thinking;
   source: "cli" | "builtin";
+}
+
+export interface MultichatDeleteArguments {
+  name: string;
+}
+
+export type MultichatListArguments = Record<string, never>;
+
+export interface MultichatSaveArguments {
+  name: string;
+  agents: string[];
+  replace?: boolean;
+}
+
+export interface MultichatSpawnArguments {
+  prompt: string;
+  agents?: string[] | null;
+  template?: string | null;
+  attachments?: Attachment[] | null;
+  origin?: "chat" | "cell" | "cli" | "api" | "map";
+  unattended?: boolean;
+}
+
+export interface MultichatStart {
+  agent: string;
+  mission_id: string | null;
+  error: string | null;
+}
+
+export interface MultichatTemplate {
+  id: string;
+  name: string;
+  agents: string[];
+  /** Those that were deleted since it was saved. It works without them. */
+  deleted_agents: string[];
+  owner: string;
+  created_at: string;
 }
 
 export interface NameCheck {
@@ -964,6 +1059,10 @@ export interface Operations {
   "mission.get": { arguments: MissionGetArguments; result: Mission };
   /** List missions, the most recently active first. An agent sees only its own. */
   "mission.list": { arguments: MissionListArguments; result: Mission[] };
+  /** Count the missions that pass the filters of `mission.list`, and sum their tokens and cost. */
+  "mission.summary": { arguments: MissionSummaryArguments; result: MissionSummary };
+  /** Show the agents, projects, backends and origins that have missions, deleted ones included. */
+  "mission.facets": { arguments: MissionFacetsArguments; result: MissionFacets };
   /** Wait until a turn ends (the latest, by default), or the timeout passes, and return it as it is. */
   "mission.wait": { arguments: MissionWaitArguments; result: TurnResult };
   /** Read the last parts of a mission, or of one turn: messages, thinking, tool calls and cards. */
@@ -972,6 +1071,8 @@ export interface Operations {
   "mission.tool_call": { arguments: MissionToolCallArguments; result: ToolCall };
   /** Wait for what happens after a cursor, in one mission or anywhere. */
   "mission.events": { arguments: MissionEventsArguments; result: EventBatch };
+  /** Write a whole mission as Markdown: messages, thinking, tool calls with their results, and cards. */
+  "mission.export": { arguments: MissionExportArguments; result: MissionExport };
   /** List the cards that wait for an answer. */
   "request.list": { arguments: RequestListArguments; result: Request[] };
   /** Answer a card, once. */
@@ -982,6 +1083,14 @@ export interface Operations {
   "permission.list": { arguments: PermissionListArguments; result: Permission[] };
   /** Take back a remembered answer, so that the agent has to ask again. */
   "permission.revoke": { arguments: PermissionRevokeArguments; result: null };
+  /** Save a set of agents as a Multichat template. `replace` overwrites one of that name. */
+  "multichat.save": { arguments: MultichatSaveArguments; result: MultichatTemplate };
+  /** List the Multichat templates. */
+  "multichat.list": { arguments: MultichatListArguments; result: MultichatTemplate[] };
+  /** Delete a Multichat template. Its agents and their missions stay. */
+  "multichat.delete": { arguments: MultichatDeleteArguments; result: null };
+  /** Start one prompt on several agents, or on those of a template, and return at once. */
+  "multichat.spawn": { arguments: MultichatSpawnArguments; result: MultichatStart[] };
   /** Read a notebook's cells, with IDs, outputs and images, as the user has them now. */
   "notebook.read": { arguments: NotebookReadArguments; result: NotebookContents };
   /** Add a cell at the end, or `after` or `before` a cell ID. A missing notebook is created. */

@@ -1,19 +1,27 @@
 import asyncio
 from contextlib import nullcontext
+from typing import Annotated
+
+from pydantic import Field
 
 from timon_lab.daemon.core.arguments import Count, Label, Ordinal, Seconds
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import EventBatch
-from timon_lab.model.missions import Mission, MissionState, TurnResult
+from timon_lab.model.missions import Mission, MissionState, Origin, TurnResult
+from timon_lab.model.reports import MissionFacets, MissionOrder, MissionSummary
 from timon_lab.model.requests import Request
 from timon_lab.model.tools import ToolCall
 from timon_lab.model.transcript import RequestPart, ToolPart, Transcript
 
+from .finding import Selection
 from .journal import whole_call_path
-from .rows import no_mission, select_mission, select_missions, select_parts, select_turn
+from .rows import no_mission, select_mission, select_parts, select_turn
 from .supervisor import Missions
+
+Phrase = Annotated[str, Field(max_length=1000)]
+MissionIds = Annotated[list[str], Field(max_length=1000)]
 
 
 class ReadOperations:
@@ -40,14 +48,64 @@ class ReadOperations:
         *,
         agent: str | None = None,
         state: MissionState | None = None,
+        project: Label | None = None,
+        backend: Label | None = None,
+        origin: Origin | None = None,
+        exclude_origin: Origin | None = None,
+        since: Label | None = None,
+        until: Label | None = None,
+        search: Phrase | None = None,
+        ids: MissionIds | None = None,
+        order: MissionOrder = "active",
+        after: Label | None = None,
         limit: Count = 100,
     ) -> list[Mission]:
-        """List missions, the most recently active first. An agent sees only its own."""
-        agent_id = None if agent is None else self._around.agents.named(agent).id
-        wanted = [("m.agent_id", agent_id), ("m.agent_id", caller.agent_id), ("m.state", state)]
-        where = " AND ".join(["true", *(f"{column} = ?" for column, value in wanted if value)])
-        values = [value for _, value in wanted if value]
-        return await self._read(lambda connection: select_missions(connection, where, values, limit))
+        """List missions, the most recently active first. An agent sees only its own.
+
+        `search` finds a phrase in titles and messages, in any letter case, or a mission's ID.
+        `since` and `until` bound the start: a date, an ISO time, or an age such as `12h` or `7d`.
+        For the next page, pass the last ID as `after`. With `order` set to `started`, no mission
+        changes its place between pages.
+        """
+        selection = await Selection.of(
+            caller,
+            self._around,
+            agent=agent,
+            state=state,
+            project=project,
+            backend=backend,
+            origin=origin,
+            exclude_origin=exclude_origin,
+            since=since,
+            until=until,
+            search=search,
+            ids=ids,
+        )
+        return await self._read(lambda connection: selection.page(connection, order, after, limit))
+
+    @operation("mission.summary", right="missions:read", callers="all")
+    async def summary(
+        self,
+        caller: Principal,
+        *,
+        agent: str | None = None,
+        state: MissionState | None = None,
+        project: Label | None = None,
+        backend: Label | None = None,
+        origin: Origin | None = None,
+        since: Label | None = None,
+        until: Label | None = None,
+        search: Phrase | None = None,
+    ) -> MissionSummary:
+        """Count the missions that pass the filters of `mission.list`, and sum their tokens and cost."""
+        what = {"agent": agent, "state": state, "project": project, "backend": backend, "origin": origin}
+        selection = await Selection.of(caller, self._around, **what, since=since, until=until, search=search)
+        return await self._read(selection.summary)
+
+    @operation("mission.facets", right="missions:read", callers="all")
+    async def facets(self, caller: Principal) -> MissionFacets:
+        """Show the agents, projects, backends and origins that have missions, deleted ones included."""
+        return await self._read((await Selection.of(caller, self._around)).facets)
 
     @operation("mission.wait", right="missions:read")
     async def wait(
