@@ -1,5 +1,5 @@
 import type { Client, Event, Follower } from './client';
-import type { Agent, Backend, Mission, Model } from './generated';
+import type { Agent, Backend, Mission, Model, MultichatTemplate } from './generated';
 import { Store } from './store';
 import { messageOf } from './transport';
 
@@ -14,6 +14,7 @@ export interface CatalogueState {
   installs: Partial<Record<string, { busy: boolean; error: string | null }>>;
   /** The most recently active first. */
   missions: Mission[];
+  templates: MultichatTemplate[];
   rootDir: string;
   /** Goes up whenever remembered answers may have changed. */
   permissionsVersion: number;
@@ -28,7 +29,7 @@ function merge(known: Mission[], newer: Mission[]): Mission[] {
   return [...byId.values()].sort((a, b) => Date.parse(b.updated_at) - Date.parse(a.updated_at));
 }
 
-/** The agents, backends and recent missions, kept up to date. Hand it to `Client.follow`. */
+/** The agents, backends, templates and recent missions, kept up to date. Hand it to `Client.follow`. */
 export class Catalogue extends Store<CatalogueState> implements Follower {
   private readonly models = new Map<string, Promise<Model[]>>();
   private reads = 0;
@@ -42,6 +43,7 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       backends: [],
       installs: {},
       missions: [],
+      templates: [],
       rootDir: '',
       permissionsVersion: 0
     });
@@ -60,7 +62,7 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
   receive(events: Event[]): void {
     const topics = new Set(events.flatMap(event => (event.type === 'changed' ? [event.topic] : [])));
     if (topics.has('backends')) this.models.clear();
-    if (topics.has('agents') || topics.has('backends')) void this.refresh();
+    if (topics.has('agents') || topics.has('backends') || topics.has('multichats')) void this.refresh();
     if (topics.has('permissions')) this.permissionsChanged();
 
     const missions = events.flatMap(event => (event.type === 'mission' ? [event.mission] : []));
@@ -78,6 +80,7 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       call('agent.list', {}),
       call('backend.list', {}),
       call('mission.list', { limit: RECENT_MISSIONS }),
+      call('multichat.list', {}),
       call('daemon.status', {})
     ]).catch(messageOf);
     if (read !== this.reads) return;
@@ -86,13 +89,14 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       this.update({ error: result });
       return;
     }
-    const [agents, backends, missions, status] = result;
+    const [agents, backends, missions, templates, status] = result;
     this.update({
       loaded: true,
       error: null,
       agents,
       backends,
       missions: merge(missions, changed),
+      templates,
       rootDir: status.root_dir
     });
   }

@@ -3,24 +3,42 @@ import { ICommandPalette } from '@jupyterlab/apputils';
 
 import { isRunning } from '../api/catalogue';
 import type { ChatSession } from '../views/chat/session';
+import type { MultichatSession } from '../views/multichat/session';
 import type { Services } from '../views/services';
 import { addCommands, type Command } from './commands';
-import { type ChatTabs, IChatTabs, IServices, ISidePanel, type SidePanel } from './tokens';
+import {
+  type ChatTabs,
+  IChatTabs,
+  IMultichatTabs,
+  IServices,
+  ISidePanel,
+  type MultichatTabs,
+  type SidePanel
+} from './tokens';
 
 export const chatCommandsPlugin: JupyterFrontEndPlugin<void> = {
   id: 'timon-lab:chat-commands',
   description: 'Commands for the chat that was used last.',
   autoStart: true,
-  requires: [IServices, ISidePanel, IChatTabs],
+  requires: [IServices, ISidePanel, IChatTabs, IMultichatTabs],
   optional: [ICommandPalette],
-  activate(app, services: Services, panel: SidePanel, tabs: ChatTabs, palette: ICommandPalette | null) {
+  activate(
+    app,
+    services: Services,
+    panel: SidePanel,
+    tabs: ChatTabs,
+    multichats: MultichatTabs,
+    palette: ICommandPalette | null
+  ) {
     const inPanel = () => panel.navigator.get().session;
     let panelUsedLast = false;
     app.shell.node.addEventListener('focusin', ({ target }) => {
       if (target instanceof Element && target.closest('.timon'))
         panelUsedLast = panel.widget.node.contains(target);
     });
-    const current = () => (panelUsedLast ? (inPanel() ?? tabs.current()) : (tabs.current() ?? inPanel()));
+    const multichat = () => (panelUsedLast && inPanel() ? null : multichats.current());
+    const single = () => (panelUsedLast ? (inPanel() ?? tabs.current()) : (tabs.current() ?? inPanel()));
+    const current = () => (multichat() ? (multichat()?.active ?? null) : single());
 
     const onChat = (
       label: string,
@@ -38,6 +56,26 @@ export const chatCommandsPlugin: JupyterFrontEndPlugin<void> = {
         return chat && applies(chat) && run(chat);
       }
     });
+    /** In a Multichat it acts on the one message box, or on all the columns. */
+    const onWhole = (
+      label: string,
+      run: (chat: ChatSession | MultichatSession) => unknown,
+      applies?: (chat: ChatSession) => unknown
+    ): Command => {
+      const command = onChat(label, run, applies);
+      const fits = (whole: MultichatSession) => !applies || whole.get().columns.some(applies);
+      return {
+        label,
+        isEnabled() {
+          const whole = multichat();
+          return whole ? fits(whole) : (command.isEnabled?.() ?? true);
+        },
+        run() {
+          const whole = multichat();
+          return whole ? fits(whole) && run(whole) : command.run();
+        }
+      };
+    };
     const answering = (label: string, answer: string) =>
       onChat(
         label,
@@ -59,8 +97,8 @@ export const chatCommandsPlugin: JupyterFrontEndPlugin<void> = {
     const running = (chat: ChatSession) => isRunning(chat.mission);
 
     addCommands(app, palette, host, {
-      'focus-chat': onChat('Go to the Message Box', chat => chat.focus()),
-      'new-conversation': onChat('New Conversation', chat => chat.startNew()),
+      'focus-chat': onWhole('Go to the Message Box', chat => chat.focus()),
+      'new-conversation': onWhole('New Conversation', chat => chat.startNew()),
       'move-to-tab': onChat(
         'Move the Chat to a Tab',
         chat => panel.dock(chat),
@@ -75,6 +113,7 @@ export const chatCommandsPlugin: JupyterFrontEndPlugin<void> = {
       'choose-model': onChat('Choose the Model and Thinking…', chat => chat.goTo('model')),
       'show-usage': onChat('Show Context, Tokens and Cost', chat => chat.goTo('usage'), started),
       'copy-mission-id': onChat('Copy the Mission ID', chat => chat.copyId(), started),
+      'export-chat': onChat('Export the Conversation as Markdown', chat => chat.export(), started),
       'copy-code': onLastCode('Copy the Last Code Block', code => host.copy(code)),
       'insert-code': onLastCode('Insert the Last Code Block as a Cell', code =>
         host.notebook?.insertCell(code)
@@ -82,19 +121,19 @@ export const chatCommandsPlugin: JupyterFrontEndPlugin<void> = {
       'replace-cell': onLastCode('Replace the Active Cell with the Last Code Block', code =>
         host.notebook?.replaceCell(code)
       ),
-      send: onChat('Send the Message', chat => chat.send()),
-      'interrupt-and-send': onChat(
+      send: onWhole('Send the Message', chat => chat.send()),
+      'interrupt-and-send': onWhole(
         'Interrupt and Send the Message',
         chat => chat.send({ interrupt: true }),
         running
       ),
-      withdraw: onChat(
+      withdraw: onWhole(
         'Withdraw the Last Queued Message',
         chat => chat.withdraw(),
         chat => chat.mission?.queued.length
       ),
-      'attach-cell': onChat('Attach the Active Cell to the Chat', chat => chat.attachActiveCell()),
-      'attach-files': onChat('Attach Files to the Chat…', chat => chat.attachFiles()),
+      'attach-cell': onWhole('Attach the Active Cell to the Chat', chat => chat.attachActiveCell()),
+      'attach-files': onWhole('Attach Files to the Chat…', chat => chat.attachFiles()),
       'focus-card': onChat(
         'Go to the Open Card',
         chat => chat.goTo('card'),
@@ -104,7 +143,7 @@ export const chatCommandsPlugin: JupyterFrontEndPlugin<void> = {
       'allow-session': answering('Allow the Open Request for This Session', 'allow_session'),
       'allow-always': answering('Always Allow the Open Request', 'allow_always'),
       deny: answering('Deny the Open Request', 'deny'),
-      stop: onChat("Stop the Agent's Turn", chat => chat.stop(), running),
+      stop: onWhole("Stop the Agent's Turn", chat => chat.stop(), running),
       kill: onChat("Kill the Agent's Processes…", chat => chat.kill(), started),
       close: onChat('Close the Conversation', chat => chat.close(), started)
     });

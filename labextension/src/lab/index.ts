@@ -2,6 +2,8 @@ import { agentCommandsPlugin } from './agentCommands';
 import { attentionPlugin } from './attention';
 import { cellPlugins } from './cells';
 import { chatCommandsPlugin } from './chatCommands';
+import { missionsPlugin } from './missions';
+import { multichatsPlugin } from './multichats';
 import { panelPlugin } from './panel';
 import { servicesPlugin } from './services';
 import { tabsPlugin } from './tabs';
@@ -11,6 +13,8 @@ export default [
   servicesPlugin,
   panelPlugin,
   tabsPlugin,
+  missionsPlugin,
+  multichatsPlugin,
   agentCommandsPlugin,
   chatCommandsPlugin,
   attentionPlugin,

@@ -11,7 +11,7 @@ import { relativePath } from '../views/common/format';
 import type { Confirmation, Host } from '../views/host';
 import { attempt, type Services, startServices } from '../views/services';
 import { notebookAccess } from './notebooks';
-import { IServices } from './tokens';
+import { IServices, OPEN_MULTICHAT, OPEN_TAB, SHOW_MISSIONS } from './tokens';
 
 const TOAST_MS = 8000;
 
@@ -56,6 +56,8 @@ export const servicesPlugin: JupyterFrontEndPlugin<Services> = {
         if (path === null) throw new Error(`${absolutePath} is outside the folder that Jupyter serves.`);
         attempt(host, () => app.commands.execute('filebrowser:open-path', { path, dontShowBrowser: true }));
       },
+      openChat: target => app.commands.execute(OPEN_TAB, target),
+      openPage: page => app.commands.execute(page === 'missions' ? SHOW_MISSIONS : OPEN_MULTICHAT),
       notebook: notebooks ? notebookAccess(notebooks) : undefined,
       highlight: languages
         ? (code, name, into) => languages.highlight(code, languages.findBest(name, false), into)

@@ -1,35 +1,24 @@
 import { ILayoutRestorer, type JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { WidgetTracker } from '@jupyterlab/apputils';
-import { ReactWidget } from '@jupyterlab/ui-components';
 import { UUID } from '@lumino/coreutils';
 
 import { Chat } from '../views/chat/Chat';
 import { ChatSession, type ChatTarget } from '../views/chat/session';
 import type { MenuItem } from '../views/common/Popover';
-import { Root } from '../views/Root';
 import type { Services } from '../views/services';
 import { timonIcon } from './icon';
 import { type ChatTabs, IChatTabs, IServices, ISidePanel, OPEN_TAB, type SidePanel } from './tokens';
+import { ViewTab } from './viewTab';
 
-class ChatTab extends ReactWidget {
-  readonly session: ChatSession;
-
+class ChatTab extends ViewTab<ChatSession> {
   constructor(
-    private readonly services: Services,
+    services: Services,
     private readonly panel: SidePanel,
     target: ChatTarget,
     id: string
   ) {
-    super();
-    this.session = new ChatSession(services, target);
-    this.id = id;
-    this.addClass('timon-tab');
-    Object.assign(this.title, {
-      label: target.agent,
-      caption: `Chat with ${target.agent}`,
-      icon: timonIcon,
-      closable: true
-    });
+    const title = { label: target.agent, caption: `Chat with ${target.agent}`, icon: timonIcon };
+    super(services, new ChatSession(services, target), id, title);
   }
 
   async undock(): Promise<void> {
@@ -37,20 +26,7 @@ class ChatTab extends ReactWidget {
     if (await this.panel.navigator.go({ view: 'chat', ...this.session.target })) this.close();
   }
 
-  override dispose(): void {
-    this.session.dispose();
-    super.dispose();
-  }
-
-  protected override onActivateRequest(): void {
-    this.session.focus();
-  }
-
-  protected override onCloseRequest(): void {
-    this.dispose();
-  }
-
-  protected render() {
+  protected view() {
     const { panel, session } = this;
     const menu: MenuItem[] = [
       { label: 'Move to the side panel', run: () => this.undock() },
@@ -62,11 +38,7 @@ class ChatTab extends ReactWidget {
         }
       }
     ];
-    return (
-      <Root services={this.services}>
-        <Chat session={session} menu={menu} />
-      </Root>
-    );
+    return <Chat session={session} menu={menu} />;
   }
 }
 

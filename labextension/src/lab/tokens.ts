@@ -2,6 +2,7 @@ import { Token } from '@lumino/coreutils';
 import type { Widget } from '@lumino/widgets';
 
 import type { ChatSession } from '../views/chat/session';
+import type { MultichatSession } from '../views/multichat/session';
 import type { Navigator } from '../views/panel/navigator';
 import type { Services } from '../views/services';
 
@@ -29,5 +30,14 @@ export interface ChatTabs {
 
 export const IChatTabs = new Token<ChatTabs>('timon-lab:IChatTabs', 'The chats docked in the main area.');
 
+export interface MultichatTabs {
+  /** The Multichat in the main area's current tab, if it holds one. */
+  current(): MultichatSession | null;
+}
+
+export const IMultichatTabs = new Token<MultichatTabs>('timon-lab:IMultichatTabs', 'The Multichat tabs.');
+
+export const SHOW_MISSIONS = 'timon:show-missions';
+export const OPEN_MULTICHAT = 'timon:open-multichat';
 export const OPEN_TAB = 'timon:open-chat-tab';
 export const CATEGORY = 'Timon';

@@ -17,6 +17,8 @@ export interface Host {
   /** An absolute path. */
   currentFolder?(): string;
   openFile?(absolutePath: string): void;
+  openChat?(target: { agent: string; missionId: string | null }): Promise<unknown>;
+  openPage?(page: 'missions' | 'multichat'): Promise<unknown>;
   notebook?: NotebookAccess;
 }
 

@@ -5,27 +5,17 @@ import { ChatSession } from '../views/chat/session';
 import { TurnView } from '../views/chat/TurnView';
 import { Root } from '../views/Root';
 import type { Services } from '../views/services';
-
-interface Traits {
-  view: 'chat' | 'turn';
-  agent: string;
-  mission_id: string;
-  turn: number;
-}
-
-/** The part of anywidget's model that is used here. */
-interface WidgetModel {
-  get<Name extends keyof Traits>(name: Name): Traits[Name];
-  set<Name extends keyof Traits>(name: Name, value: Traits[Name]): void;
-  save_changes(): void;
-  on(event: string, listener: () => void): void;
-  off(event: string, listener: () => void): void;
-}
+import { mountMissions, mountMultichat } from './missionViews';
+import type { Mounted, Traits, WidgetModel } from './model';
 
 export interface Renderer {
   render(context: { model: WidgetModel; el: HTMLElement }): () => void;
 }
 
+const MOUNTS: Partial<Record<Traits['view'], (services: Services, model: WidgetModel) => Mounted>> = {
+  missions: mountMissions,
+  multichat: mountMultichat
+};
 const CHANGES = ['change:view', 'change:agent', 'change:mission_id', 'change:turn'];
 
 /** Keeps the notebook from taking the widget's keys and clipboard as commands for its cells. */
@@ -58,6 +48,15 @@ export function widgetRenderer(services: Services): Renderer {
       container.className = 'timon-widget';
       shield(container);
       const root = createRoot(container);
+      const mounted = MOUNTS[model.get('view')]?.(services, model);
+      if (mounted) {
+        container.dataset.view = model.get('view');
+        root.render(<Root services={services}>{mounted.view}</Root>);
+        return () => {
+          mounted.dispose();
+          root.unmount();
+        };
+      }
       let session: ChatSession | null = null;
 
       const show = () => {

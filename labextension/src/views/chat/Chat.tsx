@@ -1,20 +1,20 @@
-import { useEffect, useRef } from 'react';
+import { useRef } from 'react';
 
 import { isRunning } from '../../api/catalogue';
-import type { Agent, Backend, Mission } from '../../api/generated';
+import type { Agent, Backend } from '../../api/generated';
 import { MODES } from '../agents/modes';
 import { Button, IconButton } from '../common/buttons';
 import { Header, NoModelBadge } from '../common/Header';
+import { useWantedControl } from '../common/hooks';
 import { Menu, type MenuItem } from '../common/Popover';
 import { Placeholder, Problem } from '../common/states';
-import { attempt, useCatalogue, useServices, useStore } from '../services';
+import { useCatalogue, useServices, useStore } from '../services';
+import { ChatBar, useChat } from './ChatBar';
 import { Composer } from './Composer';
 import { History } from './History';
-import { ModelPicker } from './ModelPicker';
+import { Queue } from './Queue';
 import { type ChatSession, stopEverything } from './session';
 import { Transcript } from './Transcript';
-import { Usage } from './Usage';
-import { useMission } from './useMission';
 
 interface ChatProps {
   session: ChatSession;
@@ -25,21 +25,11 @@ interface ChatProps {
 
 export function Chat({ session, onBack, menu = [] }: ChatProps) {
   const services = useServices();
-  const { agents, backends } = useCatalogue();
-  const { agent: name, conversation, choice, sent, wantedControl } = useStore(session);
-  const mission = useMission(conversation);
-  const agent = agents.find(candidate => candidate.name === (mission?.agent ?? name));
-  const settings = mission ?? agent;
-  const backend = backends.find(candidate => candidate.name === settings?.backend);
-
+  const { agent: asked, conversation, sent } = useStore(session);
+  const { mission, agent, backend } = useChat(session);
+  const name = mission?.agent ?? asked;
   const element = useRef<HTMLDivElement>(null);
-  useEffect(() => {
-    if (!wantedControl) return;
-    const control = element.current?.querySelector<HTMLElement>(`[data-control="${wantedControl}"]`);
-    control?.focus();
-    if (control?.ariaExpanded === 'false') control.click();
-    session.update({ wantedControl: null });
-  }, [session, wantedControl]);
+  useWantedControl(session, element);
 
   const items: MenuItem[] = [
     ...menu,
@@ -61,7 +51,8 @@ export function Chat({ session, onBack, menu = [] }: ChatProps) {
       run: () => session.copyId(),
       disabled: !mission,
       startsGroup: true
-    }
+    },
+    { label: 'Export as Markdown', run: () => session.export(), disabled: !mission }
   ];
 
   return (
@@ -83,22 +74,12 @@ export function Chat({ session, onBack, menu = [] }: ChatProps) {
       )}
       {agent ? (
         <div className="timon-chat-foot">
-          {mission && <Queue session={session} mission={mission} />}
+          {mission && <Queue mission={mission} onWithdraw={turn => session.withdraw(turn)} />}
           {backend && !backend.installed && (
             <Problem message={`${backend.title} is not installed. ${backend.fix ?? ''}`} />
           )}
           <Composer session={session} mission={mission} />
-          <div className="timon-row timon-chat-bar">
-            {backend && (
-              <ModelPicker
-                session={session}
-                backend={backend}
-                choice={choice ?? { model: settings?.model ?? '', thinking: settings?.thinking ?? '' }}
-              />
-            )}
-            <span className="timon-spacer" />
-            {mission && <Usage mission={mission} />}
-          </div>
+          <ChatBar session={session} />
         </div>
       ) : (
         <div className="timon-chat-foot">
@@ -138,27 +119,5 @@ function Introduction(props: { session: ChatSession; agent: Agent; backend: Back
         </div>
       )}
     </Placeholder>
-  );
-}
-
-function Queue({ session, mission }: { session: ChatSession; mission: Mission }) {
-  const { host } = useServices();
-  if (!mission.queued.length) return null;
-  return (
-    <ul className="timon-queue" aria-label="Queued messages">
-      {mission.queued.map(({ turn, text }) => (
-        <li key={turn} className="timon-row">
-          <span className="timon-muted">Queued</span>
-          <span className="timon-ellipsis timon-spacer" title={text}>
-            {text}
-          </span>
-          <IconButton
-            icon="close"
-            label="Withdraw this message"
-            onClick={() => attempt(host, () => session.withdraw(turn))}
-          />
-        </li>
-      ))}
-    </ul>
   );
 }

@@ -8,15 +8,38 @@ import { Problem } from '../common/states';
 import { attempt, useServices, useStore } from '../services';
 import { useMentions } from './mentions';
 import type { ChatSession } from './session';
+import type { Writing } from './writing';
 
 export function Composer({ session, mission }: { session: ChatSession; mission: Mission | null }) {
+  const { agent: asked } = useStore(session);
+  const agent = mission?.agent ?? asked;
+  const running = isRunning(mission);
+  const whileRunning = mission?.open_requests ? 'Answer on the card first' : 'Queue a follow-up';
+  return (
+    <MessageBox
+      session={session}
+      agent={agent}
+      running={running}
+      placeholder={running ? whileRunning : `Message ${agent}`}
+    />
+  );
+}
+
+interface MessageBoxProps {
+  session: Writing;
+  /** In whose folder `@` looks for paths. */
+  agent: string;
+  running: boolean;
+  placeholder: string;
+  stopLabel?: string;
+}
+
+export function MessageBox({ session, agent, running, placeholder, stopLabel = 'Stop' }: MessageBoxProps) {
   const { host } = useServices();
-  const { agent, text, attachments, sending, sendError, wantsFocus } = useStore(session);
+  const { text, attachments, sending, sendError, wantsFocus } = useStore(session);
   const input = useRef<HTMLTextAreaElement>(null);
   const [caret, setCaret] = useState(0);
   const caretAfterEdit = useRef<number | null>(null);
-  const running = isRunning(mission);
-  const whileRunning = mission?.open_requests ? 'Answer on the card first' : 'Queue a follow-up';
   const hasContent = text.trim() !== '' || attachments.length > 0;
 
   const replace = (from: number, to: number, insertion: string) => {
@@ -80,7 +103,7 @@ export function Composer({ session, mission }: { session: ChatSession; mission: 
             ref={input}
             rows={1}
             aria-label="Message"
-            placeholder={running ? whileRunning : `Message ${agent}`}
+            placeholder={placeholder}
             value={text}
             {...mentions.attributes}
             onChange={event => {
@@ -105,7 +128,7 @@ export function Composer({ session, mission }: { session: ChatSession; mission: 
             </LinkButton>
           )}
           {running && (
-            <IconButton icon="stop" label="Stop" onClick={() => attempt(host, () => session.stop())} />
+            <IconButton icon="stop" label={stopLabel} onClick={() => attempt(host, () => session.stop())} />
           )}
           <IconButton
             icon="send"

@@ -1,11 +1,11 @@
 import type { Mission } from '../../api/generated';
-import { compactCount, dollars, exactCount, UNKNOWN } from '../common/format';
+import { compactCount, dollars, exactCount, totalTokens, UNKNOWN } from '../common/format';
 import { Popover } from '../common/Popover';
 
 export function Usage({ mission }: { mission: Mission }) {
   const { context_used: used, context_size: size, input_tokens, output_tokens, cost_usd } = mission;
   const percent = used !== null && size ? Math.min(100, Math.round((100 * used) / size)) : null;
-  const tokens = input_tokens === null || output_tokens === null ? null : input_tokens + output_tokens;
+  const tokens = totalTokens(mission);
   const spent =
     cost_usd !== null ? dollars(cost_usd) : tokens !== null ? `${compactCount(tokens)} tokens` : 'Usage';
   const rows = {

@@ -5,6 +5,8 @@ export interface Draft {
   attachments: Attachment[];
 }
 
+export const NO_DRAFT: Draft = { text: '', attachments: [] };
+
 /** A page has about five million characters of storage, which the texts need first. */
 const STORED_ATTACHMENT_CHARACTERS = 1_000_000;
 
@@ -31,8 +33,23 @@ export function loadDraft(key: string): Draft {
     drafts.set(key, draft);
     return draft;
   } catch {
-    return { text: '', attachments: [] };
+    return NO_DRAFT;
   }
+}
+
+export function joinDrafts(first: Draft, second: Draft): Draft {
+  return {
+    text: [first.text, second.text].filter(Boolean).join('\n\n'),
+    attachments: [...first.attachments, ...second.attachments]
+  };
+}
+
+/** What the user added while the message was on its way. */
+export function withoutSent(draft: Draft, sent: Draft): Draft {
+  return {
+    text: draft.text.startsWith(sent.text) ? draft.text.slice(sent.text.length) : draft.text,
+    attachments: draft.attachments.filter(attachment => !sent.attachments.includes(attachment))
+  };
 }
 
 /** Keeps a queued message with its attachments, which the daemon gives back only as text and paths. */

@@ -1,11 +1,21 @@
 import { Conversation, type Part } from '../../api/conversation';
-import type { Attachment, Mission, Request } from '../../api/generated';
-import { Store, type Unsubscribe } from '../../api/store';
+import type { Mission, Request } from '../../api/generated';
+import type { Unsubscribe } from '../../api/store';
 import { messageOf } from '../../api/transport';
 import { codeBlocks } from '../markdown/blocks';
 import type { Services } from '../services';
-import { type Draft, loadDraft, rememberIfQueued, saveDraft, takeQueued } from './drafts';
-import { chooseFiles, readAttachment } from './files';
+import {
+  type Draft,
+  joinDrafts,
+  loadDraft,
+  NO_DRAFT,
+  rememberIfQueued,
+  saveDraft,
+  takeQueued,
+  withoutSent
+} from './drafts';
+import { exportMission } from './export';
+import { BLANK, Writing, type WritingState } from './writing';
 
 export interface ChatTarget {
   agent: string;
@@ -22,38 +32,22 @@ export interface ModelChoice {
 /** The parts of a chat that a command can lead to. Each is marked with `data-control`. */
 export type Control = 'card' | 'conversations' | 'model' | 'usage';
 
-interface ChatState extends ChatTarget, Draft {
+interface ChatState extends ChatTarget, WritingState {
   conversation: Conversation | null;
   /** What a conversation that has not started will use in place of the agent's own model. */
   choice: ModelChoice | null;
-  sending: boolean;
-  sendError: string | null;
   /** Goes up with each message sent. */
   sent: number;
-  wantsFocus: boolean;
   wantedControl: Control | null;
 }
 
 /** One open chat and all that can be done in it, whether by a button or by a Lab command. */
-export class ChatSession extends Store<ChatState> {
+export class ChatSession extends Writing<ChatState> {
   private unfollow: Unsubscribe | undefined;
+  private disposed = false;
 
-  constructor(
-    private readonly services: Services,
-    target: ChatTarget
-  ) {
-    super({
-      ...target,
-      text: '',
-      attachments: [],
-      conversation: null,
-      choice: null,
-      sending: false,
-      sendError: null,
-      sent: 0,
-      wantsFocus: false,
-      wantedControl: null
-    });
+  constructor(services: Services, target: ChatTarget) {
+    super(services, { ...target, ...BLANK, conversation: null, choice: null, sent: 0, wantedControl: null });
     this.open(target.missionId);
   }
 
@@ -90,16 +84,13 @@ export class ChatSession extends Store<ChatState> {
       conversation,
       choice: null,
       sendError: null,
-      ...loadDraft(this.draftKey(missionId))
+      ...loadDraft(this.keyOf(missionId))
     });
   }
 
   dispose(): void {
+    this.disposed = true;
     this.unfollow?.();
-  }
-
-  focus(): void {
-    this.update({ wantsFocus: true });
   }
 
   goTo(control: Control): void {
@@ -111,37 +102,31 @@ export class ChatSession extends Store<ChatState> {
     this.focus();
   }
 
-  edit(change: Partial<Draft>): void {
-    const { text, attachments, missionId } = { ...this.get(), ...change };
-    saveDraft(this.draftKey(missionId), { text, attachments });
-    this.update({ text, attachments });
-  }
-
-  async attachFiles(files?: File[]): Promise<void> {
-    this.attach(await Promise.all((files ?? (await chooseFiles())).map(readAttachment)));
-  }
-
-  attachActiveCell(): void {
-    this.attach(this.services.host.notebook?.activeCell() ?? []);
-  }
-
   /** The draft is cleared only once the daemon has accepted it. */
   async send({ interrupt = false } = {}): Promise<void> {
     const before = this.get();
-    if (before.sending || (!before.text.trim() && !before.attachments.length)) return;
+    if (!this.canSend) return;
     this.update({ sending: true, sendError: null });
     try {
       const missionId = await this.deliver(before, interrupt);
-      const key = this.draftKey(before.missionId);
+      const key = this.keyOf(before.missionId);
       const rest = withoutSent(loadDraft(key), before);
-      saveDraft(key, { text: '', attachments: [] });
-      saveDraft(this.draftKey(missionId), rest);
+      saveDraft(key, NO_DRAFT);
+      saveDraft(this.keyOf(missionId), rest);
       if (this.get().missionId === missionId) this.update(rest);
       else if (this.get().missionId === before.missionId) this.open(missionId);
       this.update({ sending: false, sent: before.sent + 1 });
     } catch (error) {
       this.update({ sending: false, sendError: messageOf(error) });
     }
+  }
+
+  /** Sends a message that was written elsewhere, and leaves this chat's own draft alone. */
+  async post({ text, attachments }: Draft, interrupt = false): Promise<void> {
+    const before = this.get();
+    const missionId = await this.deliver({ ...before, text, attachments }, interrupt);
+    if (!before.missionId && !this.disposed) this.open(missionId);
+    this.update({ sent: before.sent + 1 });
   }
 
   async choose(choice: ModelChoice): Promise<void> {
@@ -156,19 +141,21 @@ export class ChatSession extends Store<ChatState> {
   }
 
   /** Takes a queued message, by default the last, back into the message box. */
-  async withdraw(turn = this.mission?.queued.at(-1)?.turn): Promise<void> {
+  async withdraw(turn?: number): Promise<void> {
     const { missionId } = this.get();
-    if (!missionId || turn === undefined) return;
     this.focus();
-    const { text } = await this.services.client.call('mission.withdraw', { mission_id: missionId, turn });
-    const withdrawn = takeQueued(missionId, turn) ?? { text, attachments: [] };
-    const typed = loadDraft(missionId);
-    const both = {
-      text: [typed.text, withdrawn.text].filter(Boolean).join('\n\n'),
-      attachments: [...typed.attachments, ...withdrawn.attachments]
-    };
+    const withdrawn = await this.takeBack(turn);
+    if (!missionId || !withdrawn) return;
+    const both = joinDrafts(loadDraft(missionId), withdrawn);
     saveDraft(missionId, both);
     if (this.get().missionId === missionId) this.update(both);
+  }
+
+  async takeBack(turn = this.mission?.queued.at(-1)?.turn): Promise<Draft | null> {
+    const { missionId } = this.get();
+    if (!missionId || turn === undefined) return null;
+    const { text } = await this.services.client.call('mission.withdraw', { mission_id: missionId, turn });
+    return takeQueued(missionId, turn) ?? { text, attachments: [] };
   }
 
   async kill(): Promise<void> {
@@ -192,6 +179,15 @@ export class ChatSession extends Store<ChatState> {
     await this.services.host.copy(this.get().missionId ?? '');
   }
 
+  async export(): Promise<void> {
+    const { missionId } = this.get();
+    if (missionId) await exportMission(this.services.client, missionId);
+  }
+
+  protected get draftKey(): string {
+    return this.keyOf(this.get().missionId);
+  }
+
   private async deliver(state: ChatState, interrupt: boolean): Promise<string> {
     const { agent, missionId, attachments, choice } = state;
     const { call } = this.services.client;
@@ -204,22 +200,9 @@ export class ChatSession extends Store<ChatState> {
     return (await call('mission.spawn', { agent, prompt: text, attachments, origin: 'chat', ...choice })).id;
   }
 
-  private attach(attachments: Attachment[]): void {
-    this.edit({ attachments: [...this.get().attachments, ...attachments] });
-    this.focus();
-  }
-
-  private draftKey(missionId: string | null): string {
+  private keyOf(missionId: string | null): string {
     return missionId ?? `new:${this.get().agent}`;
   }
-}
-
-/** What the user added while the message was on its way. */
-function withoutSent(draft: Draft, sent: Draft): Draft {
-  return {
-    text: draft.text.startsWith(sent.text) ? draft.text.slice(sent.text.length) : draft.text,
-    attachments: draft.attachments.filter(attachment => !sent.attachments.includes(attachment))
-  };
 }
 
 export async function stopEverything({ client, host }: Services, agent?: string): Promise<void> {

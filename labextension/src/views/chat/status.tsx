@@ -14,7 +14,7 @@ export const REASONS: Record<NonNullable<Mission['reason']>, string> = {
   model_error: 'The model returned an error'
 };
 
-const STATES: Record<Mission['state'], string> = {
+export const STATES: Record<Mission['state'], string> = {
   queued: 'Queued',
   working: 'Working',
   waiting: 'Waiting for your answer',

@@ -1,3 +1,5 @@
+import type { Mission } from '../../api/generated';
+
 const COMPACT = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 const DAY = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric' });
 
@@ -9,6 +11,15 @@ export function compactCount(count: number): string {
 
 export function exactCount(count: number | null): string {
   return count === null ? UNKNOWN : count.toLocaleString('en');
+}
+
+export function counted(count: number, noun: string): string {
+  return `${exactCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+export function totalTokens(usage: Pick<Mission, 'input_tokens' | 'output_tokens'>): number | null {
+  const { input_tokens: input, output_tokens: output } = usage;
+  return input === null || output === null ? null : input + output;
 }
 
 export function dollars(amount: number | null): string {

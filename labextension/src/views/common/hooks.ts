@@ -1,7 +1,8 @@
-import { useCallback, useEffect, useState } from 'react';
+import { type RefObject, useCallback, useEffect, useState } from 'react';
 
+import type { Store } from '../../api/store';
 import { messageOf } from '../../api/transport';
-import { useServices } from '../services';
+import { useServices, useStore } from '../services';
 
 export interface Loaded<T> {
   /** Undefined until `load` has answered. */
@@ -67,6 +68,21 @@ export function useTask(): Task {
     );
   }, []);
   return { ...state, run };
+}
+
+/** Focuses and opens the `data-control` that a command has asked the session for. */
+export function useWantedControl(
+  session: Store<{ wantedControl: string | null }>,
+  within: RefObject<HTMLElement>
+): void {
+  const { wantedControl } = useStore(session);
+  useEffect(() => {
+    if (!wantedControl) return;
+    const control = within.current?.querySelector<HTMLElement>(`[data-control="${wantedControl}"]`);
+    control?.focus();
+    if (control?.ariaExpanded === 'false') control.click();
+    session.update({ wantedControl: null });
+  }, [session, within, wantedControl]);
 }
 
 /** The time, renewed every `periodMs`. */

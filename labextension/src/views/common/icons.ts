@@ -12,9 +12,12 @@ import circle from '@jupyterlab/ui-components/style/icons/toolbar/circle.svg';
 import close from '@jupyterlab/ui-components/style/icons/toolbar/close.svg';
 import copy from '@jupyterlab/ui-components/style/icons/toolbar/copy.svg';
 import remove from '@jupyterlab/ui-components/style/icons/toolbar/delete.svg';
+import download from '@jupyterlab/ui-components/style/icons/toolbar/download.svg';
 import edit from '@jupyterlab/ui-components/style/icons/toolbar/edit.svg';
 import ellipses from '@jupyterlab/ui-components/style/icons/toolbar/ellipses.svg';
+import launch from '@jupyterlab/ui-components/style/icons/toolbar/launch.svg';
 import refresh from '@jupyterlab/ui-components/style/icons/toolbar/refresh.svg';
+import search from '@jupyterlab/ui-components/style/icons/toolbar/search.svg';
 import stop from '@jupyterlab/ui-components/style/icons/toolbar/stop.svg';
 
 /** For the few icons that JupyterLab lacks. `jp-icon3` gives them the theme's colour in its tabs. */
@@ -36,20 +39,25 @@ export const ICONS = {
   circleEmpty,
   close,
   copy,
+  download,
   edit,
   ellipses,
   file,
   history,
+  launch,
   lock,
   refresh,
   remove,
+  search,
   settings,
   stop,
   attach: outline('M17.5 7v9a5 5 0 0 1-10 0V6.5a3.25 3.25 0 0 1 6.5 0V16a1.5 1.5 0 0 1-3 0V8'),
   back: outline('M19 12H5m6-6-6 6 6 6'),
+  columns: outline('M3 4h7v13H6l-3 3zm11 0h7v13h-4l-3 3z'),
   down: outline('M12 5v14m-6-6 6 6 6-6'),
   replace: outline('M4 8h15m-4-4 4 4-4 4m5 4H5m4-4-4 4 4 4'),
   send: outline('M12 19V5m-6 6 6-6 6 6'),
+  table: outline('M3 4h18v16H3zm0 5.3h18M3 14.7h18M8.5 4v16'),
   warning: outline('M12 4 2.5 20h19zm0 6v4m0 3v.1'),
   // A ship's wheel: "timon" is a helm.
   timon: outline(

@@ -4,7 +4,7 @@ import type { Agent } from '../../api/generated';
 import { AgentEditor, NewAgent } from '../agents/AgentEditor';
 import { Chat } from '../chat/Chat';
 import { type ChatSession, stopEverything } from '../chat/session';
-import { Button, Icon } from '../common/buttons';
+import { Button, Icon, IconButton } from '../common/buttons';
 import { Header } from '../common/Header';
 import { Menu } from '../common/Popover';
 import { UnsavedContext } from '../common/unsaved';
@@ -84,11 +84,13 @@ function CurrentView({ navigator, onDock }: PanelProps) {
 
 function Home({ navigator }: { navigator: Navigator }) {
   const services = useServices();
-  const { agents, missions } = useCatalogue();
+  const { host } = services;
+  const { agents } = useCatalogue();
   const newAgent = () => navigator.show({ view: 'new-agent' });
   const items = [
+    { label: 'New Multichat', run: () => host.openPage?.('multichat') },
     { label: 'Backends', run: () => navigator.show({ view: 'backends' }) },
-    { label: 'Stop everything…', run: () => stopEverything(services), disabled: !missions.length }
+    { label: 'Stop everything…', run: () => stopEverything(services), disabled: !agents.length }
   ];
   return (
     <>
@@ -96,6 +98,11 @@ function Home({ navigator }: { navigator: Navigator }) {
         <Button look="primary" onClick={newAgent}>
           <Icon name="add" /> New agent
         </Button>
+        <IconButton
+          icon="table"
+          label="All missions"
+          onClick={() => attempt(host, () => host.openPage?.('missions'))}
+        />
         <Menu label="More actions" items={items} />
       </Header>
       {agents.length ? (

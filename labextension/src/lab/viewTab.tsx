@@ -1,0 +1,40 @@
+import { ReactWidget } from '@jupyterlab/ui-components';
+import type { Title, Widget } from '@lumino/widgets';
+import type { ReactNode } from 'react';
+
+import { Root } from '../views/Root';
+import type { Services } from '../views/services';
+
+/** A main-area tab that shows one session, and ends it on closing. */
+export abstract class ViewTab<Session extends { focus(): void; dispose(): void }> extends ReactWidget {
+  constructor(
+    private readonly services: Services,
+    readonly session: Session,
+    id: string,
+    title: Pick<Title.IOptions<Widget>, 'label' | 'caption' | 'icon'>
+  ) {
+    super();
+    this.id = id;
+    this.addClass('timon-tab');
+    Object.assign(this.title, title, { closable: true });
+  }
+
+  protected abstract view(): ReactNode;
+
+  override dispose(): void {
+    this.session.dispose();
+    super.dispose();
+  }
+
+  protected override onActivateRequest(): void {
+    this.session.focus();
+  }
+
+  protected override onCloseRequest(): void {
+    this.dispose();
+  }
+
+  protected render() {
+    return <Root services={this.services}>{this.view()}</Root>;
+  }
+}

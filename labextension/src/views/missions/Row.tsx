@@ -1,0 +1,102 @@
+import { memo } from 'react';
+
+import { isRunning } from '../../api/catalogue';
+import type { Backend, Mission } from '../../api/generated';
+import { describeState, StateMark } from '../chat/status';
+import { IconButton } from '../common/buttons';
+import { compactCount, dollars, exactCount, totalTokens, UNKNOWN } from '../common/format';
+import { attempt, useServices } from '../services';
+import type { MissionsSession } from './session';
+
+export const COLUMNS = [
+  'Mission',
+  'Agent',
+  'State',
+  'Project',
+  'Backend',
+  'Origin',
+  'Started',
+  'Tokens',
+  'Cost'
+] as const;
+
+const TIME = new Intl.DateTimeFormat(undefined, {
+  month: 'short',
+  day: 'numeric',
+  hour: '2-digit',
+  minute: '2-digit',
+  hourCycle: 'h23'
+});
+const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
+
+interface RowProps {
+  session: MissionsSession;
+  mission: Mission;
+  backend: Backend | undefined;
+  id: string;
+  index: number;
+  selected: boolean;
+}
+
+export const Row = memo(function Row({ session, mission, backend, id, index, selected }: RowProps) {
+  const { host } = useServices();
+  const started = new Date(mission.started_at);
+  const tokens = totalTokens(mission);
+  const cells: [column: (typeof COLUMNS)[number], text: string, hover?: string | null][] = [
+    ['Agent', mission.agent],
+    ['State', mission.state === 'waiting' ? 'Waiting' : describeState(mission), mission.detail],
+    ['Project', mission.project ?? ''],
+    ['Backend', backend?.title ?? mission.backend, mission.model],
+    ['Origin', mission.origin, `Started by ${mission.started_by}`],
+    [
+      'Started',
+      (started.getFullYear() === new Date().getFullYear() ? TIME : DAY).format(started),
+      started.toLocaleString()
+    ],
+    [
+      'Tokens',
+      tokens === null ? UNKNOWN : compactCount(tokens),
+      `Input: ${exactCount(mission.input_tokens)}\nOutput: ${exactCount(mission.output_tokens)}`
+    ],
+    ['Cost', dollars(mission.cost_usd)]
+  ];
+  // Tab reaches the buttons of the selected row only.
+  const action = (name: 'open' | 'stop' | 'export') => ({
+    tabIndex: selected ? 0 : -1,
+    onClick: () => attempt(host, () => session[name](mission))
+  });
+  return (
+    <div
+      id={id}
+      role="row"
+      aria-rowindex={index + 2}
+      aria-selected={selected}
+      onClick={() => session.select(mission.id)}
+      onDoubleClick={({ target }) => {
+        if (!(target as Element).closest('button')) action('open').onClick();
+      }}
+    >
+      <div role="gridcell" data-column="Mission" title={mission.title}>
+        <StateMark mission={mission} />
+        <span className="timon-ellipsis">{mission.title}</span>
+      </div>
+      {cells.map(([column, text, hover]) => (
+        <div
+          key={column}
+          role="gridcell"
+          className="timon-ellipsis"
+          data-column={column}
+          data-unknown={text === UNKNOWN}
+          title={hover ?? text}
+        >
+          {text}
+        </div>
+      ))}
+      <div role="gridcell" data-column="Actions">
+        {isRunning(mission) && <IconButton icon="stop" label="Stop" {...action('stop')} />}
+        <IconButton icon="launch" label="Open the chat" {...action('open')} />
+        <IconButton icon="download" label="Export as Markdown" {...action('export')} />
+      </div>
+    </div>
+  );
+});
