@@ -12,7 +12,7 @@ export interface CatalogueState {
   backends: Backend[];
   /** By backend. They are kept here, since an install outlasts a visit to the list. */
   installs: Partial<Record<string, { busy: boolean; error: string | null }>>;
-  /** The most recently active first. */
+  /** The most recently active first. Of those that `map` starts, only the ones that wait for an answer. */
   missions: Mission[];
   templates: MultichatTemplate[];
   rootDir: string;
@@ -24,9 +24,24 @@ export function isRunning(mission: Mission | null | undefined): boolean {
   return mission?.state === 'queued' || mission?.state === 'working' || mission?.state === 'waiting';
 }
 
+/** A map starts hundreds of missions, which would push every conversation out of the lists. */
+function isListed(mission: Mission): boolean {
+  return mission.origin !== 'map' || mission.open_requests > 0;
+}
+
+/** Of an agent's mapped missions that wait, only the oldest: one answer can settle them all. */
+export function withoutMapBacklog(missions: Mission[]): Mission[] {
+  const mapped = missions.filter(mission => mission.origin === 'map');
+  mapped.sort((a, b) => Date.parse(b.started_at) - Date.parse(a.started_at));
+  const oldest = new Map(mapped.map(mission => [mission.agent_id, mission]));
+  return missions.filter(mission => mission.origin !== 'map' || oldest.get(mission.agent_id) === mission);
+}
+
 function merge(known: Mission[], newer: Mission[]): Mission[] {
   const byId = new Map([...known, ...newer].map(mission => [mission.id, mission]));
-  return [...byId.values()].sort((a, b) => Date.parse(b.updated_at) - Date.parse(a.updated_at));
+  return [...byId.values()]
+    .filter(isListed)
+    .sort((a, b) => Date.parse(b.updated_at) - Date.parse(a.updated_at));
 }
 
 /** The agents, backends, templates and recent missions, kept up to date. Hand it to `Client.follow`. */
@@ -79,7 +94,8 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
     const result = await Promise.all([
       call('agent.list', {}),
       call('backend.list', {}),
-      call('mission.list', { limit: RECENT_MISSIONS }),
+      call('mission.list', { exclude_origin: 'map', limit: RECENT_MISSIONS }),
+      call('mission.list', { state: 'waiting', limit: RECENT_MISSIONS }),
       call('multichat.list', {}),
       call('daemon.status', {})
     ]).catch(messageOf);
@@ -89,13 +105,13 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       this.update({ error: result });
       return;
     }
-    const [agents, backends, missions, templates, status] = result;
+    const [agents, backends, missions, waiting, templates, status] = result;
     this.update({
       loaded: true,
       error: null,
       agents,
       backends,
-      missions: merge(missions, changed),
+      missions: merge([...missions, ...waiting], changed),
       templates,
       rootDir: status.root_dir
     });
@@ -103,7 +119,7 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
 
   /** Adds an agent's missions that are too old to be among the recent ones. */
   async loadMissions(agent: string, limit: number): Promise<void> {
-    const missions = await this.client.call('mission.list', { agent, limit });
+    const missions = await this.client.call('mission.list', { agent, exclude_origin: 'map', limit });
     this.update({ missions: merge(missions, this.get().missions) });
   }
 

@@ -1,6 +1,7 @@
 import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { Notification } from '@jupyterlab/apputils';
 
+import { withoutMapBacklog } from '../api/catalogue';
 import type { Mission } from '../api/generated';
 import type { Services } from '../views/services';
 import { IServices, ISidePanel, type SidePanel } from './tokens';
@@ -46,7 +47,9 @@ export const attentionPlugin: JupyterFrontEndPlugin<void> = {
     };
 
     catalogue.subscribe(() => {
-      const waiting = catalogue.get().missions.filter(mission => mission.open_requests > 0);
+      const waiting = withoutMapBacklog(catalogue.get().missions).filter(
+        mission => mission.open_requests > 0
+      );
       panel.widget.title.className = waiting.length ? 'timon-has-cards' : '';
       for (const [id, withdraw] of announced) {
         if (waiting.some(mission => mission.id === id)) continue;

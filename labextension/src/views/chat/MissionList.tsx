@@ -1,6 +1,6 @@
 import { useState } from 'react';
 
-import { isRunning } from '../../api/catalogue';
+import { isRunning, withoutMapBacklog } from '../../api/catalogue';
 import type { Agent, Mission } from '../../api/generated';
 import { LinkButton } from '../common/buttons';
 import { age } from '../common/format';
@@ -23,7 +23,7 @@ export function MissionList({ agent, initially, current, onOpen }: MissionListPr
   const { catalogue, host } = useServices();
   const [limit, setLimit] = useState(initially);
   const now = useNow(CLOCK_MS);
-  const all = useCatalogue().missions.filter(mission => mission.agent_id === agent.id);
+  const all = withoutMapBacklog(useCatalogue().missions).filter(mission => mission.agent_id === agent.id);
   const isActive = (mission: Mission) => isRunning(mission) || mission.open_requests > 0;
   const shown = [
     // In the order they started, or they would swap places under the pointer.
