@@ -4,7 +4,7 @@ from datetime import date
 from functools import partial
 from typing import Any, get_args
 
-from traitlets import Dict, Enum, List, TraitError, Unicode, validate
+from traitlets import Dict, Enum, List, TraitError, TraitType, Unicode, validate
 
 from timon_lab.api.blocking import MissionsApi
 from timon_lab.client.transport import call
@@ -18,16 +18,18 @@ from .widget import TimonWidget
 PAGE = 1000
 
 
-class Filter(Unicode[str, str | date | None]):
+class Filter(TraitType[str, str | date | None]):
     """Empty for no filter. It also takes what an empty dropdown or a date picker gives."""
 
     def __init__(self, choices: tuple[str, ...] = ()) -> None:
-        super().__init__()
+        super().__init__("")
         self._choices = choices
         self.tag(sync=True, filter=True)
 
-    def validate(self, obj: Any, value: Any) -> str | None:
-        text = super().validate(obj, value.isoformat() if isinstance(value, date) else value or "")
+    def validate(self, obj: Any, value: Any) -> str:
+        text = value.isoformat() if isinstance(value, date) else value or ""
+        if not isinstance(text, str):
+            raise TraitError(f"{self.name} cannot be {text!r}. Give a string.")
         if text and self._choices and text not in self._choices:
             raise TraitError(f"{self.name} cannot be {text!r}. Choose one of: {', '.join(self._choices)}.")
         return text

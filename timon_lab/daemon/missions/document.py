@@ -108,7 +108,6 @@ def _card(request: Request) -> Iterator[str]:
 def _blocks(part: Part) -> Iterator[str]:
     match part:
         case UserPart():
-            yield f"## Turn {part.turn}"
             yield f"**Message** from {span(part.sender)}, {_time(part.at)}"
             yield fenced(part.text + part.appendix)
         case TextPart():
@@ -136,7 +135,13 @@ def _blocks(part: Part) -> Iterator[str]:
 
 def document(mission: Mission, backend_title: str, parts: Iterable[Part], queued: Sequence[str]) -> str:
     blocks = [f"# Mission {span(mission.title)}", _facts(mission, backend_title)]
-    blocks += (block for part in parts for block in _blocks(part))
+    turn = 0
+    for part in parts:
+        # A turn can have a second message: the note of a denial.
+        if isinstance(part, UserPart) and part.turn != turn:
+            turn = part.turn
+            blocks.append(f"## Turn {turn}")
+        blocks += _blocks(part)
     if queued:
         blocks += ["## Queued messages", *map(fenced, queued)]
     return "\n\n".join(blocks) + "\n"

@@ -57,8 +57,7 @@ export function FilterBar({ session }: { session: MissionsSession }) {
       <Choice label="Origin" options={occurring('origin')} {...bound('origin')} />
       <Choice
         label="Started"
-        any="Any time"
-        options={[...Object.entries(PERIODS), [DATES, 'Between dates']]}
+        options={[...Object.entries(PERIODS), [DATES, 'Dates']]}
         value={byDates ? DATES : filters.since}
         onChange={choosePeriod}
       />
@@ -75,9 +74,9 @@ interface ControlProps {
   onChange: (value: string) => void;
 }
 
-function Choice({ label, value, onChange, options, any }: ControlProps & { options: Options; any?: string }) {
+function Choice({ label, value, onChange, options }: ControlProps & { options: Options }) {
   const isListed = !value || options.some(([known]) => known === value);
-  const shown: Options = [['', any ?? `Any ${label.toLowerCase()}`], ...options];
+  const shown: Options = [['', value ? 'Any' : label], ...options];
   if (!isListed) shown.push([value, value]);
   return (
     <select

@@ -5,6 +5,7 @@ import type { Backend, Mission } from '../../api/generated';
 import { describeState, StateMark } from '../chat/status';
 import { IconButton } from '../common/buttons';
 import { compactCount, dollars, exactCount, totalTokens, UNKNOWN } from '../common/format';
+import { NoModelBadge, titleBesideBadge } from '../common/Header';
 import { attempt, useServices } from '../services';
 import type { MissionsSession } from './session';
 
@@ -28,6 +29,7 @@ const TIME = new Intl.DateTimeFormat(undefined, {
   hourCycle: 'h23'
 });
 const DAY = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' });
+const FULL = new Intl.DateTimeFormat(undefined, { dateStyle: 'full', timeStyle: 'medium' });
 
 interface RowProps {
   session: MissionsSession;
@@ -46,12 +48,12 @@ export const Row = memo(function Row({ session, mission, backend, id, index, sel
     ['Agent', mission.agent],
     ['State', mission.state === 'waiting' ? 'Waiting' : describeState(mission), mission.detail],
     ['Project', mission.project ?? ''],
-    ['Backend', backend?.title ?? mission.backend, mission.model],
+    ['Backend', backend ? titleBesideBadge(backend) : mission.backend, mission.model],
     ['Origin', mission.origin, `Started by ${mission.started_by}`],
     [
       'Started',
       (started.getFullYear() === new Date().getFullYear() ? TIME : DAY).format(started),
-      started.toLocaleString()
+      FULL.format(started)
     ],
     [
       'Tokens',
@@ -79,6 +81,7 @@ export const Row = memo(function Row({ session, mission, backend, id, index, sel
       <div role="gridcell" data-column="Mission" title={mission.title}>
         <StateMark mission={mission} />
         <span className="timon-ellipsis">{mission.title}</span>
+        <NoModelBadge backend={backend} />
       </div>
       {cells.map(([column, text, hover]) => (
         <div

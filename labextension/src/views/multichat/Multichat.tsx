@@ -61,7 +61,7 @@ export function Multichat({ session }: { session: MultichatSession }) {
           stopLabel="Stop all"
           placeholder={
             running
-              ? 'Send a follow-up. It waits for those that are working'
+              ? 'Send or queue a follow-up'
               : `Message ${agents.length > 1 ? counted(agents.length, 'agent') : (agents[0] ?? 'several agents')}`
           }
         />

@@ -63,7 +63,7 @@ export function Templates({ session, close }: TemplatesProps) {
         <form className="timon-row" onSubmit={save}>
           <input
             aria-label="Template name"
-            placeholder="Save these agents as…"
+            placeholder="Name this set"
             value={name}
             onChange={event => setName(event.target.value)}
           />
