@@ -2,6 +2,7 @@ from playwright.sync_api import expect
 
 from tests.browser.lab_page import LabPage
 from tests.support.puppets import puppet_agent, steps
+from timon_lab.home import Home
 
 
 def test_after_a_crash_of_the_server_the_chat_catches_up_and_keeps_the_unsent_message(browser, own_server):
@@ -61,13 +62,12 @@ def test_a_connection_that_went_silent_is_replaced_and_what_was_missed_is_shown(
     ui.page.close()
 
 
-def test_a_second_server_says_who_owns_the_home_and_comes_alive_when_it_takes_over(browser, own_server):
-    owner = own_server().start()
-    agent = puppet_agent(owner.connect(), owner.root)
-    ui = LabPage(browser, own_server().start()).load()
+def test_the_panel_says_why_the_daemon_cannot_start(browser, own_server):
+    server = own_server()
+    database = Home.locate(server.home).database
+    database.parent.mkdir(parents=True, exist_ok=True)
+    database.write_text("not a database")
+    ui = LabPage(browser, server.start()).load()
     expect(ui.panel).to_contain_text("Timon is not available")
-    expect(ui.panel.get_by_role("alert")).to_contain_text(owner.url)
-
-    owner.stop()
-    expect(ui.panel.get_by_role("region", name=agent.name)).to_be_visible()
+    expect(ui.panel.get_by_role("alert")).to_contain_text("cannot open its database")
     ui.page.close()

@@ -10,10 +10,9 @@ import {
 
 import type { Mission } from '../../api/generated';
 import { attempt, useCatalogue, useServices, useStore } from '../services';
-import { COLUMNS, Row } from './Row';
+import { COLUMNS, Row, ROW_PX } from './Row';
 import type { MissionsSession } from './session';
 
-const ROW_PX = 28;
 const SPARE_ROWS = 10;
 const PRELOAD_ROWS = 80;
 
@@ -100,7 +99,7 @@ export function Grid({ session, rows }: { session: MissionsSession; rows: Missio
         ))}
         <div role="columnheader" data-column="Actions" aria-label="Actions" />
       </div>
-      <div role="rowgroup" style={{ height: rows.length * ROW_PX, paddingTop: first * ROW_PX }}>
+      <div role="rowgroup" style={{ height: rows.length * ROW_PX }}>
         {drawn.map((mission, offset) => (
           <Row
             key={mission.id}

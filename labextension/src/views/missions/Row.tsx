@@ -9,6 +9,7 @@ import { NoModelBadge, titleBesideBadge } from '../common/Header';
 import { attempt, useServices } from '../services';
 import type { MissionsSession } from './session';
 
+export const ROW_PX = 28;
 export const COLUMNS = [
   'Mission',
   'Agent',
@@ -71,6 +72,7 @@ export const Row = memo(function Row({ session, mission, backend, id, index, sel
     <div
       id={id}
       role="row"
+      style={{ top: index * ROW_PX }}
       aria-rowindex={index + 2}
       aria-selected={selected}
       onClick={() => session.select(mission.id)}
