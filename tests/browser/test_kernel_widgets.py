@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.lab_page import ChatView, LabPage
+from tests.browser.test_missions import TableView
 from tests.support.puppets import shell, steps
 from tests.support.server import until
 from timon_lab.home import Home
@@ -136,6 +137,16 @@ def test_a_view_asks_again_when_its_events_lapse_and_misses_none(ui, agent):
     expect(chat.answers).to_have_text(["Heard: first", text])
     expect(chat.root.locator(".timon-banner")).to_have_count(0)
     expect(ui.run(2, "bridge.LISTEN_SECONDS = usual; 6 * 7")).to_contain_text("42")
+
+
+def test_multichat_and_the_missions_table_work_through_the_kernel_too(ui, agent):
+    widgets = f"MultichatWidget(agents=[{agent.name!r}]), MissionsWidget(agent={agent.name!r})"
+    imports = "from ipywidgets import VBox\nfrom timon_lab.notebook.mission_widgets import *\n"
+    cell = ui.run(1, f"{imports}VBox([{widgets}])")
+    multichat, table = ChatView(cell.locator(".timon-multichat")), TableView(cell)
+    multichat.send("side by side")
+    expect(multichat.answers).to_have_text("Heard: side by side")
+    expect(table.rows).to_contain_text(["side by side"])
 
 
 def test_polling_ends_with_the_last_view_and_with_the_widget(ui, agent):

@@ -8,6 +8,7 @@ export const FALLBACK_THEME = `@layer timon-fallback { :root {
   --jp-border-color0: #bbb;
   --jp-border-color1: #bbb;
   --jp-border-color2: #ddd;
+  --jp-border-color3: #eee;
   --jp-border-radius: 2px;
   --jp-border-width: 1px;
   --jp-brand-color1: #1a6fc9;
