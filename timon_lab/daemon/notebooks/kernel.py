@@ -52,7 +52,9 @@ class Kernel:
         self.life = in_background(self._live())
 
     async def alive(self) -> bool:
-        return not self._ending.is_set() and (not self._starting.done() or await self._manager.is_alive())
+        if self._ending.is_set() or not self._starting.done():
+            return not self._ending.is_set()
+        return self._starting.exception() is None and await self._manager.is_alive()
 
     def end(self) -> None:
         self._ending.set()
@@ -101,7 +103,7 @@ class Kernel:
         around, path = self._around, self._place.path
         try:
             spec = await asyncio.to_thread(lambda: self._manager.kernel_spec)
-        except NoSuchKernel:
+        except (NoSuchKernel, ValueError):
             installed = ", ".join(await asyncio.to_thread(KernelSpecManager().find_kernel_specs))
             raise TimonError(
                 "unavailable",

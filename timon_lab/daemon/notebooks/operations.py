@@ -24,7 +24,7 @@ class NotebookOperations:
         self._notebooks = notebooks
         self._consultations = notebooks.consultations
 
-    @operation("notebook.read", right="missions:read", callers="all", featured=True)
+    @operation("notebook.read", right="missions:run", callers="all", featured=True)
     async def read(
         self,
         caller: Principal,

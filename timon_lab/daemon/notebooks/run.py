@@ -21,6 +21,7 @@ from .turns import ended_turn
 GLANCE_SECONDS = 3.0
 NEW_KERNEL = "This ran in a new kernel, in which no other cell has run yet."
 STILL_RUNNING = "Make the same call again to keep waiting: it does not run twice. `interrupt` stops it."
+BEGUN_EARLIER = "This is the run that an earlier call began. The next call runs the cell anew."
 NOT_BEGUN = "The run was called off before it began."
 
 
@@ -34,6 +35,7 @@ class Run:
         self._kernel: Kernel | None = None
         self._outputs = Outputs()
         self._notes: list[str] = []
+        self._outlasted_a_call = False
         self.work = in_background(self._as_caller(access.turn))
         # Its caller may never come back for the failure.
         self.work.add_done_callback(lambda work: work.cancelled() or work.exception())
@@ -49,7 +51,10 @@ class Run:
         pictures: list[Picture] = []
         if not self.work.done():
             output = output_text(await self._so_far(), pictures)
-            return CellRun(cell=self.cell.id, status="running", output=output, note=STILL_RUNNING)
+            self._outlasted_a_call = True
+            return CellRun(
+                cell=self.cell.id, status="running", output=output, pictures=pictures, note=STILL_RUNNING
+            )
         if self.work.cancelled():
             raise TimonError("conflict", NOT_BEGUN)
         ran, raised = self.work.result()
@@ -58,7 +63,7 @@ class Run:
             status="error" if raised else "ok",
             output=output_text(ran, pictures),
             pictures=pictures,
-            note=" ".join(self._notes) or None,
+            note=" ".join([BEGUN_EARLIER] * self._outlasted_a_call + self._notes) or None,
         )
 
     async def _so_far(self) -> StoredCell:

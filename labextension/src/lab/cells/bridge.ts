@@ -10,6 +10,10 @@ import { carryOut } from './orders';
 
 const RETRY_SECONDS = 1;
 
+function rest(seconds: number): Promise<void> {
+  return new Promise(resolve => setTimeout(resolve, seconds * 1000));
+}
+
 function browserId(): string {
   const id = recall('browser') ?? UUID.uuid4();
   remember('browser', id);
@@ -70,18 +74,20 @@ export class Bridge {
       // The panel says that the connection is down. Meanwhile the daemon works on the files.
     }
     // No timer without need: a browser slows those of a hidden tab.
-    if (pause) await new Promise(resolve => setTimeout(resolve, pause * 1000));
+    if (pause) await rest(pause);
     if (round === this.round && page.notebooks.length) void this.wait();
   }
 
   private async serve(order: Order): Promise<void> {
     const send = (report: Report) =>
       this.services.client.call('notebook.page.report', { page_id: this.id, order_id: order.id, report });
+    // The daemon waits for a run's report for as long as this tab lives, so one lost call must not lose it.
+    const insist = (report: Report) => send(report).catch(() => rest(RETRY_SECONDS).then(() => send(report)));
     const notebook = this.notebooks().find(each => each.path === order.path);
     try {
-      await send(notebook ? await carryOut(notebook, order) : { outcome: 'closed' });
+      await insist(notebook ? await carryOut(notebook, order) : { outcome: 'closed' });
     } catch (error) {
-      await send({ outcome: 'failed', problem: messageOf(error) }).catch(() => undefined);
+      await insist({ outcome: 'failed', problem: messageOf(error) }).catch(() => undefined);
     }
   }
 

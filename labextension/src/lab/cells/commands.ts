@@ -9,6 +9,9 @@ import { addCommands, type Command } from '../commands';
 import { timonIcon } from '../icon';
 import { hasFailed } from './decorations';
 
+/** Below JupyterLab's own entries for editing cells. */
+const MENU_RANK = 19;
+
 type OnCell = (help: NotebookHelp, id: string, cell: Cell) => unknown;
 
 export function addCellCommands(
@@ -43,7 +46,7 @@ export function addCellCommands(
 
   addCommands(app, palette, host, {
     'ask-about-cell': {
-      label: 'Ask Agent About This Cell…',
+      label: 'Ask Agent…',
       icon: timonIcon,
       // The cell toolbar asks this before the notebook has loaded, and never again.
       isEnabled: () => tracker.currentWidget !== null,
@@ -66,6 +69,9 @@ export function addCellCommands(
       (help, id) => help.cellsWithHelp().has(id)
     )
   });
-  app.contextMenu.addItem({ command: 'timon:ask-about-cell', selector: '.jp-Notebook .jp-Cell' });
-  app.contextMenu.addItem({ command: 'timon:fix-cell', selector: '.jp-Notebook .jp-Cell' });
+  const place = { selector: '.jp-Notebook .jp-Cell', rank: MENU_RANK };
+  app.contextMenu.addItem({ ...place, type: 'separator' });
+  app.contextMenu.addItem({ ...place, command: 'timon:ask-about-cell' });
+  app.contextMenu.addItem({ ...place, command: 'timon:fix-cell' });
+  app.contextMenu.addItem({ ...place, type: 'separator' });
 }

@@ -1,4 +1,4 @@
-import { memo } from 'react';
+import { memo, useEffect, useRef } from 'react';
 
 import { isRunning } from '../../api/catalogue';
 import type { Consultation } from '../../api/generated';
@@ -27,6 +27,14 @@ export function Answer({ help, consultation, here, failed }: AnswerProps) {
   const agent = mission?.agent ?? consultation.agent;
   const shown = consultation.proposals.filter(each => each.status === 'open' || each.turn >= turn);
   const settled = !isRunning(mission) && shown.every(each => each.status !== 'open');
+  const foot = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    // The answer grows past the bottom of the window. A user who works elsewhere is not pulled back.
+    const frame = requestAnimationFrame(() => {
+      if (foot.current?.contains(document.activeElement)) foot.current.scrollIntoView({ block: 'nearest' });
+    });
+    return () => cancelAnimationFrame(frame);
+  }, [shown.length, mission?.state]);
   return (
     <>
       <div className="timon-cell-corner">
@@ -42,7 +50,7 @@ export function Answer({ help, consultation, here, failed }: AnswerProps) {
         <ProposalView key={each.id} help={help} proposal={each} />
       ))}
       {here && (
-        <div className="timon-cell-foot">
+        <div ref={foot} className="timon-cell-foot">
           <Question help={help} cellId={cell} agent={agent} />
           {failed && settled && (
             <Button onClick={() => void help.ask(cell, '', agent)}>

@@ -31,8 +31,12 @@ export function Question({ help, cellId, agent }: CellProps & { agent?: string }
   const [text, setText] = useState(() => loadDraft(draftKey).text);
   const box = useRef<HTMLTextAreaElement>(null);
   const opened = form?.opened;
+  const inherited = useRef(agent ? opened : 0);
   useEffect(() => {
-    if (opened) box.current?.focus();
+    // A follow-up box takes over the keyboard from what it replaces, unless the user has gone elsewhere.
+    const dropped = opened !== undefined && document.activeElement === document.body;
+    if (dropped || (opened && opened !== inherited.current)) box.current?.focus();
+    inherited.current = opened;
   }, [opened]);
 
   const edit = (typed: string) => {

@@ -108,7 +108,6 @@ export class NotebookHelp extends Store<HelpState> {
     remember(LAST_AGENT, agent);
     await this.load();
     this.changeForm(cell, { busy: false });
-    if (!this.get().forms[cell]?.opened) this.closeForm(cell);
     return true;
   }
 
