@@ -22,7 +22,8 @@ Its output:
 WITH_TOOLS = (
     "notebook_read shows the other cells. To change the notebook, use only notebook_edit, notebook_insert "
     "and notebook_delete, never a tool that writes the file: the user gets each change as a diff, and runs "
-    "it after accepting it."
+    "it after accepting it. If those tools are denied to you, give the cell's whole new source as the only "
+    "code block of your answer."
 )
 WITHOUT_TOOLS = "To change the cell, give its whole new source as the only code block of your answer."
 ALIASES = {"python": ("py", "python3", "ipython", "ipython3"), "markdown": ("md",)}
