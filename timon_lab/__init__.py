@@ -26,6 +26,12 @@ def __dir__() -> list[str]:
     return __all__
 
 
+def load_ipython_extension(shell: Any) -> None:
+    from .notebook.magics import TimonMagics
+
+    shell.register_magics(TimonMagics)
+
+
 def _jupyter_labextension_paths() -> list[dict[str, str]]:
     return [{"src": "labextension", "dest": "timon-lab"}]
 

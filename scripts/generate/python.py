@@ -10,7 +10,7 @@ from timon_lab.daemon.core.operations import Operation
 
 from .annotations import NOTICE, is_union, treatment
 
-WITHOUT_PLURAL = {"daemon", "history", "mcp"}
+WITHOUT_PLURAL = {"cache", "client", "daemon", "history", "mcp"}
 Namespace = tuple[str, ...]
 
 

@@ -13,11 +13,18 @@ import timon_lab
 from tests.support.errors import refused
 from tests.support.puppets import shell, steps
 from timon_lab.client import awaitable, blocking
+from timon_lab.client.errands import Errand
 from timon_lab.client.following import Follower, Watcher
+from timon_lab.client.turns import Turns
 from timon_lab.daemon.core.clock import now
 from timon_lab.model.events import DeltaEvent, EventBatch, PartEvent
 from timon_lab.model.missions import Mission
 from timon_lab.model.transcript import TextPart, Transcript
+
+
+def run_turn(lab, start, watcher):
+    turns = Turns(lab._route, Errand(), None, watcher)
+    return turns.foreground.run(lambda: turns.only(start))
 
 
 @pytest.mark.parametrize("name", ["Lab", "Agent", "Mission"])
@@ -73,18 +80,18 @@ def test_an_interrupt_before_the_mission_is_known_still_stops_it(server, lab, ag
         return started
 
     async def scenario():
-        async_lab = await timon_lab.connect_async(server.home)
+        loop, turns = asyncio.get_running_loop(), Turns(lab._route, Errand(), None, Watcher())
 
-        async def start_async(**_):
-            started = await async_lab.missions.spawn(agent.name, hold)
-            run.cancel()
-            return await asyncio.to_thread(lambda: started)
+        def start_and_cancel(**_):
+            started = lab.missions.spawn(agent.name, hold)
+            loop.call_soon_threadsafe(run.cancel)
+            return started
 
-        run = asyncio.ensure_future(awaitable._run_turn(async_lab, start_async, None, True))
+        run = asyncio.ensure_future(turns.foreground.run_async(lambda: turns.only(start_and_cancel)))
         await asyncio.wait([run])
 
     with pytest.raises(KeyboardInterrupt):
-        blocking.run_turn(lab, start, None, Watcher())
+        run_turn(lab, start, Watcher())
     asyncio.run(scenario())
     assert [each.reason for each in lab.missions.list(agent=agent.name)] == ["stopped", "stopped"]
 
@@ -114,7 +121,7 @@ def test_a_run_whose_message_is_withdrawn_ends(lab, agent):
 
     mission = agent.spawn(steps({"hold": "cancel"}))
     with refused("unavailable", "Withdrawn") as error:
-        blocking.run_turn(lab, lambda **_: lab.missions.send(mission.id, "queued"), None, Withdrawing())
+        run_turn(lab, lambda **_: lab.missions.send(mission.id, "queued"), Withdrawing())
     assert pickle.loads(pickle.dumps(error.value)).reason == "stopped"
     assert mission.state == "working"
 

@@ -53,3 +53,12 @@ def said(lab, mission, text):
             return
         assert transcript.mission.state in ("working", "waiting"), transcript
         lab.missions.events(mission.id, after=transcript.cursor)
+
+
+def call(tool, **arguments):
+    """A step that calls one of Timon's tools, or one of the cell's, and says the result."""
+    return {"mcp": ["timon", tool, arguments]}
+
+
+def submit(value):
+    return call("result_submit", value=value)

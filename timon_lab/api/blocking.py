@@ -14,7 +14,15 @@ from timon_lab.model.agents import NameCheck
 from timon_lab.model.backends import Backend
 from timon_lab.model.backends import Check
 from timon_lab.model.backends import Model
+from timon_lab.model.budgets import Budget
+from timon_lab.model.budgets import BudgetStatus
+from timon_lab.model.budgets import Limits
 from timon_lab.model.events import EventBatch
+from timon_lab.model.functions import Batch
+from timon_lab.model.functions import CallResult
+from timon_lab.model.functions import Calls
+from timon_lab.model.functions import Offer
+from timon_lab.model.functions import Upload
 from timon_lab.model.missions import Attachment
 from timon_lab.model.missions import Mission
 from timon_lab.model.missions import TurnResult
@@ -177,17 +185,20 @@ class MissionsApi:
     def __init__(self, call: Call) -> None:
         self._call = call
 
-    def spawn(self, agent: str, prompt: str, *, attachments: builtins.list[Attachment] | None = None, model: str | None = None, thinking: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map'] = 'api', unattended: bool = False, kernel_id: str | None = None) -> Mission:
+    def spawn(self, agent: str, prompt: str, *, attachments: builtins.list[Attachment] | None = None, model: str | None = None, thinking: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map'] = 'api', unattended: bool = False, output_schema: builtins.dict[str, Any] | None = None, budget: Budget | None = None, cache: Literal['off', 'use', 'refresh'] = 'off', variant: str = '', offer: Offer | None = None, kernel_id: str | None = None, batch_id: str | None = None, parent_id: str | None = None) -> Mission:
         """Start a conversation with an agent, and return at once.
 
-        With `unattended`, whatever would need a card in this turn is denied instead."""
-        return one(Mission, self._call('mission.spawn', {'agent': agent, 'prompt': prompt, 'attachments': attachments, 'model': model, 'thinking': thinking, 'origin': origin, 'unattended': unattended, 'kernel_id': kernel_id}))
+        With `unattended`, whatever would need a card in this turn is denied instead. With `output_schema`,
+        a JSON Schema, the turn's result has a `value` that fits it. With `cache` set to `use`, a finished
+        turn that was asked the same, with the same `variant`, is returned instead."""
+        return one(Mission, self._call('mission.spawn', {'agent': agent, 'prompt': prompt, 'attachments': attachments, 'model': model, 'thinking': thinking, 'origin': origin, 'unattended': unattended, 'output_schema': output_schema, 'budget': budget, 'cache': cache, 'variant': variant, 'offer': offer, 'kernel_id': kernel_id, 'batch_id': batch_id, 'parent_id': parent_id}))
 
-    def send(self, mission_id: str, text: str, *, attachments: builtins.list[Attachment] | None = None, interrupt: bool = False, unattended: bool = False, kernel_id: str | None = None) -> Mission:
+    def send(self, mission_id: str, text: str, *, attachments: builtins.list[Attachment] | None = None, interrupt: bool = False, unattended: bool = False, output_schema: builtins.dict[str, Any] | None = None, cache: Literal['off', 'use', 'refresh'] = 'off', after_turn: int | None = None, offer: Offer | None = None, kernel_id: str | None = None) -> Mission:
         """Send a follow-up, and return at once. The result's `turn` is this message's.
 
-        While a turn runs the message is queued; `interrupt` stops that turn first."""
-        return one(Mission, self._call('mission.send', {'mission_id': mission_id, 'text': text, 'attachments': attachments, 'interrupt': interrupt, 'unattended': unattended, 'kernel_id': kernel_id}))
+        While a turn runs the message is queued; `interrupt` stops that turn first. With `cache`, it follows
+        `after_turn`, in a new mission if this one has moved on and the reply is not recorded."""
+        return one(Mission, self._call('mission.send', {'mission_id': mission_id, 'text': text, 'attachments': attachments, 'interrupt': interrupt, 'unattended': unattended, 'output_schema': output_schema, 'cache': cache, 'after_turn': after_turn, 'offer': offer, 'kernel_id': kernel_id}))
 
     def stop(self, mission_id: str, *, turn: int | None = None) -> Mission:
         """End the running turn. Queued messages go on.
@@ -208,7 +219,7 @@ class MissionsApi:
         return one(Mission, self._call('mission.close', {'mission_id': mission_id}))
 
     def stop_all(self, *, agent: str | None = None, project: str | None = None) -> Records[Mission]:
-        """Kill every mission, or those of one agent or project. Nothing is deleted.
+        """Kill every mission and map, or those of one agent or project. Nothing is deleted.
 
         Returns the missions that had a turn running."""
         return many(Mission, self._call('mission.stop_all', {'agent': agent, 'project': project}))
@@ -280,6 +291,19 @@ class McpApi:
         self._call('mcp.revoke', {'token_id': token_id})
 
 
+class LimitsApi:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def get(self) -> Limits:
+        """Show the limits on concurrent missions, delegation depth and silence."""
+        return one(Limits, self._call('limit.get', {}))
+
+    def set(self, *, concurrent_missions: int | None = None, delegation_depth: int | None = None, silence_seconds: float | None = None) -> Limits:
+        """Change the limits that are given. No running turn loses its place."""
+        return one(Limits, self._call('limit.set', {'concurrent_missions': concurrent_missions, 'delegation_depth': delegation_depth, 'silence_seconds': silence_seconds}))
+
+
 class HistoryApi:
     def __init__(self, call: Call) -> None:
         self._call = call
@@ -313,6 +337,63 @@ class DaemonApi:
     def stop(self, *, when_idle: bool = False) -> None:
         """Stop a daemon that runs without JupyterLab. Running turns are interrupted, unless `when_idle`."""
         self._call('daemon.stop', {'when_idle': when_idle})
+
+
+class ClientApi:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def upload(self, data: str, *, upload_id: str | None = None) -> Upload:
+        """Start a file to attach to messages, or add to its end. `data` is base64."""
+        return one(Upload, self._call('client.upload', {'data': data, 'upload_id': upload_id}))
+
+    def drop_upload(self, upload_id: str) -> None:
+        """Let go of an upload. Missions keep their copies."""
+        self._call('client.drop_upload', {'upload_id': upload_id})
+
+    def next_calls(self, mission_id: str, turn: int, *, timeout: float = 45) -> Calls:
+        """Wait for an agent's calls to what you offered with a message. Each is given out once."""
+        return one(Calls, self._call('client.next_calls', {'mission_id': mission_id, 'turn': turn, 'timeout': timeout}))
+
+    def answer_call(self, mission_id: str, turn: int, call_id: str, result: CallResult) -> None:
+        """Give an agent the result of its call."""
+        self._call('client.answer_call', {'mission_id': mission_id, 'turn': turn, 'call_id': call_id, 'result': result})
+
+    def open_batch(self, agent: str, *, budget: Budget | None = None) -> Batch:
+        """Begin a map: missions that share a budget and "Allow for this session", and keep no process."""
+        return one(Batch, self._call('client.open_batch', {'agent': agent, 'budget': budget}))
+
+    def close_batch(self, batch_id: str) -> None:
+        """End a map, and kill its missions that still run."""
+        self._call('client.close_batch', {'batch_id': batch_id})
+
+
+class CacheApi:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def clear(self, *, agent: str | None = None, mission_ids: builtins.list[str] | None = None) -> None:
+        """Forget your cached replies and unfinished maps: all, an agent's, or those in some missions."""
+        self._call('cache.clear', {'agent': agent, 'mission_ids': mission_ids})
+
+
+class BudgetsApi:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def set(self, *, agent: str | None = None, project: str | None = None, mission: str | None = None, per: Literal['day', 'mission'] | None = None, tokens: int | None = None, usd: float | None = None, runs: int | None = None) -> BudgetStatus:
+        """Set a budget for one agent, project or mission, or with none named, for all agents together.
+
+        It is `per` day, or for each mission. Limits that are not given stay as they are."""
+        return one(BudgetStatus, self._call('budget.set', {'agent': agent, 'project': project, 'mission': mission, 'per': per, 'tokens': tokens, 'usd': usd, 'runs': runs}))
+
+    def clear(self, *, agent: str | None = None, project: str | None = None, mission: str | None = None, per: Literal['day', 'mission'] | None = None) -> None:
+        """Remove a budget, named as for `budget.set`."""
+        self._call('budget.clear', {'agent': agent, 'project': project, 'mission': mission, 'per': per})
+
+    def list(self, *, mission: str | None = None) -> Records[BudgetStatus]:
+        """List the budgets with what is spent of them. That of a single mission shows when it is named."""
+        return many(BudgetStatus, self._call('budget.list', {'mission': mission}))
 
 
 class BackendsApi:
@@ -378,12 +459,13 @@ class AgentsApi:
         self._call = call
         self.docs = AgentsDocsApi(call)
 
-    def create(self, name: str, *, cwd: Folder, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, list_open_tasks: bool | None = None, global_instructions: bool | None = None) -> Agent:
+    def create(self, name: str, *, cwd: Folder, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, list_open_tasks: bool | None = None, global_instructions: bool | None = None, exist_ok: bool = False) -> Agent:
         """Save a new agent. Nothing runs until it is sent a message.
 
         `cwd` is its working folder and `prompt` becomes its system-prompt.md. The backend defaults to the
-        first one installed, and the permission mode to `ask`."""
-        return one(Agent, self._call('agent.create', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'permission_mode': permission_mode, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'list_open_tasks': list_open_tasks, 'global_instructions': global_instructions}))
+        first one installed, and the permission mode to `ask`. With `exist_ok`, an agent of that name gets
+        the settings that are given, so that a notebook can be run again."""
+        return one(Agent, self._call('agent.create', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'permission_mode': permission_mode, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'list_open_tasks': list_open_tasks, 'global_instructions': global_instructions, 'exist_ok': exist_ok}))
 
     def update(self, name: str, *, cwd: Folder | None = None, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, list_open_tasks: bool | None = None, global_instructions: bool | None = None) -> Agent:
         """Change the settings that are given. An empty string clears one.
@@ -417,8 +499,12 @@ class Api:
         self._call = call
         self.agents = AgentsApi(call)
         self.backends = BackendsApi(call)
+        self.budgets = BudgetsApi(call)
+        self.cache = CacheApi(call)
+        self.client = ClientApi(call)
         self.daemon = DaemonApi(call)
         self.history = HistoryApi(call)
+        self.limits = LimitsApi(call)
         self.mcp = McpApi(call)
         self.missions = MissionsApi(call)
         self.multichats = MultichatsApi(call)

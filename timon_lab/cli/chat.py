@@ -1,11 +1,20 @@
 """The two commands that stream an answer."""
 
+import json
+import re
 import sys
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
 
-from .generated import call_daemon, read_input
+from timon_lab.client.transport import Route
+from timon_lab.home import Home
+from timon_lab.model.errors import TimonError
+
+from .generated import read_input
 from .output import json_option, show
 
 detach_option = click.option("--detach", is_flag=True, help="Print the mission's ID and return at once.")
@@ -14,6 +23,24 @@ wait_option = click.option(
     is_flag=True,
     help="Leave cards for any client to answer. Without a terminal they are denied.",
 )
+OPTIONS = (
+    click.option(
+        "--data", "files", multiple=True, metavar="FILE", help="Hand over a file. Repeat it for each."
+    ),
+    click.option(
+        "--output-schema", metavar="FILE", help="A JSON Schema. Only the result is printed, as JSON."
+    ),
+    click.option("--cache", is_flag=True, help="Use a recorded reply if nothing has changed."),
+    detach_option,
+    wait_option,
+    json_option,
+)
+
+
+def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(OPTIONS):
+        command = option(command)
+    return command
 
 
 @click.command()
@@ -21,50 +48,76 @@ wait_option = click.option(
 @click.argument("prompt")
 @click.option("--model")
 @click.option("--thinking")
-@detach_option
-@wait_option
-@json_option
-def spawn(prompt: str, detach: bool, wait_for_cards: bool, as_json: bool, **arguments: Any) -> None:
+@click.option("--max-tokens", "tokens", type=click.IntRange(0), help="The mission's budget in tokens.")
+@click.option("--max-usd", "usd", type=click.FloatRange(0), help="The mission's budget in money.")
+@_shared_options
+def spawn(agent: str, prompt: str, tokens: int | None, usd: float | None, **options: Any) -> None:
     """Start a conversation and stream the answer. A PROMPT of - is read from stdin."""
-    arguments |= {"prompt": _text(prompt), "origin": "cli"}
-    _converse("spawn", arguments, detach, wait_for_cards, as_json)
+    budget = None if tokens is None and usd is None else {"tokens": tokens, "usd": usd}
+    _converse("spawn", agent, prompt, origin="cli", budget=budget, **options)
 
 
 @click.command()
 @click.argument("mission_id", metavar="MISSION")
 @click.argument("text")
 @click.option("--interrupt", is_flag=True, help="Stop the running turn first.")
-@detach_option
-@wait_option
-@json_option
-def send(text: str, detach: bool, wait_for_cards: bool, as_json: bool, **arguments: Any) -> None:
+@_shared_options
+def send(mission_id: str, text: str, **options: Any) -> None:
     """Send a follow-up and stream the answer. A TEXT of - is read from stdin."""
-    _converse("send", arguments | {"text": _text(text)}, detach, wait_for_cards, as_json)
+    _converse("send", mission_id, text, **options)
 
 
-def _text(typed: str) -> str:
-    return read_input(typed) if typed == "-" else typed
+def _schema(path: str) -> dict[str, Any]:
+    try:
+        schema = json.loads(read_input(path))
+    except ValueError as error:
+        raise TimonError("invalid", f"{path} must be JSON: {error}.") from None
+    if not isinstance(schema, dict):
+        raise TimonError("invalid", f'{path} must hold a JSON Schema, such as {{"type": "integer"}}.')
+    return schema
+
+
+def _named(files: tuple[str, ...]) -> dict[str, Path]:
+    named = {re.sub(r"\W", "_", Path(file).stem)[:50]: Path(file) for file in files}
+    if len(named) < len(files):
+        raise TimonError("invalid", "Two --data files have the same name. Rename one.")
+    return named
 
 
 def _converse(
-    verb: str, arguments: dict[str, Any], detach: bool, wait_for_cards: bool, as_json: bool
+    verb: str,
+    target: str,
+    text: str,
+    *,
+    files: tuple[str, ...],
+    output_schema: str | None,
+    cache: bool,
+    detach: bool,
+    wait_for_cards: bool,
+    as_json: bool,
+    **settings: Any,
 ) -> None:
-    if detach:
-        mission = call_daemon(f"mission.{verb}", arguments)
-        show(mission | {"mission_id": mission["id"]} if as_json else {"text": mission["id"]}, as_json)
-        return
-
-    from functools import partial
-
-    from timon_lab.client.blocking import connect, run_turn
+    from timon_lab.client.errands import Errand
+    from timon_lab.client.turns import Turns
     from timon_lab.client.watchers import TextWatcher
 
-    lab = connect()
+    text, schema = read_input(text) if text == "-" else text, output_schema and _schema(output_schema)
+    errand = Errand(data=_named(files), output=schema, cache=cache)
     attended = sys.stdin.isatty() and not wait_for_cards and not as_json
-    watcher = TextWatcher(None if as_json else sys.stdout, sys.stderr, attended)
-    start = partial(getattr(lab.missions, verb), **arguments)
-    reply = run_turn(lab, start, "wait" if wait_for_cards else None, watcher)
-    if as_json:
-        show(reply.model_dump(mode="json"), as_json)
-    else:
+    watcher = TextWatcher(
+        None if as_json else sys.stderr if errand.output else sys.stdout, sys.stderr, attended
+    )
+    turns = Turns(Route(Home.locate()), errand, "wait" if wait_for_cards else None, watcher)
+    start = partial(getattr(turns.api.missions, verb), target, text, **settings)
+    if detach:
+        mission = errand.post(turns.api, partial(start, cache=errand.cache))
+        show(
+            mission.model_dump(mode="json") | {"mission_id": mission.id} if as_json else {"text": mission.id},
+            as_json,
+        )
+        return
+    reply = turns.foreground.run(partial(turns.only, start))
+    if as_json or errand.output:
+        show(reply.model_dump(mode="json") if as_json else reply.value, as_json=True)
+    if not as_json:
         click.secho(f'Go on with: timon send {reply.mission_id} "..."', err=True, dim=True)

@@ -1,25 +1,27 @@
 """`timon_lab.connect_async()` and its handles: the blocking client's twin."""
 
 import asyncio
-import inspect
 from collections.abc import Awaitable, Callable, Generator
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from timon_lab.api.awaitable import AsyncApi
 from timon_lab.model import agents, missions
 from timon_lab.model.base import Records
-from timon_lab.model.errors import TimonError
 from timon_lab.model.requests import Request
 from timon_lab.model.transcript import Transcript
 
 from . import async_transport
-from .following import CardPolicy, Follower, OnRequest, Watcher, answer_arguments, unless_answered_elsewhere
+from .errands import AnyBudget, Cache, Errand, budget_of
+from .following import OnRequest
+from .functions import Tools
+from .outputs import Output
+from .parcels import Data
 from .replies import Reply, is_over, reply_of, waits
 from .shared import Attachments, HomePath, SqlParameters, chat_widget, dataframe, route_to, sql_parameters
 from .transport import Route
-from .watchers import kernel_here, origin_here, watcher_for_here
+from .turns import Turns, api_for
+from .watchers import kernel_here
 
 if TYPE_CHECKING:
     import pandas
@@ -83,31 +85,83 @@ class AsyncAgent(_Checked):
         self,
         prompt: str,
         *,
+        data: Data = None,
+        output: Any = None,
+        budget: AnyBudget = None,
         attachments: Attachments = None,
         model: str | None = None,
         thinking: str | None = None,
     ) -> "AsyncMission":
         """Start a mission and return at once. Its cards wait for an answer from any client."""
-        started = await self._lab.missions.spawn(
-            self.name, prompt, attachments=attachments, model=model, thinking=thinking, origin=origin_here()
+        errand, api = Errand(attachments, data, output), api_for(self._lab._route)
+        start = partial(
+            api.missions.spawn, self.name, prompt, model=model, thinking=thinking, budget=budget_of(budget)
         )
-        return AsyncMission(self._lab, started.id)
+        started = await asyncio.to_thread(errand.post, api, partial(start, **errand.lineage))
+        return AsyncMission(self._lab, started.id, {started.turn: errand.output})
 
     async def run(
         self,
         prompt: str,
         *,
+        data: Data = None,
+        output: Any = None,
+        tools: Tools = None,
+        kernel: bool = False,
+        cache: Cache = False,
+        budget: AnyBudget = None,
         attachments: Attachments = None,
         model: str | None = None,
         thinking: str | None = None,
         on_request: OnRequest = None,
         quiet: bool = False,
     ) -> Reply:
-        """As the blocking client's `run`. Cancelling stops the turn, and `on_request` may be async."""
-        start = partial(
-            self._lab.missions.spawn, self.name, prompt, attachments=attachments, origin=origin_here()
+        """As the blocking client's `run`. Cancelling stops the turn."""
+        turns = Turns.here(
+            self._lab._route, Errand(attachments, data, output, tools, kernel, cache), on_request, quiet
         )
-        return await _run_turn(self._lab, partial(start, model=model, thinking=thinking), on_request, quiet)
+        work = partial(
+            turns.spawn, self.name, prompt, model=model, thinking=thinking, budget=budget_of(budget)
+        )
+        return await turns.foreground.run_async(work)
+
+    async def map(
+        self,
+        rows: "pandas.DataFrame | pandas.Series[Any]",
+        prompt: str,
+        *,
+        output: Any = None,
+        concurrency: int = 4,
+        budget: AnyBudget = None,
+        data: Data = None,
+        tools: Tools = None,
+        cache: Cache = False,
+        resume: bool = True,
+        model: str | None = None,
+        thinking: str | None = None,
+        on_request: OnRequest = None,
+        quiet: bool = False,
+    ) -> "pandas.DataFrame":
+        """As the blocking client's `map`."""
+        from .mapping import Map, Pace
+
+        errand, pace = (
+            Errand(None, data, output, tools, cache=cache),
+            Pace(concurrency, budget_of(budget), resume),
+        )
+        job = Map(
+            self._lab._route,
+            self.name,
+            rows,
+            prompt,
+            errand,
+            pace,
+            on_request,
+            quiet,
+            model=model,
+            thinking=thinking,
+        )
+        return await job.foreground.run_async(job.work)
 
     def chat(self) -> "ChatWidget":
         """The chat with this agent, as a widget."""
@@ -118,8 +172,10 @@ class AsyncAgent(_Checked):
 
 
 class AsyncMission(_Checked):
-    def __init__(self, lab: AsyncLab, mission_id: str) -> None:
-        self._lab, self.id = lab, mission_id
+    def __init__(
+        self, lab: AsyncLab, mission_id: str, outputs: dict[int, Output | None] | None = None
+    ) -> None:
+        self._lab, self.id, self._outputs = lab, mission_id, outputs or {}
 
     async def info(self) -> missions.Mission:
         """Its state, tokens and cost, read afresh."""
@@ -144,19 +200,46 @@ class AsyncMission(_Checked):
             turn = result.turn
             if is_over(result):
                 break
-        return reply_of(result)
+        return reply_of(result, self._outputs.get(result.turn))
 
-    async def send(self, text: str, *, attachments: Attachments = None, interrupt: bool = False) -> Self:
+    async def send(
+        self,
+        text: str,
+        *,
+        data: Data = None,
+        output: Any = None,
+        attachments: Attachments = None,
+        interrupt: bool = False,
+    ) -> Self:
         """Send a follow-up and return at once. It is queued behind a running turn, unless `interrupt`."""
-        await self._lab.missions.send(self.id, text, attachments=attachments, interrupt=interrupt)
+        errand, api = Errand(attachments, data, output), api_for(self._lab._route)
+        sent = await asyncio.to_thread(
+            errand.post, api, partial(api.missions.send, self.id, text, interrupt=interrupt)
+        )
+        self._outputs[sent.turn] = errand.output
         return self
 
     async def run(
-        self, text: str, *, attachments: Attachments = None, on_request: OnRequest = None, quiet: bool = False
+        self,
+        text: str,
+        *,
+        data: Data = None,
+        output: Any = None,
+        tools: Tools = None,
+        kernel: bool = False,
+        cache: Cache = False,
+        attachments: Attachments = None,
+        on_request: OnRequest = None,
+        quiet: bool = False,
     ) -> Reply:
         """Send a follow-up, and stream it as `AsyncAgent.run` does."""
-        start = partial(self._lab.missions.send, self.id, text, attachments=attachments)
-        return await _run_turn(self._lab, start, on_request, quiet)
+        turns = Turns.here(
+            self._lab._route, Errand(attachments, data, output, tools, kernel, cache), on_request, quiet
+        )
+        reply = await turns.foreground.run_async(partial(turns.send, self.id, text))
+        # With `cache`, the conversation may have branched.
+        self.id, self._outputs = reply.mission_id, {reply.turn: turns.errand.output}
+        return reply
 
     async def requests(self, timeout: float = 0) -> Records[Request]:
         """The open cards. With a `timeout`, wait that long for one, or until the turn ends."""
@@ -189,50 +272,3 @@ class AsyncMission(_Checked):
 
     def __repr__(self) -> str:
         return f"<AsyncMission {self.id}>"
-
-
-async def _run_turn(
-    lab: AsyncLab, start: Callable[..., Awaitable[missions.Mission]], on_request: OnRequest, quiet: bool
-) -> Reply:
-    watcher = watcher_for_here((await lab)._route, quiet)
-    cards = CardPolicy.of(on_request, watcher)
-    starting = asyncio.ensure_future(start(unattended=cards.unattended, kernel_id=kernel_here()))
-    try:
-        # Shielded, so that cancelling cannot lose the ID of the turn that it has to stop.
-        mission = await asyncio.shield(starting)
-    except asyncio.CancelledError:
-        with suppress(TimonError):
-            await _abandon(lab, await starting)
-        raise
-    return await _follow(AsyncLab(lab._route.for_a_turn()), mission, cards, watcher)
-
-
-async def _abandon(lab: AsyncLab, mission: missions.Mission) -> None:
-    await lab.missions.stop(mission.id, turn=mission.turn)
-
-
-async def _follow(lab: AsyncLab, mission: missions.Mission, cards: CardPolicy, watcher: Watcher) -> Reply:
-    transcript = partial(lab.missions.transcript, mission.id, turn=mission.turn, limit=1000)
-    follower = Follower(mission.turn, watcher)
-    try:
-        watcher.begin(mission)
-        while not follower.over:
-            cursor = follower.cursor
-            follower.take(
-                await (transcript() if cursor is None else lab.missions.events(mission.id, after=cursor))
-            )
-            for request in follower.new_requests():
-                answer = cards.ask(request)
-                if arguments := answer_arguments(
-                    request, await answer if inspect.isawaitable(answer) else answer
-                ):
-                    with unless_answered_elsewhere():
-                        await lab.requests.answer(**arguments)
-    except BaseException:
-        with suppress(TimonError):
-            await _abandon(lab, mission)
-        raise
-    finally:
-        with suppress(TimonError):
-            watcher.finish(await transcript() if watcher.wants_transcript else None)
-    return reply_of(await lab.missions.wait(mission.id, turn=mission.turn))

@@ -1,23 +1,26 @@
 """`timon_lab.connect()` and its handles."""
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from timon_lab.api.blocking import Api
 from timon_lab.model import agents, missions
 from timon_lab.model.base import Records
-from timon_lab.model.errors import TimonError
 from timon_lab.model.requests import Request
 from timon_lab.model.transcript import Transcript
 
 from . import transport
-from .following import CardPolicy, Follower, OnRequest, Watcher, answer_arguments, unless_answered_elsewhere
+from .errands import AnyBudget, Cache, Errand, budget_of
+from .following import OnRequest
+from .functions import Tools
+from .outputs import Output
+from .parcels import Data
 from .replies import Reply, is_over, reply_of, waits
 from .shared import Attachments, HomePath, SqlParameters, chat_widget, dataframe, route_to, sql_parameters
-from .watchers import kernel_here, origin_here, watcher_for_here
+from .turns import Turns, api_for
+from .watchers import kernel_here
 
 if TYPE_CHECKING:
     import pandas
@@ -74,20 +77,31 @@ class Agent:
         self,
         prompt: str,
         *,
+        data: Data = None,
+        output: Any = None,
+        budget: AnyBudget = None,
         attachments: Attachments = None,
         model: str | None = None,
         thinking: str | None = None,
     ) -> "Mission":
         """Start a mission and return at once. Its cards wait for an answer from any client."""
-        started = self._lab.missions.spawn(
-            self.name, prompt, attachments=attachments, model=model, thinking=thinking, origin=origin_here()
+        errand, api = Errand(attachments, data, output), api_for(self._lab._route)
+        start = partial(
+            api.missions.spawn, self.name, prompt, model=model, thinking=thinking, budget=budget_of(budget)
         )
-        return Mission(self._lab, started.id)
+        started = errand.post(api, partial(start, **errand.lineage))
+        return Mission(self._lab, started.id, {started.turn: errand.output})
 
     def run(
         self,
         prompt: str,
         *,
+        data: Data = None,
+        output: Any = None,
+        tools: Tools = None,
+        kernel: bool = False,
+        cache: Cache = False,
+        budget: AnyBudget = None,
         attachments: Attachments = None,
         model: str | None = None,
         thinking: str | None = None,
@@ -96,14 +110,64 @@ class Agent:
     ) -> Reply:
         """Start a mission, stream it into the cell and return the reply. An interrupt stops the turn.
 
+        `data` hands over whole objects by name. `output` is the type of the reply's `value`. `tools` are
+        functions that the agent may call, and `kernel` lets it run code here. With `cache`, a reply recorded
+        for the same call is returned. `budget` is such as {"tokens": 50_000} or {"usd": 0.5}.
+
         Cards show in the cell, and are denied where there is nobody to ask. `on_request` changes that: a
         function from a card to its answer, "wait" for any client's answer, or "deny". `quiet` shows nothing.
         """
-        start = partial(
-            self._lab.missions.spawn, self.name, prompt, attachments=attachments, origin=origin_here()
+        turns = Turns.here(
+            self._lab._route, Errand(attachments, data, output, tools, kernel, cache), on_request, quiet
         )
-        start = partial(start, model=model, thinking=thinking)
-        return run_turn(self._lab, start, on_request, watcher_for_here(self._lab._route, quiet))
+        work = partial(
+            turns.spawn, self.name, prompt, model=model, thinking=thinking, budget=budget_of(budget)
+        )
+        return run_in_cell(turns, work)
+
+    def map(
+        self,
+        rows: "pandas.DataFrame | pandas.Series[Any]",
+        prompt: str,
+        *,
+        output: Any = None,
+        concurrency: int = 4,
+        budget: AnyBudget = None,
+        data: Data = None,
+        tools: Tools = None,
+        cache: Cache = False,
+        resume: bool = True,
+        model: str | None = None,
+        thinking: str | None = None,
+        on_request: OnRequest = None,
+        quiet: bool = False,
+    ) -> "pandas.DataFrame":
+        """Run a mission for each row, with the row's values in the prompt's {columns}.
+
+        Returns a DataFrame on the same index: the result's fields, `mission_id` and `error`. `budget` is for
+        all rows together. After an interrupt or failures, another run does only the rows that are missing,
+        unless `resume` is off. The other arguments are those of `run`.
+        """
+        from .mapping import Map, Pace
+
+        errand, pace = (
+            Errand(None, data, output, tools, cache=cache),
+            Pace(concurrency, budget_of(budget), resume),
+        )
+        job = Map(
+            self._lab._route,
+            self.name,
+            rows,
+            prompt,
+            errand,
+            pace,
+            on_request,
+            quiet,
+            model=model,
+            thinking=thinking,
+        )
+        with _interrupted_as(lambda: f"The map was stopped: {job.progress.headline}."):
+            return job.foreground.run(job.work)
 
     def chat(self) -> "ChatWidget":
         """The chat with this agent, as a widget."""
@@ -117,8 +181,8 @@ class Agent:
 
 
 class Mission:
-    def __init__(self, lab: Lab, mission_id: str) -> None:
-        self._lab, self.id = lab, mission_id
+    def __init__(self, lab: Lab, mission_id: str, outputs: dict[int, Output | None] | None = None) -> None:
+        self._lab, self.id, self._outputs = lab, mission_id, outputs or {}
 
     def info(self) -> missions.Mission:
         """Its state, tokens and cost, read afresh."""
@@ -141,19 +205,44 @@ class Mission:
             turn = result.turn
             if is_over(result):
                 break
-        return reply_of(result)
+        return reply_of(result, self._outputs.get(result.turn))
 
-    def send(self, text: str, *, attachments: Attachments = None, interrupt: bool = False) -> Self:
+    def send(
+        self,
+        text: str,
+        *,
+        data: Data = None,
+        output: Any = None,
+        attachments: Attachments = None,
+        interrupt: bool = False,
+    ) -> Self:
         """Send a follow-up and return at once. It is queued behind a running turn, unless `interrupt`."""
-        self._lab.missions.send(self.id, text, attachments=attachments, interrupt=interrupt)
+        errand, api = Errand(attachments, data, output), api_for(self._lab._route)
+        sent = errand.post(api, partial(api.missions.send, self.id, text, interrupt=interrupt))
+        self._outputs[sent.turn] = errand.output
         return self
 
     def run(
-        self, text: str, *, attachments: Attachments = None, on_request: OnRequest = None, quiet: bool = False
+        self,
+        text: str,
+        *,
+        data: Data = None,
+        output: Any = None,
+        tools: Tools = None,
+        kernel: bool = False,
+        cache: Cache = False,
+        attachments: Attachments = None,
+        on_request: OnRequest = None,
+        quiet: bool = False,
     ) -> Reply:
         """Send a follow-up, and stream it as `Agent.run` does."""
-        start = partial(self._lab.missions.send, self.id, text, attachments=attachments)
-        return run_turn(self._lab, start, on_request, watcher_for_here(self._lab._route, quiet))
+        turns = Turns.here(
+            self._lab._route, Errand(attachments, data, output, tools, kernel, cache), on_request, quiet
+        )
+        reply = run_in_cell(turns, partial(turns.send, self.id, text))
+        # With `cache`, the conversation may have branched.
+        self.id, self._outputs = reply.mission_id, {reply.turn: turns.errand.output}
+        return reply
 
     def requests(self, timeout: float = 0) -> Records[Request]:
         """The open cards. With a `timeout`, wait that long for one, or until the turn ends."""
@@ -191,48 +280,17 @@ class Mission:
         return Records(missions.Mission, [self.info()])._repr_html_()
 
 
-def run_turn(
-    lab: Lab, start: Callable[..., missions.Mission], on_request: OnRequest, watcher: Watcher
-) -> Reply:
-    cards = CardPolicy.of(on_request, watcher)
-    with ThreadPoolExecutor(1) as pool:
-        # In a thread, so that an interrupt cannot lose the ID of the turn that it has to stop.
-        starting = pool.submit(start, unattended=cards.unattended, kernel_id=kernel_here())
-        try:
-            mission = starting.result()
-        except KeyboardInterrupt:
-            with suppress(TimonError):
-                _abandon(lab, starting.result())
-            raise
+@contextmanager
+def _interrupted_as(message: Callable[[], str]) -> Iterator[None]:
     try:
-        return _follow(Lab(lab._route.for_a_turn()), mission, cards, watcher)
+        yield
     except KeyboardInterrupt:
-        # A new one, without the frames of the socket that was being read.
-        raise KeyboardInterrupt(f"Mission {mission.id} was stopped.") from None
+        # A new one, without the frames of the queue that was being read.
+        raise KeyboardInterrupt(message()) from None
 
 
-def _abandon(lab: Lab, mission: missions.Mission) -> None:
-    """Nobody is following any more, so the agent must not go on spending."""
-    lab.missions.stop(mission.id, turn=mission.turn)
-
-
-def _follow(lab: Lab, mission: missions.Mission, cards: CardPolicy, watcher: Watcher) -> Reply:
-    transcript = partial(lab.missions.transcript, mission.id, turn=mission.turn, limit=1000)
-    follower = Follower(mission.turn, watcher)
-    try:
-        watcher.begin(mission)
-        while not follower.over:
-            cursor = follower.cursor
-            follower.take(transcript() if cursor is None else lab.missions.events(mission.id, after=cursor))
-            for request in follower.new_requests():
-                if arguments := answer_arguments(request, cards.ask(request)):
-                    with unless_answered_elsewhere():
-                        lab.requests.answer(**arguments)
-    except BaseException:
-        with suppress(TimonError):
-            _abandon(lab, mission)
-        raise
-    finally:
-        with suppress(TimonError):
-            watcher.finish(transcript() if watcher.wants_transcript else None)
-    return reply_of(lab.missions.wait(mission.id, turn=mission.turn))
+def run_in_cell(turns: Turns, work: Callable[[], Reply]) -> Reply:
+    with _interrupted_as(
+        lambda: f"Mission {turns.mission_id} was stopped." if turns.mission_id else "Nothing was sent."
+    ):
+        return turns.foreground.run(work)

@@ -21,6 +21,7 @@ class Watcher:
 
     attended = False
     wants_transcript = False
+    shows_replays = False
 
     def begin(self, mission: Mission) -> None: ...
 
@@ -33,6 +34,9 @@ class Watcher:
         return None
 
     def finish(self, transcript: Transcript | None) -> None: ...
+
+    def replay(self, transcript: Transcript) -> None:
+        """In place of all the above, for a turn from the cache."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """What a turn gives back."""
 
+import json
 import time
 from collections.abc import Iterator
 from typing import Any
@@ -7,18 +8,25 @@ from typing import Any
 from timon_lab.model.errors import ErrorCode, TimonError
 from timon_lab.model.missions import TurnResult
 
+from .outputs import Output
+
 LONGEST_WAIT = 45.0
+SHOWN_CHARACTERS = 2000
 
 
 class Reply(TurnResult):
-    """A finished turn. `text` is what the agent said."""
+    """A finished turn. `text` is what the agent said, and `value` its result, of the type asked for."""
+
+    cached: bool = False
+    """It was recorded earlier, and no model was called. Its tokens and cost are those of that time."""
 
     def __str__(self) -> str:
         return self.text
 
     def __repr__(self) -> str:
         text = self.text if len(self.text) <= 300 else self.text[:300] + "…"
-        return f"Reply({text!r}, mission_id={self.mission_id!r})"
+        value = "" if self.value is None else f", value={repr(self.value)[:SHOWN_CHARACTERS]}"
+        return f"Reply({text!r}{value}, mission_id={self.mission_id!r}{', cached=True' * self.cached})"
 
     def _repr_html_(self) -> str:
         from timon_lab.notebook.static import reply_html
@@ -43,6 +51,24 @@ class TurnInterrupted(TimonError):
         return TurnInterrupted, (self.reply,)
 
 
+class InvalidResult(TimonError):
+    """The agent's result did not fit, also when sent back. `reply.value` is what came, as plain JSON."""
+
+    def __init__(self, reply: Reply) -> None:
+        came = json.dumps(reply.value, ensure_ascii=False)
+        came = came if len(came) <= SHOWN_CHARACTERS else came[:SHOWN_CHARACTERS] + "…"
+        super().__init__(
+            "invalid",
+            f"Mission {reply.mission_id} gave no result that fits.\n{reply.value_problem}\n"
+            f"What came: {came}\n"
+            "Say more in the prompt or in the fields' descriptions, or loosen the type.",
+        )
+        self.reply = reply
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return InvalidResult, (self.reply,)
+
+
 class StillRunning(TimonError, TimeoutError):
     """The wait's timeout passed. The turn goes on."""
 
@@ -60,7 +86,7 @@ def is_over(result: TurnResult) -> bool:
     return result.state in ("done", "interrupted")
 
 
-def reply_of(result: TurnResult) -> Reply:
+def reply_of(result: TurnResult, output: Output | None = None) -> Reply:
     if not is_over(result):
         raise StillRunning(
             "unavailable",
@@ -70,4 +96,11 @@ def reply_of(result: TurnResult) -> Reply:
     reply = Reply(**dict(result))
     if result.state == "interrupted":
         raise TurnInterrupted(reply)
+    if output is not None and reply.value_problem is None:
+        try:
+            reply.value = output.parse(reply.value)
+        except ValueError as error:
+            reply.value_problem = str(error)
+    if reply.value_problem is not None:
+        raise InvalidResult(reply)
     return reply

@@ -8,6 +8,12 @@ from timon_lab.model.tools import ToolCall
 from timon_lab.model.transcript import EndPart, NoticePart, Part, PlanPart, RequestPart, TextPart, ToolPart
 
 MARKS = {"pending": "☐", "in_progress": "◐", "completed": "☑"}
+FROM_THE_CACHE = "From the cache: no model was called."
+
+
+def warning_line(part: Part) -> str | None:
+    """What is shown even where nothing else is."""
+    return part.text if isinstance(part, NoticePart) and part.warning else refusal_line(part)
 
 
 def refusal_line(part: Part) -> str | None:

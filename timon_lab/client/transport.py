@@ -19,7 +19,7 @@ from .discovery import Endpoint, await_successor, given_endpoint, running_daemon
 
 MOVE_SECONDS = 5.0
 # Reads that are safe to send again when the connection breaks under them.
-LONG_READS = ("mission.wait", "mission.events")
+LONG_READS = ("mission.wait", "mission.events", "client.next_calls")
 
 
 @dataclass(frozen=True)
@@ -79,13 +79,16 @@ class Route:
         self._inherited = given_endpoint
         self._replace_daemon = partial(start_daemon, home, "auto")
 
+    def pinned(self) -> "Route":
+        """Stays the caller that it is now, also while an agent's code runs in this process."""
+        route, given = copy(self), self._inherited()
+        route._inherited = lambda: given
+        return route
+
     def for_a_turn(self) -> "Route":
         """Follows the daemon, but starts none: whoever stopped it in mid-turn meant it to stay stopped."""
-        route = copy(self)
+        route = self.pinned()
         route._replace_daemon = partial(await_successor, self.home)
-        # An agent's code may run in this process meanwhile, and the turn is still followed as its owner.
-        given = self._inherited()
-        route._inherited = lambda: given
         return route
 
     @property

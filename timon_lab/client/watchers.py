@@ -12,7 +12,8 @@ from timon_lab.model.transcript import NoticePart, Part, RequestPart, TextPart, 
 from timon_lab.text import printable
 
 from .following import Answer, Watcher
-from .summaries import call_details, refusal_line
+from .progress import MapView, TerminalMapView
+from .summaries import FROM_THE_CACHE, call_details, refusal_line, warning_line
 from .transport import Route
 
 KEYS = {"y": "allow", "s": "allow_session", "a": "allow_always", "n": "deny"}
@@ -40,15 +41,17 @@ def ask_by_typing(request: Request, show: Callable[[str], None], read: Callable[
 
 
 class ScriptWatcher(Watcher):
-    """Silent, except that a refusal is never hidden."""
+    """Silent, except that a refusal or a warning is never hidden."""
 
     def part(self, part: Part) -> None:
-        if line := refusal_line(part):
+        if line := warning_line(part):
             print(printable(line), file=sys.stderr)
 
 
 class TextWatcher(Watcher):
     """The answer goes to `out`, and everything else to `aside`."""
+
+    shows_replays = True
 
     def __init__(self, out: TextIO | None, aside: TextIO, attended: bool) -> None:
         self.attended = attended
@@ -80,6 +83,13 @@ class TextWatcher(Watcher):
 
     def finish(self, transcript: Transcript | None) -> None:
         self._end_line()
+
+    def replay(self, transcript: Transcript) -> None:
+        for part in transcript.parts:
+            if isinstance(part, TextPart) and part.kind == "text":
+                self.part(part)
+                self.text(part.text)
+        self._say(FROM_THE_CACHE)
 
     def _read(self, prompt: str) -> str:
         if self._aside is self._out:
@@ -115,9 +125,17 @@ def origin_here() -> Origin:
     return "cell" if _kernel_shell() else "api"
 
 
+def map_view_for_here(route: Route, quiet: bool) -> MapView:
+    if quiet or (shell := _kernel_shell()) is None:
+        return MapView() if quiet else TerminalMapView()
+    from timon_lab.notebook.map_view import CellMapView
+
+    return CellMapView(shell, route)
+
+
 def watcher_for_here(route: Route, quiet: bool) -> Watcher:
     if quiet or (shell := _kernel_shell()) is None:
         return ScriptWatcher()
     from timon_lab.notebook.cell import cell_watcher
 
-    return cell_watcher(shell, route.home)
+    return cell_watcher(shell, route)

@@ -9,13 +9,18 @@ from .agents.directory import Agents
 from .agents.operations import AgentOperations, DocOperations
 from .backends.operations import BackendOperations
 from .backends.registry import Backends
+from .budgets.ledger import Ledger
+from .budgets.places import Places
 from .core.dispatch import Dispatcher
 from .core.events import EventStream
 from .core.operations import Operation, operations_of
 from .core.tokens import Tokens
 from .health import HealthOperations, Hosting
+from .missions.budget_operations import BudgetOperations
 from .missions.card_operations import CardOperations
+from .missions.client_operations import ClientOperations
 from .missions.export_operations import ExportOperations
+from .missions.function_operations import FunctionOperations
 from .missions.idle import IdleProcesses
 from .missions.judge import OwnToolJudge
 from .missions.permissions import Permissions
@@ -23,6 +28,7 @@ from .missions.read_operations import ReadOperations
 from .missions.run_operations import RunOperations
 from .missions.supervisor import Missions
 from .missions.surroundings import Surroundings
+from .missions.uploads import Uploads
 from .multichats.operations import MultichatOperations
 from .notebooks.operations import NotebookOperations
 from .notebooks.page_operations import PageOperations
@@ -38,6 +44,9 @@ GROUPS = (
     ReadOperations,
     ExportOperations,
     CardOperations,
+    FunctionOperations,
+    ClientOperations,
+    BudgetOperations,
     MultichatOperations,
     NotebookOperations,
     PageOperations,
@@ -45,6 +54,13 @@ GROUPS = (
     HealthOperations,
 )
 OPERATIONS: tuple[Operation, ...] = tuple(each for group in GROUPS for each in operations_of(group))
+TOOL_NAMES = {
+    "tool_search",
+    "tool_describe",
+    "tool_read",
+    "tool_write",
+    *(each.tool_name for each in OPERATIONS),
+}
 
 
 @dataclass(frozen=True)
@@ -62,11 +78,28 @@ class Daemon:
         try:
             backends = Backends(home, store, events)
             agents, permissions = Agents(home, store, events, backends), Permissions(store, events)
-            idle = IdleProcesses(idle_seconds)
+            idle, uploads = IdleProcesses(idle_seconds), Uploads(home)
+            ledger, places = Ledger(store, events, agents), Places(store)
             missions = Missions(
-                Surroundings(home, hosting.url, store, events, tokens, backends, agents, permissions, idle)
+                Surroundings(
+                    home,
+                    hosting.url,
+                    store,
+                    events,
+                    tokens,
+                    backends,
+                    agents,
+                    permissions,
+                    idle,
+                    ledger,
+                    places,
+                    uploads,
+                )
             )
-            await asyncio.gather(backends.load(), agents.load(), permissions.load())
+            await asyncio.gather(
+                backends.load(), agents.load(), permissions.load(), ledger.load(), places.load()
+            )
+            await asyncio.to_thread(uploads.clear)
             await missions.recover()
         except BaseException:
             await store.close()
@@ -76,10 +109,13 @@ class Daemon:
             AgentOperations(agents, missions.retire),
             DocOperations(agents),
             BackendOperations(backends),
-            RunOperations(missions),
+            RunOperations(missions, TOOL_NAMES),
             ReadOperations(missions),
             ExportOperations(missions),
             CardOperations(missions),
+            FunctionOperations(missions),
+            ClientOperations(missions),
+            BudgetOperations(missions),
             MultichatOperations(missions),
             NotebookOperations(notebooks),
             PageOperations(notebooks),

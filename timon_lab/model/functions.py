@@ -7,10 +7,13 @@ from pydantic import Field
 from .base import Record
 from .tools import Illustrated
 
+# Providers allow 64 characters, the CLI's own prefix included.
+FUNCTION_NAME = r"^[A-Za-z_][A-Za-z0-9_]{0,47}$"
+UPLOAD_BYTES = 4_000_000_000
+
 
 class Function(Record):
-    # Providers allow 64 characters, the CLI's own prefix included.
-    name: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]{0,47}$")]
+    name: Annotated[str, Field(pattern=FUNCTION_NAME)]
     description: Annotated[str, Field(max_length=10_000)]
     parameters: dict[str, Any]
     """A JSON Schema."""

@@ -7,6 +7,7 @@ from typing import Any
 from IPython.display import DisplayHandle, display
 
 from timon_lab.client.following import Watcher
+from timon_lab.client.transport import Route
 from timon_lab.client.watchers import TextWatcher
 from timon_lab.home import Home
 from timon_lab.model.missions import Mission
@@ -18,23 +19,31 @@ from .static import transcript_bundle
 class HeadlessWatcher(Watcher):
     """Under nbconvert, papermill and the like: only the finished transcript."""
 
-    wants_transcript = True
+    wants_transcript = shows_replays = True
 
     def finish(self, transcript: Transcript | None) -> None:
         if transcript is not None:
-            display(transcript_bundle(transcript), raw=True)
+            self.replay(transcript)
+
+    def replay(self, transcript: Transcript) -> None:
+        display(transcript_bundle(transcript), raw=True)
 
 
-class WidgetWatcher(Watcher):
+class WidgetWatcher(HeadlessWatcher):
     """A live widget, replaced at the end by a transcript that needs no kernel."""
 
-    attended = wants_transcript = True
+    attended = True
+
+    def __init__(self, route: Route) -> None:
+        self._route = route
 
     def begin(self, mission: Mission) -> None:
         from .widget import ChatWidget
 
         self._output = DisplayHandle()
-        self._widget = ChatWidget(view="turn", agent=mission.agent, mission_id=mission.id, turn=mission.turn)
+        self._widget = ChatWidget(
+            self._route, view="turn", agent=mission.agent, mission_id=mission.id, turn=mission.turn
+        )
         self._output.display(self._widget)
 
     def finish(self, transcript: Transcript | None) -> None:
@@ -43,11 +52,11 @@ class WidgetWatcher(Watcher):
             self._widget.close()
 
 
-def cell_watcher(shell: Any, home: Home) -> Watcher:
+def cell_watcher(shell: Any, route: Route) -> Watcher:
     # A front end that cannot take `input()` has no person behind it.
     if not shell.kernel.get_parent().get("content", {}).get("allow_stdin"):
         return HeadlessWatcher()
-    if "TIMON_SERVER_PID" in os.environ and home == Home.locate():
-        return WidgetWatcher()
+    if "TIMON_SERVER_PID" in os.environ and route.home == Home.locate():
+        return WidgetWatcher(route)
     # The page has no server of this home, and a blocked kernel would take no click.
     return TextWatcher(sys.stdout, sys.stdout, attended=True)

@@ -1,12 +1,16 @@
 """A finished turn as plain HTML, which needs no kernel."""
 
 from html import escape
+from typing import Any, cast
 
 from IPython import get_ipython
+from IPython.lib.pretty import pretty
 
-from timon_lab.client.summaries import call_details, ending_line, part_line
+from timon_lab.client.parcels import is_a
+from timon_lab.client.replies import Reply
+from timon_lab.client.summaries import FROM_THE_CACHE, call_details, ending_line, part_line
 from timon_lab.model.base import NO_MATH
-from timon_lab.model.missions import Turn, TurnResult
+from timon_lab.model.missions import Turn
 from timon_lab.model.transcript import (
     EndPart,
     Part,
@@ -29,11 +33,11 @@ def _in_this_cell(turn: Turn) -> tuple[str, int, int]:
     return turn.mission_id, turn.turn, getattr(get_ipython(), "execution_count", 0)
 
 
-def _aside(text: str) -> str:
+def aside(text: str) -> str:
     return f'<div {NO_MATH} style="{MUTED}">{escape(text)}</div>'
 
 
-def _framed(body: str) -> str:
+def framed(body: str) -> str:
     return f'<div {NO_MATH} style="{FRAME}">{body}</div>'
 
 
@@ -53,7 +57,7 @@ def _html(part: Part) -> str:
             return _folded("Thinking", part.text)
         case ToolPart(call=call):
             return _folded(part_line(part) or "", f"{call_details(call)}\n\n{call.output}".strip())
-    return "".join(map(_aside, (part_line(part) or "").splitlines()))
+    return "".join(map(aside, (part_line(part) or "").splitlines()))
 
 
 def transcript_bundle(transcript: Transcript) -> dict[str, str]:
@@ -64,14 +68,36 @@ def transcript_bundle(transcript: Transcript) -> dict[str, str]:
     heading = " · ".join(
         [mission.agent, transcript.backend_title, *(["earlier parts left out"] if transcript.more else [])]
     )
-    body = _aside(heading) + "".join(map(_html, parts))
+    # What a replayed turn once cost would read as a new charge.
+    parts = [part for part in parts if not (mission.cached and isinstance(part, EndPart))]
+    cached = [f"Mission {mission.id} · {FROM_THE_CACHE}"] * mission.cached
+    body = aside(heading) + "".join([*map(_html, parts), *map(aside, cached)])
     return {
-        "text/html": f'<div class="timon-transcript">{_framed(body)}</div>',
-        "text/plain": "\n".join(filter(None, map(part_line, parts))),
+        "text/html": f'<div class="timon-transcript">{framed(body)}</div>',
+        "text/plain": "\n".join([*filter(None, map(part_line, parts)), *cached]),
     }
 
 
-def reply_html(reply: TurnResult) -> str:
+def _value_html(value: object) -> str:
+    if is_a(value, "pandas", "DataFrame"):
+        return f"<div {NO_MATH}>{cast(Any, value).to_html(max_rows=20, max_cols=20)}</div>"
+    shown = pretty(value)
+    shown = shown if len(shown) <= DETAIL_CHARACTERS else shown[:DETAIL_CHARACTERS] + "\n[cut]"
+    return (
+        ""
+        if value is None
+        else f'<pre {NO_MATH} style="white-space:pre-wrap;margin:4px 0">{escape(shown)}</pre>'
+    )
+
+
+def reply_html(reply: Reply) -> str:
+    value = _value_html(reply.value)
     if _last_shown == _in_this_cell(reply):
-        return _aside(f"Reply: {len(reply.text):,} characters in .text")
-    return _framed(markdown_html(reply.text) + _aside(ending_line(reply)))
+        return (
+            aside("Reply, with this in .value:") + value
+            if value
+            else aside(f"Reply: {len(reply.text):,} characters in .text")
+        )
+    return framed(
+        markdown_html(reply.text) + value + aside(FROM_THE_CACHE if reply.cached else ending_line(reply))
+    )

@@ -28,7 +28,7 @@ async def serve_request(
     toolbox = Toolbox(dispatcher, caller, name)
 
     async def list_tools(context: Any, params: Any) -> ListToolsResult:
-        return ListToolsResult(tools=[Tool.model_validate(tool) for tool in toolbox.listed()])
+        return ListToolsResult(tools=[Tool.model_validate(tool) for tool in await toolbox.listed()])
 
     async def call_tool(context: Any, params: CallToolRequestParams) -> CallToolResult:
         try:

@@ -9,6 +9,7 @@ from timon_lab.daemon.core.operations import Operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.wording import did_you_mean
 from timon_lab.model.errors import TimonError
+from timon_lab.model.functions import CallResult, Function
 from timon_lab.model.tools import Illustrated, Picture
 
 Json = dict[str, Any]
@@ -71,11 +72,17 @@ class Toolbox:
             if each.tool_server == server and each.returns is not bytes
         }
 
-    def listed(self) -> list[Json]:
-        return [*(_described(each) for each in self._permitted() if each.featured), *self._finders.values()]
+    async def listed(self) -> list[Json]:
+        featured = [_described(each) for each in self._permitted() if each.featured]
+        offered = [
+            _tool(each.name, each.description, each.parameters, True) for each in await self._functions()
+        ]
+        return [*featured, *offered, *self._finders.values()]
 
     async def call(self, name: str, arguments: Json) -> Content:
         if name not in self._finders:
+            if name not in self._served and name in [each.name for each in await self._functions()]:
+                return await self._run(self._find("function_call"), {"name": name, "arguments": arguments})
             return await self._run(self._find(name), arguments)
         if name == "tool_search":
             return [self._search(_text_argument(arguments, "query"))]
@@ -87,6 +94,13 @@ class Toolbox:
         if not isinstance(passed := arguments.get("arguments") or {}, dict):
             raise TimonError("invalid", "Pass `arguments` as an object.")
         return await self._run(operation, passed)
+
+    async def _functions(self) -> list[Function]:
+        """Those of the notebook that waits on the caller's turn."""
+        listing = self._served.get("function_list")
+        if listing is None or not self._dispatcher.permits(self._caller, listing):
+            return []
+        return list(await self._dispatcher.dispatch(self._caller, listing.name, {}))
 
     def _permitted(self) -> list[Operation]:
         return [each for each in self._served.values() if self._dispatcher.permits(self._caller, each)]
@@ -121,6 +135,10 @@ class Toolbox:
         pictures = result.pictures if isinstance(result, Illustrated) else []
         apart = {"pictures"} if isinstance(result, Illustrated) else None
         text = "Done." if result is None else operation.result.dump_json(result, exclude=apart).decode()
+        if isinstance(result, CallResult):
+            text = result.text or "Done."
+            if result.failed:
+                raise TimonError("invalid", text[:RESULT_CHARACTERS])
         if isinstance(result, list):
             # Some CLIs reject a result that is not an object.
             text = f'{{"items":{text}}}'

@@ -48,6 +48,7 @@ export interface AgentCreateArguments {
   needs_repository?: boolean | null;
   list_open_tasks?: boolean | null;
   global_instructions?: boolean | null;
+  exist_ok?: boolean;
 }
 
 export interface AgentDeleteArguments {
@@ -161,6 +162,86 @@ export interface BackendRemoveArguments {
   name: string;
 }
 
+export interface Batch {
+  id: string;
+}
+
+export interface Budget {
+  /** Input and output together. */
+  tokens?: number | null;
+  usd?: number | null;
+  /** Turns started. */
+  runs?: number | null;
+}
+
+export interface BudgetClearArguments {
+  agent?: string | null;
+  project?: string | null;
+  mission?: string | null;
+  per?: "day" | "mission" | null;
+}
+
+export interface BudgetListArguments {
+  mission?: string | null;
+}
+
+export interface BudgetSetArguments {
+  agent?: string | null;
+  project?: string | null;
+  mission?: string | null;
+  per?: "day" | "mission" | null;
+  tokens?: number | null;
+  usd?: number | null;
+  runs?: number | null;
+}
+
+export interface BudgetStatus {
+  title: string;
+  scope: "daemon" | "project" | "agent" | "mission";
+  /** The project, agent or mission. */
+  target: string | null;
+  per: "day" | "mission";
+  state: "ok" | "warning" | "reached";
+  tokens: number | null;
+  usd: number | null;
+  runs: number | null;
+  spent_tokens: number | null;
+  spent_usd: number | null;
+  spent_runs: number | null;
+}
+
+export interface CacheClearArguments {
+  agent?: string | null;
+  mission_ids?: string[] | null;
+}
+
+export interface Call {
+  id: string;
+  kind: "function" | "run" | "inspect" | "check";
+  name: string;
+  arguments: Record<string, unknown>;
+  /** With it, the agent's code acts as the agent. It ends with the call. */
+  token: string | null;
+}
+
+export interface CallResult-Input {
+  pictures?: Picture[];
+  text?: string;
+  failed?: boolean;
+}
+
+export interface CallResult-Output {
+  pictures: Picture[];
+  text: string;
+  failed: boolean;
+}
+
+export interface Calls {
+  calls: Call[];
+  /** The turn has ended. */
+  over: boolean;
+}
+
 export interface Capabilities {
   has_model: boolean;
   /** It can call Timon's tools. */
@@ -226,6 +307,37 @@ export interface Check {
   fix: string | null;
 }
 
+export interface ClientAnswerCallArguments {
+  mission_id: string;
+  turn: number;
+  call_id: string;
+  result: CallResult-Input;
+}
+
+export interface ClientCloseBatchArguments {
+  batch_id: string;
+}
+
+export interface ClientDropUploadArguments {
+  upload_id: string;
+}
+
+export interface ClientNextCallsArguments {
+  mission_id: string;
+  turn: number;
+  timeout?: number;
+}
+
+export interface ClientOpenBatchArguments {
+  agent: string;
+  budget?: Budget | null;
+}
+
+export interface ClientUploadArguments {
+  data: string;
+  upload_id?: string | null;
+}
+
 export interface Consultation {
   mission_id: string;
   turn: number;
@@ -249,6 +361,10 @@ export type DaemonStatusArguments = Record<string, never>;
 
 export interface DaemonStopArguments {
   when_idle?: boolean;
+}
+
+export interface DataQueryArguments {
+  sql: string;
 }
 
 export interface DeltaEvent {
@@ -318,6 +434,31 @@ export interface FileMatch {
   path: string;
 }
 
+export interface Function-Input {
+  name: string;
+  description: string;
+  /** A JSON Schema. */
+  parameters: Record<string, unknown>;
+  /** Changes with its code, so that a cached reply does not outlive it. */
+  fingerprint?: string;
+}
+
+export interface Function-Output {
+  name: string;
+  description: string;
+  /** A JSON Schema. */
+  parameters: Record<string, unknown>;
+  /** Changes with its code, so that a cached reply does not outlive it. */
+  fingerprint: string;
+}
+
+export interface FunctionCallArguments {
+  name: string;
+  arguments?: Record<string, unknown> | null;
+}
+
+export type FunctionListArguments = Record<string, never>;
+
 export interface HistoryExportArguments {
   folder: string;
 }
@@ -333,6 +474,23 @@ export interface Identity {
   account: string;
   mission_id: string | null;
   rights: string[];
+}
+
+export type LimitGetArguments = Record<string, never>;
+
+export interface LimitSetArguments {
+  concurrent_missions?: number | null;
+  delegation_depth?: number | null;
+  silence_seconds?: number | null;
+}
+
+export interface Limits {
+  /** Missions that work at once. The rest queue. */
+  concurrent_missions: number;
+  /** How many missions may be above one. */
+  delegation_depth: number;
+  /** A working agent that gives no sign for this long is stopped. */
+  silence_seconds: number;
 }
 
 export interface McpAccess {
@@ -474,6 +632,10 @@ export interface MissionSendArguments {
   attachments?: Attachment[] | null;
   interrupt?: boolean;
   unattended?: boolean;
+  output_schema?: Record<string, unknown> | null;
+  cache?: "off" | "use" | "refresh";
+  after_turn?: number | null;
+  offer?: Offer | null;
   kernel_id?: string | null;
 }
 
@@ -485,7 +647,14 @@ export interface MissionSpawnArguments {
   thinking?: string | null;
   origin?: "chat" | "cell" | "cli" | "api" | "map";
   unattended?: boolean;
+  output_schema?: Record<string, unknown> | null;
+  budget?: Budget | null;
+  cache?: "off" | "use" | "refresh";
+  variant?: string;
+  offer?: Offer | null;
   kernel_id?: string | null;
+  batch_id?: string | null;
+  parent_id?: string | null;
 }
 
 export interface MissionStopAllArguments {
@@ -694,6 +863,14 @@ export interface NoticePart {
   warning: boolean;
 }
 
+export interface Offer {
+  functions?: Function-Input[];
+  /** It runs the agent's code. */
+  kernel?: boolean;
+  /** It validates the result, in place of the schema. */
+  checks_results?: boolean;
+}
+
 export interface OpenNotebook {
   path: string;
   unsaved: boolean;
@@ -857,6 +1034,10 @@ export interface RequestPart {
   request: Request;
 }
 
+export interface ResultSubmitArguments {
+  value: Record<string, unknown> | unknown[] | string | boolean | number | number | null;
+}
+
 export interface Snapshot {
   cells: StoredCell[];
   language: string;
@@ -977,6 +1158,11 @@ export interface TurnResult {
   value_problem: string | null;
 }
 
+export interface Upload {
+  id: string;
+  size: number;
+}
+
 export interface UserPart {
   /** Its place in the mission, from 1, without gaps. */
   seq: number;
@@ -1051,10 +1237,12 @@ export interface Operations {
   "mission.kill": { arguments: MissionKillArguments; result: Mission };
   /** Kill a mission and mark it closed. A message reopens it. */
   "mission.close": { arguments: MissionCloseArguments; result: Mission };
-  /** Kill every mission, or those of one agent or project. Nothing is deleted. */
+  /** Kill every mission and map, or those of one agent or project. Nothing is deleted. */
   "mission.stop_all": { arguments: MissionStopAllArguments; result: Mission[] };
   /** Change a mission's model or thinking level, from its next turn. An empty string resets it. */
   "mission.configure": { arguments: MissionConfigureArguments; result: Mission };
+  /** Forget your cached replies and unfinished maps: all, an agent's, or those in some missions. */
+  "cache.clear": { arguments: CacheClearArguments; result: null };
   /** Show a mission's state, tokens and cost. An agent sees only its own missions. */
   "mission.get": { arguments: MissionGetArguments; result: Mission };
   /** List missions, the most recently active first. An agent sees only its own. */
@@ -1083,6 +1271,36 @@ export interface Operations {
   "permission.list": { arguments: PermissionListArguments; result: Permission[] };
   /** Take back a remembered answer, so that the agent has to ask again. */
   "permission.revoke": { arguments: PermissionRevokeArguments; result: null };
+  /** Hand in the result that the message asked for, as JSON that fits its schema. */
+  "result.submit": { arguments: ResultSubmitArguments; result: null };
+  /** Run a read-only DuckDB query over all rows of the tables attached to this conversation. */
+  "data.query": { arguments: DataQueryArguments; result: Table };
+  /** List the functions that the waiting notebook offers in this turn. */
+  "function.list": { arguments: FunctionListArguments; result: Function-Output[] };
+  /** Call one of the waiting notebook's functions. */
+  "function.call": { arguments: FunctionCallArguments; result: CallResult-Output };
+  /** Start a file to attach to messages, or add to its end. `data` is base64. */
+  "client.upload": { arguments: ClientUploadArguments; result: Upload };
+  /** Let go of an upload. Missions keep their copies. */
+  "client.drop_upload": { arguments: ClientDropUploadArguments; result: null };
+  /** Wait for an agent's calls to what you offered with a message. Each is given out once. */
+  "client.next_calls": { arguments: ClientNextCallsArguments; result: Calls };
+  /** Give an agent the result of its call. */
+  "client.answer_call": { arguments: ClientAnswerCallArguments; result: null };
+  /** Begin a map: missions that share a budget and "Allow for this session", and keep no process. */
+  "client.open_batch": { arguments: ClientOpenBatchArguments; result: Batch };
+  /** End a map, and kill its missions that still run. */
+  "client.close_batch": { arguments: ClientCloseBatchArguments; result: null };
+  /** Set a budget for one agent, project or mission, or with none named, for all agents together. */
+  "budget.set": { arguments: BudgetSetArguments; result: BudgetStatus };
+  /** Remove a budget, named as for `budget.set`. */
+  "budget.clear": { arguments: BudgetClearArguments; result: null };
+  /** List the budgets with what is spent of them. That of a single mission shows when it is named. */
+  "budget.list": { arguments: BudgetListArguments; result: BudgetStatus[] };
+  /** Show the limits on concurrent missions, delegation depth and silence. */
+  "limit.get": { arguments: LimitGetArguments; result: Limits };
+  /** Change the limits that are given. No running turn loses its place. */
+  "limit.set": { arguments: LimitSetArguments; result: Limits };
   /** Save a set of agents as a Multichat template. `replace` overwrites one of that name. */
   "multichat.save": { arguments: MultichatSaveArguments; result: MultichatTemplate };
   /** List the Multichat templates. */

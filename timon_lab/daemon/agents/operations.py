@@ -60,13 +60,17 @@ class AgentOperations:
         needs_repository: bool | None = None,
         list_open_tasks: bool | None = None,
         global_instructions: bool | None = None,
+        exist_ok: bool = False,
     ) -> Agent:
         """Save a new agent. Nothing runs until it is sent a message.
 
         `cwd` is its working folder and `prompt` becomes its system-prompt.md. The backend defaults to the
-        first one installed, and the permission mode to `ask`.
+        first one installed, and the permission mode to `ask`. With `exist_ok`, an agent of that name gets
+        the settings that are given, so that a notebook can be run again.
         """
         settings = _settings(caller, locals())
+        if exist_ok and name in self._agents.names():
+            return await self._agents.update(name, prompt, settings)
         return await self._agents.create(
             name, caller.account, DEFAULT_PROMPT if prompt is None else prompt, settings
         )

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import get_args
 
 from timon_lab.daemon.backends.contract import Decision
+from timon_lab.daemon.budgets.places import Place
 from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.tool_rules import ToolRule
@@ -17,7 +18,7 @@ from timon_lab.model.tools import ToolCall
 from .cards import Card, Cards
 from .journal import Journal
 from .messages import Message
-from .policy import Policy, Verdict, decide, reach_of
+from .policy import REMEMBERED, Policy, Verdict, decide, reach_of
 from .surroundings import Surroundings
 
 WIDER = ("allow_session", "allow_always")
@@ -37,6 +38,7 @@ class Audience:
 
     turn: int
     unattended: bool
+    place: Place
     denial_notes: list[Message] = field(default_factory=list)
     own_tool_cards: dict[str, Card] = field(default_factory=dict)
 
@@ -54,6 +56,12 @@ class Asking:
         self.audience: Audience | None = None
         self._around, self._journal, self._cards, self._follow_up = around, journal, cards, follow_up
 
+    @property
+    def patience(self) -> float:
+        """How long one of this agent's tool calls may wait."""
+        can = self._around.backends.get(self._journal.mission.backend).describe().capabilities
+        return LONG_PATIENCE_SECONDS if can.long_tool_calls else PATIENCE_SECONDS
+
     async def permit(self, call: ToolCall) -> Decision:
         if self.audience is None:
             return Decision(False, "The turn has ended.")
@@ -61,7 +69,8 @@ class Asking:
         if card.request.status == "open":
             try:
                 await self._journal.commit()
-                await card.wait(None)
+                async with audience.place.waiting():
+                    await card.wait(None)
             finally:
                 # The CLI may withdraw its request.
                 self._cards.expire(lambda request: request.id == card.request.id)
@@ -80,7 +89,10 @@ class Asking:
             audience.own_tool_cards[key] = self._raise_permission(audience, call)
         card = audience.own_tool_cards[key]
         await self._journal.commit()
-        if card.request.status == "open" and not await card.wait(PATIENCE_SECONDS):
+        if card.request.status == "open":
+            async with audience.place.waiting():
+                await card.wait(PATIENCE_SECONDS)
+        if card.request.status == "open":
             raise TimonError(
                 "unavailable", "The user has not answered yet. Make the same call again to keep waiting."
             )
@@ -110,8 +122,8 @@ class Asking:
         )
         card = next(again, None) or self._cards.add(audience.turn, None, None, **asked)
         card.heard_in = audience.turn
-        can = self._around.backends.get(self._journal.mission.backend).describe().capabilities
-        await card.wait(LONG_PATIENCE_SECONDS if can.long_tool_calls else PATIENCE_SECONDS)
+        async with audience.place.waiting():
+            await card.wait(self.patience)
         if card.request.answer is None:
             return QuestionResult(
                 answer=None, next_step="No answer yet. End your turn: it will arrive as a message."
@@ -135,6 +147,15 @@ class Asking:
         finally:
             card.settled.set()
         return card.request
+
+    def allow_what_is_remembered(self) -> None:
+        """Closes the open cards that a wider answer, given in another mission, now covers."""
+        for card in [card for card in self._cards.open.values() if card.call]:
+            if card.call and (verdict := decide(card.call, self._policy())).by == REMEMBERED:
+                self._cards.close(
+                    card, status="answered", answer="allow", automatic=True, decided_by=verdict.by
+                )
+                card.settled.set()
 
     def _accept_permission_answer(self, caller: Principal, card: Card, answer: str) -> None:
         mission = self._journal.mission

@@ -1,3 +1,4 @@
+import asyncio
 from typing import Annotated
 
 from pydantic import Field
@@ -11,6 +12,7 @@ from timon_lab.model.missions import BUSY
 from timon_lab.model.requests import Permission, QuestionResult, Request
 from timon_lab.model.transcript import Part, RequestPart
 
+from .asking import WIDER
 from .rows import select_mission, select_parts
 from .supervisor import Missions
 
@@ -60,7 +62,13 @@ class CardOperations:
                 "not_found", f"There is no card {request_id!r}. `timon request list` shows the open ones."
             )
         conversation = await self._missions.conversation(mission_id)
-        return await conversation.asking.answer(caller, request_id, answer, note)
+        request = await conversation.asking.answer(caller, request_id, answer, note)
+        if request.answer in WIDER:
+            asking = [each for each in list(self._missions.live.values()) if each.mission.open_requests]
+            for other in asking:
+                other.asking.allow_what_is_remembered()
+            await asyncio.gather(*(other.journal.commit() for other in asking))
+        return request
 
     @operation("ask.question", right="missions:run", callers="agents", featured=True)
     async def ask(

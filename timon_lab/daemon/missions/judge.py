@@ -6,17 +6,23 @@ from typing import Any
 from timon_lab.daemon.core.operations import Operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.tool_rules import ToolRule
+from timon_lab.model.agents import Agent
 from timon_lab.model.tools import ToolCall
 
 from .policy import denying_rule
 from .supervisor import Missions
 
 
-def _as_call(operation: Operation, arguments: dict[str, Any] | None = None) -> ToolCall:
-    tool = f"mcp__{operation.tool_server}__{operation.tool_name}"
-    return ToolCall(
-        id=tool, tool=tool, kind="mcp", title=f"Timon: {operation.tool_name}", arguments=arguments
-    )
+def _as_call(server: str, name: str, arguments: dict[str, Any] | None = None) -> ToolCall:
+    tool = f"mcp__{server}__{name}"
+    return ToolCall(id=tool, tool=tool, kind="mcp", title=f"Timon: {name}", arguments=arguments)
+
+
+def is_denied(agent: Agent, server: str, name: str) -> bool:
+    rules = [ToolRule.parse(rule) for rule in agent.denied_tools]
+    call = _as_call(server, name)
+    spellings = (call, call.model_copy(update={"tool": name}))
+    return any(denying_rule(each, rules, Path(agent.cwd)) for each in spellings)
 
 
 class OwnToolJudge:
@@ -25,11 +31,10 @@ class OwnToolJudge:
 
     def denies(self, caller: Principal, operation: Operation) -> bool:
         agent = self._missions.around.agents.with_id(caller.agent_id)
-        rules = [ToolRule.parse(rule) for rule in agent.denied_tools]
-        call = _as_call(operation)
-        spellings = (call, call.model_copy(update={"tool": operation.tool_name}))
-        return any(denying_rule(each, rules, Path(agent.cwd)) for each in spellings)
+        return is_denied(agent, operation.tool_server, operation.tool_name)
 
     async def approve(self, caller: Principal, operation: Operation, arguments: dict[str, Any]) -> None:
         conversation = await self._missions.conversation(caller.mission_id or "")
-        await conversation.asking.permit_own_tool(_as_call(operation, arguments))
+        await conversation.asking.permit_own_tool(
+            _as_call(operation.tool_server, operation.tool_name, arguments)
+        )

@@ -1,4 +1,4 @@
-"""Remembered answers: "Always allow" in the database, "Allow for this session" while a process lives."""
+"""Remembered answers: "Always allow" in the database, and the others while a process or a map lives."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,6 +19,8 @@ class Grant:
     agent_id: str
     reach: str
     shown: Permission
+    session: str | None = None
+    """The mission or the map that it ends with."""
 
 
 class Permissions:
@@ -41,7 +43,7 @@ class Permissions:
             grant.reach
             for grant in self._grants.values()
             if (grant.agent_id, grant.shown.account) == (mission.agent_id, mission.owner)
-            and grant.shown.mission_id in (None, mission.id)
+            and grant.session in (None, mission.id, mission.batch_id)
         }
 
     def remember(self, mission: Mission, reach: Reach, always: bool) -> Callable[[Connection], None]:
@@ -55,7 +57,8 @@ class Permissions:
             account=mission.owner,
             granted_at=now(),
         )
-        self._grants[shown.id] = Grant(mission.agent_id, reach.key, shown)
+        session = None if always else mission.id if mission.turn > 1 else mission.batch_id or mission.id
+        self._grants[shown.id] = Grant(mission.agent_id, reach.key, shown, session)
         self._events.publish(ChangedEvent(topic="permissions"))
         row = shown.model_dump(include={"id", "account", "covers", "granted_at"})
         rows = [row | {"agent_id": mission.agent_id, "reach": reach.key}] if always else []
@@ -73,8 +76,8 @@ class Permissions:
         await self._store.execute("DELETE FROM store.permissions WHERE agent_id = ?", [agent_id])
         self._forget(lambda grant: grant.agent_id == agent_id)
 
-    def end_session(self, mission_id: str) -> None:
-        self._forget(lambda grant: grant.shown.mission_id == mission_id)
+    def end_session(self, session: str) -> None:
+        self._forget(lambda grant: grant.session == session)
 
     def _forget(self, unwanted: Callable[[Grant], bool]) -> None:
         kept = {key: grant for key, grant in self._grants.items() if not unwanted(grant)}

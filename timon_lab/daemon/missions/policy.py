@@ -19,6 +19,7 @@ from timon_lab.model.tools import ToolCall, ToolKind
 READING: tuple[ToolKind, ...] = ("read", "search", "fetch")
 # A rule for one of these tools covers every tool of its kind, whatever the CLI calls it.
 TOOL_OF_KIND: dict[ToolKind, str] = {"shell": "Bash", "read": "Read", "edit": "Edit", "fetch": "WebFetch"}
+REMEMBERED = "remembered answer"
 SHELL_SYNTAX = re.compile(r"[;&|`$<>(){}\n\r]")
 WORD_BREAKS = re.compile(r"[\s;&|`$<>(){}]+")
 
@@ -63,7 +64,7 @@ def decide(call: ToolCall, policy: Policy) -> Verdict:
     if any(_allows(rule, call, policy.cwd) for rule in policy.allowed):
         return Verdict("allow", "allowed tools")
     if (reach := reach_of(call, policy.cwd)) and reach.key in policy.remembered:
-        return Verdict("allow", "remembered answer")
+        return Verdict("allow", REMEMBERED)
     return Verdict("ask")
 
 

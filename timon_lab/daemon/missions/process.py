@@ -15,6 +15,7 @@ from timon_lab.daemon.backends.contract import (
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.processes import agent_environment, end_processes
 from timon_lab.daemon.core.tool_rules import ToolRule
+from timon_lab.model.functions import Offer
 from timon_lab.model.missions import Mission
 
 from .surroundings import Surroundings
@@ -36,11 +37,13 @@ class AgentProcess:
         # Ending finds processes by a marker that the next one will carry too, so the two never overlap.
         self._changing = asyncio.Lock()
 
-    async def ready(self, mission: Mission, resume: str | None) -> tuple[Session, bool]:
+    async def ready(self, mission: Mission, resume: str | None, offer: Offer) -> tuple[Session, bool]:
         """A live session with the mission's present settings, and whether it is the one asked for."""
         self._around.idle.discard(mission.id)
         denied = tuple(map(ToolRule.parse, self._around.agents.with_id(mission.agent_id).denied_tools))
-        settings = (mission.model, mission.thinking, denied)
+        # A CLI lists its tools once, as it starts.
+        tools = [each.model_dump(exclude={"fingerprint"}) for each in offer.functions], offer.kernel
+        settings = (mission.model, mission.thinking, denied, tools)
         async with self._changing:
             if self.session is not None and self.session.alive and self._launched_with == settings:
                 return self.session, self.session.id == resume

@@ -10,6 +10,7 @@ from timon_lab.model.tools import ToolCall
 from timon_lab.model.transcript import EndPart, NoticePart, Part, PlanPart, PlanStep, ToolPart, UserPart
 
 from .clipping import TOOL_CHARACTERS, clipped, plausible, well_formed, whole
+from .guard import Guard
 from .journal import Journal
 from .messages import Message
 from .states import total
@@ -18,8 +19,14 @@ from .states import total
 class Recorder:
     """The `Host` that a mission's sessions talk to."""
 
-    def __init__(self, journal: Journal, decide: Callable[[ToolCall], Awaitable[Decision]]) -> None:
-        self._journal, self._decide = journal, decide
+    def __init__(
+        self,
+        journal: Journal,
+        decide: Callable[[ToolCall], Awaitable[Decision]],
+        guard: Guard,
+        started: Callable[[], None],
+    ) -> None:
+        self._journal, self._decide, self._guard, self._started = journal, decide, guard, started
         mission = journal.mission
         self.turn = Turn(
             mission_id=mission.id,
@@ -33,10 +40,14 @@ class Recorder:
         self._plan: PlanPart | None = None
         self._before = Usage(), Usage()
 
-    def begin(self, number: int, started: bool = True) -> None:
+    def begin(self, number: int) -> None:
         self._tools, self._denied, self._plan = {}, set(), None
-        self.turn = Turn(mission_id=self._journal.mission.id, turn=number, state="working")
-        self._change_turn(started_at=now() if started else None, model=self._journal.mission.model)
+        self.turn = Turn(mission_id=self._journal.mission.id, turn=number)
+        self._change_turn(model=self._journal.mission.model)
+
+    def start(self) -> None:
+        self._change_turn(state="working", started_at=now())
+        self._started()
 
     def adopt(self, turn: Turn, parts: Iterable[Part]) -> None:
         """Take over a turn that an earlier daemon left unfinished."""
@@ -63,17 +74,21 @@ class Recorder:
         self._journal.put(EndPart(**self._place(), outcome=self.turn))
 
     def text(self, chunk: str) -> None:
+        self._guard.heard()
         if chunk:
             self._journal.stream("text", self.turn.turn, chunk)
 
     def thought(self, chunk: str) -> None:
+        self._guard.heard()
         if chunk:
             self._journal.stream("thought", self.turn.turn, chunk)
 
-    def notice(self, text: str) -> None:
-        self._journal.put(NoticePart(**self._place(), text=well_formed(text)))
+    def notice(self, text: str, warning: bool = False) -> None:
+        self._guard.heard()
+        self._journal.put(NoticePart(**self._place(), text=well_formed(text), warning=warning))
 
     def plan(self, steps: list[PlanStep]) -> None:
+        self._guard.heard()
         steps = [PlanStep(text=well_formed(step.text), status=step.status) for step in steps]
         self._plan = (self._plan or PlanPart(**self._place(), steps=[])).model_copy(update={"steps": steps})
         self._journal.put(self._plan)
@@ -83,6 +98,9 @@ class Recorder:
         shown = clipped(call, TOOL_CHARACTERS)
         part = self._tools.get(call.id) or ToolPart(**self._place(), call=shown)
         self._put_tool(part.model_copy(update={"cut": shown != call}), shown, call if shown != call else None)
+        self._guard.heard()
+        if call.status != "running":
+            self._guard.between_steps()
 
     def usage(self, usage: Usage, model: str | None = None) -> None:
         usage = Usage(**{name: plausible(figure) for name, figure in usage})
@@ -91,6 +109,8 @@ class Recorder:
             **dict(total(turn_before, usage)), model=well_formed(model) if model else self.turn.model
         )
         self._journal.change_mission(**dict(total(mission_before, usage)))
+        self._guard.heard()
+        self._guard.usage_changed()
 
     def context(self, used: int, size: int | None) -> None:
         self._journal.change_mission(
@@ -101,6 +121,7 @@ class Recorder:
         call = whole(call)
         if call.id not in self._tools:
             self.tool(call)
+        self._guard.between_steps()
         decision = await self._decide(call)
         if not decision.allowed and (part := self._tools.get(call.id)):
             self._denied.add(call.id)

@@ -28,6 +28,7 @@ class Stored:
     system_prompt: str
     session_id: str | None = None
     last_seq: int = 0
+    runs: int = 0
     unfinished_turns: list[Turn] = field(default_factory=list)
     unfinished_parts: list[Part] = field(default_factory=list)
     queued: dict[int, Message] = field(default_factory=dict)
@@ -94,7 +95,10 @@ def select_turn(connection: Connection, mission_id: str, turn: int) -> TurnResul
     if not found:
         raise TimonError("not_found", f"Mission {mission_id} has no turn {turn}.")
     said = select_parts(connection, "mission_id = ? AND turn = ? AND kind = 'text'", key)
-    return TurnResult(**found[0], text="\n\n".join(getattr(part, "text", "") for part in said))
+    result = TurnResult(**found[0], text="\n\n".join(getattr(part, "text", "") for part in said))
+    for row in fetch(connection, "FROM store.results WHERE mission_id = ? AND turn = ?", key):
+        result.value, result.value_problem = json.loads(row["value"]), row["problem"]
+    return result
 
 
 def select_stored(connection: Connection, mission_id: str) -> Stored:
@@ -103,18 +107,24 @@ def select_stored(connection: Connection, mission_id: str) -> Stored:
             connection, f"SELECT {select} FROM store.{table} WHERE mission_id = ? {rest}", [mission_id]
         )
 
+    queued = {
+        row.pop("turn"): Message(**row) for row in own("* EXCLUDE mission_id", "queued", "ORDER BY turn")
+    }
     return Stored(
         mission=select_mission(connection, mission_id),
         system_prompt=own("text", "prompts")[0]["text"],
         session_id=fetch(connection, "FROM store.missions WHERE id = ?", [mission_id])[0]["session_id"],
         last_seq=own("coalesce(max(seq), 0) AS seq", "parts")[0]["seq"],
-        unfinished_turns=[Turn(**row) for row in own("*", "turns", "AND state = 'working'")],
+        runs=own("count(started_at) AS runs", "turns")[0]["runs"],
+        unfinished_turns=[
+            Turn(**row)
+            for row in own("*", "turns", "AND state IN ('queued', 'working')")
+            if row["turn"] not in queued
+        ],
         unfinished_parts=select_parts(
             connection, "mission_id = ? AND status IN ('running', 'open')", [mission_id]
         ),
-        queued={
-            row.pop("turn"): Message(**row) for row in own("* EXCLUDE mission_id", "queued", "ORDER BY turn")
-        },
+        queued=queued,
     )
 
 

@@ -1,21 +1,28 @@
-import asyncio
-from dataclasses import replace
+from collections.abc import Container
+from typing import Any
 
 from timon_lab.daemon.core.arguments import Label, Ordinal
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
-from timon_lab.model.missions import Attachment, Mission, Origin, WithdrawnMessage
+from timon_lab.model.budgets import Budget
+from timon_lab.model.errors import TimonError
+from timon_lab.model.functions import Offer
+from timon_lab.model.missions import Attachment, Caching, Mission, Origin, WithdrawnMessage
 
-from .messages import compose
+from .function_operations import KERNEL_FUNCTIONS
+from .messages import Order
+from .starting import Setup, Starter
 from .supervisor import Missions
 
 
 class RunOperations:
     """Starting and steering missions."""
 
-    def __init__(self, missions: Missions) -> None:
+    def __init__(self, missions: Missions, tool_names: Container[str]) -> None:
         self._missions = missions
         self._around = missions.around
+        self._starter = Starter(missions)
+        self._tool_names = tool_names
 
     @operation("mission.spawn", right="missions:run", writes=True)
     async def spawn(
@@ -29,16 +36,33 @@ class RunOperations:
         thinking: Label | None = None,
         origin: Origin = "api",
         unattended: bool = False,
+        output_schema: dict[str, Any] | None = None,
+        budget: Budget | None = None,
+        cache: Caching = "off",
+        variant: Label = "",
+        offer: Offer | None = None,
         kernel_id: Label | None = None,
+        batch_id: Label | None = None,
+        parent_id: Label | None = None,
     ) -> Mission:
         """Start a conversation with an agent, and return at once.
 
-        With `unattended`, whatever would need a card in this turn is denied instead.
+        With `unattended`, whatever would need a card in this turn is denied instead. With `output_schema`,
+        a JSON Schema, the turn's result has a `value` that fits it. With `cache` set to `use`, a finished
+        turn that was asked the same, with the same `variant`, is returned instead.
         """
-        found = self._around.agents.named(agent)
-        return await self._missions.spawn(
-            caller, found, prompt, attachments or [], model, thinking, origin, unattended, kernel_id
+        order = Order(
+            prompt,
+            attachments or [],
+            unattended,
+            kernel_id,
+            output_schema,
+            self._checked(offer),
+            cache,
+            variant,
         )
+        setup = Setup(origin, model, thinking, budget, batch_id, parent_id)
+        return await self._starter.spawn(caller, self._around.agents.named(agent), order, setup)
 
     @operation("mission.send", right="missions:run", writes=True)
     async def send(
@@ -50,22 +74,28 @@ class RunOperations:
         attachments: list[Attachment] | None = None,
         interrupt: bool = False,
         unattended: bool = False,
+        output_schema: dict[str, Any] | None = None,
+        cache: Caching = "off",
+        after_turn: Ordinal | None = None,
+        offer: Offer | None = None,
         kernel_id: Label | None = None,
     ) -> Mission:
         """Send a follow-up, and return at once. The result's `turn` is this message's.
 
-        While a turn runs the message is queued; `interrupt` stops that turn first.
+        While a turn runs the message is queued; `interrupt` stops that turn first. With `cache`, it follows
+        `after_turn`, in a new mission if this one has moved on and the reply is not recorded.
         """
-        conversation = await self._missions.conversation(mission_id)
-        scratch = self._around.home.scratch(mission_id)
-        message = await asyncio.to_thread(compose, text, caller.name, attachments or [], scratch, unattended)
-        self._missions.require_running()
-        was_busy, turn = conversation.busy, conversation.accept(replace(message, kernel_id=kernel_id))
-        if interrupt and was_busy:
-            await conversation.stop()
-        accepted = conversation.mission.model_copy(update={"turn": turn})
-        await conversation.journal.commit()
-        return accepted
+        order = Order(
+            text, attachments or [], unattended, kernel_id, output_schema, self._checked(offer), cache
+        )
+        return await self._starter.send(caller, mission_id, order, interrupt=interrupt, after_turn=after_turn)
+
+    def _checked(self, offer: Offer | None) -> Offer:
+        names = [each.name for each in (*KERNEL_FUNCTIONS, *(offer.functions if offer else []))]
+        for name in names:
+            if name in self._tool_names or names.count(name) > 1:
+                raise TimonError("invalid", f"There is a tool named {name} already. Rename your function.")
+        return offer or Offer()
 
     @operation("mission.stop", right="missions:run", writes=True, aliases=("stop",))
     async def stop(self, caller: Principal, mission_id: str, *, turn: Ordinal | None = None) -> Mission:
@@ -103,17 +133,20 @@ class RunOperations:
     async def stop_all(
         self, caller: Principal, *, agent: str | None = None, project: str | None = None
     ) -> list[Mission]:
-        """Kill every mission, or those of one agent or project. Nothing is deleted.
+        """Kill every mission and map, or those of one agent or project. Nothing is deleted.
 
         Returns the missions that had a turn running.
         """
         agent_id = None if agent is None else self._around.agents.named(agent).id
-        return await self._missions.kill_where(
-            lambda mission: (
-                agent_id in (None, mission.agent_id)
-                and (project is None or project.lower() == (mission.project or "").lower())
-            )
-        )
+
+        def chosen(its_agent_id: str, its_project: str | None) -> bool:
+            in_project = project is None or project.lower() == (its_project or "").lower()
+            return agent_id in (None, its_agent_id) and in_project
+
+        batches = self._around.ledger.batches
+        for batch_id in [key for key, each in batches.items() if chosen(each.agent.id, each.agent.project)]:
+            del batches[batch_id]
+        return await self._missions.kill_where(lambda mission: chosen(mission.agent_id, mission.project))
 
     @operation("mission.configure", right="missions:run", writes=True)
     async def configure(
@@ -127,3 +160,16 @@ class RunOperations:
         )
         await conversation.journal.commit()
         return conversation.mission
+
+    @operation("cache.clear", right="missions:run", writes=True)
+    async def clear_cache(
+        self, caller: Principal, *, agent: str | None = None, mission_ids: list[str] | None = None
+    ) -> None:
+        """Forget your cached replies and unfinished maps: all, an agent's, or those in some missions."""
+        agent_id = None if agent is None else self._around.agents.named(agent).id
+        await self._around.store.execute(
+            "DELETE FROM store.replies WHERE mission_id IN (SELECT id FROM store.missions WHERE owner = $1"
+            " AND coalesce(agent_id = $2, true)"
+            " AND ($3::TEXT[] IS NULL OR id IN (SELECT unnest($3::TEXT[]))))",
+            [caller.account, agent_id, mission_ids],
+        )

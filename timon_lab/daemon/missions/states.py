@@ -7,12 +7,12 @@ from timon_lab.model.missions import MissionState, TurnState, Usage
 Number = TypeVar("Number", int, float)
 
 
-def mission_state(latest_turn: TurnState, open_cards: int, closed: bool) -> MissionState:
-    if latest_turn == "working":
-        return "waiting" if open_cards else "working"
+def mission_state(latest_turn: TurnState, open_cards: int, closed: bool, in_line: bool) -> MissionState:
+    if latest_turn in ("queued", "working"):
+        return "queued" if in_line else "waiting" if open_cards and latest_turn == "working" else "working"
     if closed:
         return "closed"
-    return "turn_done" if latest_turn == "done" else latest_turn
+    return "turn_done" if latest_turn == "done" else "interrupted"
 
 
 def _plus(first: Number | None, second: Number | None) -> Number | None:

@@ -1,36 +1,19 @@
-"""All missions: starting them, bringing them back into memory, and ending them."""
+"""All missions: bringing them back into memory, and ending them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import AsyncIterator, Callable
 from weakref import WeakValueDictionary
 
-from timon_lab.daemon.agents.directory import require_folder
 from timon_lab.daemon.backends.contract import Interrupted
-from timon_lab.daemon.core.clock import new_id, now
-from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.processes import end_processes
-from timon_lab.daemon.core.wording import one_line
-from timon_lab.daemon.prompt.builder import build_prompt
-from timon_lab.daemon.store.database import Connection, insert
 from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import Event, MissionEvent
-from timon_lab.model.missions import Attachment, Mission, Origin
+from timon_lab.model.missions import Mission
 
 from .conversation import RESTART, STOPPED, Conversation
-from .messages import compose
-from .rows import Stored, fold_streamed_text, mission_row, select_stored
+from .rows import fold_streamed_text, select_stored
 from .surroundings import Surroundings
-
-
-def _require_workplace(agent: Agent) -> None:
-    cwd = Path(require_folder(agent.cwd))
-    if agent.needs_repository and not any((folder / ".git").exists() for folder in (cwd, *cwd.parents)):
-        raise TimonError(
-            "invalid", f"{agent.name} needs a git repository, and {cwd} is not in one. Run `git init` there."
-        )
 
 
 class Missions:
@@ -106,55 +89,6 @@ class Missions:
     def require_running(self) -> None:
         if self._stopping:
             raise TimonError("unavailable", "The daemon is stopping. Try again once it has started.")
-
-    async def spawn(
-        self,
-        caller: Principal,
-        agent: Agent,
-        prompt: str,
-        attachments: Sequence[Attachment],
-        model: str | None,
-        thinking: str | None,
-        origin: Origin,
-        unattended: bool,
-        kernel_id: str | None,
-    ) -> Mission:
-        home, mission_id = self.around.home, new_id()
-        backend = self.around.backends.get(agent.backend).describe()
-        if not backend.installed:
-            raise TimonError("unavailable", f"{backend.title} is not installed. {backend.fix}")
-        _require_workplace(agent)
-        system_prompt = await asyncio.to_thread(build_prompt, home, agent, backend)
-        message = await asyncio.to_thread(
-            compose, prompt, caller.name, attachments, home.scratch(mission_id), unattended
-        )
-        self.require_running()
-        mission = Mission(
-            id=mission_id,
-            agent=agent.name,
-            agent_id=agent.id,
-            title=one_line(prompt, 80) or one_line(", ".join(message.attachments), 80),
-            model=model or agent.model,
-            thinking=thinking or agent.thinking,
-            owner=caller.account,
-            started_by=caller.name,
-            origin=origin,
-            parent_id=caller.mission_id,
-            started_at=now(),
-            updated_at=now(),
-            **agent.model_dump(include={"project", "backend", "cwd", "permission_mode"}),
-        )
-
-        def save(connection: Connection) -> None:
-            insert(connection, "missions", [mission_row(mission, None)])
-            insert(connection, "prompts", [{"mission_id": mission_id, "text": system_prompt}])
-
-        conversation = self.live[mission_id] = Conversation(self.around, Stored(mission, system_prompt))
-        conversation.accept(replace(message, kernel_id=kernel_id))
-        conversation.journal.also(save)
-        accepted = conversation.mission
-        await conversation.journal.commit()
-        return accepted
 
     async def kill_where(
         self, chosen: Callable[[Mission], bool], why: Interrupted = STOPPED

@@ -5,6 +5,7 @@ import re
 import subprocess
 from collections.abc import Callable
 
+from .errands import run_errand, typed_text
 from .tools import call_tool
 from .wire import Stage
 
@@ -117,7 +118,10 @@ SCENES: dict[str, tuple[Callable[[Stage], None], str]] = {
 
 
 def play(stage: Stage, message: str) -> None:
-    keywords = [word for word in dict.fromkeys(re.findall(r"\w+", message.lower())) if word in SCENES]
+    if run_errand(stage, message):
+        return
+    words = re.findall(r"\w+", typed_text(message).lower())
+    keywords = [word for word in dict.fromkeys(words) if word in SCENES]
     for number, keyword in enumerate(keywords):
         if number:
             stage.say("\n\n")

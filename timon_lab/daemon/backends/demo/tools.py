@@ -50,3 +50,12 @@ def call_tool(stage: Stage, server: str, tool: str, arguments: Json) -> str:
     said = "\n".join(block.get("text", "") for block in result["content"])
     stage.end_call(call_id, said, failed=bool(result.get("isError")))
     return said
+
+
+def list_tools(stage: Stage) -> list[Json]:
+    """The functions of the cell that waits for this turn."""
+    try:
+        result = _post(stage.servers["timon"], "function_list", {})
+        return list(json.loads(result["content"][0]["text"])["items"])
+    except (OSError, ValueError, KeyError):
+        return []

@@ -1,0 +1,1 @@
+"""How much agents may spend, and how many may work at once."""

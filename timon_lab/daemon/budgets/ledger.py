@@ -1,0 +1,134 @@
+"""The budgets, and what each has spent. Kept in memory, because running turns ask at every step."""
+
+import shlex
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import date, datetime, time
+from typing import NamedTuple
+
+from timon_lab.daemon.agents.directory import Agents
+from timon_lab.daemon.core.clock import new_id
+from timon_lab.daemon.core.events import EventStream
+from timon_lab.daemon.store.database import Connection, Store, insert
+from timon_lab.model.agents import Agent
+from timon_lab.model.backends import Backend
+from timon_lab.model.budgets import Budget, Period, Scope
+from timon_lab.model.errors import TimonError
+from timon_lab.model.events import ChangedEvent
+from timon_lab.model.missions import Mission
+
+from .gauges import Gauge, Spent
+
+Payer = tuple[Scope, str]
+SPENT_SINCE = """
+    SELECT m.agent_id, m.project, count(*) AS runs, coalesce(sum(t.cost_usd), 0) AS usd,
+        sum(coalesce(t.input_tokens, 0) + coalesce(t.output_tokens, 0)) AS tokens
+    FROM store.turns t JOIN store.missions m ON m.id = t.mission_id
+    WHERE t.started_at >= ?::TIMESTAMPTZ GROUP BY ALL
+"""
+
+
+class Key(NamedTuple):
+    scope: Scope
+    target: str
+    """An agent's or a mission's ID, a project in lower case, or nothing."""
+    per: Period
+
+
+@dataclass
+class Batch:
+    agent: Agent
+    budget: Budget
+    spent: Spent = field(default_factory=Spent)
+
+
+def require_measurable(budget: Budget, backend: Backend) -> None:
+    if budget.usd is not None and not backend.capabilities.cost:
+        raise TimonError(
+            "invalid", f"{backend.title} reports no cost, so it takes no money budget. Set one in tokens."
+        )
+
+
+def _payers(agent_id: str, project: str | None) -> list[Payer]:
+    payers: list[Payer] = [("daemon", ""), ("agent", agent_id)]
+    return [*payers, ("project", project.lower())] if project else payers
+
+
+class Ledger:
+    def __init__(self, store: Store, events: EventStream, agents: Agents) -> None:
+        self.budgets: dict[Key, Budget] = {}
+        self._store, self._events, self._agents = store, events, agents
+        self._day = date.today()
+        self._daily: defaultdict[Payer, Spent] = defaultdict(Spent)
+        self.batches: dict[str, Batch] = {}
+
+    async def load(self) -> None:
+        for row in await self._store.rows("FROM store.budgets"):
+            key = Key(*map(row.pop, Key._fields))
+            self.budgets[key] = Budget(**row)
+        midnight = datetime.combine(self._day, time.min).astimezone()
+        for row in await self._store.rows(SPENT_SINCE, [midnight.isoformat()]):
+            for payer in _payers(row.pop("agent_id"), row.pop("project")):
+                self._daily[payer] += Spent(**row)
+
+    async def put(self, key: Key, budget: Budget | None) -> None:
+        def write(connection: Connection) -> None:
+            connection.execute("DELETE FROM store.budgets WHERE scope = ? AND target = ? AND per = ?", key)
+            insert(connection, "budgets", [key._asdict() | budget.model_dump()] if budget else [])
+
+        await self._store.write(write)
+        self.budgets.pop(key, None)
+        self.budgets.update({key: budget} if budget else {})
+        self._events.publish(ChangedEvent(topic="budgets"))
+
+    def open_batch(self, agent: Agent, budget: Budget) -> str:
+        self.batches[batch_id := new_id()] = Batch(agent, budget)
+        return batch_id
+
+    def require_batch(self, batch_id: str) -> None:
+        if batch_id not in self.batches:
+            raise TimonError("not_found", "The map was stopped, or Timon restarted during it.")
+
+    def charge(self, mission: Mission, spent: Spent) -> None:
+        payers = _payers(mission.agent_id, mission.project)
+        for payer in payers:
+            self._today()[payer] += spent
+        if batch := self.batches.get(mission.batch_id or ""):
+            batch.spent += spent
+        if any(Key(*payer, "day") in self.budgets for payer in payers):
+            self._events.publish(ChangedEvent(topic="budgets"))
+
+    def gauges(self, mission: Mission, runs: int) -> list[Gauge]:
+        """All that hold for a mission. Of those per mission, its own replaces the others."""
+        payers, own = _payers(mission.agent_id, mission.project), Key("mission", mission.id, "mission")
+        keys = [own] if own in self.budgets else [Key(*payer, "mission") for payer in payers]
+        keys += [Key(*payer, "day") for payer in payers]
+        gauges = [self.gauge(key, Spent.of(mission, runs)) for key in keys if key in self.budgets]
+        if batch := self.batches.get(mission.batch_id or ""):
+            fix = "Each run of a map has its budget anew."
+            gauges.append(Gauge("the map's budget", batch.budget, batch.spent, fix))
+        return gauges
+
+    def gauge(self, key: Key, by_mission: Spent) -> Gauge:
+        name = self.target_name(key)
+        whose = "all agents" if key.scope == "daemon" else f"{key.scope} {name}"
+        chosen = "" if key.scope == "daemon" else f" --{key.scope} {shlex.quote(name)}"
+        command = f"`timon budget set{chosen}{'' if key.scope == 'mission' else f' --per {key.per}'}`"
+        fix = f"Raise it on the Budgets page, or with {command}."
+        if key.per == "day":
+            spent = self._today()[key.scope, key.target]
+            return Gauge(
+                f"the daily budget of {whose}", self.budgets[key], spent, f"{fix} It resets at midnight."
+            )
+        title = f"the budget of {whose}" if key.scope == "mission" else f"the budget per mission of {whose}"
+        return Gauge(title, self.budgets[key], by_mission, fix)
+
+    def target_name(self, key: Key) -> str:
+        names = (agent.name for agent in self._agents.all() if agent.id == key.target)
+        return next(names, "") if key.scope == "agent" else key.target
+
+    def _today(self) -> defaultdict[Payer, Spent]:
+        if (today := date.today()) != self._day:
+            self._day = today
+            self._daily.clear()
+        return self._daily

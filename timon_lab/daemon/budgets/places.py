@@ -1,0 +1,96 @@
+"""The limits on missions, and the places that let only so many work at once."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from timon_lab.daemon.store.database import Store
+from timon_lab.model.budgets import Limits
+
+
+class Places:
+    def __init__(self, store: Store) -> None:
+        self.limits = Limits()
+        self.held: set[Place] = set()
+        self._store = store
+        self._line: deque[Place] = deque()
+
+    async def load(self) -> None:
+        for row in await self._store.rows("SELECT value FROM store.settings WHERE name = 'limits'"):
+            self.limits = Limits.model_validate_json(row["value"])
+
+    async def change(self, **limits: float) -> None:
+        self.limits = self.limits.model_copy(update=limits)
+        chosen = self.limits.model_dump_json(exclude_unset=True)
+        await self._store.execute("INSERT OR REPLACE INTO store.settings VALUES ('limits', ?)", [chosen])
+        self._admit()
+
+    def join(self, place: "Place", *, front: bool) -> None:
+        (self._line.appendleft if front else self._line.append)(place)
+        self._admit()
+
+    def leave(self, place: "Place") -> None:
+        if place.in_line:
+            self._line.remove(place)
+        self.held.discard(place)
+        self._admit()
+
+    def _admit(self) -> None:
+        while self._line and len(self.held) < self.limits.concurrent_missions:
+            self.held.add(place := self._line.popleft())
+            place.let_go_on()
+
+
+class Place:
+    """One turn's. It is given up while the turn waits on anything, so that waiting never blocks work."""
+
+    def __init__(self, places: Places, changed: Callable[[], None]) -> None:
+        self._places, self._changed = places, changed
+        self._may_go_on = asyncio.Event()
+        self._may_go_on.set()
+        self._waits = 0
+        self._ended = False
+
+    @property
+    def in_line(self) -> bool:
+        return not self._may_go_on.is_set()
+
+    @property
+    def held(self) -> bool:
+        return self in self._places.held
+
+    def request(self, *, front: bool = False) -> None:
+        self._may_go_on.clear()
+        self._places.join(self, front=front)
+        if self.in_line:
+            self._changed()
+
+    def let_go_on(self) -> None:
+        self._may_go_on.set()
+        self._changed()
+
+    async def granted(self) -> None:
+        await self._may_go_on.wait()
+
+    def end(self) -> None:
+        self._ended = True
+        self._give_up()
+
+    @asynccontextmanager
+    async def waiting(self) -> AsyncIterator[None]:
+        self._waits += 1
+        self._give_up()
+        try:
+            yield
+        finally:
+            self._waits -= 1
+            if not self._waits and not self._ended:
+                # Ahead of turns that have not started, since this one holds a process.
+                self.request(front=True)
+        await self.granted()
+
+    def _give_up(self) -> None:
+        self._places.leave(self)
+        if self.in_line:
+            self.let_go_on()

@@ -1,0 +1,101 @@
+"""Holds a mission to its budgets, and to the limit on silence."""
+
+import asyncio
+from collections.abc import Callable
+
+from timon_lab.daemon.backends.contract import Interrupted
+from timon_lab.daemon.budgets.gauges import MEASURES, SPENDING, Gauge, Measure, Spent
+from timon_lab.daemon.budgets.places import Place
+
+from .journal import Journal
+from .surroundings import Surroundings
+
+
+class Guard:
+    def __init__(
+        self,
+        around: Surroundings,
+        journal: Journal,
+        runs: int,
+        warn: Callable[[str], None],
+        interrupt: Callable[[Interrupted], None],
+    ) -> None:
+        self._around, self._journal, self._warn, self._interrupt = around, journal, warn, interrupt
+        self._runs = runs
+        self._charged = Spent.of(journal.mission)
+        self._warned: set[tuple[str, str]] = set()
+        self._loop = asyncio.get_running_loop()
+        self._last_sign = 0.0
+        self._timer: asyncio.TimerHandle | None = None
+
+    @property
+    def spent(self) -> Spent:
+        return Spent.of(self._journal.mission, self._runs)
+
+    def start_turn(self, place: Place) -> None:
+        """Raises `Interrupted` if a budget has no room for it."""
+        backend = self._around.backends.get(self._journal.mission.backend).describe()
+        blind = backend.capabilities.has_model and not backend.capabilities.cost
+        for gauge in self._gauges():
+            if blind and gauge.counts_only_money:
+                why = f"{backend.title} reports no cost, so {gauge.title} cannot hold it."
+                raise Interrupted("budget", f"{why} Give that budget a limit in tokens too.")
+        if overrun := self.overrun(MEASURES):
+            raise overrun
+        self._runs += 1
+        self._around.ledger.charge(self._journal.mission, Spent(runs=1))
+        self._warn_if_near()
+        self.heard()
+        self._watch(place)
+
+    def end_turn(self, unpriced: bool) -> None:
+        if self._timer is None:
+            return
+        self._timer.cancel()
+        self._timer = None
+        if unpriced and self._charged.tokens:
+            for gauge in filter(lambda gauge: gauge.counts_only_money, self._gauges()):
+                self._warn_once(
+                    gauge, "unpriced", f"No cost was reported, so {gauge.title} misses this turn."
+                )
+
+    def overrun(self, measures: tuple[Measure, ...] = SPENDING) -> Interrupted | None:
+        refusals = filter(None, (gauge.refusal(measures) for gauge in self._gauges()))
+        return next((Interrupted("budget", refusal) for refusal in refusals), None)
+
+    def heard(self) -> None:
+        self._last_sign = self._loop.time()
+
+    def between_steps(self) -> None:
+        """Only here is a turn stopped: a model call under way is paid for, and may be the last."""
+        if overrun := self.overrun():
+            self._interrupt(overrun)
+
+    def usage_changed(self) -> None:
+        before, self._charged = self._charged, Spent.of(self._journal.mission)
+        self._around.ledger.charge(self._journal.mission, self._charged - before)
+        self._warn_if_near()
+
+    def _gauges(self) -> list[Gauge]:
+        return self._around.ledger.gauges(self._journal.mission, self._runs)
+
+    def _warn_if_near(self) -> None:
+        for gauge in self._gauges():
+            if warning := gauge.warning():
+                self._warn_once(gauge, gauge.state, warning)
+
+    def _warn_once(self, gauge: Gauge, topic: str, warning: str) -> None:
+        if (said := (f"{gauge.title} {gauge.budget}", topic)) not in self._warned:
+            self._warned.add(said)
+            self._warn(warning)
+
+    def _watch(self, place: Place) -> None:
+        if not place.held:
+            self.heard()
+        limit = self._around.places.limits.silence_seconds
+        left = self._last_sign + limit - self._loop.time()
+        # Within seconds, so that a lowered limit holds for running turns too.
+        self._timer = self._loop.call_later(min(max(left, 0.1), 5), self._watch, place)
+        if left <= 0:
+            fix = "Send a message to go on, or allow longer with `timon limit set --silence-seconds`."
+            self._interrupt(Interrupted("stalled", f"The agent gave no sign for {limit:g} s. {fix}"))

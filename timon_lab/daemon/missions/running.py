@@ -1,0 +1,159 @@
+"""One turn while it runs: its place, its exchange with the CLI, and the result that it owes."""
+
+import asyncio
+import json
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from timon_lab.daemon.backends.contract import Interrupted, Session
+from timon_lab.daemon.budgets.places import Place
+from timon_lab.daemon.core.background import in_background
+from timon_lab.daemon.store.database import Connection, insert
+from timon_lab.model.errors import TimonError
+from timon_lab.model.transcript import TextPart
+
+from .asking import LONG_PATIENCE_SECONDS, Audience
+from .cell_link import CellLink
+from .guard import Guard
+from .journal import Journal
+from .messages import Message, recap
+from .process import AgentProcess
+from .recorder import Recorder
+from .results import ResultDesk, schema_problem
+from .rows import select_parts
+from .surroundings import Surroundings
+
+log = logging.getLogger(__name__)
+
+STOP_SECONDS = 5.0
+RECAP_PARTS = 1000
+STARTED_AFRESH = (
+    "The agent's CLI no longer has this conversation, so it starts afresh from the recorded history."
+)
+
+
+class RunningTurn:
+    def __init__(
+        self,
+        around: Surroundings,
+        journal: Journal,
+        recorder: Recorder,
+        guard: Guard,
+        process: AgentProcess,
+        message: Message,
+        link: CellLink,
+        moved: Callable[[], None],
+    ) -> None:
+        self._around, self._journal, self._recorder = around, journal, recorder
+        self._guard, self._process = guard, process
+        self.number, self.message, self.link = recorder.turn.turn, message, link
+        self.place = Place(around.places, moved)
+        self.audience = Audience(self.number, message.unattended, self.place)
+        self.desk = None if message.output_schema is None else ResultDesk(self._check)
+        self.tokens: list[str] = []
+        """Lent to code that the agent runs in the waiting kernel."""
+        self.halt: Interrupted | None = None
+        self.queue_goes_on = True
+        self.ended = asyncio.Event()
+        self._prompting: Session | None = None
+        self.exchange = in_background(self._converse())
+
+    async def ask_to_stop(self) -> None:
+        """A CLI that does not stop when asked loses its process."""
+        try:
+            if self._prompting is not None:
+                with suppress(TimeoutError, Interrupted):
+                    async with asyncio.timeout(STOP_SECONDS):
+                        await self._prompting.cancel()
+                        await asyncio.wait([self.exchange])
+        finally:
+            self.exchange.cancel()
+
+    def release(self) -> None:
+        """Lets go of all that waits on the turn."""
+        self.place.end()
+        self.link.end()
+        for token in self.tokens:
+            self._around.tokens.revoke(token)
+
+    def failure(self) -> Interrupted | None:
+        if self.exchange.cancelled():
+            return Interrupted("crashed", "The agent's process was ended.")
+        error = self.exchange.exception()
+        if error is None or isinstance(error, Interrupted):
+            return error
+        if not isinstance(error, TimonError | OSError):
+            log.error("A turn failed", exc_info=error)
+        return Interrupted("crashed", str(error) or repr(error))
+
+    def keep_outcome(self) -> None:
+        """For a turn that finished: saves its result, and its place in the cache."""
+        desk, key = self.desk, self.message.cache_key
+        turn = {"mission_id": self._journal.mission.id, "turn": self.number}
+        results = [turn | {"value": json.dumps(desk.value), "problem": desk.problem}] if desk else []
+        replies = [turn | {"key": key}] if key and (desk is None or desk.accepted) else []
+
+        def write(connection: Connection) -> None:
+            insert(connection, "results", results)
+            if replies:
+                connection.execute("DELETE FROM store.replies WHERE key = ?", [key])
+                insert(connection, "replies", replies)
+
+        if results or replies:
+            self._journal.also(write)
+
+    async def _converse(self) -> None:
+        journal, message = self._journal, self.message
+        await self.place.granted()
+        if self.halt is not None:
+            return
+        self._guard.start_turn(self.place)
+        self._recorder.start()
+        agent = self._around.agents.with_id(journal.mission.agent_id)
+        journal.change_mission(permission_mode=agent.permission_mode)
+        await journal.commit()
+        session, resumed = await self._process.ready(journal.mission, journal.session_id, message.offer)
+        history = "" if resumed else await self._history()
+        if history and journal.session_id is not None:
+            self._recorder.notice(STARTED_AFRESH)
+        # A session is worth resuming only once it has been told the history.
+        journal.set_session(None if history else session.id)
+        self._prompting = session
+        await session.prompt(history + message.text + message.appendix, message.images)
+        journal.set_session(session.id)
+        while self.halt is None and (follow_up := await self._follow_up(session)) and self.halt is None:
+            if overrun := self._guard.overrun():
+                raise overrun
+            self._recorder.message(follow_up)
+            await session.prompt(follow_up.text, ())
+
+    async def _follow_up(self, session: Session) -> Message | None:
+        if self.audience.denial_notes and not session.delivers_denial_notes:
+            return self.audience.denial_notes.pop(0)
+        if self.desk is None or not self.desk.wanting:
+            return None
+        self._journal.end_stream()
+        await self._journal.commit()
+        where, key = "mission_id = ? AND kind IN ('user', 'text')", [self._journal.mission.id]
+        [last] = await self._around.store.read(lambda connection: select_parts(connection, where, key, 1))
+        reminder = await self.desk.read_answer(last.text if isinstance(last, TextPart) else "")
+        return Message(reminder, "Timon") if reminder else None
+
+    async def _history(self) -> str:
+        if self.number == 1:
+            return ""
+        key = [self._journal.mission.id, self.number]
+        where = "mission_id = ? AND turn < ? AND kind IN ('user', 'text', 'tool')"
+        return recap(await self._around.store.read(lambda db: select_parts(db, where, key, RECAP_PARTS)))
+
+    async def _check(self, value: Any) -> str | None:
+        """The waiting cell has the real type, with validators that no schema can carry."""
+        if self.message.offer.checks_results:
+            pending = self.link.add(kind="check", name="result_submit", arguments={"value": value})
+            async with self.place.waiting():
+                result = await self.link.result(pending, LONG_PATIENCE_SECONDS)
+            if result is not None:
+                return result.text if result.failed else None
+        return await asyncio.to_thread(schema_problem, self.message.output_schema or {}, value)

@@ -1,0 +1,191 @@
+"""Taking a message: as a new mission, as a follow-up, from the cache, or as a branch of a conversation."""
+
+import asyncio
+import os
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from timon_lab.daemon.agents.directory import require_folder
+from timon_lab.daemon.budgets.ledger import Key, require_measurable
+from timon_lab.daemon.core.clock import new_id, now
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.core.wording import one_line
+from timon_lab.daemon.prompt.builder import build_prompt
+from timon_lab.daemon.store.database import Connection, insert
+from timon_lab.model.agents import Agent
+from timon_lab.model.budgets import Budget
+from timon_lab.model.errors import TimonError
+from timon_lab.model.missions import Mission, Origin, Usage
+from timon_lab.model.transcript import Part
+
+from .cache import cache_key, conversation_until, recorded_reply
+from .conversation import Conversation
+from .messages import Message, Order, compose, record_of
+from .rows import Stored, mission_row, select_mission
+from .supervisor import Missions
+
+BRANCH = "\n\nThis goes on from an earlier conversation. Its record, for context only:\n\n"
+# What a branch does not take over from its mission.
+OWN_FIELDS = {
+    "state",
+    "reason",
+    "detail",
+    "turn",
+    "context_used",
+    "queued",
+    "open_requests",
+    "batch_id",
+    *Usage.model_fields,
+}
+
+
+@dataclass(frozen=True)
+class Setup:
+    """How a new mission differs from what its agent's settings say."""
+
+    origin: Origin = "api"
+    model: str | None = None
+    thinking: str | None = None
+    budget: Budget | None = None
+    batch_id: str | None = None
+    parent_id: str | None = None
+
+
+def _require_workplace(agent: Agent) -> None:
+    cwd = Path(require_folder(agent.cwd))
+    if agent.needs_repository and not any((folder / ".git").exists() for folder in (cwd, *cwd.parents)):
+        raise TimonError(
+            "invalid", f"{agent.name} needs a git repository, and {cwd} is not in one. Run `git init` there."
+        )
+
+
+def _title(order: Order) -> str:
+    return one_line(order.text, 80) or one_line(", ".join(each.name for each in order.attachments), 80)
+
+
+class Starter:
+    def __init__(self, missions: Missions) -> None:
+        self._missions, self._around = missions, missions.around
+
+    async def spawn(self, caller: Principal, agent: Agent, order: Order, setup: Setup) -> Mission:
+        backend = self._around.backends.get(agent.backend).describe()
+        require_measurable(setup.budget or Budget(), backend)
+        parent_id = caller.mission_id or setup.parent_id
+        mission = Mission(
+            id=new_id(),
+            agent=agent.name,
+            agent_id=agent.id,
+            title=_title(order),
+            model=setup.model or agent.model,
+            thinking=setup.thinking or agent.thinking,
+            owner=caller.account,
+            started_by=caller.name,
+            origin=setup.origin,
+            parent_id=parent_id,
+            depth=await self._depth_below(parent_id),
+            batch_id=setup.batch_id,
+            started_at=now(),
+            updated_at=now(),
+            **agent.model_dump(include={"project", "backend", "cwd", "permission_mode"}),
+        )
+        system_prompt = await asyncio.to_thread(build_prompt, self._around.home, agent, backend)
+        key, recorded = await self._look_up(order, mission, system_prompt, [])
+        if recorded is not None:
+            return recorded
+        if not backend.installed:
+            raise TimonError("unavailable", f"{backend.title} is not installed. {backend.fix}")
+        _require_workplace(agent)
+        return await self._open(
+            mission, system_prompt, await self._compose(caller, order, mission, key), setup.budget
+        )
+
+    async def send(
+        self, caller: Principal, mission_id: str, order: Order, *, interrupt: bool, after_turn: int | None
+    ) -> Mission:
+        conversation = await self._missions.conversation(mission_id)
+        mission, key = conversation.mission, None
+        until = min(after_turn or mission.turn, mission.turn)
+        # While a turn runs, what the message follows is not known yet.
+        if order.cache != "off" and (until < mission.turn or not conversation.busy):
+            so_far = await self._around.store.read(lambda db: conversation_until(db, mission_id, until))
+            key, recorded = await self._look_up(order, mission, conversation.system_prompt, so_far)
+            if recorded is not None:
+                return recorded
+            if until < mission.turn:
+                return await self._branch(caller, conversation, so_far, order, key)
+        message = await self._compose(caller, order, mission, key)
+        if conversation.mission.turn != mission.turn:
+            message = replace(message, cache_key=None)
+        was_busy, turn = conversation.busy, conversation.accept(message)
+        if interrupt and was_busy:
+            await conversation.stop()
+        accepted = conversation.mission.model_copy(update={"turn": turn})
+        await conversation.journal.commit()
+        return accepted
+
+    async def _branch(
+        self, caller: Principal, trunk: Conversation, so_far: Sequence[Part], order: Order, key: str | None
+    ) -> Mission:
+        """The CLI's conversation cannot be wound back, so a new mission is given the record until then."""
+        fresh = {"id": new_id(), "title": _title(order), "started_at": now(), "updated_at": now()}
+        mission = Mission(**trunk.mission.model_dump(exclude=OWN_FIELDS) | fresh)
+        old, new = map(self._around.home.scratch, (trunk.mission.id, mission.id))
+        if old.exists():
+            await asyncio.to_thread(shutil.copytree, old, new, symlinks=True, copy_function=os.link)
+        message = await self._compose(caller, order, mission, key)
+        record = BRANCH + record_of(so_far).replace(str(old), str(new))
+        budget = self._around.ledger.budgets.get(Key("mission", trunk.mission.id, "mission"))
+        return await self._open(
+            mission, trunk.system_prompt, replace(message, appendix=record + message.appendix), budget
+        )
+
+    async def _open(
+        self, mission: Mission, system_prompt: str, message: Message, budget: Budget | None
+    ) -> Mission:
+        def save(connection: Connection) -> None:
+            insert(connection, "missions", [mission_row(mission, None)])
+            insert(connection, "prompts", [{"mission_id": mission.id, "text": system_prompt}])
+
+        if budget is not None:
+            await self._around.ledger.put(Key("mission", mission.id, "mission"), budget)
+        self._missions.require_running()
+        if mission.batch_id is not None:
+            self._around.ledger.require_batch(mission.batch_id)
+        conversation = self._missions.live[mission.id] = Conversation(
+            self._around, Stored(mission, system_prompt)
+        )
+        conversation.accept(message)
+        conversation.journal.also(save)
+        accepted = conversation.mission
+        await conversation.journal.commit()
+        return accepted
+
+    async def _compose(self, caller: Principal, order: Order, mission: Mission, key: str | None) -> Message:
+        scratch = self._around.home.scratch(mission.id)
+        message = await asyncio.to_thread(compose, order, caller.name, scratch, self._around.uploads)
+        self._missions.require_running()
+        return replace(message, cache_key=key)
+
+    async def _look_up(
+        self, order: Order, mission: Mission, system_prompt: str, so_far: Sequence[Part]
+    ) -> tuple[str | None, Mission | None]:
+        if order.cache == "off":
+            return None, None
+        key = await asyncio.to_thread(cache_key, order, mission, system_prompt, so_far, self._around.uploads)
+        if order.cache == "refresh":
+            return key, None
+        return key, await self._around.store.read(lambda connection: recorded_reply(connection, key))
+
+    async def _depth_below(self, parent_id: str | None) -> int:
+        if parent_id is None:
+            return 0
+        parent = await self._around.store.read(lambda connection: select_mission(connection, parent_id))
+        if parent.depth >= (limit := self._around.places.limits.delegation_depth):
+            raise TimonError(
+                "quota",
+                f"Work is handed down {limit} levels at most, and mission {parent_id} is that deep. "
+                "Do it there, or raise the limit with `timon limit set --delegation-depth`.",
+            )
+        return parent.depth + 1

@@ -1,0 +1,93 @@
+"""SQL over the tables in a mission's scratch folder, so that an agent reads all rows without a shell."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+import duckdb
+from pydantic_core import to_json, to_jsonable_python
+
+from timon_lab.daemon.store.database import Connection
+from timon_lab.model.errors import TimonError
+from timon_lab.model.system import Table
+
+from .messages import TABLE_TYPES
+
+QUERY_SECONDS = 45
+QUERIES_AT_ONCE = 3
+ROWS = 1000
+RESULT_BYTES = 60_000
+SETTINGS: dict[str, str | bool | int | float | list[str]] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "memory_limit": "1GB",
+    "temp_directory": "",
+    "threads": 2,
+}
+
+
+def _attached(scratch: Path) -> dict[str, Path]:
+    """By name. A later attachment replaces an earlier one."""
+    files = sorted(each for each in scratch.glob("*/*") if each.suffix.lower() in TABLE_TYPES)
+    return {each.stem.lower(): each for each in files if each.resolve().is_relative_to(scratch)}
+
+
+def _run(connection: Connection, tables: dict[str, Path], sql: str) -> Table:
+    import pyarrow
+
+    statements = connection.extract_statements(sql)
+    if [each.type for each in statements] != [duckdb.StatementType.SELECT]:
+        raise TimonError("invalid", "Send one SELECT, DESCRIBE or SUMMARIZE statement.")
+    connection.execute("SET TimeZone = 'UTC'")
+    connection.execute("SET allowed_paths = ?", [[str(path) for path in tables.values()]])
+    connection.execute("SET enable_external_access = false; SET lock_configuration = true")
+    for name, path in tables.items():
+        if name in sql.lower():
+            read = connection.read_parquet if path.suffix.lower() == ".parquet" else connection.read_csv
+            read(str(path)).create_view(name)
+    table = pyarrow.table(connection.sql(sql).limit(ROWS + 1))
+    columns = [column.to_pylist() for column in table.columns]
+    for index, field in enumerate(table.schema):
+        # The sum of an integer column is a decimal, which JSON would turn into a string.
+        if pyarrow.types.is_decimal(field.type) and not field.type.scale:
+            columns[index] = [None if value is None else int(value) for value in columns[index]]
+    rows = to_jsonable_python(list(zip(*columns, strict=True)), bytes_mode="base64", fallback=str)
+    if len(rows) > ROWS or len(to_json(rows)) > RESULT_BYTES:
+        raise TimonError(
+            "quota",
+            f"The result is over {ROWS:,} rows or {RESULT_BYTES // 1000} KB. "
+            "Aggregate, select fewer columns, or page with LIMIT and OFFSET.",
+        )
+    return Table(columns=table.column_names, rows=rows)
+
+
+class Tables:
+    def __init__(self) -> None:
+        self._places = asyncio.Semaphore(QUERIES_AT_ONCE)
+
+    async def query(self, scratch: Path, sql: str) -> Table:
+        if not (tables := await asyncio.to_thread(_attached, scratch)):
+            raise TimonError("not_found", "No table is attached to this conversation.")
+        try:
+            async with asyncio.timeout(QUERY_SECONDS), self._places:
+                return await self._query(tables, sql)
+        except TimeoutError:
+            raise TimonError(
+                "quota", f"The query was stopped after {QUERY_SECONDS} s. Simplify it."
+            ) from None
+        except (duckdb.Error, OSError, OverflowError, ValueError) as error:
+            raise TimonError("invalid", f"{error}\nThe tables are: {', '.join(tables)}.") from None
+
+    async def _query(self, tables: dict[str, Path], sql: str) -> Table:
+        """In a database of its own, which shares no memory limit with the history."""
+        with await asyncio.to_thread(duckdb.connect, ":memory:", False, SETTINGS) as connection:
+            running = asyncio.ensure_future(asyncio.to_thread(_run, connection, tables, sql))
+            try:
+                return await asyncio.shield(running)
+            finally:
+                while not running.done():
+                    with suppress(duckdb.Error):
+                        connection.interrupt()
+                    await asyncio.wait([running], timeout=0.05)
+                running.exception()

@@ -1,0 +1,91 @@
+"""A running map as a cell's output: a progress bar, and the row whose card is next."""
+
+import time
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+from IPython.display import DisplayHandle
+
+from timon_lab.client.following import Answer
+from timon_lab.client.progress import MapView, Progress
+from timon_lab.client.transport import Route
+from timon_lab.model.requests import Request
+from timon_lab.model.transcript import Part, RequestPart
+
+from .cell import WidgetWatcher, cell_watcher
+from .static import aside, framed
+
+if TYPE_CHECKING:
+    from .widget import ChatWidget
+
+REDRAW_SECONDS = 0.1
+NOTHING = {"text/plain": "", "text/html": "<span></span>"}
+
+
+def _bundle(progress: Progress, over: bool) -> dict[str, str]:
+    lines = [progress.headline, *progress.remarks(over)]
+    bar = (
+        f'<progress value="{progress.done + progress.failed}" max="{progress.rows or 1}"'
+        f' aria-label="{escape(progress.headline)}" style="width:100%;max-width:480px"></progress>'
+    )
+    body = ("" if over else bar) + "".join(map(aside, lines))
+    return {"text/html": f'<div class="timon-map">{framed(body)}</div>', "text/plain": "\n".join(lines)}
+
+
+class CellMapView(MapView):
+    def __init__(self, shell: Any, route: Route) -> None:
+        self._route, self._asker = route, cell_watcher(shell, route)
+        self.attended = self._asker.attended
+        self._bar: DisplayHandle | None = None
+        self._drawn_at, self._recorded = 0.0, 0
+        self._cards: dict[str, RequestPart] = {}
+        self._slot: DisplayHandle | None = None
+        self._widget: ChatWidget | None = None
+
+    def ask(self, request: Request) -> Answer:
+        return self._asker.ask(request)
+
+    def show(self, progress: Progress) -> None:
+        # Rows from an earlier run come by the hundred each second.
+        hurried = progress.recorded > self._recorded and time.monotonic() - self._drawn_at < REDRAW_SECONDS
+        self._recorded = progress.recorded
+        if not hurried:
+            self._draw(_bundle(progress, over=False))
+
+    def end(self, progress: Progress) -> None:
+        self._draw(_bundle(progress, over=True))
+        self._cards.clear()
+        self._show_next_card()
+
+    def part(self, part: Part) -> None:
+        if isinstance(part, RequestPart) and isinstance(self._asker, WidgetWatcher):
+            if part.request.status == "open":
+                self._cards[part.request.id] = part
+            else:
+                self._cards.pop(part.request.id, None)
+            self._show_next_card()
+
+    def _draw(self, bundle: dict[str, str]) -> None:
+        self._drawn_at = time.monotonic()
+        if self._bar is None:
+            self._bar = DisplayHandle()
+            self._bar.display(bundle, raw=True)
+        else:
+            self._bar.update(bundle, raw=True)
+
+    def _show_next_card(self) -> None:
+        from .widget import ChatWidget
+
+        card, shown = next(iter(self._cards.values()), None), self._widget
+        if (card and card.request.mission_id) == (shown and shown.mission_id):
+            return
+        if self._slot is None:
+            self._slot = DisplayHandle()
+            self._slot.display(NOTHING, raw=True)
+        self._widget = None
+        if card is not None:
+            turn = card.request.model_dump(include={"agent", "mission_id"})
+            self._widget = ChatWidget(self._route, view="turn", turn=card.turn, **turn)
+        self._slot.update(self._widget or NOTHING, raw=self._widget is None)
+        if shown is not None:
+            shown.close()
