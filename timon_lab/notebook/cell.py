@@ -53,10 +53,13 @@ class WidgetWatcher(HeadlessWatcher):
 
 
 def cell_watcher(shell: Any, route: Route) -> Watcher:
+    request = shell.kernel.get_parent()
     # A front end that cannot take `input()` has no person behind it.
-    if not shell.kernel.get_parent().get("content", {}).get("allow_stdin"):
+    if not request.get("content", {}).get("allow_stdin"):
         return HeadlessWatcher()
-    if "TIMON_SERVER_PID" in os.environ and route.home == Home.locate():
+    # VS Code can attach to a server's kernel, and gives its cells' addresses as their IDs.
+    in_vs_code = str(request.get("metadata", {}).get("cellId")).startswith("vscode-notebook-cell:")
+    if "TIMON_SERVER_PID" in os.environ and route.home == Home.locate() and not in_vs_code:
         return WidgetWatcher(route)
     # The page has no server of this home, and a blocked kernel would take no click.
     return TextWatcher(sys.stdout, sys.stdout, attended=True)

@@ -51,11 +51,18 @@ class Meter:
     def tokens(self, reported: Json) -> Usage:
         return tokens_of(reported)
 
+    def so_far(self) -> Usage | None:
+        """Called off the event loop, between two steps of a turn. None if the agent has not said."""
+        return None if self._cost is None else Usage(cost_usd=self._turn_cost(self._cost))
+
+    def _turn_cost(self, cost: float) -> float:
+        restarted = cost < self._cost_before
+        return cost if restarted else cost - self._cost_before
+
     def finish(self, response: Json) -> Usage:
         """Called off the event loop. `response` is empty if the turn failed."""
         usage = self.tokens(object_at(response, "usage"))
         if self._cost is not None:
             write_private(self._ledger, {self._session_id: self._cost})
-            restarted = self._cost < self._cost_before
-            usage.cost_usd = self._cost if restarted else self._cost - self._cost_before
+            usage.cost_usd = self._turn_cost(self._cost)
         return usage

@@ -10,6 +10,7 @@ from typing import Any
 from acp.connection import Connection
 from acp.exceptions import RequestError
 
+from timon_lab.daemon.core.background import in_background
 from timon_lab.model.backends import Model
 
 from ..config_files import Json, read_settings, write_private
@@ -47,6 +48,7 @@ class AcpSession:
         self._choices: dict[str, Choice] = {}
         self._introduced = launch.state_folder / "introduced.json"
         self._turn: Turn | None = None
+        self._metering: asyncio.Future[None] | None = None
 
     @classmethod
     async def spawn(
@@ -255,7 +257,18 @@ class AcpSession:
 
     def _notified(self, method: str, parameters: Any) -> None:
         if method == "session/update" and self._turn and parameters["sessionId"] == self.id:
-            self._turn.update(parameters["update"])
+            self._turn.update(update := parameters["update"])
+            if update.get("sessionUpdate") in ("tool_call", "usage_update") and not self._metering:
+                self._metering = in_background(self._report_usage(self._turn))
+
+    async def _report_usage(self, turn: Turn) -> None:
+        """In mid-turn, so that a budget can stop it."""
+        try:
+            usage = await asyncio.to_thread(self._meter.so_far)
+        finally:
+            self._metering = None
+        if usage is not None and turn is self._turn and self._host is not None:
+            self._host.usage(usage)
 
     async def _asked(self, method: str, parameters: Any, is_notification: bool) -> Json:
         if method != "session/request_permission":

@@ -10,6 +10,7 @@ from typing import Any
 
 import claude_agent_sdk as sdk
 
+from timon_lab.daemon.core.background import in_background
 from timon_lab.model.missions import Usage
 
 from ..config_files import Json
@@ -51,6 +52,12 @@ async def _just(message: Json) -> AsyncIterator[Json]:
     yield message
 
 
+def _ends_a_step(message: sdk.Message) -> bool:
+    """A model call is over, or a tool has answered, be it a subagent's."""
+    ended = isinstance(message, sdk.StreamEvent) and message.event.get("type") == "message_stop"
+    return ended or isinstance(message, sdk.UserMessage)
+
+
 class ClaudeSession:
     delivers_denial_notes = True
 
@@ -90,7 +97,7 @@ class ClaudeSession:
                 self.about = await self._client.get_server_info() or {}
                 await self._require_asking()
                 if self._launch.resume:
-                    self._totals = await self._restored_totals()
+                    self._totals = await self._running_totals()
                 on_failure.pop_all()
         except Interrupted:
             raise
@@ -145,11 +152,20 @@ class ClaudeSession:
                     self._results.put_nowait(message)
                 else:
                     await self._turn.hear(message)
+                    if self._turn and _ends_a_step(message):
+                        in_background(self._report_cost(self._turn))
         except Exception as error:
             log.debug("Claude Code's output ended", exc_info=True)
             how = str(error).partition("\n")[0]
         finally:
             self._results.put_nowait(crashed(f"{TITLE} has gone: {how}.", self._stderr))
+
+    async def _report_cost(self, turn: Turn) -> None:
+        """The CLI tells the cost only at the end of a turn, which is too late for a budget."""
+        with suppress(Exception):
+            spent = since(self._totals, await self._running_totals())
+            if turn is self._turn:
+                turn.hear_totals(spent)
 
     async def _require_asking(self) -> None:
         """The CLI silently drops a settings file with one bad value, and ours holds some of the user's."""
@@ -161,7 +177,7 @@ class ClaudeSession:
                 "in your own settings.json. Run `claude doctor` to find the value that is wrong.",
             )
 
-    async def _restored_totals(self) -> Usage:
+    async def _running_totals(self) -> Usage:
         """After a clean exit the CLI goes on counting from where it was; after a kill it does not."""
         session = (await self._control("get_usage"))["session"]
         return _totals(session["model_usage"], session["total_cost_usd"])

@@ -36,6 +36,7 @@ class Turn:
         self._model_calls: list[Json] = []
         self._streamed: set[str | None] = set()
         self._error: tuple[str, str] | None = None
+        self._totals = Usage()
         self.model: str | None = None
         self.cancelled = False
 
@@ -72,16 +73,20 @@ class Turn:
         last = self._model_calls[-1] if self._model_calls else None
         return (last and sum(last.get(name) or 0 for name in (*READ_COUNTS, "output_tokens"))) or None
 
-    def streamed_usage(self) -> Usage:
-        """What the main conversation's calls have used so far. The result adds subagents and the cost."""
+    def hear_totals(self, totals: Usage) -> None:
+        """The CLI's own figures so far, which have the cost and subagents but lag behind the stream."""
+        self._totals = totals
+        self._host.usage(self._usage(), self.model)
 
-        def total(*names: str) -> int:
-            return sum(call.get(name) or 0 for call in self._model_calls for name in names)
+    def _usage(self) -> Usage:
+        def total(known: int | None, *names: str) -> int:
+            return max(known or 0, sum(call.get(name) or 0 for call in self._model_calls for name in names))
 
         return Usage(
-            input_tokens=total(*READ_COUNTS),
-            cached_tokens=total("cache_read_input_tokens"),
-            output_tokens=total("output_tokens"),
+            input_tokens=total(self._totals.input_tokens, *READ_COUNTS),
+            cached_tokens=total(self._totals.cached_tokens, "cache_read_input_tokens"),
+            output_tokens=total(self._totals.output_tokens, "output_tokens"),
+            cost_usd=self._totals.cost_usd,
         )
 
     def failure(self, result: sdk.ResultMessage) -> Interrupted | None:
@@ -106,7 +111,7 @@ class Turn:
                 self._model_calls.append(dict(message.get("usage") or {}))
             case {"type": "message_delta", "usage": dict(usage)} if self._model_calls:
                 self._model_calls[-1].update({name: count for name, count in usage.items() if count})
-                self._host.usage(self.streamed_usage(), self.model)
+                self._host.usage(self._usage(), self.model)
 
     async def _assistant(self, message: sdk.AssistantMessage) -> None:
         # A slash command's output, or an answer fetched after a stream broke, comes only whole.

@@ -34,9 +34,12 @@ class DatabaseMeter(Meter):
         self._session_id = session_id
         self._before = self._totals()
 
-    def finish(self, response: Json) -> Usage:
+    def so_far(self) -> Usage | None:
         now = self._totals()
-        return since(self._before, now) if self._before and now else Usage()
+        return since(self._before, now) if self._before and now else None
+
+    def finish(self, response: Json) -> Usage:
+        return self.so_far() or Usage()
 
     def _totals(self) -> Usage | None:
         try:
