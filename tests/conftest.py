@@ -19,11 +19,6 @@ def pytest_configure(config):
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
-def pytest_xdist_auto_num_workers(config):
-    """Each worker starts servers of its own, which pays only for the whole suite."""
-    return 0 if config.option.file_or_dir or config.option.keyword or config.option.markexpr else 2
-
-
 def pytest_sessionstart(session):
     # Before the workers start: they have threads, and so could not make a user namespace themselves.
     if session.config.pluginmanager.has_plugin("dsession"):

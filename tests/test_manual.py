@@ -1,6 +1,9 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import nbformat
@@ -46,3 +49,11 @@ def test_the_examples_run_in_a_kernel(own_server):
     assert "helper · Demo (no model)" in notebook.cells[0].outputs[0].data["text/html"]
     assert (server.root / "timon-demo.md").is_file()
     assert set(server.connect().sql("select answer from approvals").answer) == {"allow"}
+
+
+def test_the_guides_pass_under_nbval_with_no_server_started(own_server):
+    place = own_server()
+    shutil.copytree(ROOT / "notebooks", place.root, dirs_exist_ok=True)
+    command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "--quiet"]
+    done = subprocess.run(command, cwd=place.root, env=place.env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout

@@ -11,9 +11,14 @@ from .annotations import NOTICE
 SCALARS = {"string": "string", "integer": "number", "number": "number", "boolean": "boolean", "null": "null"}
 
 
+def _identifier(title: str) -> str:
+    """A record that goes both ways has two schemas, such as `Function-Input`."""
+    return title.replace("-", "")
+
+
 def _type(schema: Schema) -> str:
     if "$ref" in schema:
-        return str(schema["$ref"].rpartition("/")[2])
+        return _identifier(schema["$ref"].rpartition("/")[2])
     if members := schema.get("anyOf") or schema.get("oneOf"):
         return " | ".join(map(_type, members))
     if "const" in schema or "enum" in schema:
@@ -38,8 +43,8 @@ def _fields(schema: Schema) -> str:
 def typescript_types(operations: Sequence[Operation]) -> str:
     document = openapi_document([each for each in operations if each.returns is not bytes])
     blocks = [f"// {NOTICE}"]
-    for name, schema in document["components"]["schemas"].items():
-        body = _fields(schema)
+    for title, schema in document["components"]["schemas"].items():
+        name, body = _identifier(title), _fields(schema)
         blocks.append(
             f"export interface {name} {body}" if body[0] == "{" else f"export type {name} = {body};"
         )

@@ -49,3 +49,17 @@ def test_it_remembers_the_conversation_after_a_kill(demo):
     mission.wait()
     mission.kill()
     assert mission.send("history").wait().text.endswith("1. think")
+
+
+def test_it_runs_a_cell_and_repairs_a_misspelt_name(lab, demo, tmp_path):
+    mission = demo.spawn("notebook")
+    for _ in ("insert", "run"):
+        answer(lab, mission, "allow")
+    assert "450" in mission.wait().text
+
+    path = tmp_path / "timon-demo.ipynb"
+    cell = lab.notebooks.insert(path, "units = 1\nprint(unit)").cell
+    lab.notebooks.run(path, cell)
+    lab.mission(lab.notebooks.ask(path, cell, demo.name).mission_id).wait()
+    [proposal] = lab.notebooks.consultations(path)[0].proposals
+    assert proposal.new_source == "units = 1\nprint(units)"

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 import pytest
 
-from tests.support.puppets import question, said, shell, steps
+from tests.support.puppets import call, question, said, shell, steps, submit
 from tests.support.server import TIMON, until
 from timon_lab.cli.main import timon
 from timon_lab.cli.service import install_service
@@ -243,3 +243,15 @@ def test_the_installed_services_command_runs_the_daemon(own_server, monkeypatch)
         owner = until(Home(place.home).read_address, "the service to start")
         place.cli("daemon", "stop")
     assert (owner.pid, service.returncode) == (service.pid, 0)
+
+
+def test_a_file_goes_in_and_a_typed_result_comes_out_once(server, agent, tmp_path):
+    (tmp_path / "sales 2026.CSV").write_bytes(b"\xef\xbb\xbfunits\r\n3\r\n4\r\n")
+    (tmp_path / "schema.json").write_bytes(b'\xef\xbb\xbf{"type": "array"}\r\n')
+    script = steps(call("data_query", sql="select sum(units) from sales_2026"), submit("no"), submit([7]))
+    options = ["--data", "sales 2026.CSV", "--output-schema", "schema.json", "--cache"]
+    first, second = (server.cli("spawn", agent.name, script, *options, cwd=tmp_path) for _ in range(2))
+    assert json.loads(first.stdout) == json.loads(second.stdout) == [7]
+    assert "[[7]]" in first.stderr and "no model was called" in second.stderr
+    assert "[7]" in server.cli("sql", f"select value from turns where agent = '{agent.name}'").stdout
+    assert "0 of 0 tokens" in server.cli("spawn", agent.name, "Hello", "--max-tokens", 0).stderr

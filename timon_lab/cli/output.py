@@ -47,6 +47,11 @@ def show(result: Any, as_json: bool, columns: Sequence[str] = ()) -> None:
         show_table(result["columns"], result["rows"], width=None)
     elif "parts" in result:
         _show_transcript(result)
+    elif "cells" in result:
+        _show_notebook(result)
+    elif "output" in result and "cell" in result:
+        click.echo(printable(result["output"]))
+        show_fields({"status": result["status"], "note": result["note"]})
     elif "text" in result:
         click.echo(printable(result["text"]), nl=not result["text"].endswith("\n"))
     else:
@@ -60,3 +65,11 @@ def _show_transcript(transcript: dict[str, Any]) -> None:
     for part in Transcript.model_validate(transcript).parts:
         if line := f"> {part.text}" if isinstance(part, UserPart) else part_line(part):
             click.echo(printable(line) + "\n")
+
+
+def _show_notebook(contents: dict[str, Any]) -> None:
+    for cell in contents["cells"]:
+        click.secho(printable(f"Cell {cell['number']}, {cell['type']}, ID {cell['id']}"), bold=True)
+        click.echo(printable(cell["source"] + (cell["output"] and f"\nOutput:\n{cell['output']}")) + "\n")
+    if contents["next"]:
+        click.echo(printable(f"Read on with --start {contents['next']}"))

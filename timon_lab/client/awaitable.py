@@ -18,7 +18,16 @@ from .functions import Tools
 from .outputs import Output
 from .parcels import Data
 from .replies import Reply, is_over, reply_of, waits
-from .shared import Attachments, HomePath, SqlParameters, chat_widget, dataframe, route_to, sql_parameters
+from .shared import (
+    Attachments,
+    HomePath,
+    SqlParameters,
+    Widgets,
+    chat_widget,
+    dataframe,
+    route_to,
+    sql_parameters,
+)
 from .transport import Route
 from .turns import Turns, api_for
 from .watchers import kernel_here
@@ -44,7 +53,7 @@ class _Checked:
         return self
 
 
-class AsyncLab(AsyncApi):
+class AsyncLab(AsyncApi, Widgets):
     def __init__(self, route: Route) -> None:
         super().__init__(partial(async_transport.call, route))
         self._route = route
@@ -253,6 +262,10 @@ class AsyncMission(_Checked):
     async def transcript(self) -> Transcript:
         """Its last 1,000 parts: messages, thinking, tool calls and cards."""
         return await self._lab.missions.transcript(self.id, limit=1000)
+
+    async def export(self) -> str:
+        """All of it, as Markdown."""
+        return (await self._lab.missions.export(self.id)).text
 
     async def stop(self) -> None:
         """End the running turn."""

@@ -18,7 +18,16 @@ from .functions import Tools
 from .outputs import Output
 from .parcels import Data
 from .replies import Reply, is_over, reply_of, waits
-from .shared import Attachments, HomePath, SqlParameters, chat_widget, dataframe, route_to, sql_parameters
+from .shared import (
+    Attachments,
+    HomePath,
+    SqlParameters,
+    Widgets,
+    chat_widget,
+    dataframe,
+    route_to,
+    sql_parameters,
+)
 from .turns import Turns, api_for
 from .watchers import kernel_here
 
@@ -38,7 +47,7 @@ def connect(home: HomePath = None, *, url: str | None = None, token: str | None 
     return Lab(route)
 
 
-class Lab(Api):
+class Lab(Api, Widgets):
     """Every operation, as `lab.agents.create(...)`, and handles for everyday work."""
 
     def __init__(self, route: transport.Route) -> None:
@@ -256,6 +265,10 @@ class Mission:
     def transcript(self) -> Transcript:
         """Its last 1,000 parts: messages, thinking, tool calls and cards."""
         return self._lab.missions.transcript(self.id, limit=1000)
+
+    def export(self) -> str:
+        """All of it, as Markdown."""
+        return (self._lab.missions.export(self.id)).text
 
     def stop(self) -> None:
         """End the running turn."""

@@ -1,12 +1,13 @@
 """What the blocking and the awaitable client have in common."""
 
 import os
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+from typing import TYPE_CHECKING, Any, Literal
 
 from timon_lab.home import Home
 from timon_lab.model.errors import TimonError
-from timon_lab.model.missions import Attachment
+from timon_lab.model.missions import Attachment, MissionState, Origin
 
 from .discovery import Endpoint
 from .transport import Route
@@ -14,6 +15,7 @@ from .transport import Route
 if TYPE_CHECKING:
     import pandas
 
+    from timon_lab.notebook.mission_widgets import MissionsWidget, MultichatWidget
     from timon_lab.notebook.widget import ChatWidget
 
 SqlParameters = Sequence[Any] | Mapping[str, Any] | None
@@ -53,3 +55,39 @@ def chat_widget(route: Route, agent: str, mission_id: str = "") -> "ChatWidget":
     from timon_lab.notebook.widget import ChatWidget
 
     return ChatWidget(route, view="chat", agent=agent, mission_id=mission_id)
+
+
+class Widgets:
+    """They are made without a call, so both clients share them."""
+
+    _route: Route
+
+    def mission_table(
+        self,
+        *,
+        search: str = "",
+        agent: str = "",
+        state: MissionState | Literal[""] = "",
+        project: str = "",
+        backend: str = "",
+        origin: Origin | Literal[""] = "",
+        since: str | date = "",
+        until: str | date = "",
+    ) -> "MissionsWidget":
+        """The Missions table, as a widget. Its `mission_id` is the selected row."""
+        filters = {name: value for name, value in locals().items() if name != "self"}
+        from traitlets import TraitError
+
+        from timon_lab.notebook.mission_widgets import MissionsWidget
+
+        try:
+            return MissionsWidget(self._route, **filters)
+        except TraitError as error:
+            raise TimonError("invalid", str(error)) from None
+
+    def multichat(self, *agents: str | Iterable[str]) -> "MultichatWidget":
+        """A widget that sends one message to several agents, side by side."""
+        from timon_lab.notebook.mission_widgets import MultichatWidget
+
+        names = [name.lower() for each in agents for name in ([each] if isinstance(each, str) else each)]
+        return MultichatWidget(self._route, agents=names)

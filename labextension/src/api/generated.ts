@@ -224,13 +224,13 @@ export interface Call {
   token: string | null;
 }
 
-export interface CallResult-Input {
+export interface CallResultInput {
   pictures?: Picture[];
   text?: string;
   failed?: boolean;
 }
 
-export interface CallResult-Output {
+export interface CallResultOutput {
   pictures: Picture[];
   text: string;
   failed: boolean;
@@ -311,7 +311,7 @@ export interface ClientAnswerCallArguments {
   mission_id: string;
   turn: number;
   call_id: string;
-  result: CallResult-Input;
+  result: CallResultInput;
 }
 
 export interface ClientCloseBatchArguments {
@@ -434,7 +434,7 @@ export interface FileMatch {
   path: string;
 }
 
-export interface Function-Input {
+export interface FunctionInput {
   name: string;
   description: string;
   /** A JSON Schema. */
@@ -443,7 +443,7 @@ export interface Function-Input {
   fingerprint?: string;
 }
 
-export interface Function-Output {
+export interface FunctionOutput {
   name: string;
   description: string;
   /** A JSON Schema. */
@@ -864,7 +864,7 @@ export interface NoticePart {
 }
 
 export interface Offer {
-  functions?: Function-Input[];
+  functions?: FunctionInput[];
   /** It runs the agent's code. */
   kernel?: boolean;
   /** It validates the result, in place of the schema. */
@@ -1276,9 +1276,9 @@ export interface Operations {
   /** Run a read-only DuckDB query over all rows of the tables attached to this conversation. */
   "data.query": { arguments: DataQueryArguments; result: Table };
   /** List the functions that the waiting notebook offers in this turn. */
-  "function.list": { arguments: FunctionListArguments; result: Function-Output[] };
+  "function.list": { arguments: FunctionListArguments; result: FunctionOutput[] };
   /** Call one of the waiting notebook's functions. */
-  "function.call": { arguments: FunctionCallArguments; result: CallResult-Output };
+  "function.call": { arguments: FunctionCallArguments; result: CallResultOutput };
   /** Start a file to attach to messages, or add to its end. `data` is base64. */
   "client.upload": { arguments: ClientUploadArguments; result: Upload };
   /** Let go of an upload. Missions keep their copies. */

@@ -37,6 +37,8 @@ def test_the_command_line_takes_a_path_from_its_own_folder(server, path):
     done = server.cli("notebook", "edit", path.name, "load", stdin="units = 1", cwd=path.parent)
     assert done.returncode == 0, done.stderr
     assert sources(path)[0] == "units = 1"
+    assert "Cell 1, code, ID load\nunits = 1\n" in server.cli("notebook", "read", path).stdout
+    assert server.cli("notebook", "run", path, "load").stdout.startswith("\nstatus  ok\n")
     status, body = server.request("timon/api/notebook/read", {"path": path.name})
     assert (status, "whole path" in body["error"]["message"]) == (400, True)
 

@@ -15,7 +15,8 @@ not try to reach the same end by another route."""
 
 TOOLS = """\
 You run on {title}. The MCP server `timon` has tools for Timon Lab itself; `tool_search` finds those that \
-are not listed. When you need a decision from the user, call `ask_question` on the MCP server `timon_ask`."""
+are not listed. When you need a decision from the user, call `ask_question` on the MCP server `timon_ask`. \
+Change a notebook with the `notebook_*` tools, never with file tools: the user may have it open."""
 
 # Other docs go between the first and the second.
 DOC_ORDER = {SOUL.lower(): 0, DIRECTIVES: 2, SYSTEM_PROMPT: 3}

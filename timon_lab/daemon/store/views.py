@@ -101,6 +101,12 @@ VIEWS = (
             Column("ended_at", "t.ended_at", "NULL until it ends"),
             Column("duration_ms", "date_diff('millisecond', t.started_at, t.ended_at)", "Waiting included"),
             *_usage("t"),
+            Column(
+                "value",
+                "(SELECT any_value(r.value) FILTER (r.problem IS NULL) FROM store.results r"
+                " WHERE r.mission_id = t.mission_id AND r.turn = t.turn)",
+                "The typed result as JSON, if one was asked for and it fitted",
+            ),
         ),
     ),
     View(

@@ -12,8 +12,17 @@ from .facts import BUDGETS, EFFORTS
 
 LONGEST_MESSAGE = 256_000_000
 ASKED_TOOLS = ["Bash", "Edit", "Write", "NotebookEdit", "WebFetch", "WebSearch"]
-# Named one by one: the rest need Claude Code's own screen, or act outside a turn.
-TOOLS = [*ASKED_TOOLS, "Read", "Glob", "Grep", "Agent", "Skill", "TodoWrite"]
+# Named one by one: the rest need Claude Code's own screen, act outside a turn, or rewrite an
+# open notebook.
+TOOLS = [
+    *(tool for tool in ASKED_TOOLS if tool != "NotebookEdit"),
+    "Read",
+    "Glob",
+    "Grep",
+    "Agent",
+    "Skill",
+    "TodoWrite",
+]
 PROVIDER_SETTINGS = (
     *("env", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh"),
     *("forceLoginMethod", "forceLoginOrgUUID", "model", "modelOverrides", "availableModels", "effortLevel"),

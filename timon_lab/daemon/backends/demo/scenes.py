@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Callable
 
 from .errands import run_errand, typed_text
+from .notebook_scenes import NOTEBOOK_FILE, about_a_cell, notebook
 from .tools import call_tool
 from .wire import Stage
 
@@ -113,12 +114,13 @@ SCENES: dict[str, tuple[Callable[[Stage], None], str]] = {
     "run": (run, "ask to run a harmless command"),
     "agents": (agents, "list your agents with one of Timon's tools"),
     "ask": (ask, "ask you a question"),
+    "notebook": (notebook, f"add a cell to `{NOTEBOOK_FILE}` and run it"),
     "history": (history, "recall this conversation"),
 }
 
 
 def play(stage: Stage, message: str) -> None:
-    if run_errand(stage, message):
+    if about_a_cell(stage, message) or run_errand(stage, message):
         return
     words = re.findall(r"\w+", typed_text(message).lower())
     keywords = [word for word in dict.fromkeys(words) if word in SCENES]
