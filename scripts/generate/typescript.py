@@ -20,7 +20,7 @@ def _type(schema: Schema) -> str:
     if "$ref" in schema:
         return _identifier(schema["$ref"].rpartition("/")[2])
     if members := schema.get("anyOf") or schema.get("oneOf"):
-        return " | ".join(map(_type, members))
+        return " | ".join(dict.fromkeys(map(_type, members)))
     if "const" in schema or "enum" in schema:
         return " | ".join(map(json.dumps, schema.get("enum") or [schema["const"]]))
     if schema.get("type") == "array":

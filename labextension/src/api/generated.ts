@@ -1035,7 +1035,7 @@ export interface RequestPart {
 }
 
 export interface ResultSubmitArguments {
-  value: Record<string, unknown> | unknown[] | string | boolean | number | number | null;
+  value: Record<string, unknown> | unknown[] | string | boolean | number | null;
 }
 
 export interface Snapshot {
