@@ -52,8 +52,9 @@ def test_each_view_is_written_with_its_rows_types_and_comments(lab, agent, tmp_p
         assert written.path == str(tmp_path / f"new/out/{view.name}.parquet")
         table = pyarrow.parquet.read_table(written.path)
         key = "id" if view.name == "missions" else "mission_id"
-        live = lab.history.arrow(f"from {view.name} where {key} = ?", [mission])
-        own = table.filter(pyarrow.compute.field(key) == mission)
+        order = "seq" if "seq" in table.column_names else key
+        live = lab.history.arrow(f"from {view.name} where {key} = ? order by {order}", [mission])
+        own = table.filter(pyarrow.compute.field(key) == mission).sort_by(order)
         assert own.num_rows > 0 and table.num_rows == written.rows
         assert own.equals(pyarrow.ipc.open_stream(live).read_all())
         assert [field.metadata[b"comment"].decode() for field in table.schema] == [
