@@ -1,6 +1,15 @@
 import uuid
+from datetime import date
 
+import pandas
 import pytest
+from pydantic import BaseModel, Field
+
+
+class Order(BaseModel):
+    share: float = Field(gt=0, le=1)
+    parts: list["Order"]
+
 
 from timon_lab.daemon.backends.demo.scenes import NOTES_FILE, SCENES
 
@@ -63,3 +72,10 @@ def test_it_runs_a_cell_and_repairs_a_misspelt_name(lab, demo, tmp_path):
     lab.mission(lab.notebooks.ask(path, cell, demo.name).mission_id).wait()
     [proposal] = lab.notebooks.consultations(path)[0].proposals
     assert proposal.new_source == "units = 1\nprint(units)"
+
+
+@pytest.mark.parametrize(
+    "output", [Order, list[Order], dict[str, float], tuple[bool, date], pandas.DataFrame]
+)
+def test_it_makes_up_a_result_of_any_shape_and_says_so(demo, output):
+    assert "made up a result" in demo.run("Write and run anything", output=output).text

@@ -67,7 +67,9 @@ def test_failed_rows_leave_gaps_and_only_they_are_run_again(lab, agent, tmp_path
     assert list(first.columns) == ["score", "tags", "mission_id", "error"] and first.index.equals(rows.index)
     assert (first.score.dtype, first.score.isna().tolist()) == ("Int64", [False, True, False])
     assert (
-        "crashed" in first.error["a"] and first.mission_id.nunique() == 3 and first.tags.iloc[0] == ["a", "b"]
+        first.error["a"].startswith("Crashed: ")
+        and first.mission_id.nunique() == 3
+        and first.tags.iloc[0] == ["a", "b"]
     )
     assert "2 of 3 rows done · 1 failed" in capsys.readouterr().err
 

@@ -42,6 +42,15 @@ def _ends_the_map(error: TimonError) -> bool:
     return error.code in ("not_found", "forbidden", "unavailable")
 
 
+def _cause(error: TimonError) -> str:
+    """Without the mission's ID in front, which is all that pandas would show."""
+    if isinstance(error, TurnInterrupted):
+        return f"{(error.reason or '').replace('_', ' ').capitalize()}: {error.reply.detail}"
+    if isinstance(error, InvalidResult):
+        return f"No result that fits: {error.reply.value_problem}\nWhat came: {error.came}"
+    return error.message
+
+
 def _typed(values: list[Any]) -> "pandas.Series[Any]":
     """Gaps would turn whole numbers into floats, and truth values into objects."""
     kinds = {type(value) for value in values}
@@ -187,7 +196,7 @@ class Map:
             self.progress.stopped = self.progress.stopped or (reply and reply.detail) or error.message
         else:
             self.progress.failed += 1
-        return {"mission_id": reply and reply.mission_id, "error": error.message}
+        return {"mission_id": reply and reply.mission_id, "error": _cause(error)}
 
     def _frame(self) -> pandas.DataFrame:
         not_run = {"error": f"Not run. {self.progress.stopped}"}

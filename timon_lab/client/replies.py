@@ -63,7 +63,7 @@ class InvalidResult(TimonError):
             f"What came: {came}\n"
             "Say more in the prompt or in the fields' descriptions, or loosen the type.",
         )
-        self.reply = reply
+        self.reply, self.came = reply, came
 
     def __reduce__(self) -> tuple[Any, ...]:
         return InvalidResult, (self.reply,)

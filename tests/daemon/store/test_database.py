@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.errors import refused
 from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.missions.rows import select_mission
 from timon_lab.daemon.store.database import CHECKPOINT_BYTES, Store
 from timon_lab.daemon.store.history import HistoryOperations, QueryLimits
 from timon_lab.daemon.store.migrations import MIGRATIONS, format_version, migrate
@@ -128,3 +129,16 @@ def test_the_log_is_folded_into_the_database_as_it_grows(path):
         return largest
 
     assert CHECKPOINT_BYTES / 2 < with_store(path, scenario) < 2 * CHECKPOINT_BYTES
+
+
+def test_a_mission_from_the_first_format_is_read_after_migration(path):
+    with duckdb.connect(path) as connection:
+        migrate(connection, MIGRATIONS[:1])
+        connection.execute(
+            "INSERT INTO store.agents VALUES ('a', 'old', 'user', '{}', now(), NULL);"
+            "INSERT INTO store.missions BY NAME SELECT 'm' id, 'a' agent_id, 'Hi' title, 'closed' state,"
+            " 'demo' backend, '/' cwd, 'ask' permission_mode, 'user' AS owner, 'user' started_by,"
+            " 'cli' origin, now() started_at, now() updated_at, 1 turn, 0 open_requests"
+        )
+    mission = with_store(path, lambda store: store.read(lambda connection: select_mission(connection, "m")))
+    assert (mission.agent, mission.depth, mission.batch_id) == ("old", 0, None)

@@ -1,13 +1,13 @@
 """SQL over the tables in a mission's scratch folder, so that an agent reads all rows without a shell."""
 
 import asyncio
-from contextlib import suppress
 from pathlib import Path
 
 import duckdb
-from pydantic_core import to_json, to_jsonable_python
+from pydantic_core import to_json
 
-from timon_lab.daemon.store.database import Connection
+from timon_lab.daemon.store.database import Connection, interruptible
+from timon_lab.daemon.store.history import as_rows
 from timon_lab.model.errors import TimonError
 from timon_lab.model.system import Table
 
@@ -47,19 +47,14 @@ def _run(connection: Connection, tables: dict[str, Path], sql: str) -> Table:
             read = connection.read_parquet if path.suffix.lower() == ".parquet" else connection.read_csv
             read(str(path)).create_view(name)
     table = pyarrow.table(connection.sql(sql).limit(ROWS + 1))
-    columns = [column.to_pylist() for column in table.columns]
-    for index, field in enumerate(table.schema):
-        # The sum of an integer column is a decimal, which JSON would turn into a string.
-        if pyarrow.types.is_decimal(field.type) and not field.type.scale:
-            columns[index] = [None if value is None else int(value) for value in columns[index]]
-    rows = to_jsonable_python(list(zip(*columns, strict=True)), bytes_mode="base64", fallback=str)
-    if len(rows) > ROWS or len(to_json(rows)) > RESULT_BYTES:
+    result = None if table.num_rows > ROWS or table.nbytes > 10 * RESULT_BYTES else as_rows(table)
+    if result is None or len(to_json(result.rows)) > RESULT_BYTES:
         raise TimonError(
             "quota",
             f"The result is over {ROWS:,} rows or {RESULT_BYTES // 1000} KB. "
             "Aggregate, select fewer columns, or page with LIMIT and OFFSET.",
         )
-    return Table(columns=table.column_names, rows=rows)
+    return result
 
 
 class Tables:
@@ -82,12 +77,4 @@ class Tables:
     async def _query(self, tables: dict[str, Path], sql: str) -> Table:
         """In a database of its own, which shares no memory limit with the history."""
         with await asyncio.to_thread(duckdb.connect, ":memory:", False, SETTINGS) as connection:
-            running = asyncio.ensure_future(asyncio.to_thread(_run, connection, tables, sql))
-            try:
-                return await asyncio.shield(running)
-            finally:
-                while not running.done():
-                    with suppress(duckdb.Error):
-                        connection.interrupt()
-                    await asyncio.wait([running], timeout=0.05)
-                running.exception()
+            return await interruptible(connection, lambda: _run(connection, tables, sql))

@@ -54,6 +54,20 @@ def update(connection: Connection, table: str, row: Mapping[str, Any], key: Sequ
     connection.execute(f"UPDATE store.{table} SET {assignments} WHERE {match}", values)
 
 
+async def interruptible(connection: Connection, work: Callable[[], T]) -> T:
+    """Runs `work` in a thread. Cancelling interrupts its query, and waits for it to end."""
+    running = asyncio.ensure_future(asyncio.to_thread(work))
+    try:
+        return await asyncio.shield(running)
+    finally:
+        # Repeated, because an interrupt that lands between two statements is forgotten.
+        while not running.done():
+            with suppress(duckdb.Error):
+                connection.interrupt()
+            await asyncio.wait([running], timeout=0.05)
+        running.exception()
+
+
 def _first_line(error: Exception) -> str:
     return str(error).partition("\n")[0]
 
@@ -143,16 +157,9 @@ class Store:
                 pass
             return work(cursor)
 
-        running = asyncio.ensure_future(asyncio.to_thread(run))
         try:
-            return await asyncio.shield(running)
+            return await interruptible(cursor, run)
         finally:
-            # Repeated, because an interrupt that lands between two statements is forgotten.
-            while not running.done():
-                with suppress(duckdb.Error):
-                    cursor.interrupt()
-                await asyncio.wait([running], timeout=0.05)
-            running.exception()
             cursor.close()
             self._queries.discard(cursor)
 

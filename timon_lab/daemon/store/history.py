@@ -61,7 +61,7 @@ def _as_arrow(table: "pyarrow.Table") -> bytes:
     return bytes(sink.getvalue())
 
 
-def _as_rows(table: "pyarrow.Table") -> Table:
+def as_rows(table: "pyarrow.Table") -> Table:
     import pyarrow
 
     if table.num_rows > JSON_ROWS:
@@ -95,7 +95,7 @@ class HistoryOperations:
         The views are missions, turns, messages, tool_calls and approvals; view_columns explains their
         columns. `params` fill the query's `?` or `$name` slots.
         """
-        return await self._run(query, params, min(JSON_BYTES, self._limits.result_bytes), _as_rows)
+        return await self._run(query, params, min(JSON_BYTES, self._limits.result_bytes), as_rows)
 
     @operation("history.arrow", right="history:read")
     async def arrow(self, caller: Principal, query: str, params: Parameters = None) -> bytes:

@@ -24,8 +24,9 @@ def typed_text(message: str) -> str:
 
 def made_up(schema: Json, root: Json, text: str, depth: int = 0) -> Any:
     """A value of the right shape, the same for the same text."""
-    if depth > MOST_DEPTH or not isinstance(schema, dict):
+    if depth > MOST_DEPTH:
         return None
+    schema = schema if isinstance(schema, dict) else {}
     seed = zlib.crc32(text.encode(errors="replace"))
     if "$ref" in schema:
         return made_up(
