@@ -5,13 +5,12 @@ import pandas
 import pytest
 from pydantic import BaseModel, Field
 
+from timon_lab.daemon.backends.demo.scenes import NOTES_FILE, SCENES
+
 
 class Order(BaseModel):
     share: float = Field(gt=0, le=1)
     parts: list["Order"]
-
-
-from timon_lab.daemon.backends.demo.scenes import NOTES_FILE, SCENES
 
 
 @pytest.fixture

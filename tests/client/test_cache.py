@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated
 
 import pandas as pd
@@ -6,6 +7,11 @@ from pydantic import AfterValidator
 
 from tests.support.errors import refused
 from tests.support.puppets import call, steps, submit
+from timon_lab.client.functions import Tool
+from timon_lab.daemon.core.clock import now
+from timon_lab.daemon.missions.cache import SoFar
+from timon_lab.model.tools import ToolCall
+from timon_lab.model.transcript import ToolPart
 
 
 def turns_run(lab, agent):
@@ -109,3 +115,36 @@ def test_a_conversation_replays_and_branches_where_it_changed(lab, agent):
 def test_the_cache_is_refused_with_the_kernel(agent):
     with refused("invalid", "cannot go with kernel=True"):
         agent.run("Go", cache=True, kernel=True)
+
+
+def test_tool_calls_and_results_count_as_the_conversation():
+    def facts(output="1", value="41", cut=False, mission_id="m", call_id="c"):
+        part = ToolPart(
+            seq=1, turn=1, at=now(), cut=cut, call=ToolCall(id=call_id, tool="Read", output=output)
+        )
+        return SoFar([part], [{"value": value}], mission_id).facts()
+
+    assert facts() == facts(mission_id="other", call_id="other")
+    assert facts() not in (facts(output="2"), facts(value="99"))
+    assert facts(cut=True) != facts(cut=True, mission_id="other")
+
+
+def test_a_cached_follow_up_does_not_skip_a_message_sent_meanwhile(lab, agent):
+    agent.run("First", cache=True)
+    mission = lab.mission(agent.run("First", cache=True).mission_id)
+    mission.send("Use euros").wait()
+    assert mission.run("Total?", cache=True).turn == 3
+
+
+def test_a_tools_bound_and_default_arguments_count_by_content():
+    def fingerprint(function):
+        return Tool("f", function).described.fingerprint
+
+    def total(rows): ...
+
+    changed = sales()
+    changed.loc[2500, "units"] = 0
+    assert fingerprint(partial(total, sales())) == fingerprint(partial(total, sales()))
+    assert fingerprint(partial(total, sales())) != fingerprint(partial(total, changed))
+    assert len({fingerprint(partial(total, each)) for each in [object(), object()]}) == 1
+    assert fingerprint(tool_from("def rate(w=[1]): ...")) != fingerprint(tool_from("def rate(w=[2]): ..."))

@@ -1,5 +1,6 @@
 """Handing whole objects to an agent."""
 
+import datetime
 import io
 import json
 import re
@@ -14,6 +15,7 @@ from matplotlib.figure import Figure
 from tests.support.errors import refused
 from tests.support.puppets import call, steps
 from timon_lab.client.frames import write_frame
+from timon_lab.client.values import json_text
 
 
 def files_of(lab, reply):
@@ -126,3 +128,37 @@ def test_a_query_only_reads_the_attached_tables_and_its_result_is_bounded(agent,
 def test_bad_data_is_refused_with_the_fix(agent, data, hint):
     with refused("invalid", hint):
         agent.run("Go", data=data)
+
+
+def test_values_are_not_bent_on_their_way_to_sql(agent):
+    noon = datetime.datetime(2026, 3, 31, 12)
+    frame = pd.DataFrame(
+        {
+            "days": [noon.date(), noon],
+            "words": [b"x", "é"],
+            "zones": pd.Series([noon.astimezone(datetime.UTC), noon], dtype=object),
+            "swapped": np.array([1, 2], dtype=">i4"),
+            "ratio": [1, np.inf],
+        }
+    )
+    said = query(
+        agent, "FROM t, a WHERE swapped = 2 AND id > 0", t=frame, a=pa.table({"id": [None, 2**60 + 1]})
+    )
+    assert json.loads(said)["rows"] == [[str(noon), "é", str(noon), 2, "inf", 2**60 + 1]]
+    times = pd.DataFrame(
+        {"at": pd.to_datetime([noon]).tz_localize("Asia/Tokyo"), "took": pd.to_timedelta([1], "s")}
+    )
+    assert "AT TIME ZONE 'Asia/Tokyo'" in written(times)[1] and "a count of that unit" in written(times)[1]
+
+
+def test_nested_values_keep_their_labels_and_one_order():
+    nested = {
+        "by": pd.Series({"north": 5, "south": pd.NA}),
+        "rows": pd.DataFrame({"v": range(3)}),
+        "set": [set("cab")],
+    }
+    assert json.loads(json_text(nested, most_rows=2)) == {
+        "by": {"north": 5, "south": None},
+        "rows": {"index": [0, 1], "columns": ["v"], "data": [[0], [1]], "cut": "3 rows in all"},
+        "set": [["a", "b", "c"]],
+    }

@@ -103,3 +103,14 @@ def whoami(): ...
 def test_what_cannot_be_a_tool_is_refused_with_the_fix(agent, tools, hint):
     with refused("invalid", hint):
         agent.run("Go", tools=tools)
+
+
+def test_a_cancelled_task_in_a_tool_is_the_agents_problem_and_any_argument_name_works(agent):
+    async def give_up():
+        raise asyncio.CancelledError
+
+    def double(größe: int):
+        return 2 * größe
+
+    said = agent.run(steps(call("give_up"), call("double", argument_1=21)), tools=[give_up, double]).text
+    assert "CancelledError" in said and said.endswith("42")

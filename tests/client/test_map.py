@@ -4,6 +4,7 @@ import asyncio
 import json
 import threading
 
+import numpy as np
 import pandas as pd
 import pytest
 from pydantic import BaseModel
@@ -36,6 +37,11 @@ def test_only_the_template_is_read_for_braces():
         f"{{k}} {{text}} {{0}} }}{{ {2**60 + 1} 1.5 x",
         "{k} (missing) 2 2.2 x",
     ]
+
+
+def test_values_reach_a_prompt_whole_and_as_they_print():
+    frame = pd.DataFrame({"share": np.float32([0.1]), "vector": [np.arange(2000)]})
+    assert prompts_for(frame, "{share} {vector}") == [f"0.1 {list(range(2000))}"]
 
 
 @pytest.mark.parametrize(
@@ -130,3 +136,22 @@ def test_the_async_map_takes_a_series_and_shares_its_data(server, lab, agent):
         "mission_id",
         "error",
     ]
+
+
+def test_a_resumed_map_returns_all_it_has_and_shares_nothing_with_another(agent, capsys):
+    rows = scripts(steps({"exit": 1}), steps({"exit": 2}), "a", "b")
+    first = agent.map(rows, "{script}")
+    assert not set(agent.map(rows.tail(2), "{script}").mission_id) & set(first.mission_id)
+    capsys.readouterr()
+    again = agent.map(rows, "{script}", budget={"runs": 0}, concurrency=1, quiet=True)
+    pd.testing.assert_frame_equal(again.tail(2), first.tail(2))
+    assert "2 from an earlier run" in capsys.readouterr().err
+
+
+def test_what_a_rows_tool_starts_is_paid_from_the_maps_budget(agent):
+    def helper():
+        return agent.run(steps({"usage": [900, 100]})).text
+
+    rows = scripts(*[steps(call("helper"))] * 2)
+    result = agent.map(rows, "{script}", tools=[helper], concurrency=1, budget={"tokens": 100})
+    assert "1,000 of 100 tokens" in result.error[1]

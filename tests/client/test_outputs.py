@@ -107,3 +107,9 @@ def test_what_is_no_type_is_refused_before_a_mission_starts(lab, agent, output):
     with refused("invalid", "pydantic model|JSON Schema"):
         agent.run("Go", output=output)
     assert lab.missions.list(agent=agent.name) == []
+
+
+def test_a_bare_choice_is_a_result_and_other_prose_is_not(agent):
+    assert agent.run(steps({"say": "yes\n"}), output=Literal["yes", "no"]).value == "yes"
+    with refused("invalid", "No result was handed in"):
+        agent.run(steps({"say": "I was denied access."}), output=str)

@@ -131,3 +131,46 @@ def test_the_magics_pass_variables_keep_results_and_go_on(agent, kernel):
     assert kept == "([3], 'Heard: Keep $who and {who}', True, True, True, 2)"
     assert counted.split() == ["n", "0", "1"]
     assert "no variable 'absent'" in missing and "no agent named" in first
+
+
+def test_two_agents_code_awaits_side_by_side_and_the_notebook_stays_the_users(lab, agent, kernel):
+    lab.agents.update(agent.name, permission_mode="bypass")
+    first = "first.set(); await second.wait(); print('ONE'); display('SHOWN'); logging.warning('LOGGED')"
+    second = "second.set(); await last.wait(); print('TWO'); await asyncio.create_task(who())"
+    scenario = f"""
+import logging, os, sys
+first, second, last = (asyncio.Event() for _ in range(3))
+handle = timon_lab.connect_async().agent({agent.name!r})
+async def who(): return (await timon_lab.connect_async().whoami()).kind
+one = asyncio.create_task(handle.run({steps(code(first))!r}, kernel=True, quiet=True))
+await first.wait()
+"""
+    _, meanwhile, ended, afterwards = kernel.run_all(
+        scenario,
+        "print(await who())",
+        f"two = asyncio.create_task(handle.run({steps(code(second))!r}, kernel=True, quiet=True))\n"
+        "said = (await one).text; last.set(); said.split(), (await two).text.split()",
+        "logging.warning('MINE'); print(await who(), 'TIMON_TOKEN' in os.environ, type(sys.stdout).__name__)",
+    )
+    assert (meanwhile, ended) == (
+        "user\n",
+        str((["ONE", "WARNING:root:LOGGED", "'SHOWN'"], ["TWO", "'agent'"])),
+    )
+    assert "MINE" in afterwards and "user False OutStream" in afterwards
+
+
+def test_an_agents_figure_goes_to_the_agent_and_not_into_the_cell(lab, agent, kernel):
+    lab.agents.update(agent.name, permission_mode="bypass")
+    script = steps(code("import matplotlib.pyplot as plt\nplt.plot([1, 2]); plt.show()"))
+    assert kernel.run(f"reply = agent.run({script!r}, kernel=True, quiet=True)") == ""
+    assert "<Figure size" in kernel.run("reply.text")
+
+
+def test_the_magic_goes_on_with_a_conversation_that_failed(agent, kernel):
+    *_, failed, _, turn = kernel.run_all(
+        f"%%agent {agent.name}\nAn older topic",
+        f"%%agent {agent.name}\n{steps({'say': 'Newer'}, {'stop_reason': 'max_turn_requests'})}",
+        f"%%agent {agent.name} -c --reply again\nTry again",
+        "'Newer' in lab.mission(again.mission_id).export()",
+    )
+    assert "interrupted" in failed and turn == "True"

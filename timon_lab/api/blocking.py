@@ -25,6 +25,8 @@ from timon_lab.model.functions import Offer
 from timon_lab.model.functions import Upload
 from timon_lab.model.missions import Attachment
 from timon_lab.model.missions import Mission
+from timon_lab.model.missions import Prompt
+from timon_lab.model.missions import RecordedTurn
 from timon_lab.model.missions import TurnResult
 from timon_lab.model.missions import WithdrawnMessage
 from timon_lab.model.multichats import MultichatStart
@@ -358,6 +360,10 @@ class ClientApi:
     def answer_call(self, mission_id: str, turn: int, call_id: str, result: CallResult) -> None:
         """Give an agent the result of its call."""
         self._call('client.answer_call', {'mission_id': mission_id, 'turn': turn, 'call_id': call_id, 'result': result})
+
+    def recorded(self, agent: str, prompts: builtins.list[Prompt], *, attachments: builtins.list[Attachment] | None = None, model: str | None = None, thinking: str | None = None, output_schema: builtins.dict[str, Any] | None = None, offer: Offer | None = None) -> Records[RecordedTurn]:
+        """Look up many prompts in the cache, as `mission.spawn` would, and start nothing."""
+        return many(RecordedTurn, self._call('client.recorded', {'agent': agent, 'prompts': prompts, 'attachments': attachments, 'model': model, 'thinking': thinking, 'output_schema': output_schema, 'offer': offer}))
 
     def open_batch(self, agent: str, *, budget: Budget | None = None) -> Batch:
         """Begin a map: missions that share a budget and "Allow for this session", and keep no process."""

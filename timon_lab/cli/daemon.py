@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from timon_lab.client.discovery import Endpoint, given_endpoint, running_daemon, start_daemon
+from timon_lab.client.discovery import running_daemon, start_daemon
+from timon_lab.client.identity import Endpoint, given_endpoint
 from timon_lab.client.transport import Route
 from timon_lab.home import Home
 from timon_lab.model.errors import TimonError

@@ -29,7 +29,7 @@ from .shared import (
     sql_parameters,
 )
 from .transport import Route
-from .turns import Turns, api_for
+from .turns import Turns, api_for, forget_bookmark
 from .watchers import kernel_here
 
 if TYPE_CHECKING:
@@ -225,6 +225,7 @@ class AsyncMission(_Checked):
         sent = await asyncio.to_thread(
             errand.post, api, partial(api.missions.send, self.id, text, interrupt=interrupt)
         )
+        forget_bookmark(self.id)
         self._outputs[sent.turn] = errand.output
         return self
 

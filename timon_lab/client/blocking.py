@@ -28,7 +28,7 @@ from .shared import (
     route_to,
     sql_parameters,
 )
-from .turns import Turns, api_for
+from .turns import Turns, api_for, forget_bookmark
 from .watchers import kernel_here
 
 if TYPE_CHECKING:
@@ -228,6 +228,7 @@ class Mission:
         """Send a follow-up and return at once. It is queued behind a running turn, unless `interrupt`."""
         errand, api = Errand(attachments, data, output), api_for(self._lab._route)
         sent = errand.post(api, partial(api.missions.send, self.id, text, interrupt=interrupt))
+        forget_bookmark(self.id)
         self._outputs[sent.turn] = errand.output
         return self
 

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import time
-from dataclasses import dataclass, field
 
 from timon_lab.home import Address, Home, Launcher
 from timon_lab.model.errors import TimonError
@@ -13,18 +12,6 @@ START_SECONDS = 90.0
 POLL_SECONDS = 0.05
 SUCCESSION_SECONDS = 1.5
 FAILURE = "Timon could not start: "
-
-
-@dataclass(frozen=True)
-class Endpoint:
-    url: str
-    token: str = field(repr=False)
-
-
-def given_endpoint() -> Endpoint | None:
-    """An agent's shell has these two variables, so that `timon` and `connect()` act as that agent."""
-    url, token = os.environ.get("TIMON_URL"), os.environ.get("TIMON_TOKEN")
-    return Endpoint(url, token or "") if url else None
 
 
 def running_daemon(home: Home) -> Address | None:

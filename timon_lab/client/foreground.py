@@ -147,8 +147,11 @@ class Foreground:
 
         async def perform(function: Callable[[], Any], outcome: Future[Any]) -> None:
             with _failing(outcome):
-                result = function()
-                outcome.set_result(await result if inspect.isawaitable(result) else result)
+                try:
+                    result = function()
+                    outcome.set_result(await result if inspect.isawaitable(result) else result)
+                except asyncio.CancelledError as error:
+                    raise Abandoned from error
 
         async def keep_awake() -> None:
             while True:

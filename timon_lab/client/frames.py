@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Hashable, Iterable
+from datetime import datetime
+from numbers import Integral
 from typing import IO, Any
 
 import numpy
@@ -35,15 +37,33 @@ def _distinct(labels: Iterable[Hashable]) -> list[str]:
     return names
 
 
+def _is_mixed(column: "pandas.Series[Any]") -> bool:
+    """Arrow would take the first value's type, and bend the others to it."""
+    kinds = {(type(each), isinstance(each, datetime) and bool(each.tzinfo)) for each in column.dropna()}
+    families = ((Integral, float), (str,), (list, tuple, numpy.ndarray))
+    alike = any(
+        all(issubclass(kind, family) and kind is not bool for kind, _ in kinds) for family in families
+    )
+    return len(kinds) > 1 and not alike
+
+
+def _whole_text(value: object) -> str:
+    """NumPy would leave out the middle of an array."""
+    return str(value.tolist() if isinstance(value, numpy.ndarray) else value)
+
+
 def _storable(column: "pandas.Series[Any]") -> "pandas.Series[Any]":
     """Values that Parquet has no type for, such as a mix of numbers and words, become text."""
     if isinstance(column.dtype, pandas.SparseDtype):
         column = pandas.Series(numpy.asarray(column))
+    if isinstance(column.dtype, numpy.dtype) and not column.dtype.isnative:
+        column = column.astype(column.dtype.newbyteorder("="))
     # SQL would show a period as a count, and an interval as its parts.
     kind = (
         column.dtype.categories.dtype if isinstance(column.dtype, pandas.CategoricalDtype) else column.dtype
     )
-    if not isinstance(kind, pandas.PeriodDtype | pandas.IntervalDtype):
+    mixed = pandas.api.types.is_object_dtype(column.dtype) and _is_mixed(column)
+    if not mixed and not isinstance(kind, pandas.PeriodDtype | pandas.IntervalDtype):
         try:
             arrow_type = pyarrow.array(column, from_pandas=True).type
             pyarrow.parquet.write_table(
@@ -52,7 +72,7 @@ def _storable(column: "pandas.Series[Any]") -> "pandas.Series[Any]":
             return column
         except (pyarrow.ArrowException, TypeError, ValueError, OverflowError):
             pass
-    return column.astype(object).map(str, na_action="ignore").astype("string")
+    return column.astype(object).map(_whole_text, na_action="ignore").astype("string")
 
 
 def _flat(frame: pandas.DataFrame) -> tuple[pandas.DataFrame, list[str]]:
@@ -76,6 +96,10 @@ def _summary(flat: pandas.DataFrame, index: list[str]) -> str:
         if isinstance(column.dtype, pandas.CategoricalDtype):
             categories = column.dtype.categories
             facts[0] += f" ({', '.join(map(_short, categories[:5]))}{', …' if len(categories) > 5 else ''})"
+        if isinstance(column.dtype, pandas.DatetimeTZDtype):
+            facts.append(f"UTC in SQL, unless you add AT TIME ZONE '{column.dtype.tz}'")
+        if column.dtype.kind == "m":
+            facts.append("in SQL a count of that unit")
         if missing := int(column.isna().sum()):
             facts.append(f"{missing:,} missing")
         lines.append(f'"{str(name)[:100]}": {", ".join(facts)}')

@@ -3,10 +3,12 @@
 import hashlib
 import inspect
 import json
+import pickle
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
-from types import CodeType
+from types import CodeType, FunctionType
 from typing import Any
 
 from pydantic import ConfigDict, Field, PydanticUserError, ValidationError, create_model
@@ -15,8 +17,24 @@ from timon_lab.model.errors import TimonError
 from timon_lab.model.functions import FUNCTION_NAME, Function
 
 from .outputs import problems_of
+from .values import is_a, json_text
 
 Tools = Iterable[Callable[..., Any]] | Mapping[str, Callable[..., Any]] | None
+
+
+def _content(value: Any) -> Any:
+    """Of a bound or default argument. One that has none to read, such as a connection, counts by its type."""
+    if isinstance(value, partial | FunctionType):
+        return _essence(value)
+    with suppress(Exception):
+        if any(
+            is_a(value, *kind)
+            for kind in (("pandas", "DataFrame"), ("pandas", "Series"), ("numpy", "ndarray"))
+        ):
+            return hashlib.sha256(pickle.dumps(value)).hexdigest()
+        if not isinstance(value, Iterator):
+            return json_text(value)
+    return type(value).__qualname__
 
 
 def _essence(value: Any) -> Any:
@@ -24,24 +42,33 @@ def _essence(value: Any) -> Any:
     if isinstance(value, CodeType):
         return value.co_code, value.co_names, [_essence(each) for each in value.co_consts]
     if isinstance(value, partial):
-        return _essence(value.func), repr(value.args), repr(value.keywords)
+        return (
+            _essence(value.func),
+            [*value.keywords],
+            [_content(each) for each in (*value.args, *value.keywords.values())],
+        )
     if isinstance(value, frozenset):
         return sorted(map(repr, value))
-    if callable(value):
-        function = inspect.unwrap(value)
-        code = getattr(function, "__code__", None) or getattr(type(function).__call__, "__code__", None)
-        return _essence(code) if code else getattr(function, "__qualname__", None)
-    return value
+    if not callable(value):
+        return value
+    function = inspect.unwrap(value)
+    if not hasattr(function, "__code__") and not hasattr(function := type(value).__call__, "__code__"):
+        return getattr(value, "__qualname__", None)
+    defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    return _essence(function.__code__), [_content(each) for each in defaults]
 
 
-def _field(parameter: inspect.Parameter) -> tuple[Any, Any]:
-    """Under an alias, since pydantic keeps some names for itself."""
+def _field(key: str, parameter: inspect.Parameter) -> tuple[Any, Any]:
+    """Under an alias, since pydantic keeps some names for itself. CLIs drop a tool with other letters."""
     annotation = Any if parameter.annotation is parameter.empty else parameter.annotation
+    named: dict[str, Any] = {"alias": parameter.name}
+    if not parameter.name.isascii():
+        named = {"alias": key, "description": parameter.name}
     if parameter.default is parameter.empty:
-        return annotation, Field(alias=parameter.name)
+        return annotation, Field(**named)
     if isinstance(parameter.default, str | int | float | None):
-        return annotation, Field(parameter.default, alias=parameter.name)
-    return annotation, Field(default_factory=lambda: parameter.default, alias=parameter.name)
+        return annotation, Field(parameter.default, **named)
+    return annotation, Field(default_factory=lambda: parameter.default, **named)
 
 
 class Tool:
@@ -55,11 +82,11 @@ class Tool:
         fixed = function.keywords if isinstance(function, partial) else {}
         try:
             self._parameters = {
-                f"p{number}": each
+                f"argument_{number + 1}": each
                 for number, each in enumerate(inspect.signature(function, eval_str=True).parameters.values())
                 if each.kind not in (each.VAR_POSITIONAL, each.VAR_KEYWORD) and each.name not in fixed
             }
-            fields: dict[str, Any] = {key: _field(each) for key, each in self._parameters.items()}
+            fields: dict[str, Any] = {key: _field(key, each) for key, each in self._parameters.items()}
             self._arguments = create_model(name, __config__=ConfigDict(extra="forbid"), **fields)
             schema = self._arguments.model_json_schema()
         except (PydanticUserError, NameError, ValueError) as error:

@@ -1,36 +1,39 @@
 """`agent.map`: a mission for each row, some at a time."""
 
+import hashlib
+import json
 import threading
 from collections import Counter, deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator
 from concurrent.futures import wait
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy
 import pandas
 
 from timon_lab.model.budgets import Budget
 from timon_lab.model.errors import TimonError
+from timon_lab.model.missions import Prompt, RecordedTurn
 from timon_lab.model.transcript import NoticePart, Part, RequestPart
 
 from .errands import Errand
 from .following import OnRequest, Watcher
 from .foreground import in_thread
+from .map_results import MapResults
 from .progress import Progress
-from .replies import InvalidResult, Reply, TurnInterrupted
+from .replies import InvalidResult, Reply, TurnInterrupted, reply_of
 from .summaries import warning_line
 from .templates import prompts_for
 from .transport import Route
 from .turns import Start, Turns
 from .watchers import map_view_for_here
 
-OWN_COLUMNS = ("mission_id", "error")
 MOST_ROWS = 100_000
 MOST_AT_ONCE = 64
-Row = dict[str, Any]
+LOOKUP_ROWS = 1000
+LOOKUP_CHARACTERS = 3_000_000
 
 
 def _ends_the_map(error: TimonError) -> bool:
@@ -42,23 +45,24 @@ def _ends_the_map(error: TimonError) -> bool:
     return error.code in ("not_found", "forbidden", "unavailable")
 
 
-def _cause(error: TimonError) -> str:
-    """Without the mission's ID in front, which is all that pandas would show."""
-    if isinstance(error, TurnInterrupted):
-        return f"{(error.reason or '').replace('_', ' ').capitalize()}: {error.reply.detail}"
-    if isinstance(error, InvalidResult):
-        return f"No result that fits: {error.reply.value_problem}\nWhat came: {error.came}"
-    return error.message
+def _with_variants(texts: list[str], cached: bool) -> list[Prompt]:
+    """Rows with the same prompt each get a mission, and a map that is not cached shares none with another."""
+    seen, prompts = Counter[str](), []
+    this_map = "" if cached else hashlib.sha256(json.dumps(texts).encode()).hexdigest()
+    for text in texts:
+        prompts.append(Prompt(text=text, variant=f"{this_map}{seen[text] or ''}"))
+        seen[text] += 1
+    return prompts
 
 
-def _typed(values: list[Any]) -> "pandas.Series[Any]":
-    """Gaps would turn whole numbers into floats, and truth values into objects."""
-    kinds = {type(value) for value in values}
-    if kinds == {bool, type(None)} or (
-        kinds == {int, type(None)} and all(abs(each or 0) < 2**63 for each in values)
-    ):
-        return pandas.Series(values, dtype="boolean" if bool in kinds else "Int64")
-    return pandas.Series(numpy.fromiter(values, dtype=object, count=len(values))).infer_objects()
+def _in_pieces(prompts: list[Prompt]) -> Iterator[tuple[int, list[Prompt]]]:
+    """Each small enough for a request, with the number of its first row."""
+    first = size = 0
+    for end, prompt in enumerate(prompts, 1):
+        size += len(prompt.text)
+        if end - first == LOOKUP_ROWS or size > LOOKUP_CHARACTERS or end == len(prompts):
+            yield first, prompts[first:end]
+            first, size = end, 0
 
 
 @dataclass(frozen=True)
@@ -92,7 +96,7 @@ class Map:
         pace: Pace,
         on_request: OnRequest,
         quiet: bool,
-        **settings: str | None,
+        **settings: Any,
     ) -> None:
         frame = (
             rows.to_frame("value" if rows.name is None else rows.name)
@@ -105,20 +109,19 @@ class Map:
             )
         if len(frame) > MOST_ROWS:
             raise TimonError("quota", f"A map has {MOST_ROWS:,} rows at most. Split the DataFrame.")
-        self._fields = errand.output.fields if errand.output else None
-        if taken := [name for name in self._fields or () if name in OWN_COLUMNS]:
-            raise TimonError(
-                "invalid", f"map adds a column {taken[0]!r} itself. Rename that field of the output."
-            )
-        self._columns = self._fields or ["value" if errand.output else "text"]
-        self._agent, self._index, self._errand, self._settings = agent, frame.index, errand, settings
-        self._pace = pace
-        self._waiting = deque(enumerate(self._with_variants(prompts_for(frame, template))))
-        self._rows: dict[int, Row] = {}
+        self._results = MapResults(frame.index, errand.output)
+        self._agent, self._errand, self._pace, self._settings = agent, errand, pace, settings
+        self._prompts = _with_variants(prompts_for(frame, template), cached=errand.cache != "off")
+        self._waiting: deque[int] = deque()
         self._counting = threading.Lock()
         self._view = map_view_for_here(route, quiet)
         self._turns = Turns(route, errand, on_request, self._view)
-        self.progress, self.foreground = Progress(len(frame)), self._turns.foreground
+        self.progress, self.foreground = Progress(len(frame), errand.cache != "off"), self._turns.foreground
+        self._reuses = errand.cache == "use" or (errand.cache == "off" and pace.resume)
+        if not self._reuses:
+            self.progress.again += (
+                ", with cache=True," if errand.cache == "refresh" else ", with resume=True,"
+            )
 
     def work(self) -> pandas.DataFrame:
         api, following = self._turns.api, self._turns.following
@@ -127,11 +130,14 @@ class Map:
         self.foreground.at_the_end(partial(self._view.end, self.progress))
         with self.foreground.stopped_by(close), self._errand.uploaded(api) as arguments:
             self.foreground.call(self._view.show, self.progress)
-            # Finished rows are always recorded, so that another run can pick up where this one ends.
-            reuse = self._errand.cache == "use" or (self._errand.cache == "off" and self._pace.resume)
+            if self._reuses:
+                self._take_recorded(arguments)
+            self._waiting.extend(
+                number for number in range(len(self._prompts)) if number not in self._results
+            )
             settings = {**self._errand.lineage, **self._settings, "origin": "map", "batch_id": batch_id}
-            start = partial(following.missions.spawn, self._agent, **arguments, **settings)
-            start = partial(start, cache="use" if reuse else "refresh")
+            # Finished rows are always recorded, so that another run can pick up where this one ends.
+            start = partial(following.missions.spawn, self._agent, **arguments, **settings, cache="refresh")
             workers = [
                 in_thread(partial(self._take_rows, start, close)) for _ in range(self._pace.concurrency)
             ]
@@ -140,37 +146,41 @@ class Map:
                 worker.result()
         with suppress(TimonError):
             close()
-        if self.progress.done == self.progress.rows and self._errand.cache == "off":
-            following.cache.clear(mission_ids=[row["mission_id"] for row in self._rows.values()])
-        return self._frame()
+            if self.progress.done == self.progress.rows and self._errand.cache == "off":
+                following.cache.clear(mission_ids=self._results.mission_ids)
+        return self._results.frame(self.progress.stopped)
 
-    def _with_variants(self, prompts: list[str]) -> list[tuple[str, str]]:
-        """Rows with the same prompt each get a mission, and a map that is not cached shares no reply."""
-        seen, kept = Counter[str](), "" if self._errand.cache != "off" else "unfinished map "
-        variants = []
-        for prompt in prompts:
-            variants.append((prompt, f"{kept}{seen[prompt] or ''}"))
-            seen[prompt] += 1
-        return variants
+    def _take_recorded(self, arguments: dict[str, Any]) -> None:
+        """First, so that a run which stops early still returns every row that was paid for."""
+
+        def keep(first: int, turns: list[RecordedTurn]) -> None:
+            for turn in turns:
+                with suppress(InvalidResult):
+                    self._results.put(first + turn.position, reply_of(turn, self._errand.output))
+                    self.progress.done += 1
+                    self.progress.recorded += 1
+            self._view.show(self.progress)
+
+        look_up = partial(
+            self._turns.following.client.recorded, self._agent, offer=self._errand.servant.offer
+        )
+        for first, prompts in _in_pieces(self._prompts):
+            self.foreground.call(keep, first, look_up(prompts, **arguments, **self._settings))
 
     def _take_rows(self, start: Start, close: "partial[None]") -> None:
+        watcher = _RowWatcher(partial(self.foreground.post, self._show))
         with self.foreground.stopped_by(close):
             while self.progress.stopped is None:
                 try:
-                    number, (prompt, variant) = self._waiting.popleft()
+                    prompt = self._prompts[number := self._waiting.popleft()]
                 except IndexError:
                     return
-                watcher = _RowWatcher(partial(self.foreground.post, self._show))
                 try:
-                    outcome: Reply | TimonError = self._turns.one(
-                        partial(start, prompt, variant=variant), watcher
+                    self._done(
+                        number, self._turns.one(partial(start, prompt.text, variant=prompt.variant), watcher)
                     )
                 except TimonError as error:
-                    outcome = error
-                with self._counting:
-                    self._rows[number] = (
-                        self._failed(outcome) if isinstance(outcome, TimonError) else self._done(outcome)
-                    )
+                    self._failed(number, error)
                 self.foreground.post(self._view.show, self.progress)
 
     def _show(self, part: Part) -> None:
@@ -178,31 +188,21 @@ class Map:
             self.progress.note(line)
         self._view.part(part)
 
-    def _done(self, reply: Reply) -> Row:
-        self.progress.done += 1
-        self.progress.recorded += reply.cached
-        if not reply.cached:
+    def _done(self, number: int, reply: Reply) -> None:
+        with self._counting:
+            self._results.put(number, reply)
+            self.progress.done += 1
             self.progress.spend(reply)
-        value = reply.value if self._errand.output else reply.text
-        read = value.get if isinstance(value, Mapping) else partial(getattr, value)
-        cells = {name: read(name) for name in self._fields} if self._fields else {self._columns[0]: value}
-        return {**cells, "mission_id": reply.mission_id}
 
-    def _failed(self, error: TimonError) -> Row:
+    def _failed(self, number: int, error: TimonError) -> None:
         reply = error.reply if isinstance(error, TurnInterrupted | InvalidResult) else None
-        if reply is not None:
-            self.progress.spend(reply)
-        if _ends_the_map(error):
-            self.progress.stopped = self.progress.stopped or (reply and reply.detail) or error.message
-        else:
-            self.progress.failed += 1
-        return {"mission_id": reply and reply.mission_id, "error": _cause(error)}
-
-    def _frame(self) -> pandas.DataFrame:
-        not_run = {"error": f"Not run. {self.progress.stopped}"}
-        rows = [self._rows.get(number, not_run) for number in range(len(self._index))]
-        columns = {name: _typed([row.get(name) for row in rows]) for name in self._columns}
-        columns |= {
-            name: pandas.Series([row.get(name) for row in rows], dtype=object) for name in OWN_COLUMNS
-        }
-        return pandas.DataFrame(columns).set_axis(self._index)
+        with self._counting:
+            self._results.fail(number, error, reply)
+            if reply is not None:
+                self.progress.spend(reply)
+            if self.foreground.interrupted:
+                return
+            if _ends_the_map(error):
+                self.progress.stopped = self.progress.stopped or (reply and reply.detail) or error.message
+            else:
+                self.progress.failed += 1

@@ -4,7 +4,6 @@ import ast
 import base64
 import inspect
 import linecache
-import os
 import sys
 from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
@@ -12,12 +11,13 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from IPython import get_ipython
-from IPython.utils.capture import capture_output
 
 from timon_lab.model.functions import CallResult
 
-from .parcels import is_a, png_of
+from .capture import capturing
+from .identity import Endpoint, acting_as
 from .serving import as_picture, cut, failure_of, result_of
+from .values import is_a, png_of
 
 FILE = "<agent's code>"
 PICTURES = 5
@@ -76,20 +76,8 @@ def _figures() -> set[int]:
     )
 
 
-@contextmanager
-def _variables_set(variables: dict[str, str]) -> Iterator[None]:
-    before = {name: os.environ[name] for name in variables if name in os.environ}
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        for name in variables:
-            os.environ.pop(name, None)
-        os.environ.update(before)
-
-
 class _Run:
-    def __init__(self, acting: dict[str, str]) -> None:
+    def __init__(self, acting: Endpoint) -> None:
         self.value: Any = None
         self.result = CallResult()
         self._acting = acting
@@ -97,19 +85,19 @@ class _Run:
     @contextmanager
     def recorded(self) -> Iterator[None]:
         figures, failure = _figures(), CallResult()
-        with _variables_set(self._acting), capture_output() as captured:
+        with acting_as(self._acting), capturing() as captured:
             try:
                 yield
             except (Exception, SystemExit) as error:
                 failure = failure_of(error)
-        shown = [each.data for each in captured.outputs]
+        shown = captured.displays
         images = [each["image/png"] for each in shown if "image/png" in each]
         pictures = [base64.b64decode(each) if isinstance(each, str) else each for each in images]
         for number in sorted(_figures() - figures):
             pyplot = sys.modules["matplotlib.pyplot"]
             pictures.append(png_of(pyplot.figure(number)))
             pyplot.close(number)
-        texts = [captured.stdout, captured.stderr, *(each.get("text/plain", "") for each in shown)]
+        texts = [captured.text.getvalue(), *(each.get("text/plain", "") for each in shown)]
         texts += ["" if self.value is None else repr(self.value), failure.text]
         self.result = CallResult(
             text=cut("\n".join(filter(None, map(str.rstrip, texts)))),
@@ -118,8 +106,7 @@ class _Run:
         )
 
 
-def run_code(code: str, acting: dict[str, str]) -> CallResult | Awaitable[CallResult]:
-    """With the `acting` variables set, every Timon client in this process acts as the agent."""
+def run_code(code: str, acting: Endpoint) -> CallResult | Awaitable[CallResult]:
     pieces, run = _compile(code), _Run(acting)
 
     async def awaiting() -> CallResult:

@@ -52,7 +52,7 @@ class Output:
             return [*wanted.model_fields, *wanted.model_computed_fields]
         if dataclasses.is_dataclass(wanted):
             return [field.name for field in dataclasses.fields(wanted)]
-        return list(self.schema.get("properties", ())) or None
+        return list(getattr(wanted, "_fields", None) or self.schema.get("properties", ())) or None
 
     def parse(self, value: Any) -> Any:
         """Raises `ValueError` with what does not fit."""

@@ -1,24 +1,23 @@
 """`data=`: turning whole objects into attachments."""
 
 import base64
-import io
-import json
 import mimetypes
 import os
 import re
-import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
-from pydantic_core import PydanticSerializationError, to_jsonable_python
+from pydantic_core import PydanticSerializationError
 
 from timon_lab.api.blocking import Api
 from timon_lab.model.errors import TimonError
 from timon_lab.model.functions import UPLOAD_BYTES
 from timon_lab.model.missions import Attachment
+
+from .values import is_a, json_text, png_of
 
 Data = Mapping[str, Any] | None
 NAME = re.compile(r"\w{1,50}")
@@ -50,37 +49,6 @@ class Parcel:
         for piece in pieces:
             api.client.upload(piece, upload_id=upload_id)
         return self.attachment.model_copy(update={"upload": upload_id})
-
-
-def is_a(value: object, module: str, name: str) -> bool:
-    """Without importing a library that the notebook does not use."""
-    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
-
-
-def png_of(value: Any) -> bytes | None:
-    """The picture, if the value is a figure, its axes or an image."""
-    if is_a(value, "matplotlib.axes", "Axes"):
-        value = value.figure
-    if isinstance(value, type):
-        return None
-    if hasattr(type(value), "savefig"):
-        value.savefig(picture := io.BytesIO(), format="png", bbox_inches="tight", dpi=100)
-        return picture.getvalue()
-    shown = value._repr_png_() if hasattr(type(value), "_repr_png_") else None
-    shown = shown[0] if isinstance(shown, tuple) else shown
-    return base64.b64decode(shown) if isinstance(shown, str) else shown
-
-
-def _plain(value: Any) -> Any:
-    if not hasattr(type(value), "tolist"):
-        raise TypeError(f"it holds a {type(value).__name__}")
-    return value.tolist()
-
-
-def json_text(value: Any) -> str:
-    if isinstance(value, set | frozenset):
-        value = sorted(value, key=repr)  # A set's order changes from run to run.
-    return json.dumps(to_jsonable_python(value, fallback=_plain), ensure_ascii=False)
 
 
 def _file(name: str, write: Callable[[IO[bytes]], object]) -> Parcel:
@@ -124,10 +92,16 @@ def _tabular(name: str, value: Any) -> list[Parcel]:
         if not is_table:
             return parcels
         frame = pandas.DataFrame(value)
+    elif isinstance(value, pandas.MultiIndex):
+        frame = value.to_frame(index=False, allow_duplicates=True)
     elif isinstance(value, pandas.Series | pandas.Index):
         frame = pandas.Series(value).to_frame(name if value.name is None else value.name)
     else:
-        frame = value if isinstance(value, pandas.DataFrame) else pyarrow.table(value).to_pandas()
+        frame = (
+            value
+            if isinstance(value, pandas.DataFrame)
+            else pyarrow.table(value).to_pandas(integer_object_nulls=True)
+        )
     return [*parcels, _file(f"{name}.parquet", lambda file: write_frame(frame, file))]
 
 
@@ -163,7 +137,7 @@ def pack(data: Data) -> list[Parcel]:
             parcels += _pack(name, value)
         except OSError as error:
             raise TimonError("invalid", f"The data {name!r} cannot be read: {error}.") from None
-        except (PydanticSerializationError, TypeError, ValueError) as error:
+        except (PydanticSerializationError, RecursionError, TypeError, ValueError) as error:
             why = f"The data {name!r} cannot be handed over: {error}"
             raise TimonError("invalid", f"{why}. Pass {KINDS}.") from None
     return parcels

@@ -15,6 +15,7 @@ NOTES_SHOWN = 3
 @dataclass
 class Progress:
     rows: int
+    cached: bool = False
     done: int = 0
     recorded: int = 0
     """Of those done, how many an earlier run had done."""
@@ -22,6 +23,7 @@ class Progress:
     tokens: int | None = None
     usd: float | None = None
     stopped: str | None = None
+    again: str = "Run it again"
     notes: list[str] = field(default_factory=list)
 
     def spend(self, usage: Usage) -> None:
@@ -47,17 +49,17 @@ class Progress:
     def remarks(self, over: bool) -> list[str]:
         lines = [f"Stopped. {self.stopped}"] if self.stopped else list(self.notes)
         if over and self.done < self.rows:
-            lines.append("Run it again to do only the rows that are missing.")
+            lines.append(f"{self.again} to do only the rows that are missing.")
         return lines
 
 
 class MapView(Watcher):
-    """Is given the parts of all rows. This one speaks only if something went wrong."""
+    """Is given the parts of all rows. This one speaks only if something went wrong or was resumed."""
 
     def show(self, progress: Progress) -> None: ...
 
     def end(self, progress: Progress) -> None:
-        if remarks := progress.remarks(over=True):
+        if (remarks := progress.remarks(over=True)) or (progress.recorded and not progress.cached):
             print(printable("\n".join([progress.headline, *remarks])), file=sys.stderr)
 
 

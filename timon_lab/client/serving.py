@@ -1,5 +1,6 @@
 """Answering an agent's calls in the cell that waits for it."""
 
+import asyncio
 import base64
 import inspect
 import traceback
@@ -13,8 +14,9 @@ from timon_lab.model.functions import Call, CallResult, Offer
 from timon_lab.model.tools import Picture
 
 from .functions import Tool
+from .identity import Endpoint
 from .outputs import Output
-from .parcels import is_a, json_text, png_of
+from .values import is_a, json_text, png_of
 
 RESULT_CHARACTERS = 50_000
 ROWS_RETURNED = 200
@@ -44,7 +46,7 @@ def result_of(value: Any) -> CallResult:
         return CallResult(text="An image.", pictures=[as_picture(png)])
     if not isinstance(value, str) and not isinstance(value, Iterator):
         with suppress(Exception):
-            return CallResult(text=cut(json_text(value)))
+            return CallResult(text=cut(json_text(value, ROWS_RETURNED)))
     return CallResult(text=cut(value if isinstance(value, str) else repr(value)))
 
 
@@ -86,6 +88,10 @@ class Servant:
             try:
                 with _for_mission(mission_id):
                     return result_of(await value)
+            except asyncio.CancelledError as error:
+                if (task := asyncio.current_task()) and task.cancelling():
+                    raise
+                return failure_of(error)
             except (Exception, SystemExit) as error:
                 return failure_of(error)
 
@@ -93,7 +99,7 @@ class Servant:
             with _for_mission(mission_id):
                 value = self._work(call, url)(call.arguments)
                 return awaited(value) if inspect.isawaitable(value) else result_of(value)
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
             return failure_of(error)
 
     def _work(self, call: Call, url: str) -> Callable[[dict[str, Any]], Any]:
@@ -105,8 +111,7 @@ class Servant:
 
         if call.kind == "inspect":
             return lambda arguments: namespace.inspect_variable(arguments.get("name"))
-        acting = {"TIMON_URL": url, "TIMON_TOKEN": call.token or ""}
-        return lambda arguments: namespace.run_code(arguments["code"], acting)
+        return lambda arguments: namespace.run_code(arguments["code"], Endpoint(url, call.token or ""))
 
     def _check(self, arguments: dict[str, Any]) -> CallResult:
         assert self._output is not None

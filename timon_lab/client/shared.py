@@ -9,7 +9,7 @@ from timon_lab.home import Home
 from timon_lab.model.errors import TimonError
 from timon_lab.model.missions import Attachment, MissionState, Origin
 
-from .discovery import Endpoint
+from .identity import Endpoint
 from .transport import Route
 
 if TYPE_CHECKING:

@@ -3,6 +3,7 @@
 from string import Formatter
 from typing import Any
 
+import numpy
 import pandas
 
 from timon_lab.model.errors import TimonError
@@ -17,7 +18,13 @@ def _column(frame: pandas.DataFrame, name: str) -> list[Any]:
     if labels.count(name) > 1:
         raise TimonError("invalid", f"Several columns are named {name!r}. Rename or drop all but one.")
     if name in labels:
-        return frame.iloc[:, labels.index(name)].tolist()
+        column = frame.iloc[:, labels.index(name)]
+        # As a Python float, a short one would gain digits.
+        return (
+            [float(str(each)) for each in column.to_numpy()]
+            if column.dtype in ("float16", "float32")
+            else column.tolist()
+        )
     if name in levels and name != "None":
         return frame.index.get_level_values(levels.index(name)).tolist()
     known = ", ".join(f"{{{label}}}" for label in labels[:30])
@@ -29,6 +36,7 @@ def _column(frame: pandas.DataFrame, name: str) -> list[Any]:
 def _written(value: Any, spec: str, conversion: str | None) -> str:
     if pandas.isna(value) is True:
         return MISSING
+    value = value.tolist() if isinstance(value, numpy.ndarray) else value
     return format(Formatter().convert_field(value, conversion), spec).encode(errors="replace").decode()
 
 

@@ -4,7 +4,7 @@ import http.client
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from copy import copy
 from dataclasses import dataclass
@@ -15,7 +15,8 @@ from urllib.parse import urlsplit
 from timon_lab.home import Home
 from timon_lab.model.errors import TimonError
 
-from .discovery import Endpoint, await_successor, given_endpoint, running_daemon, start_daemon
+from .discovery import await_successor, running_daemon, start_daemon
+from .identity import Endpoint, given_endpoint
 
 MOVE_SECONDS = 5.0
 # Reads that are safe to send again when the connection breaks under them.
@@ -74,15 +75,14 @@ class Route:
 
     def __init__(self, home: Home, fixed: Endpoint | None = None) -> None:
         self.home = home
-        self._named = fixed
         self._known: Endpoint | None = None
-        self._inherited = given_endpoint
+        self._given: Callable[[], Endpoint | None] = partial(given_endpoint, fixed)
         self._replace_daemon = partial(start_daemon, home, "auto")
 
     def pinned(self) -> "Route":
         """Stays the caller that it is now, also while an agent's code runs in this process."""
-        route, given = copy(self), self._inherited()
-        route._inherited = lambda: given
+        route, given = copy(self), self._given()
+        route._given = lambda: given
         return route
 
     def for_a_turn(self) -> "Route":
@@ -94,7 +94,7 @@ class Route:
     @property
     def _fixed(self) -> Endpoint | None:
         """Looked up at each call: a kernel has an agent's variables only while it runs that agent's code."""
-        return self._named or self._inherited()
+        return self._given()
 
     @property
     def found(self) -> bool:

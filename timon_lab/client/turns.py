@@ -26,7 +26,12 @@ _bookmarks: dict[str, tuple[str, int | None]] = {}
 
 
 def api_for(route: transport.Route) -> Api:
-    return Api(partial(transport.call, route))
+    return Api(partial(transport.call, route.pinned()))
+
+
+def forget_bookmark(mission_id: str) -> None:
+    """The mission got a new message from here, which a cached follow-up must not skip."""
+    _bookmarks.pop(mission_id, None)
 
 
 class Turns:
@@ -36,7 +41,7 @@ class Turns:
         self, route: transport.Route, errand: Errand, on_request: OnRequest, watcher: Watcher
     ) -> None:
         self.errand, self.watcher, self.foreground = errand, watcher, Foreground()
-        self.api = api_for(route.pinned())
+        self.api = api_for(route)
         self._route = route.for_a_turn()
         self.following = api_for(self._route)
         self._cards = CardPolicy.of(on_request, watcher)
@@ -77,7 +82,7 @@ class Turns:
             # The type's validators have changed since.
             mission = start(cache="refresh")
         self.mission_id = mission.id
-        _bookmarks.pop(mission.id, None)
+        forget_bookmark(mission.id)
         self._follow(mission, watcher)
         return self._reply(mission)
 

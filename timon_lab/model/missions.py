@@ -118,3 +118,13 @@ class TurnResult(Turn):
     """The result that it handed in, if one was asked for."""
     value_problem: str | None = None
     """Why `value` does not fit what was asked for."""
+
+
+class Prompt(Record):
+    text: str
+    variant: str = ""
+
+
+class RecordedTurn(TurnResult):
+    position: int
+    """Which of the prompts it answers, from 0."""

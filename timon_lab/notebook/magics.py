@@ -10,6 +10,7 @@ from IPython.core.magic import Magics, cell_magic, line_cell_magic, magics_class
 from IPython.core.magic_arguments import argument, magic_arguments, parse_argstring
 
 from timon_lab.client.blocking import Lab, connect
+from timon_lab.client.replies import InvalidResult, TurnInterrupted
 
 if TYPE_CHECKING:
     import pandas
@@ -59,7 +60,15 @@ class TimonMagics(Magics):
         self._require_names(options.result, options.reply)
         agent = self._lab.agent(_unquoted(options.name))
         partner = self._lab.mission(self._last_mission(agent.name)) if options.go_on else agent
-        reply = partner.run(cell.strip(), **self._arguments(options))
+        arguments = self._arguments(options)
+        if not options.go_on:
+            # If this cell is interrupted, --continue must not reach back to an older topic.
+            self._last_missions.pop(agent.name, None)
+        try:
+            reply = partner.run(cell.strip(), **arguments)
+        except (InvalidResult, TurnInterrupted) as error:
+            self._last_missions[agent.name] = error.reply.mission_id
+            raise
         self._last_missions[agent.name] = reply.mission_id
         results = {options.result: reply.value if options.output else reply.text, options.reply: reply}
         self.shell.push({name: value for name, value in results.items() if name})
@@ -105,6 +114,6 @@ class TimonMagics(Magics):
     def _last_mission(self, agent: str) -> str:
         if agent not in self._last_missions:
             raise UsageError(
-                f"No %%agent cell has talked to {agent} in this kernel yet. Leave out --continue."
+                f"There is no %%agent conversation with {agent} to go on with. Leave out --continue."
             )
         return self._last_missions[agent]

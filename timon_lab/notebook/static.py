@@ -6,9 +6,9 @@ from typing import Any, cast
 from IPython import get_ipython
 from IPython.lib.pretty import pretty
 
-from timon_lab.client.parcels import is_a
 from timon_lab.client.replies import Reply
 from timon_lab.client.summaries import FROM_THE_CACHE, call_details, ending_line, part_line
+from timon_lab.client.values import is_a
 from timon_lab.model.base import NO_MATH
 from timon_lab.model.missions import Turn
 from timon_lab.model.transcript import (

@@ -333,6 +333,16 @@ export interface ClientOpenBatchArguments {
   budget?: Budget | null;
 }
 
+export interface ClientRecordedArguments {
+  agent: string;
+  prompts: Prompt[];
+  attachments?: Attachment[] | null;
+  model?: string | null;
+  thinking?: string | null;
+  output_schema?: Record<string, unknown> | null;
+  offer?: Offer | null;
+}
+
 export interface ClientUploadArguments {
   data: string;
   upload_id?: string | null;
@@ -950,6 +960,11 @@ export interface PlanStep {
   status: "pending" | "in_progress" | "completed";
 }
 
+export interface Prompt {
+  text: string;
+  variant?: string;
+}
+
 export interface Proposal {
   cell: string;
   type: "code" | "markdown" | "raw";
@@ -976,6 +991,32 @@ export interface QueuedMessage {
   turn: number;
   /** The start of the message. */
   text: string;
+}
+
+export interface RecordedTurn {
+  /** Everything the model read, cached or not. */
+  input_tokens: number | null;
+  /** The share of `input_tokens` that was read from the provider's cache. */
+  cached_tokens: number | null;
+  /** Everything the model wrote, thinking included. */
+  output_tokens: number | null;
+  cost_usd: number | null;
+  mission_id: string;
+  turn: number;
+  state: "queued" | "working" | "done" | "interrupted";
+  reason: "stopped" | "crashed" | "restart" | "stalled" | "not_signed_in" | "usage_limit" | "budget" | "turn_limit" | "model_error" | null;
+  detail: string | null;
+  model: string | null;
+  started_at: string | null;
+  ended_at: string | null;
+  /** What the agent has said in this turn. */
+  text: string;
+  /** The result that it handed in, if one was asked for. */
+  value: unknown;
+  /** Why `value` does not fit what was asked for. */
+  value_problem: string | null;
+  /** Which of the prompts it answers, from 0. */
+  position: number;
 }
 
 export interface Report {
@@ -1287,6 +1328,8 @@ export interface Operations {
   "client.next_calls": { arguments: ClientNextCallsArguments; result: Calls };
   /** Give an agent the result of its call. */
   "client.answer_call": { arguments: ClientAnswerCallArguments; result: null };
+  /** Look up many prompts in the cache, as `mission.spawn` would, and start nothing. */
+  "client.recorded": { arguments: ClientRecordedArguments; result: RecordedTurn[] };
   /** Begin a map: missions that share a budget and "Allow for this session", and keep no process. */
   "client.open_batch": { arguments: ClientOpenBatchArguments; result: Batch };
   /** End a map, and kill its missions that still run. */

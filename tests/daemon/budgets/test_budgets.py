@@ -38,6 +38,8 @@ def test_a_budget_per_mission_holds_for_each_unless_the_call_gives_its_own(lab, 
         with refused("quota", "1 of 1 runs"):
             mission.run("Two")
     assert lab.mission(agent.run("One", budget={"runs": 2}).mission_id).run("Two").text == "Heard: Two"
+    with refused("quota", "1 of 1 runs"):
+        lab.mission(agent.run("One", budget={"tokens": 999}).mission_id).run("Two")
 
 
 def test_a_projects_budget_is_shared_and_stops_a_running_turn_at_its_next_step(lab, new_agent, tmp_path):

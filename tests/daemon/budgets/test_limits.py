@@ -1,4 +1,5 @@
 import asyncio
+import os
 
 import pytest
 from hypothesis import given
@@ -47,6 +48,18 @@ def test_a_mission_that_waits_for_a_card_holds_no_place_and_needs_one_to_go_on(l
     assert lab.missions.transcript(asking.id).mission.state == "queued"
     busy.stop()
     assert asking.wait().text == "allowed"
+
+
+def test_a_mission_that_waits_for_a_notebooks_cell_holds_no_place(lab, new_agent, limit, tmp_path):
+    agent, path = new_agent(permission_mode="bypass"), tmp_path / "slow.ipynb"
+    os.mkfifo(tmp_path / "gate")
+    cell = lab.notebooks.insert(path, "open('gate').read()").cell
+    limit(concurrent_missions=1)
+    waiting = agent.spawn(steps(call("notebook_run", path=str(path), cell=cell)))
+    with (tmp_path / "gate").open("w") as gate:
+        assert agent.run("Meanwhile").text == "Heard: Meanwhile"
+        gate.write("OPENED")
+    assert "OPENED" in waiting.wait().text
 
 
 def test_work_handed_down_needs_no_second_place_and_ends_at_the_depth_limit(lab, agent, limit):

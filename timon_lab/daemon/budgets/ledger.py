@@ -2,9 +2,9 @@
 
 import shlex
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.core.clock import new_id
@@ -99,11 +99,16 @@ class Ledger:
             self._events.publish(ChangedEvent(topic="budgets"))
 
     def gauges(self, mission: Mission, runs: int) -> list[Gauge]:
-        """All that hold for a mission. Of those per mission, its own replaces the others."""
+        """All that hold for a mission. A limit of its own replaces the same limit per mission."""
         payers, own = _payers(mission.agent_id, mission.project), Key("mission", mission.id, "mission")
-        keys = [own] if own in self.budgets else [Key(*payer, "mission") for payer in payers]
-        keys += [Key(*payer, "day") for payer in payers]
-        gauges = [self.gauge(key, Spent.of(mission, runs)) for key in keys if key in self.budgets]
+        replaced = dict.fromkeys(self.budgets.get(own, Budget()).model_dump(exclude_none=True))
+        gauges = []
+        for key in (own, *(Key(*payer, per) for payer in payers for per in get_args(Period))):
+            if key in self.budgets:
+                gauge = self.gauge(key, Spent.of(mission, runs))
+                if key != own and key.per == "mission":
+                    gauge = replace(gauge, budget=gauge.budget.model_copy(update=replaced))
+                gauges.append(gauge)
         if batch := self.batches.get(mission.batch_id or ""):
             fix = "Each run of a map has its budget anew."
             gauges.append(Gauge("the map's budget", batch.budget, batch.spent, fix))

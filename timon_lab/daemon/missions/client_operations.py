@@ -1,17 +1,24 @@
 """What a client needs behind `data=`, `tools=` and `map`."""
 
 import asyncio
+from contextlib import suppress
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from timon_lab.daemon.budgets.ledger import require_measurable
-from timon_lab.daemon.core.arguments import Ordinal, Seconds
+from timon_lab.daemon.core.arguments import Label, Ordinal, Seconds
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.budgets import Budget
 from timon_lab.model.errors import TimonError
-from timon_lab.model.functions import Batch, CallResult, Calls, Upload
+from timon_lab.model.functions import Batch, CallResult, Calls, Offer, Upload
+from timon_lab.model.missions import Attachment, Prompt, RecordedTurn
 
 from .cell_link import CellLink
-from .messages import decoded
+from .messages import Order, decoded
+from .starting import Setup, Starter
 from .supervisor import Missions
 
 
@@ -46,6 +53,30 @@ class ClientOperations:
         link = self._link(caller, mission_id, turn)
         if link and (call := link.answer(call_id, result)) and call.token:
             self._around.tokens.revoke(call.token)
+
+    @operation("client.recorded", right="missions:run")
+    async def recorded(
+        self,
+        caller: Principal,
+        agent: str,
+        prompts: Annotated[list[Prompt], Field(max_length=1000)],
+        *,
+        attachments: list[Attachment] | None = None,
+        model: Label | None = None,
+        thinking: Label | None = None,
+        output_schema: dict[str, Any] | None = None,
+        offer: Offer | None = None,
+    ) -> list[RecordedTurn]:
+        """Look up many prompts in the cache, as `mission.spawn` would, and start nothing."""
+        order = partial(
+            Order, attachments=attachments or [], output_schema=output_schema, offer=offer or Offer()
+        )
+        orders = {}
+        for position, prompt in enumerate(prompts):
+            with suppress(TimonError):  # What cannot be sent was never recorded.
+                orders[position] = order(prompt.text, variant=prompt.variant)
+        setup = Setup(model=model, thinking=thinking)
+        return await Starter(self._missions).recorded(caller, self._around.agents.named(agent), orders, setup)
 
     @operation("client.open_batch", right="missions:run", writes=True)
     async def open_batch(self, caller: Principal, agent: str, *, budget: Budget | None = None) -> Batch:

@@ -63,10 +63,10 @@ def _parsed(text: str) -> list[Any]:
 class ResultDesk:
     """Takes one turn's result. The first value and two corrections are looked at."""
 
-    def __init__(self, check: Callable[[Any], Awaitable[str | None]]) -> None:
+    def __init__(self, schema: Schema, check: Callable[[Any], Awaitable[str | None]]) -> None:
         self.value: Any = None
         self.problem: str | None = "No result was handed in."
-        self._check = check
+        self._schema, self._check = schema, check
         self._tries = 0
         self._submitted = False
         self._checking = asyncio.Lock()
@@ -95,9 +95,11 @@ class ResultDesk:
         """For an agent that stopped talking with no result. Returns what to send back to it, if anything."""
         if parsed := _parsed(text.strip()):
             await self._try(parsed)
-        elif text.strip() and not self._submitted:
+        elif text.strip() and json.dumps(text.strip()) in json.dumps(self._schema):
+            # One of its choices. Other prose is no result, not even a string: it may be a refusal.
             await self._try([text.strip()])
         else:
+            self.value = self.value if self._submitted else text.strip()
             self._tries += 1
         return f"I have no result that fits.\n{self.problem}\nCorrect it, and {HOW}" if self.wanting else None
 

@@ -51,7 +51,7 @@ class RunningTurn:
         self.number, self.message, self.link = recorder.turn.turn, message, link
         self.place = Place(around.places, moved)
         self.audience = Audience(self.number, message.unattended, self.place)
-        self.desk = None if message.output_schema is None else ResultDesk(self._check)
+        self.desk = None if message.output_schema is None else ResultDesk(message.output_schema, self._check)
         self.tokens: list[str] = []
         """Lent to code that the agent runs in the waiting kernel."""
         self.halt: Interrupted | None = None

@@ -3,7 +3,6 @@
 import asyncio
 import os
 import shutil
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,10 +16,9 @@ from timon_lab.daemon.store.database import Connection, insert
 from timon_lab.model.agents import Agent
 from timon_lab.model.budgets import Budget
 from timon_lab.model.errors import TimonError
-from timon_lab.model.missions import Mission, Origin, Usage
-from timon_lab.model.transcript import Part
+from timon_lab.model.missions import Mission, Origin, RecordedTurn, Usage
 
-from .cache import cache_key, conversation_until, recorded_reply
+from .cache import SoFar, cache_key, conversation_until, recorded_reply, recorded_turns
 from .conversation import Conversation
 from .messages import Message, Order, compose, record_of
 from .rows import Stored, mission_row, select_mission
@@ -69,29 +67,49 @@ class Starter:
     def __init__(self, missions: Missions) -> None:
         self._missions, self._around = missions, missions.around
 
-    async def spawn(self, caller: Principal, agent: Agent, order: Order, setup: Setup) -> Mission:
+    async def recorded(
+        self, caller: Principal, agent: Agent, orders: dict[int, Order], setup: Setup
+    ) -> list[RecordedTurn]:
+        """What the cache has for first messages, by their positions. Nothing is started."""
+        mission, prompt = await self._draft(caller, agent, "", setup)
+
+        def keys() -> dict[str, int]:
+            uploads = self._around.uploads
+            return {cache_key(order, mission, prompt, SoFar(), uploads): n for n, order in orders.items()}
+
+        found = await asyncio.to_thread(keys)
+        return await self._around.store.read(lambda connection: recorded_turns(connection, found))
+
+    async def _draft(self, caller: Principal, agent: Agent, title: str, setup: Setup) -> tuple[Mission, str]:
+        """The mission that would start, and its prompt."""
         backend = self._around.backends.get(agent.backend).describe()
-        require_measurable(setup.budget or Budget(), backend)
-        parent_id = caller.mission_id or setup.parent_id
+        parent = await self._parent(caller.mission_id or setup.parent_id)
+        # What a map's row hands down is paid from the map's budget, and ends with the map.
+        inherited = parent.batch_id if parent and parent.batch_id in self._around.ledger.batches else None
         mission = Mission(
             id=new_id(),
             agent=agent.name,
             agent_id=agent.id,
-            title=_title(order),
+            title=title,
             model=setup.model or agent.model,
             thinking=setup.thinking or agent.thinking,
             owner=caller.account,
             started_by=caller.name,
             origin=setup.origin,
-            parent_id=parent_id,
-            depth=await self._depth_below(parent_id),
-            batch_id=setup.batch_id,
+            parent_id=parent.id if parent else None,
+            depth=parent.depth + 1 if parent else 0,
+            batch_id=setup.batch_id or inherited,
             started_at=now(),
             updated_at=now(),
             **agent.model_dump(include={"project", "backend", "cwd", "permission_mode"}),
         )
-        system_prompt = await asyncio.to_thread(build_prompt, self._around.home, agent, backend)
-        key, recorded = await self._look_up(order, mission, system_prompt, [])
+        return mission, await asyncio.to_thread(build_prompt, self._around.home, agent, backend)
+
+    async def spawn(self, caller: Principal, agent: Agent, order: Order, setup: Setup) -> Mission:
+        backend = self._around.backends.get(agent.backend).describe()
+        require_measurable(setup.budget or Budget(), backend)
+        mission, system_prompt = await self._draft(caller, agent, _title(order), setup)
+        key, recorded = await self._look_up(order, mission, system_prompt, SoFar())
         if recorded is not None:
             return recorded
         if not backend.installed:
@@ -126,7 +144,7 @@ class Starter:
         return accepted
 
     async def _branch(
-        self, caller: Principal, trunk: Conversation, so_far: Sequence[Part], order: Order, key: str | None
+        self, caller: Principal, trunk: Conversation, so_far: SoFar, order: Order, key: str | None
     ) -> Mission:
         """The CLI's conversation cannot be wound back, so a new mission is given the record until then."""
         fresh = {"id": new_id(), "title": _title(order), "started_at": now(), "updated_at": now()}
@@ -135,7 +153,7 @@ class Starter:
         if old.exists():
             await asyncio.to_thread(shutil.copytree, old, new, symlinks=True, copy_function=os.link)
         message = await self._compose(caller, order, mission, key)
-        record = BRANCH + record_of(so_far).replace(str(old), str(new))
+        record = BRANCH + record_of(so_far.parts).replace(str(old), str(new))
         budget = self._around.ledger.budgets.get(Key("mission", trunk.mission.id, "mission"))
         return await self._open(
             mission, trunk.system_prompt, replace(message, appendix=record + message.appendix), budget
@@ -169,7 +187,7 @@ class Starter:
         return replace(message, cache_key=key)
 
     async def _look_up(
-        self, order: Order, mission: Mission, system_prompt: str, so_far: Sequence[Part]
+        self, order: Order, mission: Mission, system_prompt: str, so_far: SoFar
     ) -> tuple[str | None, Mission | None]:
         if order.cache == "off":
             return None, None
@@ -178,9 +196,9 @@ class Starter:
             return key, None
         return key, await self._around.store.read(lambda connection: recorded_reply(connection, key))
 
-    async def _depth_below(self, parent_id: str | None) -> int:
+    async def _parent(self, parent_id: str | None) -> Mission | None:
         if parent_id is None:
-            return 0
+            return None
         parent = await self._around.store.read(lambda connection: select_mission(connection, parent_id))
         if parent.depth >= (limit := self._around.places.limits.delegation_depth):
             raise TimonError(
@@ -188,4 +206,4 @@ class Starter:
                 f"Work is handed down {limit} levels at most, and mission {parent_id} is that deep. "
                 "Do it there, or raise the limit with `timon limit set --delegation-depth`.",
             )
-        return parent.depth + 1
+        return parent

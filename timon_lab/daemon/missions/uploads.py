@@ -3,6 +3,7 @@
 import hashlib
 import os
 import shutil
+import threading
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,8 @@ from timon_lab.model.errors import TimonError
 from timon_lab.model.functions import UPLOAD_BYTES, Upload
 
 UNUSED_SECONDS = 24 * 3600
+# File systems allow a file only so many.
+MOST_LINKS = 30_000
 
 
 @dataclass
@@ -29,6 +32,7 @@ class Uploads:
     def __init__(self, home: Home) -> None:
         self._folder = home.root / ".uploads"
         self._held: dict[str, _Held] = {}
+        self._linking = threading.Lock()
 
     def clear(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
@@ -56,7 +60,10 @@ class Uploads:
         """As a read-only link, so that the rows of a map share one copy."""
         self._find(upload_id).attached = True
         path.parent.mkdir(parents=True, exist_ok=True)
-        os.link(self._folder / upload_id, path)
+        with self._linking:
+            if (shared := self._folder / upload_id).stat().st_nlink >= MOST_LINKS:
+                Path(shutil.copy(shared, shared.with_suffix(".next"))).replace(shared)
+            os.link(shared, path)
         path.chmod(0o400)
 
     def drop(self, upload_id: str) -> None:

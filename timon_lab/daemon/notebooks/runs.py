@@ -1,6 +1,7 @@
 """Starts runs, and keeps each until its caller has heard how it ended, so that none runs twice."""
 
 import asyncio
+from contextlib import nullcontext
 from pathlib import Path
 
 from timon_lab.model.errors import TimonError
@@ -36,7 +37,9 @@ class Runs:
         else:
             await self._call_off_if_stuck(access, key, run)
         left = access.began + LONGEST_CALL_SECONDS - asyncio.get_running_loop().time()
-        await asyncio.wait([run.work], timeout=max(0, min(timeout, left)))
+        turn = access.conversation and access.conversation.running
+        async with turn.place.waiting() if turn else nullcontext():
+            await asyncio.wait([run.work], timeout=max(0, min(timeout, left)))
         if run.work.done() and self._runs.get(key) is run:
             del self._runs[key]
         return await run.result()

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -72,6 +73,11 @@ def as_rows(table: "pyarrow.Table") -> Table:
         if pyarrow.types.is_decimal(field.type):
             number = float if field.type.scale else int
             columns[index] = [None if value is None else number(value) for value in columns[index]]
+        elif pyarrow.types.is_floating(field.type):
+            # JSON has no infinity, and null would read as missing.
+            columns[index] = [
+                each if each is None or math.isfinite(each) else str(each) for each in columns[index]
+            ]
     rows = to_jsonable_python(list(zip(*columns, strict=True)), bytes_mode="base64", fallback=str)
     return Table(columns=table.column_names, rows=rows)
 
