@@ -387,11 +387,12 @@ class BudgetsApi:
     def __init__(self, call: Call) -> None:
         self._call = call
 
-    def set(self, *, agent: str | None = None, project: str | None = None, mission: str | None = None, per: Literal['day', 'mission'] | None = None, tokens: int | None = None, usd: float | None = None, runs: int | None = None) -> BudgetStatus:
+    def set(self, *, agent: str | None = None, project: str | None = None, mission: str | None = None, per: Literal['day', 'mission'] | None = None, tokens: int | None = None, usd: float | None = None, runs: int | None = None, replace: bool = False) -> BudgetStatus:
         """Set a budget for one agent, project or mission, or with none named, for all agents together.
 
-        It is `per` day, or for each mission. Limits that are not given stay as they are."""
-        return one(BudgetStatus, self._call('budget.set', {'agent': agent, 'project': project, 'mission': mission, 'per': per, 'tokens': tokens, 'usd': usd, 'runs': runs}))
+        It is `per` day, or for each mission. Limits that are not given stay as they are, or with `replace`
+        are dropped."""
+        return one(BudgetStatus, self._call('budget.set', {'agent': agent, 'project': project, 'mission': mission, 'per': per, 'tokens': tokens, 'usd': usd, 'runs': runs, 'replace': replace}))
 
     def clear(self, *, agent: str | None = None, project: str | None = None, mission: str | None = None, per: Literal['day', 'mission'] | None = None) -> None:
         """Remove a budget, named as for `budget.set`."""

@@ -193,6 +193,7 @@ export interface BudgetSetArguments {
   tokens?: number | null;
   usd?: number | null;
   runs?: number | null;
+  replace?: boolean;
 }
 
 export interface BudgetStatus {

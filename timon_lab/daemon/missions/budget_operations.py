@@ -31,10 +31,12 @@ class BudgetOperations:
         tokens: Amount | None = None,
         usd: Dollars | None = None,
         runs: Amount | None = None,
+        replace: bool = False,
     ) -> BudgetStatus:
         """Set a budget for one agent, project or mission, or with none named, for all agents together.
 
-        It is `per` day, or for each mission. Limits that are not given stay as they are.
+        It is `per` day, or for each mission. Limits that are not given stay as they are, or with `replace`
+        are dropped.
         """
         key, backend = await self._key(agent, project, mission, per)
         given = Budget(tokens=tokens, usd=usd, runs=runs)
@@ -42,7 +44,7 @@ class BudgetOperations:
             raise TimonError("invalid", "Give `tokens`, `usd` or `runs`. `budget clear` removes a budget.")
         if backend is not None:
             require_measurable(given, self._around.backends.get(backend).describe())
-        before = self._ledger.budgets.get(key, Budget())
+        before = Budget() if replace else self._ledger.budgets.get(key, Budget())
         await self._ledger.put(key, before.model_copy(update=given.model_dump(exclude_none=True)))
         return await self._status(key)
 
