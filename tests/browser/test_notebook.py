@@ -1,8 +1,14 @@
+import os
+import re
+from pathlib import Path
+
+import nbformat
 from playwright.sync_api import expect
 
 from tests.browser.lab_page import ChatView, LabPage
 from tests.support.puppets import shell, steps
 
+GUIDES = Path(__file__).parents[2] / "notebooks"
 CONNECT = "import timon_lab\nlab = timon_lab.connect()\n"
 
 
@@ -79,6 +85,57 @@ def test_the_transcript_left_in_a_cell_loads_no_image_and_keeps_commands_as_text
     expect(transcript).to_contain_text("From $5 to $10")
     assert transcript.locator("img").count() == 0
     assert "echo $HOME $PATH" in transcript.locator("summary").inner_text()
+
+
+def test_one_answer_in_a_blocked_cell_covers_a_map_which_then_leaves_no_widget(ui, agent, tmp_path):
+    os.mkfifo(gate := tmp_path / "gate")
+    rows = [steps(shell("make"))] * 2 + [steps(shell("make"), {"hold": str(gate)})]
+    run = f"lab.agent({agent.name!r}).map(pd.Series({rows!r}), '{{value}}', concurrency=2)"
+    ui.open_notebook(f"{CONNECT}import pandas as pd\nprint({run}.text.tolist())")
+    ui.run_all()
+
+    output = ui.cells.first.locator(".jp-OutputArea")
+    expect(output).to_contain_text("0 of 3 rows done")
+    expect(output).to_contain_text("2 rows wait for your answer.")
+    for_all = ChatView(output).button("Allow for this map")
+    expect(for_all).to_have_attribute("title", re.compile("every row, until the map ends"))
+    asking = ChatView(output).card.get_attribute("data-mission")
+    for_all.click()
+    expect(output.locator("progress")).to_have_js_property("value", 2)
+    gate.write_text("")
+
+    expect(output).to_contain_text("['allowed', 'allowed', 'allowed']")
+    expect(output.locator(".timon-map")).to_have_text("3 of 3 rows done")
+    expect(output.locator("progress, .timon-widget")).to_have_count(0)
+    saved = ui.page.evaluate("JSON.stringify(jupyterapp.shell.currentWidget.model.toJSON())")
+    assert "3 of 3 rows done" in saved
+    assert "jupyter.widget" not in saved
+    ui.command("timon:open-chat-tab", agent=agent.name, missionId=asking)
+    expect(ui.page.locator(".timon-tab").get_by_title("Allowed for this map")).to_be_visible()
+
+
+def test_a_guide_is_copied_unrun_into_the_launchers_folder_and_never_over_a_file(ui, server):
+    folder = server.root / "my guides"
+    folder.mkdir()
+    tour = nbformat.read(GUIDES / "tour.ipynb", 4)
+    mine = folder / "agents-from-cells.ipynb"
+    nbformat.write(
+        nbformat.v4.new_notebook(cells=[nbformat.v4.new_raw_cell("Mine.")], metadata=tour.metadata), mine
+    )
+    written = mine.read_bytes()
+
+    for card, first_cell in [("Tour", "A tour of Timon Lab"), ("Agents from cells", "Mine.")]:
+        ui.command("launcher:create", cwd=folder.name)
+        ui.page.locator(".jp-LauncherCard:visible", has_text=card).click()
+        expect(ui.cells.filter(has_text=first_cell)).to_be_visible()
+
+    copy = nbformat.read(folder / "tour.ipynb", 4)
+    assert [cell.source for cell in copy.cells] == [cell.source for cell in tour.cells]
+    assert not any(
+        cell.get("outputs") or cell.get("execution_count") or cell.metadata.get("tags") for cell in copy.cells
+    )
+    assert mine.read_bytes() == written
+    assert sorted(path.name for path in folder.glob("*.ipynb")) == [mine.name, "tour.ipynb"]
 
 
 def test_without_the_lab_extension_a_blocked_cell_still_takes_answers_and_can_be_stopped(

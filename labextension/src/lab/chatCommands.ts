@@ -140,7 +140,7 @@ export const chatCommandsPlugin: JupyterFrontEndPlugin<void> = {
         chat => chat.openCard
       ),
       allow: answering('Allow the Open Request', 'allow'),
-      'allow-session': answering('Allow the Open Request for This Session', 'allow_session'),
+      'allow-session': answering('Allow the Open Request for This Session or Map', 'allow_session'),
       'allow-always': answering('Always Allow the Open Request', 'allow_always'),
       deny: answering('Deny the Open Request', 'deny'),
       stop: onWhole("Stop the Agent's Turn", chat => chat.stop(), running),

@@ -1,7 +1,9 @@
 import { agentCommandsPlugin } from './agentCommands';
 import { attentionPlugin } from './attention';
+import { budgetsPlugin } from './budgets';
 import { cellPlugins } from './cells';
 import { chatCommandsPlugin } from './chatCommands';
+import { guidesPlugin } from './guides';
 import { missionsPlugin } from './missions';
 import { multichatsPlugin } from './multichats';
 import { panelPlugin } from './panel';
@@ -15,6 +17,8 @@ export default [
   tabsPlugin,
   missionsPlugin,
   multichatsPlugin,
+  budgetsPlugin,
+  guidesPlugin,
   agentCommandsPlugin,
   chatCommandsPlugin,
   attentionPlugin,

@@ -11,9 +11,10 @@ import { relativePath } from '../views/common/format';
 import type { Confirmation, Host } from '../views/host';
 import { attempt, type Services, startServices } from '../views/services';
 import { notebookAccess } from './notebooks';
-import { IServices, OPEN_MULTICHAT, OPEN_TAB, SHOW_MISSIONS } from './tokens';
+import { IServices, OPEN_MULTICHAT, OPEN_TAB, OPEN_TOUR, SHOW_BUDGETS, SHOW_MISSIONS } from './tokens';
 
 const TOAST_MS = 8000;
+const PAGES = { missions: SHOW_MISSIONS, multichat: OPEN_MULTICHAT, tour: OPEN_TOUR };
 
 function labTransport(settings: ServerConnection.ISettings): Transport {
   return {
@@ -57,7 +58,8 @@ export const servicesPlugin: JupyterFrontEndPlugin<Services> = {
         attempt(host, () => app.commands.execute('filebrowser:open-path', { path, dontShowBrowser: true }));
       },
       openChat: target => app.commands.execute(OPEN_TAB, target),
-      openPage: page => app.commands.execute(page === 'missions' ? SHOW_MISSIONS : OPEN_MULTICHAT),
+      openPage: page => app.commands.execute(PAGES[page]),
+      openBudgets: at => app.commands.execute(SHOW_BUDGETS, { ...at }),
       notebook: notebooks ? notebookAccess(notebooks) : undefined,
       highlight: languages
         ? (code, name, into) => languages.highlight(code, languages.findBest(name, false), into)

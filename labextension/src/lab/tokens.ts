@@ -38,6 +38,8 @@ export interface MultichatTabs {
 export const IMultichatTabs = new Token<MultichatTabs>('timon-lab:IMultichatTabs', 'The Multichat tabs.');
 
 export const SHOW_MISSIONS = 'timon:show-missions';
+export const SHOW_BUDGETS = 'timon:show-budgets';
+export const OPEN_TOUR = 'timon:open-tour';
 export const OPEN_MULTICHAT = 'timon:open-multichat';
 export const OPEN_TAB = 'timon:open-chat-tab';
 export const CATEGORY = 'Timon';

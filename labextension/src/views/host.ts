@@ -1,10 +1,17 @@
-import type { Attachment } from '../api/generated';
+import type { Attachment, Limits } from '../api/generated';
 
 export interface Confirmation {
   title: string;
   body: string;
   /** The label of the button that goes ahead. */
   action: string;
+}
+
+export interface BudgetsTarget {
+  /** The page also offers this mission's own budget. */
+  missionId?: string;
+  /** The field that gets the keyboard. */
+  limit?: keyof Limits;
 }
 
 /** What the page around the views offers. Outside JupyterLab, the optional parts are absent. */
@@ -18,7 +25,8 @@ export interface Host {
   currentFolder?(): string;
   openFile?(absolutePath: string): void;
   openChat?(target: { agent: string; missionId: string | null }): Promise<unknown>;
-  openPage?(page: 'missions' | 'multichat'): Promise<unknown>;
+  openPage?(page: 'missions' | 'multichat' | 'tour'): Promise<unknown>;
+  openBudgets?(at?: BudgetsTarget): Promise<unknown>;
   notebook?: NotebookAccess;
 }
 

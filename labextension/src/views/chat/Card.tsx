@@ -10,10 +10,21 @@ import { outcomeOf } from './approvals';
 import { loadDraft, saveDraft } from './drafts';
 import { ToolInput, useShortTitle } from './ToolCall';
 
-const WIDER_ANSWERS = [
-  { answer: 'allow_session', label: 'Allow for this session', lasts: "Until the agent's process ends" },
-  { answer: 'allow_always', label: 'Always allow', lasts: 'For this agent, until you revoke it' }
-];
+const FOR_SESSION = {
+  answer: 'allow_session',
+  label: 'Allow for this session',
+  lasts: "Until the agent's process ends"
+};
+const FOR_MAP = {
+  answer: 'allow_session',
+  label: 'Allow for this map',
+  lasts: 'For every row, until the map ends'
+};
+const ALWAYS = {
+  answer: 'allow_always',
+  label: 'Always allow',
+  lasts: 'For this agent, until you revoke it'
+};
 
 const ASKS: Partial<Record<ToolCall['kind'], string>> = {
   shell: 'Run this command?',
@@ -73,6 +84,7 @@ function Permission({ request, busy, answer }: AnswerProps) {
   const [noting, setNoting] = useState(() => loadDraft(request.id).text !== '');
   const { call } = request;
   const title = useShortTitle(request.title);
+  const widerAnswers = [request.batch_id ? FOR_MAP : FOR_SESSION, ALWAYS];
   const showsItself = call && (call.command ?? call.url ?? call.changes.length);
   return (
     <>
@@ -98,16 +110,18 @@ function Permission({ request, busy, answer }: AnswerProps) {
             </Button>
           </div>
           <div className="timon-card-links">
-            {WIDER_ANSWERS.filter(wider => request.answers.includes(wider.answer)).map(wider => (
-              <LinkButton
-                key={wider.answer}
-                title={`${wider.lasts}: ${request.covers ?? title}`}
-                disabled={busy}
-                onClick={() => answer(wider.answer)}
-              >
-                {wider.label}
-              </LinkButton>
-            ))}
+            {widerAnswers
+              .filter(wider => request.answers.includes(wider.answer))
+              .map(wider => (
+                <LinkButton
+                  key={wider.answer}
+                  title={`${wider.lasts}: ${request.covers ?? title}`}
+                  disabled={busy}
+                  onClick={() => answer(wider.answer)}
+                >
+                  {wider.label}
+                </LinkButton>
+              ))}
             <LinkButton onClick={() => setNoting(true)}>Deny with a note…</LinkButton>
           </div>
         </>

@@ -53,7 +53,9 @@ export function MissionList({ agent, initially, current, onOpen }: MissionListPr
               {mission.open_requests} to answer
             </span>
           ) : (
-            <span className="timon-hint">{age(mission.updated_at, now)}</span>
+            <span className="timon-hint">
+              {mission.state === 'queued' ? 'queued' : age(mission.updated_at, now)}
+            </span>
           )}
         </button>
       ))}

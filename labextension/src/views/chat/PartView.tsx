@@ -1,6 +1,7 @@
 import { memo, useState } from 'react';
 
 import type { PlanStep, Turn, UserPart } from '../../api/generated';
+import { BudgetsLink } from '../budgets/BudgetsLink';
 import { Icon, LinkButton } from '../common/buttons';
 import { Fold } from '../common/Fold';
 import { compactCount, dollars, duration } from '../common/format';
@@ -29,8 +30,15 @@ export const PartView = memo(function PartView({ part, approval, missionId }: Li
       );
     case 'notice':
       return (
-        <div className="timon-notice">
-          <Prose text={part.text} />
+        <div className="timon-notice" data-warning={part.warning}>
+          {part.warning && (
+            <span className="timon-status" role="img" aria-label="Warning">
+              <Icon name="warning" />
+            </span>
+          )}
+          <span>
+            <Prose text={part.text} />
+          </span>
         </div>
       );
     case 'plan':
@@ -124,6 +132,8 @@ function Interruption({ turn }: { turn: Turn }) {
           <Prose text={turn.detail} />
         </div>
       )}
+      {turn.reason === 'budget' && <BudgetsLink missionId={turn.mission_id}>Raise the budget…</BudgetsLink>}
+      {turn.reason === 'stalled' && <BudgetsLink limit="silence_seconds">Change the limit…</BudgetsLink>}
     </div>
   );
 }

@@ -2,6 +2,8 @@ import { useCallback, useEffect } from 'react';
 
 import { isRunning } from '../../api/catalogue';
 import { type Conversation, isOpenCard } from '../../api/conversation';
+import type { Mission } from '../../api/generated';
+import { BudgetsLink } from '../budgets/BudgetsLink';
 import { LinkButton } from '../common/buttons';
 import { Failure, Loading, Problem } from '../common/states';
 import { FolderContext } from '../markdown/Link';
@@ -9,7 +11,7 @@ import { useStore } from '../services';
 import { joinApprovals } from './approvals';
 import { PartView } from './PartView';
 import { Scroller } from './Scroller';
-import { describeState } from './status';
+import { StateMark } from './status';
 
 interface TranscriptProps {
   conversation: Conversation;
@@ -17,6 +19,18 @@ interface TranscriptProps {
   turn?: number;
   /** When this changes, the view goes to the end. */
   jump?: number;
+}
+
+function InLine({ mission }: { mission: Mission }) {
+  return (
+    <div className="timon-in-line timon-hint" role="status">
+      <StateMark mission={mission} />
+      <span>
+        Queued until another mission makes room.{' '}
+        <BudgetsLink limit="concurrent_missions">Change the limit…</BudgetsLink>
+      </span>
+    </div>
+  );
 }
 
 export function Transcript({ conversation, turn, jump }: TranscriptProps) {
@@ -61,7 +75,12 @@ export function Transcript({ conversation, turn, jump }: TranscriptProps) {
             <PartView key={`${line.part.seq} ${line.part.at}`} {...line} missionId={mission.id} />
           )
         )}
-        {busy && <Loading label={`${behindOthers ? 'Queued' : describeState(mission)}…`} />}
+        {busy &&
+          (mission.state === 'queued' ? (
+            <InLine mission={mission} />
+          ) : (
+            <Loading label={behindOthers ? 'Queued…' : 'Working…'} />
+          ))}
         {mission.state === 'closed' && turn === undefined && (
           <div className="timon-notice">This conversation is closed. A message opens it again.</div>
         )}

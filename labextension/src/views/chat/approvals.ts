@@ -15,6 +15,7 @@ export interface Line {
 }
 
 export function outcomeOf(request: Request): string {
+  if (request.batch_id && request.answer === 'allow_session') return 'Allowed for this map';
   return OUTCOMES[request.answer ?? ''] ?? 'Not answered';
 }
 

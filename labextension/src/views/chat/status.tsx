@@ -24,13 +24,23 @@ export const STATES: Record<Mission['state'], string> = {
 };
 
 export function describeState({ state, reason }: Mission): string {
+  if (state === 'queued') return 'Queued for a place';
   return state === 'interrupted' && reason ? REASONS[reason] : STATES[state];
+}
+
+/** For a narrow column. */
+export function briefState(mission: Mission): string {
+  const { state, reason } = mission;
+  if (state === 'interrupted' && reason === 'budget') return 'Out of budget';
+  if (state === 'interrupted' && reason === 'stalled') return 'Stalled';
+  return state === 'waiting' ? 'Waiting' : state === 'queued' ? STATES[state] : describeState(mission);
 }
 
 export function StateMark({ mission }: { mission: Mission }) {
   const { state, reason } = mission;
   const status = state === 'interrupted' && reason === 'stopped' ? reason : state;
   const icons = {
+    queued: 'clock',
     waiting: 'circle',
     turn_done: 'check',
     stopped: 'stop',
@@ -40,7 +50,7 @@ export function StateMark({ mission }: { mission: Mission }) {
   const label = describeState(mission);
   return (
     <span className="timon-status" data-status={status} role="img" aria-label={label} title={label}>
-      {status === 'working' || status === 'queued' ? <Spinner /> : <Icon name={icons[status]} />}
+      {status === 'working' ? <Spinner /> : <Icon name={icons[status]} />}
     </span>
   );
 }

@@ -1,20 +1,23 @@
 import { type ReactNode, useId } from 'react';
 
-import { Prose } from './states';
+import { Problem, Prose } from './states';
 
 interface FieldProps {
   label: string;
   hint?: ReactNode;
-  children: (control: { id: string; 'aria-describedby': string }) => ReactNode;
+  /** Why its value was refused. */
+  error?: string;
+  children: (control: { id: string; 'aria-describedby': string; 'aria-invalid'?: true }) => ReactNode;
 }
 
-export function Field({ label, hint, children }: FieldProps) {
+export function Field({ label, hint, error, children }: FieldProps) {
   const id = useId();
   return (
     <div className="timon-field">
       <label htmlFor={id}>{label}</label>
-      {children({ id, 'aria-describedby': `${id}-hint` })}
+      {children({ id, 'aria-describedby': `${id}-hint`, 'aria-invalid': error ? true : undefined })}
       <div id={`${id}-hint`} className="timon-hint">
+        <Problem message={error} />
         {typeof hint === 'string' ? <Prose text={hint} /> : hint}
       </div>
     </div>
@@ -26,18 +29,21 @@ interface TextFieldProps {
   value: string;
   onChange: (value: string) => void;
   hint?: ReactNode;
+  error?: string;
   placeholder?: string;
   /** Makes it a text area. */
   rows?: number;
   /** For names, paths and commands. */
   code?: boolean;
+  /** The name by which a command finds it. */
+  'data-control'?: string;
   autoFocus?: boolean;
 }
 
-export function TextField({ label, hint, onChange, code = false, ...props }: TextFieldProps) {
+export function TextField({ label, hint, error, onChange, code = false, ...props }: TextFieldProps) {
   const Control = props.rows ? 'textarea' : 'input';
   return (
-    <Field label={label} hint={hint}>
+    <Field label={label} hint={hint} error={error}>
       {control => (
         <Control
           {...control}
@@ -57,6 +63,8 @@ interface SelectFieldProps<Value extends string> {
   value: Value;
   options: { value: Value; label: string }[];
   onChange: (value: Value) => void;
+  error?: string;
+  autoFocus?: boolean;
   hint?: ReactNode;
 }
 
@@ -67,9 +75,14 @@ export function SelectField<Value extends string>(props: SelectFieldProps<Value>
     ? options
     : [...options, { value, label: value }];
   return (
-    <Field label={props.label} hint={props.hint}>
+    <Field label={props.label} hint={props.hint} error={props.error}>
       {control => (
-        <select {...control} value={value} onChange={event => props.onChange(event.target.value as Value)}>
+        <select
+          {...control}
+          autoFocus={props.autoFocus}
+          value={value}
+          onChange={event => props.onChange(event.target.value as Value)}
+        >
           {shown.map(option => (
             <option key={option.value} value={option.value}>
               {option.label}

@@ -2,7 +2,7 @@ import { memo } from 'react';
 
 import { isRunning } from '../../api/catalogue';
 import type { Backend, Mission } from '../../api/generated';
-import { describeState, StateMark } from '../chat/status';
+import { briefState, describeState, StateMark } from '../chat/status';
 import { IconButton } from '../common/buttons';
 import { compactCount, dollars, exactCount, totalTokens, UNKNOWN } from '../common/format';
 import { NoModelBadge, titleBesideBadge } from '../common/Header';
@@ -47,7 +47,7 @@ export const Row = memo(function Row({ session, mission, backend, id, index, sel
   const tokens = totalTokens(mission);
   const cells: [column: (typeof COLUMNS)[number], text: string, hover?: string | null][] = [
     ['Agent', mission.agent],
-    ['State', mission.state === 'waiting' ? 'Waiting' : describeState(mission), mission.detail],
+    ['State', briefState(mission), mission.detail ?? describeState(mission)],
     ['Project', mission.project ?? ''],
     ['Backend', backend ? titleBesideBadge(backend) : mission.backend, mission.model],
     ['Origin', mission.origin, `Started by ${mission.started_by}`],

@@ -4,7 +4,7 @@ import type { Agent } from '../../api/generated';
 import { AgentEditor, NewAgent } from '../agents/AgentEditor';
 import { Chat } from '../chat/Chat';
 import { type ChatSession, stopEverything } from '../chat/session';
-import { Button, Icon, IconButton } from '../common/buttons';
+import { Button, Icon, IconButton, LinkButton } from '../common/buttons';
 import { Header } from '../common/Header';
 import { Menu } from '../common/Popover';
 import { UnsavedContext } from '../common/unsaved';
@@ -89,6 +89,7 @@ function Home({ navigator }: { navigator: Navigator }) {
   const newAgent = () => navigator.show({ view: 'new-agent' });
   const items = [
     { label: 'New Multichat', run: () => host.openPage?.('multichat') },
+    { label: 'Budgets', run: () => host.openBudgets?.() },
     { label: 'Backends', run: () => navigator.show({ view: 'backends' }) },
     { label: 'Stop everything…', run: () => stopEverything(services), disabled: !agents.length }
   ];
@@ -115,6 +116,13 @@ function Home({ navigator }: { navigator: Navigator }) {
             <p>
               Pick a coding agent to chat with. It works in the file browser's folder, and asks before it
               changes anything.
+            </p>
+            <p>
+              New here?{' '}
+              <LinkButton onClick={() => attempt(host, () => host.openPage?.('tour'))}>
+                Take the tour
+              </LinkButton>
+              , a notebook that needs no account.
             </p>
           </div>
           <Backends onChat={backend => navigator.chatOn(backend)} />
