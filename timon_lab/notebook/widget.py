@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from anywidget import AnyWidget
+from ipywidgets import Layout
 from traitlets import Enum, Int, Unicode, default
 
 from timon_lab.client.transport import Route
@@ -30,6 +31,14 @@ def _loader() -> str:
     return "".join(line for line in lines if not line.startswith("//"))
 
 
+class _SparseLayout(Layout):  # type: ignore[misc]
+    """nbconvert saves a widget's whole first state, and a layout's is forty empty properties."""
+
+    def get_state(self, key: Any = None, drop_defaults: bool = False) -> dict[str, Any]:
+        state = super().get_state(key, drop_defaults)
+        return {name: value for name, value in state.items() if value is not None or key is not None}
+
+
 class TimonWidget(AnyWidget):
     """`view` names the React view that the page shows for it."""
 
@@ -39,7 +48,7 @@ class TimonWidget(AnyWidget):
     asset_version = Unicode().tag(sync=True)
 
     def __init__(self, route: Route | None = None, **traits: Any) -> None:
-        super().__init__(**traits)
+        super().__init__(**{"layout": _SparseLayout(), **traits})
         self._route = route or Route(Home.locate())
         self.on_msg(TimonWidget._hear_from_page)
 
