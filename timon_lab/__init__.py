@@ -9,11 +9,24 @@ from .model.version import __version__
 if TYPE_CHECKING:
     from .client.awaitable import connect_async
     from .client.blocking import connect
+    from .client.replies import InvalidResult, Reply, TurnInterrupted
 
-__all__ = ["TimonError", "__version__", "connect", "connect_async"]
+__all__ = [
+    "InvalidResult",
+    "Reply",
+    "TimonError",
+    "TurnInterrupted",
+    "__version__",
+    "connect",
+    "connect_async",
+]
 
 # Imported on first use, so that Jupyter and `timon --help` start quickly.
-_LAZY = {"connect": ".client.blocking", "connect_async": ".client.awaitable"}
+_LAZY = {
+    "connect": ".client.blocking",
+    "connect_async": ".client.awaitable",
+    **dict.fromkeys(("InvalidResult", "Reply", "TurnInterrupted"), ".client.replies"),
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -8,6 +8,12 @@ from timon_lab.model.tools import ToolCall
 from timon_lab.model.transcript import EndPart, NoticePart, Part, PlanPart, RequestPart, TextPart, ToolPart
 
 MARKS = {"pending": "☐", "in_progress": "◐", "completed": "☑"}
+OUTCOMES = {
+    "allow": "allowed",
+    "allow_session": "allowed for this session",
+    "allow_always": "always allowed",
+    "deny": "denied",
+}
 FROM_THE_CACHE = "From the cache: no model was called."
 
 
@@ -64,6 +70,7 @@ def part_line(part: Part) -> str | None:
             return f"{call.title or call.tool} ({call.status})"
         case RequestPart(request=request) if not request.automatic:
             answer = request.answer or {"open": "not answered yet", "expired": "not answered"}[request.status]
+            answer = OUTCOMES.get(answer, answer) if request.kind == "permission" else answer
             return f"Asked: {request.title} → {answer}" + (f" ({request.note})" if request.note else "")
         case PlanPart(steps=steps):
             return "\n".join(f"{MARKS[step.status]} {step.text}" for step in steps)

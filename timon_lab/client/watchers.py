@@ -32,7 +32,8 @@ def ask_by_typing(request: Request, show: Callable[[str], None], read: Callable[
     if request.call:
         show(call_details(request.call))
     keys = [key for key, answer in KEYS.items() if answer in request.answers]
-    menu = ", ".join(f"[{key}] {LABELS[key]}" for key in keys)
+    labels = LABELS | ({"s": "allow for this map"} if request.batch_id else {})
+    menu = ", ".join(f"[{key}] {labels[key]}" for key in keys)
     while True:
         word, note = re.split(r"[\s,:]+|$", read(f"{menu} (a note may follow): ").strip(), maxsplit=1)
         key = {"yes": "y", "no": "n"}.get(word.lower(), word.lower())

@@ -1,6 +1,5 @@
 """A running map as a cell's output: a progress bar, and the row whose card is next."""
 
-import time
 from html import escape
 from typing import TYPE_CHECKING, Any
 
@@ -18,7 +17,6 @@ from .static import aside, framed
 if TYPE_CHECKING:
     from .widget import ChatWidget
 
-REDRAW_SECONDS = 0.1
 BAR = "width:100%;max-width:480px;accent-color:var(--jp-brand-color1)"
 NOTHING = {"text/plain": "", "text/html": "<span></span>"}
 
@@ -33,7 +31,8 @@ def _bundle(progress: Progress, over: bool, asking: int = 0) -> dict[str, str]:
         f' aria-label="{escape(progress.headline)}" style="{BAR}"></progress>'
     )
     body = ("" if over else bar) + "".join(map(aside, lines))
-    return {"text/html": f'<div class="timon-map">{framed(body)}</div>', "text/plain": "\n".join(lines)}
+    html = framed(body, alarming=over and progress.done < progress.rows)
+    return {"text/html": f'<div class="timon-map">{html}</div>', "text/plain": "\n".join(lines)}
 
 
 class CellMapView(MapView):
@@ -41,7 +40,6 @@ class CellMapView(MapView):
         self._route, self._asker = route, cell_watcher(shell, route)
         self.attended = self._asker.attended
         self._bar: DisplayHandle | None = None
-        self._drawn_at, self._recorded = 0.0, 0
         self._running: Progress | None = None
         self._cards: dict[str, RequestPart] = {}
         self._slot: DisplayHandle | None = None
@@ -51,11 +49,8 @@ class CellMapView(MapView):
         return self._asker.ask(request)
 
     def show(self, progress: Progress) -> None:
-        # Rows from an earlier run come by the hundred each second.
-        hurried = progress.recorded > self._recorded and time.monotonic() - self._drawn_at < REDRAW_SECONDS
-        self._running, self._recorded = progress, progress.recorded
-        if not hurried:
-            self._draw_running()
+        self._running = progress
+        self._draw_running()
 
     def end(self, progress: Progress) -> None:
         self._running = None
@@ -81,7 +76,6 @@ class CellMapView(MapView):
             self._draw(_bundle(self._running, over=False, asking=len(asking)))
 
     def _draw(self, bundle: dict[str, str]) -> None:
-        self._drawn_at = time.monotonic()
         if self._bar is None:
             self._bar = DisplayHandle()
             self._bar.display(bundle, raw=True)

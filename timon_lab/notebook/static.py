@@ -23,6 +23,7 @@ from .markdown import markdown_html
 
 MUTED = "color:var(--jp-content-font-color2,#666);font-size:var(--jp-ui-font-size1,13px);margin:4px 0"
 FRAME = "border-left:3px solid var(--jp-border-color2,#ddd);padding:2px 12px"
+ALARM = ";border-left-color:var(--jp-warn-color1,#f57c00)"
 DETAIL_CHARACTERS = 4000
 
 # The turn that the running cell has shown last, so that its reply is not shown a second time below it.
@@ -37,8 +38,8 @@ def aside(text: str) -> str:
     return f'<div {NO_MATH} style="{MUTED}">{escape(text)}</div>'
 
 
-def framed(body: str) -> str:
-    return f'<div {NO_MATH} style="{FRAME}">{body}</div>'
+def framed(body: str, alarming: bool = False) -> str:
+    return f'<div {NO_MATH} style="{FRAME}{ALARM if alarming else ""}">{body}</div>'
 
 
 def _folded(summary: str, body: str) -> str:

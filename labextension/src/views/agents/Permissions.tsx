@@ -29,7 +29,7 @@ export function Permissions({ agent }: { agent: string }) {
           <div>{covers}</div>
           <div className="timon-row">
             <span className="timon-hint timon-spacer" title={new Date(granted_at).toLocaleString()}>
-              {scope === 'always' ? 'Always' : 'For one session'} · {account}
+              {scope === 'always' ? 'Always' : 'For one session or map'} · {account}
             </span>
             <Button
               onClick={() => attempt(host, () => client.call('permission.revoke', { permission_id: id }))}

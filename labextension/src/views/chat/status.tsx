@@ -28,12 +28,21 @@ export function describeState({ state, reason }: Mission): string {
   return state === 'interrupted' && reason ? REASONS[reason] : STATES[state];
 }
 
+const BRIEF_REASONS: Partial<typeof REASONS> = {
+  crashed: 'Crashed',
+  restart: 'Restarted',
+  stalled: 'Stalled',
+  not_signed_in: 'Signed out',
+  usage_limit: 'Usage limit',
+  budget: 'Out of budget',
+  turn_limit: 'Turn limit',
+  model_error: 'Model error'
+};
+
 /** For a narrow column. */
-export function briefState(mission: Mission): string {
-  const { state, reason } = mission;
-  if (state === 'interrupted' && reason === 'budget') return 'Out of budget';
-  if (state === 'interrupted' && reason === 'stalled') return 'Stalled';
-  return state === 'waiting' ? 'Waiting' : state === 'queued' ? STATES[state] : describeState(mission);
+export function briefState({ state, reason }: Mission): string {
+  if (state === 'interrupted' && reason) return BRIEF_REASONS[reason] ?? REASONS[reason];
+  return state === 'waiting' ? 'Waiting' : STATES[state];
 }
 
 export function StateMark({ mission }: { mission: Mission }) {
