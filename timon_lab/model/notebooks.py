@@ -145,6 +145,8 @@ class Order(Record):
     cell: StoredCell | None = None
     """To run, to interrupt, or to show the outputs of."""
     disguise: Disguise | None = None
+    """Of an agent's run. It also tells which run to interrupt."""
+    by_agent: bool = False
 
 
 class Report(Record):

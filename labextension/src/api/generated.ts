@@ -896,7 +896,9 @@ export interface Order {
   change: CellChange | null;
   /** To run, to interrupt, or to show the outputs of. */
   cell: StoredCell | null;
+  /** Of an agent's run. It also tells which run to interrupt. */
   disguise: Disguise | null;
+  by_agent: boolean;
 }
 
 export interface PageState {

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from tests.daemon.notebooks.desk import saved_cells, sources, write_notebook
@@ -20,8 +22,11 @@ def test_an_edit_needs_a_read_and_a_card_with_the_cells_diff(worker, path):
     assert "Read it again" in work.answer("allow")
     assert sources(path)[0] == "units = 7"
 
-    assert work.begin("delete", cell="show").answer("allow_session")["status"] == "saved"
-    work("insert", source="units")
+    found = path.read_bytes()
+    assert work.begin("delete", cell="show").card().title == "Delete cell 2 of sales.ipynb"
+    copy = Path(work.answer("allow_session")["note"].partition("kept at ")[2].removesuffix("."))
+    assert work("insert", source="units")["note"] is None
+    assert copy.read_bytes() == found and work.mission.id in copy.parts
     assert sources(path) == ["units = 7", "units"]
 
 
@@ -30,6 +35,7 @@ def test_a_run_asks_as_a_command_that_no_wildcard_allows_and_runs_only_what_was_
     work = worker(permission_mode="accept-edits", allowed_tools=["Bash(echo *)", "Bash(*)"])
     card = work.begin("run", cell="load").card()
     assert (card.call.kind, card.call.command) == ("shell", "# Python, in sales.ipynb\necho = 1")
+    assert card.title == "Run a cell of sales.ipynb in a new, empty kernel"
 
     write_notebook(path, load="open('ran', 'w')")
     assert "changed since" in work.answer("allow")
@@ -56,6 +62,7 @@ def test_reading_elsewhere_asks_also_through_a_link(worker, path, tmp_path_facto
         ({"denied_tools": ["Read(*.ipynb)"]}, {"read", "run"}),
         ({"denied_tools": ["Edit(sales.*)"]}, {"insert", "run"}),
         ({"denied_tools": ["Bash(rm *)"]}, {"run"}),
+        ({"denied_tools": ["NotebookEdit", "Bash"]}, {"insert", "run"}),
     ],
 )
 def test_modes_and_denied_tools_cover_notebooks(worker, path, settings, refused):

@@ -73,6 +73,19 @@ def test_proposed_cells_keep_their_order_whichever_is_accepted_first(lab, agent,
     assert sources(path) == ["units = 120", "A", "b", "print(units)"]
 
 
+def test_a_consultation_follows_its_notebook_to_a_new_name(lab, agent, ask, path):
+    ask(agent, tool("insert", path, source="a"))
+    mission = lab.mission(lab.notebooks.consultations(path)[0].mission_id)
+    moved = path.rename(path.with_name("moved.ipynb"))
+    assert lab.notebooks.consultations(write_notebook(path.with_name("other.ipynb"), x="1")) == []
+    assert "proposed" in mission.send(steps(tool("edit", moved, cell="show", source="b"))).wait().text
+    assert f"is now {moved}" in mission.send(steps(tool("insert", path, source="c"))).wait().text
+
+    for proposal in lab.notebooks.consultations(moved.rename(path))[0].proposals:
+        lab.notebooks.accept(proposal.id)
+    assert sources(path) == ["units = 120", "b", "a"]
+
+
 def test_dismissing_stops_the_agent_and_drops_its_proposals(lab, agent, path):
     script = steps(tool("edit", path, cell="show", source="units"), {"hold": "cancel"})
     mission = lab.mission(lab.notebooks.ask(path, "show", agent.name, script).mission_id)

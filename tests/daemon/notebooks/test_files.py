@@ -1,6 +1,7 @@
 import json
 import os
 import stat
+import subprocess
 
 import nbformat
 import pytest
@@ -83,6 +84,25 @@ def test_an_old_notebook_gets_the_same_ids_at_each_read_and_keeps_them(lab, path
     lab.notebooks.edit(path, ids[2], "third")
     assert list(saved_cells(path)) == ids
     assert sources(path) == ["same", "other", "third"]
+
+
+def test_a_signature_lasts_until_an_output_could_run_and_none_is_made_up(lab, server):
+    chart = showing({"text/html": "<script>draw()</script>"})
+    path = write_notebook(server.root / "signed.ipynb", chart=chart, other="1")
+    url = f"api/contents/{path.name}"
+
+    def trusted():
+        return server.request(url)[1]["content"]["cells"][0]["metadata"]["trusted"]
+
+    lab.notebooks.edit(path, "other", "2")
+    assert not trusted()
+    subprocess.run(["jupyter", "trust", path], env=server.env, check=True, capture_output=True)
+    lab.notebooks.edit(path, "other", "3")
+    lab.notebooks.run(path, "other")
+    added = lab.notebooks.insert(path, "display({'text/html': '<script></script>'}, raw=True)")
+    assert trusted()
+    lab.notebooks.run(path, added.cell)
+    assert not trusted()
 
 
 def test_inserting_starts_a_notebook(lab, tmp_path):

@@ -36,7 +36,10 @@ print(os.environ["TIMON_TOKEN"], os.environ.get("JUPYTERHUB_API_TOKEN"), os.envi
 def test_a_mission_runs_cells_as_its_agent_in_a_kernel_that_ends_with_it(worker, path, server):
     write_notebook(path, load="units = 120", show="units + 1", rich=RICH, who=WHO, token=TOKEN, pid=PID)
     work = worker(permission_mode="bypass")
-    assert "new kernel" in work("run", cell="load")["note"]
+    found = path.read_bytes()
+    note = work("run", cell="load")["note"]
+    [copy] = (server.home / "missions" / work.mission.id).glob("notebooks/*/sales.ipynb")
+    assert "new kernel" in note and str(copy) in note and copy.read_bytes() == found
     assert work("run", cell="show") == {"cell": "show", "status": "ok", "output": "121", "note": None}
     rich = work("run", cell="rich")
     assert rich["status"] == "error" and rich["output"].startswith("'new'\n[picture 1]\na\nb\n")

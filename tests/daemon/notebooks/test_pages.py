@@ -3,11 +3,14 @@
 import asyncio
 from pathlib import Path
 
+from tests.daemon.notebooks.desk import sources
 from tests.support.errors import refused
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.notebooks.cells import Place
+from timon_lab.daemon.notebooks.documents import Documents
 from timon_lab.daemon.notebooks.pages import Pages
-from timon_lab.model.notebooks import OpenNotebook, Order, PageState, Report
+from timon_lab.home import Home
+from timon_lab.model.notebooks import CellChange, OpenNotebook, Order, PageState, Report
 
 PLACE = Place(Principal.user(), Path("/notebooks/a.ipynb"))
 
@@ -59,6 +62,24 @@ def test_an_order_outlives_its_tab_only_if_the_tab_had_not_taken_it():
         assert await pages.ask(PLACE, Order(kind="change")) is None
 
     asyncio.run(scenario())
+
+
+def test_a_tab_that_falls_silent_with_unsaved_changes_keeps_writes_from_the_file(path, monkeypatch):
+    monkeypatch.setattr("timon_lab.daemon.notebooks.pages.ABSENCE_SECONDS", 0.01)
+    change = CellChange(cell="load", type="code", old_source="units = 120", new_source="units = 1")
+    place, documents = Place(Principal.user(), path), Documents(Home(path.parent / "home"))
+    typed = state("tab").model_copy(update={"notebooks": [OpenNotebook(path=str(path), unsaved=True)]})
+
+    async def scenario():
+        await documents.pages.wait("user", typed, 0)
+        with refused("unavailable", "unsaved changes.*not answering"):
+            await documents.change(place, change)
+        assert sources(path)[0] == "units = 120"
+        await documents.pages.wait("user", state("tab", round=2, showing=False), 0)
+        await documents.change(place, change)
+
+    asyncio.run(scenario())
+    assert sources(path)[0] == "units = 1"
 
 
 def test_a_browser_keeps_connections_free_and_a_tab_that_hangs_up_is_forgotten():

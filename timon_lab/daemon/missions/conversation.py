@@ -1,7 +1,7 @@
 """A mission while it is in memory: its queue of messages, and the turn that is running."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from timon_lab.daemon.backends.contract import Interrupted
@@ -40,6 +40,8 @@ class Conversation:
         self.running: RunningTurn | None = None
         self._closed = stored.mission.state == "closed"
         self._waits: list[str] = []
+        self.on_kill: set[Callable[[], Awaitable[None]]] = set()
+        """Each stops work that the mission began outside its own processes."""
         self.links: dict[int, CellLink] = {}
         """By turn, for those that run or are queued."""
         self.journal = Journal(
@@ -122,6 +124,9 @@ class Conversation:
         """End the turn, the queue and every process."""
         if running := self.running:
             self._abort(running, why)
+        for stop in list(self.on_kill):
+            await stop()
+        if running:
             await running.ended.wait()
         if self.running is None:
             if close:

@@ -25,7 +25,7 @@ CALL_ID = "notebook"
 WAITING_KERNEL = (
     "This notebook's kernel is waiting for this very mission, so the cell would never start. "
     "Use kernel_run if you have it. If not, tell the user to pass `kernel=True` to `agent.run`, "
-    "which gives you that tool, or to use `agent.spawn`, which leaves the kernel free."
+    "which gives you that tool, or to let the cell end while you work: `agent.spawn` with no `wait()`."
 )
 
 
@@ -61,6 +61,12 @@ class Access:
         for tool in tools:
             self._refuse_if_denied(self._file_call(tool))
 
+    def refuse_changes_if_denied(self) -> None:
+        edit = self._file_call("Edit")
+        self._refuse_if_denied(edit)
+        # Claude Code's name for changing cells.
+        self._refuse_if_denied(edit.model_copy(update={"tool": "NotebookEdit"}))
+
     def refuse_if_waiting(self, kernel_id: str | None) -> None:
         if self.conversation and kernel_id in self.conversation.waiting_kernels:
             raise TimonError("conflict", WAITING_KERNEL)
@@ -73,9 +79,11 @@ class Access:
         if not any(map(self.place.path.is_relative_to, own)):
             await self._permit(self._file_call("Read"))
 
-    async def permit_change(self, change: CellChange) -> None:
+    async def permit_change(self, change: CellChange, number: int | None) -> None:
+        """`number` is the cell's place in the notebook, unless it is new."""
         path = self.place.path
-        verb = "Add a" if change.old_source is None else "Delete a" if change.new_source is None else "Edit a"
+        verb = "Delete" if change.new_source is None else "Edit"
+        action = f"{verb} cell {number} of" if number else f"Add a {change.type} cell to"
         diff = FileChange(
             path=str(path),
             old_text=change.old_source and f"{change.old_source}\n",
@@ -83,18 +91,18 @@ class Access:
         )
         # A new cell's ID is left out: the same call made again must find its card.
         where = {"after": change.after} if change.old_source is None else {"cell": change.cell}
-        described = {"title": f"{verb} {change.type} cell in {self._name}", "arguments": where}
+        described = {"title": f"{action} {self._name}", "arguments": where}
         call = self._file_call("Edit" if path.exists() else "Write")
         await self._permit(call.model_copy(update={**described, "changes": [diff]}))
 
-    async def permit_run(self, cell: StoredCell, language: str) -> None:
+    async def permit_run(self, cell: StoredCell, language: str, new_kernel: bool) -> None:
         # The first line keeps an allowed wildcard, which is meant for a shell, from matching code.
         heading = " ".join(f"# {language.capitalize()}, in {self._name}".split())
         call = ToolCall(
             id=CALL_ID,
             tool="Bash",
             kind="shell",
-            title=f"Run a cell of {self._name}",
+            title=f"Run a cell of {self._name}" + (" in a new, empty kernel" if new_kernel else ""),
             command=f"{heading}\n{cell.source}",
         )
         # IPython hands `!rm x` and `%rm x` to a shell.

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.clock import new_id
@@ -14,7 +15,7 @@ from timon_lab.model.notebooks import CellChange, Consultation, Proposal, Stored
 
 from .briefing import brief, code_blocks
 from .cells import Place, find, position
-from .documents import Documents
+from .documents import Documents, Written
 from .memory import ReadMemory
 from .turns import ended_turn
 
@@ -27,6 +28,9 @@ class Sitting:
     shown: Consultation
     asker: Place
     agent: Place
+    cell_ids: set[str] = field(default_factory=set)
+    """By these the notebook is known under another name."""
+    former_paths: set[Path] = field(default_factory=set)
     watches: list[asyncio.Future[None]] = field(default_factory=list)
 
     def open_for(self, cell_id: str) -> Proposal | None:
@@ -43,6 +47,13 @@ class Consultations:
 
     def at(self, place: Place) -> list[Consultation]:
         return [each.shown for each in self._sittings.values() if each.asker.key == place.key]
+
+    def of(self, caller: Principal) -> list[Sitting]:
+        """An agent's own, or all that a person began."""
+        sittings = self._sittings.values()
+        if caller.mission_id:
+            return [each for each in sittings if each.shown.mission_id == caller.mission_id]
+        return [each for each in sittings if each.asker.caller.account == caller.account]
 
     def of_agent(self, place: Place) -> Sitting | None:
         sitting = self._sittings.get(place.caller.mission_id or "")
@@ -81,6 +92,7 @@ class Consultations:
                 sitting = self._sittings[mission.id] = Sitting(shown, place, as_agent)
                 if last or len(self._sittings) > KEPT:
                     await self.dismiss(last or next(iter(self._sittings.values())))
+        sitting.cell_ids = {each.id for each in snapshot.cells}
         self._memory.note(sitting.agent, cell.id, cell.source)
         language = snapshot.language if cell.type == "code" else cell.type
         watch = self._take_code_from_answer(sitting, mission.turn, cell, language, not question.strip())
@@ -109,8 +121,8 @@ class Consultations:
 
     async def accept(
         self, caller: Principal, proposal_id: str, old: str | None, new: str | None
-    ) -> tuple[str, bool]:
-        """The cell's ID, and whether the change reached the file."""
+    ) -> tuple[str, Written]:
+        """The cell's ID, and how far the change got."""
         sitting, proposal = self._open(caller, proposal_id)
         change = CellChange(**proposal.model_dump(include=set(CellChange.model_fields)))
         if old is not None and change.old_source is not None:
@@ -122,13 +134,13 @@ class Consultations:
         try:
             if change.after:
                 change.after = await self._anchor(sitting, change.after)
-            saved = await self._documents.change(sitting.asker, change)
+            written = await self._documents.change(sitting.asker, change)
         except BaseException:
             proposal.status = "open"
             self._documents.refresh(sitting.asker)
             raise
         self._memory.note(sitting.agent, proposal.cell, proposal.new_source or "")
-        return proposal.cell, saved
+        return proposal.cell, written
 
     def reject(self, caller: Principal, proposal_id: str) -> None:
         sitting, proposal = self._open(caller, proposal_id)

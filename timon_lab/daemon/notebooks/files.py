@@ -1,10 +1,10 @@
 """A notebook on disk. A change rewrites one cell, and leaves the rest of the JSON as it was."""
 
-import hashlib
 import json
 import os
 import re
 import stat
+import zlib
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from timon_lab.model.errors import TimonError
 from timon_lab.model.notebooks import CellChange, Snapshot, StoredCell
 from timon_lab.text import decode
 
+from . import trust
 from .cells import changed, position
 
 Json = dict[str, Any]
@@ -30,10 +31,11 @@ def joined(text: Any) -> str:
 class NotebookFile:
     """It reads and writes the disk, so use it off the event loop."""
 
-    def __init__(self, path: Path, create: bool = False) -> None:
-        self._path = path
-        content = self._content(create)
-        text = decode(content, path)
+    def __init__(self, path: Path, create: bool = False, copy: Path | None = None) -> None:
+        """A write first keeps the file as it was at `copy`."""
+        self._path, self._copy = path, copy
+        self._found = content = self._content(create)
+        self._text = text = decode(content, path)
         self._newline = "\r\n" if b"\r\n" in content else "\n"
         self._indent = found[1] if (found := re.match(r"\s*\{\n([ \t]+)", text)) else " "
         try:
@@ -57,12 +59,12 @@ class NotebookFile:
             del self._cells[self._unchanged(change.cell, change.old_source)]
         else:
             self._cells[self._unchanged(change.cell, change.old_source)]["source"] = lines
-        self._save()
+        self._save(keep_trust=True)
 
     def show(self, ran: StoredCell) -> None:
         cell = self._cells[self._unchanged(ran.id, ran.source)]
         cell.update(execution_count=ran.execution_count, outputs=list(map(_in_lines, ran.outputs or [])))
-        self._save()
+        self._save(keep_trust=all(map(trust.is_inert, ran.outputs or [])))
 
     def _below(self, after: str | None) -> int:
         return len(self._cells) if after is None else position(self.snapshot, after) + 1 if after else 0
@@ -113,7 +115,8 @@ class NotebookFile:
         for index, cell in enumerate(self._cells):
             name = cell.get("id")
             if not isinstance(name, str) or not name or name in taken:
-                name = stem = hashlib.sha256(joined(cell["source"]).encode()).hexdigest()[:8]
+                # A tab makes the same ones, in lab/cells/ids.ts.
+                name = stem = f"{zlib.crc32(joined(cell['source']).encode()):08x}"
                 if name in taken:
                     name = f"{stem}-{index + 1}"
                 self._cells[index] = dict(sorted((cell | {"id": name}).items()))
@@ -138,7 +141,7 @@ class NotebookFile:
         language = kernel.get("language") or metadata.get("language_info", {}).get("name") or "python"
         return Snapshot(cells=cells, language=language, kernel_name=kernel.get("name", ""))
 
-    def _save(self) -> None:
+    def _save(self, keep_trust: bool) -> None:
         path = self._path
         if not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -148,6 +151,11 @@ class NotebookFile:
         if not mode & 0o222 or not os.access(path, os.W_OK):
             raise TimonError("forbidden", f"{path} is read-only. Make it writable, or work on a copy.")
         text = json.dumps(self._json, indent=self._indent, ensure_ascii=False) + "\n"
+        # Also the empty one of a new notebook, or a later state would be taken for its first.
+        if self._copy:
+            write_atomically(self._copy, self._found)
+        if keep_trust and self._text.strip():
+            trust.carry_over(self._text, text)
         # Half a surrogate pair becomes the JSON escape that it was read from.
         write_atomically(path, text.replace("\n", self._newline).encode(errors="backslashreplace"))
         path.chmod(mode)

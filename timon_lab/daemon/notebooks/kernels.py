@@ -25,6 +25,10 @@ class Kernels:
         self._folder = around.home.root / ".kernels"
         shutil.rmtree(self._folder, ignore_errors=True)
 
+    async def has(self, place: Place, name: str) -> bool:
+        kernel = self._current.get(place.key)
+        return kernel is not None and kernel.name == (name or DEFAULT_KERNEL["name"]) and await kernel.alive()
+
     async def at(self, place: Place, name: str) -> tuple[Kernel, bool]:
         """The place's kernel, and whether it is new."""
         name = name or DEFAULT_KERNEL["name"]

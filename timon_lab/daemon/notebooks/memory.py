@@ -20,6 +20,10 @@ class ReadMemory:
         if len(self._seen) > NOTEBOOKS_KEPT:
             del self._seen[next(iter(self._seen))]
 
+    def move(self, old: Place, new: Place) -> None:
+        if old.key in self._seen:
+            self._seen[new.key] = self._seen.pop(old.key)
+
     def is_stale(self, place: Place, cell: StoredCell) -> bool:
         return self._seen.get(place.key, {}).get(cell.id) not in (None, hash(cell.source))
 

@@ -112,12 +112,15 @@ class NotebookOperations:
         Its changes to the notebook become proposals. Asking it about the same cell again is a follow-up.
         """
         access = await self._notebooks.access(caller, path)
+        await self._notebooks.renames.follow(access.place)
         return await self._consultations.ask(access.place, cell, agent, question)
 
     @operation("notebook.consultations", right="missions:read")
     async def consultations(self, caller: Principal, path: NotebookPath) -> list[Consultation]:
         """List what agents were asked about a notebook's cells, with the changes that they propose."""
-        return self._consultations.at((await self._notebooks.access(caller, path)).place)
+        place = (await self._notebooks.access(caller, path)).place
+        await self._notebooks.renames.follow(place)
+        return self._consultations.at(place)
 
     @operation("notebook.accept", right="missions:run", writes=True)
     async def accept(

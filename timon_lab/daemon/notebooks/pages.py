@@ -6,6 +6,7 @@ so a tab that was closed or frozen never acts late.
 
 import asyncio
 import os
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,6 +23,7 @@ INTERVAL_SECONDS = 1.0
 ABSENCE_SECONDS = 10.0
 HUNG_UP_SECONDS = 2.0
 ANSWER_SECONDS = 15.0
+STALLED_SECONDS = 300.0
 CLOSED = Report(outcome="closed")
 LOST = Report(
     outcome="failed",
@@ -91,6 +93,8 @@ def _resolved(notebooks: list[OpenNotebook]) -> dict[Path, OpenNotebook]:
 class Pages:
     def __init__(self) -> None:
         self._pages: dict[tuple[str, str], _Page] = {}
+        self._stalled: dict[tuple[str, str], tuple[set[Path], float]] = {}
+        """What tabs had unsaved when they fell silent, and until when that is protected."""
 
     async def wait(self, account: str, state: PageState, timeout: float) -> PageWork:
         notebooks = await asyncio.to_thread(_resolved, state.notebooks)
@@ -98,6 +102,7 @@ class Pages:
         if state.round < page.state.round:
             return PageWork(waiting=False)
         page.state = state
+        self._stalled.pop((account, state.id), None)
         page.show(notebooks)
         page.ring()
         if page.expiry:
@@ -152,6 +157,19 @@ class Pages:
             return report
         return None
 
+    def refuse_if_stalled(self, place: Place) -> None:
+        """If the file changed under such a tab, the user could keep only one of the two."""
+        now = time.monotonic()
+        self._stalled = {key: each for key, each in self._stalled.items() if each[1] > now}
+        for (account, _), (paths, until) in self._stalled.items():
+            if account == place.caller.account and place.path in paths:
+                raise TimonError(
+                    "unavailable",
+                    "A browser tab has unsaved changes to this notebook and is not answering, so nothing "
+                    "was written. Ask the user to return to that tab or to open the notebook again, "
+                    f"or try again in {until - now:.0f} seconds.",
+                )
+
     def tell(self, place: Place, order: Order) -> None:
         """Tells every tab that has the notebook open, and waits for none."""
         for page in self._showing(place):
@@ -169,5 +187,9 @@ class Pages:
         ]
 
     def _forget(self, page: _Page) -> None:
-        self._pages.pop((page.account, page.state.id), None)
+        key = (page.account, page.state.id)
+        self._pages.pop(key, None)
+        # A tab that leaves says first that it has nothing open.
+        if unsaved := {path for path, each in page.notebooks.items() if each.unsaved}:
+            self._stalled[key] = unsaved, time.monotonic() + STALLED_SECONDS
         page.show({})

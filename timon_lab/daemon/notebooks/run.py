@@ -14,6 +14,7 @@ from .disguise import disguise
 from .documents import UNSAVED, Documents
 from .kernel import Kernel
 from .kernels import Kernels
+from .leases import Lease
 from .outputs import Outputs
 from .reading import output_text
 from .turns import ended_turn
@@ -23,6 +24,11 @@ NEW_KERNEL = "This ran in a new kernel, in which no other cell has run yet."
 STILL_RUNNING = "Make the same call again to keep waiting: it does not run twice. `interrupt` stops it."
 BEGUN_EARLIER = "This is the run that an earlier call began. The next call runs the cell anew."
 NOT_BEGUN = "The run was called off before it began."
+UNSEEN_END = (
+    "The run has ended, but its output did not come back: the tab closed or stalled, "
+    "or the cell was deleted or run again. Read the notebook."
+)
+UNSEEN_STOP = "The run was interrupted. Its output is lost: the notebook no longer showed it."
 
 
 class Run:
@@ -35,16 +41,27 @@ class Run:
         self._kernel: Kernel | None = None
         self._outputs = Outputs()
         self._notes: list[str] = []
-        self._outlasted_a_call = False
+        self._outlasted_a_call = self._stopped = False
+        self._lease = Lease(access.missions.around.home)
+        self._worn_in_tab: Disguise | None = None
         self.work = in_background(self._as_caller(access.turn))
+        if conversation := access.conversation:
+            conversation.on_kill.add(self.interrupt)
+            self.work.add_done_callback(lambda _: conversation.on_kill.discard(self.interrupt))
         # Its caller may never come back for the failure.
         self.work.add_done_callback(lambda work: work.cancelled() or work.exception())
 
     async def interrupt(self) -> None:
-        if self._kernel is None:
-            self._documents.pages.tell(self._place, Order(kind="interrupt", cell=self.cell))
-        elif not await self._kernel.interrupt(self._outputs):
-            self.work.cancel()
+        if self._kernel:
+            if not await self._kernel.interrupt(self._outputs):
+                self.work.cancel()
+            return
+        # The kernel acts once on a lost lease. A second interrupt would break into the cell's cleaning up.
+        if self._stopped or not self._lease.held:
+            order = Order(kind="interrupt", cell=self.cell, disguise=self._worn_in_tab)
+            self._documents.pages.tell(self._place, order)
+        self._stopped = True
+        self._lease.revoke()
 
     async def result(self) -> CellRun:
         """How it ended, or how far it is."""
@@ -79,9 +96,15 @@ class Run:
         token = around.tokens.issue(self._place.caller)
         watch = in_background(self._stop_with(turn))
         try:
-            worn = disguise(self.cell.source, around.url, token)
-            return await self._in_tab(worn) or await self._in_own_kernel(worn)
+            self._refuse_if_stopped()
+            if self._place.caller.mission_id:
+                self._lease.grant()
+                self._worn_in_tab = disguise(self.cell.source, around.url, token, self._lease)
+            return await self._in_tab() or await self._in_own_kernel(
+                disguise(self.cell.source, around.url, token)
+            )
         finally:
+            self._lease.discard()
             watch.cancel()
             around.tokens.revoke(token)
 
@@ -91,9 +114,24 @@ class Run:
                 if (await ended_turn(self._missions, mission_id, turn)).state == "interrupted":
                     await self.interrupt()
 
-    async def _in_tab(self, worn: Disguise) -> tuple[StoredCell, bool] | None:
-        order = Order(kind="run", cell=self.cell, disguise=worn if self._place.caller.mission_id else None)
-        if (report := await self._documents.pages.ask(self._place, order, timeout=None)) is None:
+    def _refuse_if_stopped(self) -> None:
+        if self._stopped:
+            raise TimonError("conflict", NOT_BEGUN)
+
+    async def _in_tab(self) -> tuple[StoredCell, bool] | None:
+        order = Order(kind="run", cell=self.cell, disguise=self._worn_in_tab)
+        try:
+            report = await self._documents.pages.ask(self._place, order, timeout=None)
+        except TimonError:
+            if not self._lease.held:
+                raise
+            # The kernel outlives the tab. Until the cell ends, it can be stopped and must not run twice.
+            await self._lease.released()
+            if not self._stopped:
+                raise TimonError("unavailable", UNSEEN_END) from None
+            self._notes.append(UNSEEN_STOP)
+            return self.cell, True
+        if report is None:
             return None
         if report.cell is None:
             raise changed(self.cell.id)
@@ -103,15 +141,18 @@ class Run:
         return report.cell, report.raised
 
     async def _in_own_kernel(self, worn: Disguise) -> tuple[StoredCell, bool]:
+        self._refuse_if_stopped()
+        self._documents.pages.refuse_if_stalled(self._place)
         self._kernel, is_new = await self._kernels.at(self._place, self._kernel_name)
+        self._refuse_if_stopped()
         if is_new:
             self._notes.append(NEW_KERNEL)
         self._outputs.secrets.append(worn.secret)
         raised = await self._kernel.run(self.cell.source, worn, self._outputs)
         ran = await self._so_far()
         try:
-            if not await self._documents.show(self._place, ran):
-                self._notes.append(UNSAVED)
+            if note := (await self._documents.show(self._place, ran)).note:
+                self._notes.append(note)
         except (TimonError, OSError) as error:
             self._notes.append(f"The cell ran, but its output was not saved: {error}")
         return ran, raised

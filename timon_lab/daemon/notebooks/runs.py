@@ -71,7 +71,8 @@ class Runs:
         if access.conversation and self._memory.is_stale(access.place, cell):
             raise changed(cell.id)
         access.refuse_if_waiting(snapshot.kernel_id)
-        await access.permit_run(cell, snapshot.language)
+        has_kernel = snapshot.kernel_id or await self._kernels.has(access.place, snapshot.kernel_name)
+        await access.permit_run(cell, snapshot.language, new_kernel=not has_kernel)
         if find(snapshot := await self._documents.read(access.place), cell.id).source != cell.source:
             raise changed(cell.id)
         access.refuse_if_waiting(snapshot.kernel_id)
