@@ -3,6 +3,7 @@
 import json
 import os
 
+import nbformat
 import pytest
 from playwright.sync_api import expect
 
@@ -112,6 +113,8 @@ def test_an_agents_changes_are_live_and_can_be_undone_and_leave_the_keyboard_alo
     assert work("edit", cell=first, source="a = '😁'")["status"] == "saved"
     work("insert", source="# Title", type="markdown", before=first)
     work("delete", cell=second)
+    work("read")
+    assert "cursor is in this cell" in work("delete", cell=third)
     assert work("run", cell=first)["status"] == "ok"
     ui.page.keyboard.type("1")
     expect(ui.cells.first.locator("h1")).to_contain_text("Title")
@@ -125,10 +128,30 @@ def test_an_agents_changes_are_live_and_can_be_undone_and_leave_the_keyboard_alo
     assert ui.cell_sources() == ["# Title", "a = '😀'", "b = 2", "c = 3001"]
     expect_to_save_with_no_dialog(ui)
 
-    book.type(3, "2")
+    book.editor(3).click()
+    for pulled in ("b = 'pulled'", "b = 'again'"):
+        notebook = nbformat.read(book.path, 4)
+        notebook.cells[2].source = pulled
+        nbformat.write(notebook, book.path)
+        assert work("read")["cells"][2]["source"] == pulled
+        expect(book.editor(3)).to_be_focused()
+
+    ui.page.keyboard.type("2")
     write_notebook(book.path, theirs="from git")
     assert work("insert", source="d = 5")["status"] == "unsaved"
     assert ui.cell_sources()[-2:] == ["c = 30012", "d = 5"] and sources(book.path) == ["from git"]
+
+    fetched = []
+    ui.page.on("request", lambda request: "leak.png" in request.url and fetched.append(request.url))
+    picture = f"![]({ui.server.url}leak.png)"
+    assert "heading plain" in work("insert", source=f"# {picture}", type="markdown")
+    work("insert", source=f"# Plot\n{picture}", type="markdown", before=first)
+    work("edit", cell=work("read")["cells"][0]["id"], source=picture)
+    work("insert", source="# Last", type="markdown", before=first)
+    expect(ui.cells.nth(2).locator("h1")).to_contain_text("Last")
+    for index in (0, 1):
+        expect(book.editor(index)).to_be_visible()
+    assert fetched == []
 
 
 def test_in_the_users_kernel_an_agents_run_acts_as_the_agent_and_leaves_no_token(ui, lab, new_agent, server):
@@ -149,10 +172,87 @@ def test_in_the_users_kernel_an_agents_run_acts_as_the_agent_and_leaves_no_token
     with gate.open("w"):
         assert "KeyboardInterrupt" in work("run", cell=book.ids[3], interrupt=True)["output"]
 
+    lab.notebooks.edit(book.path, book.ids[4], "input()")
+    assert "StdinNotImplementedError" in work("run", cell=book.ids[4])["output"]
+
     message = steps(tool("run", book.path, cell=book.ids[0]))
     lab.notebooks.edit(book.path, book.ids[4], f"timon_lab.connect().agent({agent.name!r}).run({message!r})")
     book.run(4)
     expect(book.output(4).locator(".timon-transcript")).to_contain_text("kernel=True")
+
+
+def test_an_agents_run_ends_with_its_mission_even_with_no_tab_and_the_users_cell_runs_on(
+    ui, lab, new_agent, server
+):
+    agent = new_agent(permission_mode="bypass")
+    os.mkfifo(gate := server.root / f"{agent.name}.gate")
+    wait = f"open({gate.name!r}).read()"
+    book = opened(ui, f"mine = {wait}", "late = 1", wait, "print(mine, 'late' in dir())")
+    work = Worker(lab, agent, book.path)
+    book.run(0)
+    with gate.open("w") as pipe:
+        assert work("run", cell=book.ids[1], timeout=0.2)["status"] == "running"
+        work.mission.kill()
+        pipe.write("whole")
+    book.run(3)
+    expect(book.output(3)).to_have_text("whole False")
+
+    work("run", cell=book.ids[2], timeout=0)
+    with gate.open("w"):
+        lab.missions.stop_all()
+        expect(book.output(2)).to_contain_text("KeyboardInterrupt")
+    assert work("run", cell=book.ids[2])["status"] == "error"
+
+    kernel = ui.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.session.kernel.id")
+    work("run", cell=book.ids[2], timeout=0)
+    with gate.open("w"):
+        ui.page.evaluate("jupyterapp.shell.currentWidget.dispose()")
+        assert work("run", cell=book.ids[2], timeout=0.2)["status"] == "running"
+        assert "was interrupted" in work("run", cell=book.ids[2], interrupt=True)["note"]
+        until(lambda: server.request(f"api/kernels/{kernel}")[1]["execution_state"] == "idle", "it to stop")
+
+
+def test_an_old_notebook_keeps_its_ids_and_its_diffs_when_opened_and_renamed(ui, lab, agent, server):
+    twins = "plot(a)\nshow()\nplot(b)\nshow()"
+    cells = [nbformat.v4.new_code_cell(source) for source in (twins, "é = '😀'", "é = '😀'")]
+    path = write_notebook(server.root / f"{agent.name}.ipynb")
+    old = {"nbformat_minor": 2, "cells": [{key: cell[key] for key in cell.keys() - {"id"}} for cell in cells]}
+    path.write_text(json.dumps(json.loads(path.read_text()) | old))
+    ids = [cell.id for cell in lab.notebooks.read(path).cells]
+    ui.page.evaluate("[...jupyterapp.shell.widgets('main')].forEach(widget => widget.dispose())")
+    with taking_orders(ui):
+        ui.command("docmanager:open", path=path.name)
+    assert [cell.id for cell in lab.notebooks.read(path).cells] == ids
+
+    lab.notebooks.ask(
+        path, ids[0], agent.name, steps(tool("edit", path, cell=ids[0], source=f"{twins[:-6]}save()"))
+    )
+    expect(ui.notebook.get_by_role("group", name="Proposed change")).to_be_visible()
+    expect_to_save_with_no_dialog(ui)
+    book = Notebook(ui, path)
+    assert book.ids == ids
+    ui.page.evaluate("jupyterapp.shell.currentWidget.dispose()")
+    ui.command("docmanager:open", path=path.name)
+    expect(book.proposal).to_be_visible()
+    with taking_orders(ui):
+        ui.page.evaluate("name => jupyterapp.shell.currentWidget.context.rename(name)", f"new-{path.name}")
+    book.type(0, " # mine")
+    expect(book.proposal).to_contain_text("Accepting replaces your edits")
+    for _ in " # mine":
+        ui.page.keyboard.press("Backspace")
+    for key in ("ArrowUp", "ArrowUp", "End", "#"):
+        ui.page.keyboard.press(key)
+    expect(book.proposal).to_contain_text("Your edits are kept")
+    book.button("Accept").click()
+    expect(book.proposal).to_have_count(0)
+    assert ui.cell_sources()[0] == "plot(a)\nshow()#\nplot(b)\nsave()"
+
+    work = Worker(lab, agent, path.with_name(f"new-{path.name}"))
+    work.begin("read").answer("allow")
+    work.begin("delete", cell=ids[1]).card()
+    ui.open_chat(agent.name)
+    expect(ui.chat.card).to_contain_text("Delete cell 2 of")
+    work.answer("deny")
 
 
 def test_a_code_block_becomes_a_diff_that_keeps_later_edits_where_it_can(ui, agent):

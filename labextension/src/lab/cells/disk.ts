@@ -24,10 +24,10 @@ export class Disk {
   }
 
   /** Loads the file again if something else has changed it, unless that could lose anything. */
-  catchUp(inUse: () => boolean): Promise<void> {
+  catchUp(inUse: () => boolean, reload: () => Promise<void>): Promise<void> {
     const safe = () => !this.context.model.dirty && !inUse();
     return this.inTurn(async () => {
-      if (safe() && (await this.state()) === 'changed' && safe()) await this.context.revert();
+      if (safe() && (await this.state()) === 'changed' && safe()) await reload();
     });
   }
 

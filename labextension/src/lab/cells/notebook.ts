@@ -5,12 +5,14 @@ import type { Contents } from '@jupyterlab/services';
 import { type Links, NotebookHelp } from '../../views/cells/help';
 import type { Services } from '../../views/services';
 import { Disk } from './disk';
+import { CellIds } from './ids';
 import { Runs } from './runs';
 
 /** A notebook that this tab has open, in one view or several. */
 export class OpenNotebook {
   readonly panels = new Set<NotebookPanel>();
   readonly disk: Disk;
+  readonly ids: CellIds;
   readonly runs = new Runs(this);
   readonly help: NotebookHelp;
 
@@ -23,6 +25,8 @@ export class OpenNotebook {
   ) {
     this.disk = new Disk(context, contents);
     const { model } = context;
+    this.ids = new CellIds(model);
+    this.ids.derive();
     this.help = new NotebookHelp(services, {
       ...links,
       path: () => this.path,

@@ -1,3 +1,4 @@
+import type { ISessionContext } from '@jupyterlab/apputils';
 import { CodeCell } from '@jupyterlab/cells';
 import type { Kernel, KernelMessage } from '@jupyterlab/services';
 import { PromiseDelegate } from '@lumino/coreutils';
@@ -12,8 +13,11 @@ const CUT_SHORT =
 
 interface Run {
   cellId: string;
+  /** Tells one agent's run from another's, and from a person's. */
+  secret?: string;
   calledOff: PromiseDelegate<never>;
-  kernel?: Kernel.IKernelConnection;
+  /** Once the request is sent: resolves when the kernel takes it up. */
+  begun?: Promise<Kernel.IKernelConnection>;
 }
 
 /** Waits for its turn in the kernel's queue, and leaves no trace in the kernel's history. */
@@ -35,6 +39,13 @@ function hiding(secret: string) {
   };
 }
 
+/** All that running a cell uses of a session. A prompt for input would take the user's keyboard. */
+function withoutStdin(kernel: Kernel.IKernelConnection): ISessionContext {
+  const requestExecute: typeof kernel.requestExecute = (content, ...rest) =>
+    kernel.requestExecute({ ...content, allow_stdin: false }, ...rest);
+  return { session: { kernel: { requestExecute } } } as ISessionContext;
+}
+
 /** Runs cells for agents, one at a time, without taking the keyboard or the selection from the user. */
 export class Runs {
   private readonly runs = new Set<Run>();
@@ -43,7 +54,7 @@ export class Runs {
   constructor(private readonly notebook: OpenNotebook) {}
 
   async run(cell: StoredCell, disguise: Disguise | null): Promise<Report> {
-    const run: Run = { cellId: cell.id, calledOff: new PromiseDelegate() };
+    const run: Run = { cellId: cell.id, secret: disguise?.secret, calledOff: new PromiseDelegate() };
     this.runs.add(run);
     const ready = Promise.race([this.queue.then(() => this.freeKernel()), run.calledOff.promise]);
     const done = ready.then(kernel => this.execute(run, kernel, cell, disguise));
@@ -56,10 +67,11 @@ export class Runs {
   }
 
   /** A run that is still queued is only called off: the kernel is busy with somebody else's cell. */
-  async interrupt(cellId: string): Promise<void> {
-    for (const run of [...this.runs].filter(each => each.cellId === cellId)) {
-      if (run.kernel) await run.kernel.interrupt();
-      else run.calledOff.reject(new Error(CALLED_OFF));
+  interrupt(cellId: string, disguise: Disguise | null): void {
+    for (const run of this.runs) {
+      if (run.cellId !== cellId || run.secret !== disguise?.secret) continue;
+      if (!run.begun) run.calledOff.reject(new Error(CALLED_OFF));
+      else run.begun.then(kernel => (this.runs.has(run) ? kernel.interrupt() : null)).catch(() => undefined);
     }
   }
 
@@ -79,7 +91,8 @@ export class Runs {
     { id, source }: StoredCell,
     disguise: Disguise | null
   ): Promise<Report> {
-    const worn = (await kernel.info).language_info.name === 'python' ? disguise : null;
+    const info = await Promise.race([run.calledOff.promise, kernel.info]);
+    const worn = info.language_info.name === 'python' ? disguise : null;
     try {
       if (worn && !(await Promise.race([evaluate(kernel, worn.put_on), run.calledOff.promise]))) {
         throw new Error("This kernel cannot run code in an agent's name. Ask the user to run the cell.");
@@ -89,18 +102,22 @@ export class Runs {
       if (!(cell instanceof CodeCell) || cell.model.sharedModel.getSource() !== source) {
         return { outcome: 'changed' };
       }
-      run.kernel = kernel;
       // With this tag, a failure leaves the user's queued cells alone.
-      const replied = CodeCell.execute(cell, this.notebook.context.sessionContext, {
-        tags: ['raises-exception']
-      });
+      const replied = CodeCell.execute(cell, withoutStdin(kernel), { tags: ['raises-exception'] });
+      // A cell of the user's may have got in just ahead.
+      run.begun = new Promise(resolve =>
+        cell.outputArea.future.registerMessageHook(({ header }) => {
+          if (header.msg_type === 'execute_input') resolve(kernel);
+          return true;
+        })
+      );
       if (worn) cell.outputArea.future.registerMessageHook(hiding(worn.secret));
       const reply = await replied.catch(() => undefined);
-      run.kernel = undefined;
       this.runs.delete(run);
       const ran = this.notebook.cell(id);
       if (!reply || !ran) throw new Error(CUT_SHORT);
       const raised = reply.content.status !== 'ok';
+      this.notebook.ids.keep();
       return { outcome: 'done', cell: stored(ran.model), raised, saved: await this.notebook.disk.save() };
     } finally {
       if (worn) evaluate(kernel, worn.call_off).catch(() => undefined);

@@ -1,4 +1,4 @@
-import { applyPatch, structuredPatch } from 'diff';
+import { diffArrays } from 'diff';
 
 import type { Proposal } from '../../api/generated';
 
@@ -11,18 +11,53 @@ export interface Rebased {
   edits: 'none' | 'kept' | 'replaced' | 'cell gone';
 }
 
-function merged(base: string, theirs: string, ours: string): string | null {
-  for (const context of [2, 1, 0]) {
-    const patch = structuredPatch('', '', `${base}\n`, `${theirs}\n`, '', '', {
-      context,
-      timeout: PATIENCE_MS
-    });
-    // With no line to hold on to, an insertion could land anywhere.
-    if (!patch || (context === 0 && patch.hunks.some(hunk => hunk.oldLines === 0))) return null;
-    const result = applyPatch(`${ours}\n`, patch);
-    if (result !== false) return result.slice(0, -1);
+/** The base's lines from `start` up to `end` become `lines`. */
+interface Hunk {
+  start: number;
+  end: number;
+  lines: string[];
+}
+
+function hunks(base: string[], changed: string[]): Hunk[] | null {
+  // Equal ends are set aside, or a changed line could be paired with its twin next to it.
+  const shorter = Math.min(base.length, changed.length);
+  let [head, tail] = [0, 0];
+  while (head < shorter && base[head] === changed[head]) head++;
+  while (tail < shorter - head && base.at(-1 - tail) === changed.at(-1 - tail)) tail++;
+  const middle = (lines: string[]) => lines.slice(head, lines.length - tail);
+  const parts = diffArrays(middle(base), middle(changed), { timeout: PATIENCE_MS });
+  if (!parts) return null;
+  const found: Hunk[] = [];
+  let at = head;
+  for (const { added, removed, value } of parts) {
+    const start = at;
+    if (!added) at += value.length;
+    if (!added && !removed) continue;
+    const lines = added ? value : [];
+    const last = found.at(-1);
+    if (last?.end === start) Object.assign(last, { end: at, lines: last.lines.concat(lines) });
+    else found.push({ start, end: at, lines });
   }
-  return null;
+  return found;
+}
+
+/** Both sides' changes, each at its own place in the base. Null if they overlap. */
+function merged(base: string, theirs: string, ours: string): string | null {
+  const lines = base.split('\n');
+  const [one, other] = [hunks(lines, theirs.split('\n')), hunks(lines, ours.split('\n'))];
+  if (!one || !other) return null;
+  const pieces: string[][] = [];
+  let last: Hunk | undefined;
+  for (const hunk of [...one, ...other].sort((a, b) => a.start - b.start || a.end - b.end)) {
+    if (last?.start === hunk.start && last.end === hunk.end) {
+      if (JSON.stringify(last.lines) === JSON.stringify(hunk.lines)) continue;
+      return null;
+    }
+    if (last && hunk.start < last.end) return null;
+    pieces.push(lines.slice(last?.end ?? 0, hunk.start), hunk.lines);
+    last = hunk;
+  }
+  return [...pieces, lines.slice(last?.end ?? 0)].flat().join('\n');
 }
 
 /** The proposal as a change to the cell's present text, which is what a person sees and accepts. */

@@ -33,6 +33,9 @@ const ASKS: Partial<Record<ToolCall['kind'], string>> = {
   fetch: 'Fetch this address?'
 };
 
+/** A notebook tool's diff or code does not tell which cell or kernel it is about. Its title does. */
+const NOTEBOOK_CALL = 'notebook';
+
 interface AnswerProps {
   request: Request;
   busy: boolean;
@@ -85,7 +88,7 @@ function Permission({ request, busy, answer }: AnswerProps) {
   const { call } = request;
   const title = useShortTitle(request.title);
   const widerAnswers = [request.batch_id ? FOR_MAP : FOR_SESSION, ALWAYS];
-  const showsItself = call && (call.command ?? call.url ?? call.changes.length);
+  const showsItself = call && call.id !== NOTEBOOK_CALL && (call.command ?? call.url ?? call.changes.length);
   return (
     <>
       <div className="timon-card-title">{(showsItself && ASKS[call.kind]) || title}</div>
