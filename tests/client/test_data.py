@@ -162,3 +162,8 @@ def test_nested_values_keep_their_labels_and_one_order():
         "rows": {"index": [0, 1], "columns": ["v"], "data": [[0], [1]], "cut": "3 rows in all"},
         "set": [["a", "b", "c"]],
     }
+
+
+def test_a_csv_keeps_its_dates_as_typed(agent, tmp_path):
+    (csv := tmp_path / "days.csv").write_bytes(b"day;units\r\n01/02/2026;3\n03/04/2026;4\r\n")
+    assert json.loads(query(agent, "FROM t", t=csv))["rows"] == [["01/02/2026", 3], ["03/04/2026", 4]]

@@ -16,6 +16,10 @@ USER = Principal.user()
 OPEN_TO_AGENTS = {
     *("agent.get", "agent.list", "agent.doc.list", "agent.doc.get", "agent.doc.put", "agent.doc.rm"),
     *("backend.list", "backend.models", "mission.get", "mission.list", "mission.transcript"),
+    *("mission.summary", "mission.facets", "mission.export", "budget.list", "limit.get"),
+    *("result.submit", "data.query", "function.list", "function.call"),
+    *("notebook.read", "notebook.insert", "notebook.edit", "notebook.delete", "notebook.run"),
+    *("multichat.save", "multichat.list", "multichat.delete"),
     *("ask.question", "whoami", "daemon.status"),
 }
 

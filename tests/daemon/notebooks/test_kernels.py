@@ -36,7 +36,7 @@ print(os.environ["TIMON_TOKEN"], os.environ.get("JUPYTERHUB_API_TOKEN"), os.envi
 def test_a_mission_runs_cells_as_its_agent_in_a_kernel_that_ends_with_it(worker, path, server):
     write_notebook(path, load="units = 120", show="units + 1", rich=RICH, who=WHO, token=TOKEN, pid=PID)
     work = worker(permission_mode="bypass")
-    found = path.read_bytes()
+    found, others = path.read_bytes(), set(server.home.glob(".kernels/*"))
     note = work("run", cell="load")["note"]
     [copy] = (server.home / "missions" / work.mission.id).glob("notebooks/*/sales.ipynb")
     assert "new kernel" in note and str(copy) in note and copy.read_bytes() == found
@@ -55,9 +55,10 @@ def test_a_mission_runs_cells_as_its_agent_in_a_kernel_that_ends_with_it(worker,
     assert server.request("timon/api/whoami", token=token)[0] == 401
 
     pid = work("run", cell="pid")["output"]
+    files = set(server.home.glob(".kernels/*")) - others
     work.mission.kill()
-    assert not alive(pid)
-    until(lambda: not any((server.home / ".kernels").iterdir()), "the kernel's files to go")
+    assert files and not alive(pid)
+    until(lambda: not any(file.exists() for file in files), "the kernel's files to go")
 
 
 def test_a_long_run_is_awaited_again_and_not_run_twice_and_can_be_stopped(lab, worker, path):

@@ -114,6 +114,7 @@ def compose(order: Order, sender: str, scratch: Path, uploads: Uploads) -> Messa
         appendix += f"\n\nAttached file: {path}"
         if path.suffix.lower() in TABLE_TYPES:
             appendix += f'\nThe tool `data_query` reads all of it with SQL, as the table "{path.stem}".'
+            appendix += "" if path.suffix.lower() == ".parquet" else " Its dates are text, as typed."
         if attachment.note:
             appendix += f"\n{_fenced(attachment.note)}"
         if attachment.media_type.lower() in IMAGE_TYPES and not (attachment.upload and _too_large(path)):

@@ -17,6 +17,8 @@ QUERY_SECONDS = 45
 QUERIES_AT_ONCE = 3
 ROWS = 1000
 RESULT_BYTES = 60_000
+# No dates: DuckDB would guess whether 01/02 is in January.
+CSV_TYPES = ["BIGINT", "DOUBLE", "VARCHAR"]
 SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -43,9 +45,12 @@ def _run(connection: Connection, tables: dict[str, Path], sql: str) -> Table:
     connection.execute("SET allowed_paths = ?", [[str(path) for path in tables.values()]])
     connection.execute("SET enable_external_access = false; SET lock_configuration = true")
     for name, path in tables.items():
-        if name in sql.lower():
-            read = connection.read_parquet if path.suffix.lower() == ".parquet" else connection.read_csv
-            read(str(path)).create_view(name)
+        if name in sql.lower() and path.suffix.lower() == ".parquet":
+            connection.read_parquet(str(path)).create_view(name)
+        elif name in sql.lower():
+            connection.read_csv(str(path), auto_type_candidates=CSV_TYPES, strict_mode=False).create_view(
+                name
+            )
     table = pyarrow.table(connection.sql(sql).limit(ROWS + 1))
     result = None if table.num_rows > ROWS or table.nbytes > 10 * RESULT_BYTES else as_rows(table)
     if result is None or len(to_json(result.rows)) > RESULT_BYTES:
