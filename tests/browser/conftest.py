@@ -49,12 +49,16 @@ def spare_pages():
 
 @pytest.fixture
 def ui(browser, server, spare_pages, request):
-    """JupyterLab takes seconds to load, so a test that passes leaves its page to the next."""
-    page = spare_pages.pop() if spare_pages else LabPage(browser, server).load()
+    """JupyterLab takes seconds to load, so a test that passes leaves its page to those below it."""
+    line = request.node.location[1]
+    # A worker that took over the end of a file may get its start afterwards.
+    if spare_pages and spare_pages[-1][0] > line:
+        spare_pages.pop()[1].page.close()
+    page = spare_pages.pop()[1] if spare_pages else LabPage(browser, server).load()
     failures = request.session.testsfailed
     yield page
     if request.session.testsfailed == failures:
-        spare_pages.append(page)
+        spare_pages.append((line, page))
     else:
         page.page.close()
 

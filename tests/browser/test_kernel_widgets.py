@@ -80,7 +80,10 @@ def test_a_chat_works_through_the_kernel_and_none_of_it_is_saved(ui, agent, lab,
     until(lambda: ui.command("docmanager:save") or "AnyModel" in ui.path.read_text(), "the state to be saved")
     saved = ui.path.read_text()
     [widgets] = json.loads(saved)["metadata"]["widgets"].values()
-    assert mission.id in json.dumps(widgets) and len(json.dumps(widgets["state"])) < 2000
+    # The kernel may hold other tests' widgets too.
+    [own] = [each for each in widgets["state"].values() if each["state"].get("mission_id") == mission.id]
+    layout = widgets["state"][own["state"]["layout"].removeprefix("IPY_MODEL_")]
+    assert len(json.dumps([own, layout])) < 2000
     assert not any(
         each in saved for each in ("make data", server.token, Home(server.home).read_address().token)
     )

@@ -1,4 +1,5 @@
 import asyncio
+import threading
 from contextlib import suppress
 
 import duckdb
@@ -142,3 +143,24 @@ def test_a_mission_from_the_first_format_is_read_after_migration(path):
         )
     mission = with_store(path, lambda store: store.read(lambda connection: select_mission(connection, "m")))
     assert (mission.agent, mission.depth, mission.batch_id) == ("old", 0, None)
+
+
+def test_a_query_that_is_cancelled_again_and_again_before_it_begins_still_stops(path):
+    may_begin, ended = threading.Event(), threading.Event()
+
+    def endless(cursor):
+        try:
+            may_begin.wait()
+            cursor.execute("SELECT count(*) FROM range(1000000000000000) WHERE range % 7 = 8")
+        finally:
+            ended.set()
+
+    async def scenario(store):
+        query = asyncio.ensure_future(store.run_query(endless))
+        await asyncio.sleep(0)
+        while query.cancel():
+            await asyncio.sleep(0)
+        may_begin.set()
+        return await asyncio.to_thread(ended.wait, 30)
+
+    assert with_store(path, scenario)

@@ -81,5 +81,5 @@ class Tables:
 
     async def _query(self, tables: dict[str, Path], sql: str) -> Table:
         """In a database of its own, which shares no memory limit with the history."""
-        with await asyncio.to_thread(duckdb.connect, ":memory:", False, SETTINGS) as connection:
-            return await interruptible(connection, lambda: _run(connection, tables, sql))
+        connection = await asyncio.to_thread(duckdb.connect, ":memory:", False, SETTINGS)
+        return await interruptible(connection, lambda: _run(connection, tables, sql), connection.close)

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 import duckdb
 
+from timon_lab.daemon.core.background import in_background
 from timon_lab.model.errors import TimonError
 
 from .migrations import migrate
@@ -54,18 +55,28 @@ def update(connection: Connection, table: str, row: Mapping[str, Any], key: Sequ
     connection.execute(f"UPDATE store.{table} SET {assignments} WHERE {match}", values)
 
 
-async def interruptible(connection: Connection, work: Callable[[], T]) -> T:
-    """Runs `work` in a thread. Cancelling interrupts its query, and waits for it to end."""
+async def interruptible(connection: Connection, work: Callable[[], T], afterwards: Callable[[], None]) -> T:
+    """Runs `work` in a thread. Cancelling interrupts its query, and `afterwards` runs once that has ended."""
     running = asyncio.ensure_future(asyncio.to_thread(work))
-    try:
-        return await asyncio.shield(running)
-    finally:
+
+    def ended(_: object) -> None:
+        running.exception()
+        afterwards()
+
+    async def interrupt() -> None:
         # Repeated, because an interrupt that lands between two statements is forgotten.
         while not running.done():
             with suppress(duckdb.Error):
                 connection.interrupt()
             await asyncio.wait([running], timeout=0.05)
-        running.exception()
+
+    running.add_done_callback(ended)
+    try:
+        return await asyncio.shield(running)
+    except asyncio.CancelledError:
+        # In a task of its own: an MCP request is cancelled again at each wait.
+        in_background(interrupt())
+        raise
 
 
 def _first_line(error: Exception) -> str:
@@ -157,15 +168,17 @@ class Store:
                 pass
             return work(cursor)
 
-        try:
-            return await interruptible(cursor, run)
-        finally:
+        def release() -> None:
             cursor.close()
             self._queries.discard(cursor)
 
+        return await interruptible(cursor, run, release)
+
     async def close(self) -> None:
         self._closed = True
-        self._interrupt_queries()
+        while self._queries:
+            self._interrupt_queries()
+            await asyncio.sleep(0.05)
         self._jobs.put(None)
         await asyncio.to_thread(self._writer.join)
         await asyncio.to_thread(self._readers.shutdown)
