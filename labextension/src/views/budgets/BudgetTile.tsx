@@ -10,7 +10,7 @@ import type { BudgetsSession } from './session';
 const STATES = { ok: 'Within budget', warning: 'Nearly used up', reached: 'Used up' };
 
 function headingOf({ scope, target, per }: BudgetStatus): [whose: string, kind: string] {
-  if (scope === 'mission') return ['Its own budget', 'in place of those per mission'];
+  if (scope === 'mission') return ['Its own budget', 'each limit replaces the same one per mission'];
   return scope === 'daemon' ? ['All agents', `per ${per}`] : [target ?? '', `${scope}, per ${per}`];
 }
 
