@@ -269,7 +269,7 @@ class Mission:
 
     def export(self) -> str:
         """All of it, as Markdown."""
-        return (self._lab.missions.export(self.id)).text
+        return self._lab.missions.export(self.id).text
 
     def stop(self) -> None:
         """End the running turn."""

@@ -25,11 +25,10 @@ serving_mission: ContextVar[str | None] = ContextVar("serving_mission", default=
 
 
 def cut(text: str) -> str:
-    text = text.encode(errors="replace").decode() if len(text) <= RESULT_CHARACTERS else text
     if (over := len(text) - RESULT_CHARACTERS) > 0:
         half = RESULT_CHARACTERS // 2
-        return f"{cut(text[:half])}\n[cut: {over:,} characters]\n{cut(text[-half:])}"
-    return text
+        text = f"{text[:half]}\n[cut: {over:,} characters]\n{text[-half:]}"
+    return text.encode(errors="replace").decode()
 
 
 def as_picture(png: bytes) -> Picture:

@@ -1,7 +1,6 @@
 """The parts of a turn in plain words."""
 
 import json
-from difflib import unified_diff
 
 from timon_lab.model.missions import Turn
 from timon_lab.model.tools import ToolCall
@@ -32,17 +31,7 @@ def refusal_line(part: Part) -> str | None:
 
 
 def call_details(call: ToolCall) -> str:
-    lines = [
-        line
-        for change in call.changes
-        for line in unified_diff(
-            (change.old_text or "").splitlines(),
-            change.new_text.splitlines(),
-            change.path,
-            change.path,
-            lineterm="",
-        )
-    ]
+    lines = [line for change in call.changes for line in change.diff_lines()]
     return (
         call.command
         or "\n".join(lines)

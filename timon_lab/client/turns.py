@@ -56,10 +56,10 @@ class Turns:
     def spawn(self, agent: str, prompt: str, **settings: Any) -> Reply:
         return self.only(partial(self.api.missions.spawn, agent, prompt, **self.errand.lineage | settings))
 
-    def send(self, mission_id: str, text: str, **settings: Any) -> Reply:
+    def send(self, mission_id: str, text: str) -> Reply:
         place = _bookmarks.get(mission_id) if self.errand.cache != "off" else None
         target, after_turn = place or (mission_id, None)
-        reply = self.only(partial(self.api.missions.send, target, text, after_turn=after_turn, **settings))
+        reply = self.only(partial(self.api.missions.send, target, text, after_turn=after_turn))
         if reply.mission_id != mission_id:
             _bookmarks[mission_id] = reply.mission_id, reply.turn if reply.cached else None
         return reply

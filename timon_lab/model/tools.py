@@ -1,3 +1,4 @@
+from difflib import unified_diff
 from typing import Any, Literal
 
 from .base import Record
@@ -11,6 +12,10 @@ class FileChange(Record):
     old_text: str | None = None
     """None for a new file."""
     new_text: str
+
+    def diff_lines(self) -> list[str]:
+        before, after = (self.old_text or "").splitlines(), self.new_text.splitlines()
+        return list(unified_diff(before, after, self.path, self.path, lineterm=""))
 
 
 class ToolCall(Record):

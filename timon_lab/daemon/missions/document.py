@@ -1,14 +1,13 @@
 """A mission as Markdown. Whatever a person, an agent or a tool wrote is inside a fence or a code span."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
-from difflib import unified_diff
 
+from timon_lab.daemon.core.wording import backticks
 from timon_lab.model.missions import Mission, Turn, Usage
 from timon_lab.model.requests import Request
-from timon_lab.model.tools import FileChange, ToolCall
+from timon_lab.model.tools import ToolCall
 from timon_lab.model.transcript import (
     EndPart,
     NoticePart,
@@ -23,19 +22,14 @@ from timon_lab.model.transcript import (
 MARKS = {"pending": "[ ]", "in_progress": "[~]", "completed": "[x]"}
 
 
-def _ticks(text: str, least: int) -> str:
-    """More backticks than the text has in a row, so that nothing in it can close them."""
-    return "`" * max([least, *(len(run) + 1 for run in re.findall(r"`+", text))])
-
-
 def fenced(text: str, language: str = "text") -> str:
-    fence, lines = _ticks(text, 3), text.removesuffix("\n")
+    fence, lines = backticks(text, 3), text.removesuffix("\n")
     return f"{fence}{language}\n{lines}\n{fence}"
 
 
 def span(text: str) -> str:
     line = " ".join(text.split()) or " "
-    ticks, padding = _ticks(line, 1), " " if "`" in line else ""
+    ticks, padding = backticks(line, 1), " " if "`" in line else ""
     return f"{ticks}{padding}{line}{padding}{ticks}"
 
 
@@ -71,11 +65,6 @@ def _facts(mission: Mission, backend_title: str) -> str:
     return "\n".join(f"- {name}: {value}" for name, value in facts.items())
 
 
-def _diff(change: FileChange) -> str:
-    before, after = (change.old_text or "").splitlines(), change.new_text.splitlines()
-    return "\n".join(unified_diff(before, after, change.path, change.path, lineterm=""))
-
-
 def _input(call: ToolCall) -> Iterator[str]:
     if call.command:
         yield fenced(call.command, "sh")
@@ -83,7 +72,7 @@ def _input(call: ToolCall) -> Iterator[str]:
         yield fenced(json.dumps(call.arguments, indent=2, ensure_ascii=False), "json")
     elif not call.changes and (targets := [call.url] if call.url else call.paths):
         yield fenced("\n".join(targets))
-    yield from (fenced(_diff(change), "diff") for change in call.changes)
+    yield from (fenced("\n".join(change.diff_lines()), "diff") for change in call.changes)
 
 
 def _card(request: Request) -> Iterator[str]:

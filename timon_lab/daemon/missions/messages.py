@@ -10,6 +10,7 @@ from typing import Any
 
 from timon_lab.daemon.backends.contract import Image
 from timon_lab.daemon.core.clock import new_id
+from timon_lab.daemon.core.wording import backticks
 from timon_lab.home import write_atomically
 from timon_lab.model.errors import TimonError
 from timon_lab.model.functions import Offer
@@ -138,7 +139,7 @@ def _too_large(image: Path) -> bool:
 
 
 def _fenced(text: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
+    fence = backticks(text, 3)
     return f"{fence}\n{text}\n{fence}"
 
 

@@ -17,7 +17,7 @@ from timon_lab.model.transcript import RequestPart, ToolPart, Transcript
 
 from .finding import Selection
 from .journal import whole_call_path
-from .rows import no_mission, select_mission, select_parts, select_turn
+from .rows import no_mission, select_mission, select_parts
 from .supervisor import Missions
 
 Phrase = Annotated[str, Field(max_length=1000)]
@@ -122,11 +122,7 @@ class ReadOperations:
         number = turn or await self._latest_turn(mission)
         live = self._missions.live.get(mission_id)
         with live.awaited_by(kernel_id) if live and kernel_id else nullcontext():
-            async for _ in self._missions.changes(mission_id, timeout):
-                result = await self._read(lambda connection: select_turn(connection, mission_id, number))
-                if result.state in ("done", "interrupted"):
-                    break
-        return result
+            return await self._missions.wait_for_turn(mission_id, number, timeout)
 
     @operation("mission.transcript", right="missions:read", callers="all")
     async def transcript(

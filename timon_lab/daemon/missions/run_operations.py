@@ -18,7 +18,7 @@ from .supervisor import Missions
 class RunOperations:
     """Starting and steering missions."""
 
-    def __init__(self, missions: Missions, tool_names: Container[str] = ()) -> None:
+    def __init__(self, missions: Missions, tool_names: Container[str]) -> None:
         self._missions = missions
         self._around = missions.around
         self._starter = Starter(missions)

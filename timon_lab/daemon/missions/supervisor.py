@@ -9,10 +9,10 @@ from timon_lab.daemon.core.processes import end_processes
 from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import Event, MissionEvent
-from timon_lab.model.missions import Mission
+from timon_lab.model.missions import Mission, TurnResult
 
 from .conversation import RESTART, STOPPED, Conversation
-from .rows import fold_streamed_text, select_stored
+from .rows import fold_streamed_text, select_stored, select_turn
 from .surroundings import Surroundings
 
 
@@ -85,6 +85,14 @@ class Missions:
             if loop.time() >= deadline:
                 return
             cursor = (await events.read(cursor, concerns, deadline - loop.time())).cursor
+
+    async def wait_for_turn(self, mission_id: str, number: int, timeout: float) -> TurnResult:
+        """The turn once it has ended, or as it is when the time is up."""
+        async for _ in self.changes(mission_id, timeout):
+            turn = await self.around.store.read(lambda db: select_turn(db, mission_id, number))
+            if turn.state in ("done", "interrupted"):
+                break
+        return turn
 
     def require_running(self) -> None:
         if self._stopping:

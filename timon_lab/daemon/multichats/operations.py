@@ -3,7 +3,8 @@ import asyncio
 from timon_lab.daemon.core.arguments import Label
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
-from timon_lab.daemon.missions.run_operations import RunOperations
+from timon_lab.daemon.missions.messages import Order
+from timon_lab.daemon.missions.starting import Setup, Starter
 from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
@@ -17,7 +18,7 @@ MOST_AGENTS = 12
 
 class MultichatOperations:
     def __init__(self, missions: Missions) -> None:
-        self._running = RunOperations(missions)
+        self._starter = Starter(missions)
         self._agents = missions.around.agents
         self._templates = Templates(missions.around.store, missions.around.events)
 
@@ -60,9 +61,8 @@ class MultichatOperations:
 
         async def start(name: str) -> Mission | TimonError:
             try:
-                return await self._running.spawn(
-                    caller, name, prompt, attachments=attachments, origin=origin, unattended=unattended
-                )
+                order = Order(prompt, attachments or [], unattended)
+                return await self._starter.spawn(caller, self._agents.named(name), order, Setup(origin))
             except TimonError as error:
                 return error
             except OSError as error:

@@ -1,6 +1,7 @@
 """Asking an agent about a cell. Whatever its mode, its changes to that notebook wait for a person."""
 
 import asyncio
+import math
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +9,8 @@ from pathlib import Path
 from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.clock import new_id
 from timon_lab.daemon.core.principals import Principal
-from timon_lab.daemon.missions.run_operations import RunOperations
+from timon_lab.daemon.missions.messages import Order
+from timon_lab.daemon.missions.starting import Setup, Starter
 from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.model.errors import TimonError
 from timon_lab.model.notebooks import CellChange, Consultation, Proposal, StoredCell
@@ -17,7 +19,6 @@ from .briefing import brief, code_blocks
 from .cells import Place, find, position
 from .documents import Documents, Written
 from .memory import ReadMemory
-from .turns import ended_turn
 
 KEPT = 100
 PROPOSALS = 50
@@ -41,7 +42,7 @@ class Sitting:
 class Consultations:
     def __init__(self, missions: Missions, documents: Documents, memory: ReadMemory) -> None:
         self._missions, self._documents, self._memory = missions, documents, memory
-        self._steering = RunOperations(missions)
+        self._starter = Starter(missions)
         self._sittings: dict[str, Sitting] = {}
         self._asking = asyncio.Lock()
 
@@ -72,15 +73,13 @@ class Consultations:
             )
             if last and last.agent.caller.agent_id == agent.id:
                 attachments = brief(place, cell, f"Cell {name}", tools, last.shown.proposals)
-                mission = await self._steering.send(
-                    caller, last.shown.mission_id, text, attachments=attachments
+                mission = await self._starter.send(
+                    caller, last.shown.mission_id, Order(text, attachments), interrupt=False, after_turn=None
                 )
                 sitting, last.shown.turn = last, mission.turn
             else:
                 attachments = brief(place, cell, f"Cell {name}", tools, [])
-                mission = await self._steering.spawn(
-                    caller, agent.name, text, attachments=attachments, origin="cell"
-                )
+                mission = await self._starter.spawn(caller, agent, Order(text, attachments), Setup("cell"))
                 shown = Consultation(
                     mission_id=mission.id,
                     turn=mission.turn,
@@ -190,7 +189,7 @@ class Consultations:
         self, sitting: Sitting, number: int, cell: StoredCell, language: str, fixing: bool
     ) -> None:
         with suppress(TimonError):
-            turn = await ended_turn(self._missions, sitting.shown.mission_id, number)
+            turn = await self._missions.wait_for_turn(sitting.shown.mission_id, number, math.inf)
             if turn.state != "done" or any(each.turn == number for each in sitting.shown.proposals):
                 return
             blocks = await asyncio.to_thread(code_blocks, turn.text, language)

@@ -1,6 +1,7 @@
 """One run of one cell, in the open notebook's kernel or in one of Timon's."""
 
 import asyncio
+import math
 from contextlib import suppress
 
 from timon_lab.daemon.core.background import in_background
@@ -17,7 +18,6 @@ from .kernels import Kernels
 from .leases import Lease
 from .outputs import Outputs
 from .reading import output_text
-from .turns import ended_turn
 
 GLANCE_SECONDS = 3.0
 NEW_KERNEL = "This ran in a new kernel, in which no other cell has run yet."
@@ -111,7 +111,7 @@ class Run:
     async def _stop_with(self, turn: int | None) -> None:
         if turn and (mission_id := self._place.caller.mission_id):
             with suppress(TimonError):
-                if (await ended_turn(self._missions, mission_id, turn)).state == "interrupted":
+                if (await self._missions.wait_for_turn(mission_id, turn, math.inf)).state == "interrupted":
                     await self.interrupt()
 
     def _refuse_if_stopped(self) -> None:
