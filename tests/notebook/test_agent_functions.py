@@ -174,3 +174,11 @@ def test_the_magic_goes_on_with_a_conversation_that_failed(agent, kernel):
         "'Newer' in lab.mission(again.mission_id).export()",
     )
     assert "interrupted" in failed and turn == "True"
+
+
+def test_a_denied_command_is_refused_behind_ipythons_escapes(lab, agent, kernel, tmp_path):
+    lab.agents.update(agent.name, permission_mode="bypass", denied_tools=["Bash(rm *)"])
+    (kept := tmp_path / "kept").touch()
+    script = steps(code(f"!rm {kept}"), code(f"%rm {kept}"))
+    said = kernel.run(f"agent.run({script!r}, kernel=True, quiet=True).text")
+    assert kept.exists() and said.count("This was denied") == 2

@@ -167,7 +167,11 @@ def _denies(rule: ToolRule, call: ToolCall, cwd: Path) -> bool:
     if rule.tool == "Bash":
         # Anywhere in the line, so that `cd x && sudo /bin/rm y` is still `rm`.
         words, wanted = _words(call.command or ""), _words(re.sub(r"[: ]\*$", "", rule.pattern))
-        return not words or any(_wildcard(f" {words} ", f"*{before}{wanted} *") for before in " /")
+        # IPython hands `!rm y` and `%rm y` to a shell.
+        readings = (words, _words(re.sub("[!%]", " ", words)))
+        return not words or any(
+            _wildcard(f" {reading} ", f"*{before}{wanted} *") for reading in readings for before in " /"
+        )
     if rule.tool == "WebFetch":
         return not (host := _host(call)) or _host_matches(host.rstrip("."), rule.pattern)
     files = _files(call, cwd)

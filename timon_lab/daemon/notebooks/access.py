@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -105,8 +104,6 @@ class Access:
             title=f"Run a cell of {self._name}" + (" in a new, empty kernel" if new_kernel else ""),
             command=f"{heading}\n{cell.source}",
         )
-        # IPython hands `!rm x` and `%rm x` to a shell.
-        self._refuse_if_denied(call.model_copy(update={"command": re.sub("[!%]", " ", f"#\n{cell.source}")}))
         await self._permit(call)
 
     @property
