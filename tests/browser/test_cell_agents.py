@@ -223,6 +223,8 @@ def test_an_old_notebook_keeps_its_ids_and_its_diffs_when_opened_and_renamed(ui,
     with taking_orders(ui):
         ui.command("docmanager:open", path=path.name)
     assert [cell.id for cell in lab.notebooks.read(path).cells] == ids
+    # The kernel's first answer changes the metadata, which would undo a save made before it.
+    ui.page.wait_for_function("jupyterapp.shell.currentWidget.model.getMetadata('language_info')?.version")
 
     lab.notebooks.ask(
         path, ids[0], agent.name, steps(tool("edit", path, cell=ids[0], source=f"{twins[:-6]}save()"))
