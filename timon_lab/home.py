@@ -74,6 +74,10 @@ class Home:
         return self.root / "agents"
 
     @property
+    def skills(self) -> Path:
+        return self.root / "skills"
+
+    @property
     def trash(self) -> Path:
         return self.root / "trash"
 

@@ -1,6 +1,7 @@
 """The Python clients, as plain methods: the only kind whose arguments a notebook completes."""
 
 import inspect
+import keyword
 import textwrap
 from collections.abc import Sequence
 from types import NoneType
@@ -10,13 +11,25 @@ from timon_lab.daemon.core.operations import Operation
 
 from .annotations import NOTICE, is_union, treatment
 
-WITHOUT_PLURAL = {"cache", "client", "daemon", "history", "mcp"}
+WITHOUT_PLURAL = {
+    "cache",
+    "client",
+    "daemon",
+    "docs",
+    "history",
+    "instructions",
+    "mcp",
+    "memory",
+    "trash",
+    "vault",
+}
 Namespace = tuple[str, ...]
 
 
 def attribute_path(operation: Operation) -> tuple[str, ...]:
     *nouns, verb = operation.name.split(".")
-    return (*(noun if noun in WITHOUT_PLURAL else f"{noun}s" for noun in nouns), verb)
+    plural = (noun if noun in WITHOUT_PLURAL else f"{noun}s" for noun in nouns)
+    return (*plural, f"{verb}_" if keyword.iskeyword(verb) else verb)
 
 
 class _Module:

@@ -175,7 +175,7 @@ class MultichatsApi:
         """Delete a Multichat template. Its agents and their missions stay."""
         self._call('multichat.delete', {'name': name})
 
-    def spawn(self, prompt: str, agents: builtins.list[str] | None = None, *, template: str | None = None, attachments: builtins.list[Attachment] | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map'] = 'api', unattended: bool = False) -> Records[MultichatStart]:
+    def spawn(self, prompt: str, agents: builtins.list[str] | None = None, *, template: str | None = None, attachments: builtins.list[Attachment] | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation'] = 'api', unattended: bool = False) -> Records[MultichatStart]:
         """Start one prompt on several agents, or on those of a template, and return at once.
 
         An agent that cannot start has an `error` in place of a `mission_id`, and the others go ahead.
@@ -187,7 +187,7 @@ class MissionsApi:
     def __init__(self, call: Call) -> None:
         self._call = call
 
-    def spawn(self, agent: str, prompt: str, *, attachments: builtins.list[Attachment] | None = None, model: str | None = None, thinking: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map'] = 'api', unattended: bool = False, output_schema: builtins.dict[str, Any] | None = None, budget: Budget | None = None, cache: Literal['off', 'use', 'refresh'] = 'off', variant: str = '', offer: Offer | None = None, kernel_id: str | None = None, batch_id: str | None = None, parent_id: str | None = None) -> Mission:
+    def spawn(self, agent: str, prompt: str, *, attachments: builtins.list[Attachment] | None = None, model: str | None = None, thinking: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation'] = 'api', unattended: bool = False, output_schema: builtins.dict[str, Any] | None = None, budget: Budget | None = None, cache: Literal['off', 'use', 'refresh'] = 'off', variant: str = '', offer: Offer | None = None, kernel_id: str | None = None, batch_id: str | None = None, parent_id: str | None = None) -> Mission:
         """Start a conversation with an agent, and return at once.
 
         With `unattended`, whatever would need a card in this turn is denied instead. With `output_schema`,
@@ -234,7 +234,7 @@ class MissionsApi:
         """Show a mission's state, tokens and cost. An agent sees only its own missions."""
         return one(Mission, self._call('mission.get', {'mission_id': mission_id}))
 
-    def list(self, *, agent: str | None = None, state: Literal['queued', 'working', 'waiting', 'turn_done', 'interrupted', 'closed'] | None = None, project: str | None = None, backend: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map'] | None = None, exclude_origin: Literal['chat', 'cell', 'cli', 'api', 'map'] | None = None, since: str | None = None, until: str | None = None, search: str | None = None, ids: builtins.list[str] | None = None, order: Literal['active', 'started'] = 'active', after: str | None = None, limit: int = 100) -> Records[Mission]:
+    def list(self, *, agent: str | None = None, state: Literal['queued', 'working', 'waiting', 'turn_done', 'interrupted', 'closed'] | None = None, project: str | None = None, backend: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation'] | None = None, exclude_origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation'] | None = None, since: str | None = None, until: str | None = None, search: str | None = None, ids: builtins.list[str] | None = None, order: Literal['active', 'started'] = 'active', after: str | None = None, limit: int = 100) -> Records[Mission]:
         """List missions, the most recently active first. An agent sees only its own.
 
         `search` finds a phrase in titles and messages, in any letter case, or a mission's ID.
@@ -243,7 +243,7 @@ class MissionsApi:
         changes its place between pages."""
         return many(Mission, self._call('mission.list', {'agent': agent, 'state': state, 'project': project, 'backend': backend, 'origin': origin, 'exclude_origin': exclude_origin, 'since': since, 'until': until, 'search': search, 'ids': ids, 'order': order, 'after': after, 'limit': limit}))
 
-    def summary(self, *, agent: str | None = None, state: Literal['queued', 'working', 'waiting', 'turn_done', 'interrupted', 'closed'] | None = None, project: str | None = None, backend: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map'] | None = None, since: str | None = None, until: str | None = None, search: str | None = None) -> MissionSummary:
+    def summary(self, *, agent: str | None = None, state: Literal['queued', 'working', 'waiting', 'turn_done', 'interrupted', 'closed'] | None = None, project: str | None = None, backend: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation'] | None = None, since: str | None = None, until: str | None = None, search: str | None = None) -> MissionSummary:
         """Count the missions that pass the filters of `mission.list`, and sum their tokens and cost."""
         return one(MissionSummary, self._call('mission.summary', {'agent': agent, 'state': state, 'project': project, 'backend': backend, 'origin': origin, 'since': since, 'until': until, 'search': search}))
 
@@ -466,19 +466,19 @@ class AgentsApi:
         self._call = call
         self.docs = AgentsDocsApi(call)
 
-    def create(self, name: str, *, cwd: Folder, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, list_open_tasks: bool | None = None, global_instructions: bool | None = None, exist_ok: bool = False) -> Agent:
+    def create(self, name: str, *, cwd: Folder, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, profile: str | None = None, fallback_profile: str | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, list_open_tasks: bool | None = None, global_instructions: bool | None = None, exist_ok: bool = False) -> Agent:
         """Save a new agent. Nothing runs until it is sent a message.
 
         `cwd` is its working folder and `prompt` becomes its system-prompt.md. The backend defaults to the
         first one installed, and the permission mode to `ask`. With `exist_ok`, an agent of that name gets
         the settings that are given, so that a notebook can be run again."""
-        return one(Agent, self._call('agent.create', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'permission_mode': permission_mode, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'list_open_tasks': list_open_tasks, 'global_instructions': global_instructions, 'exist_ok': exist_ok}))
+        return one(Agent, self._call('agent.create', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'profile': profile, 'fallback_profile': fallback_profile, 'skill_delivery': skill_delivery, 'permission_mode': permission_mode, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'list_open_tasks': list_open_tasks, 'global_instructions': global_instructions, 'exist_ok': exist_ok}))
 
-    def update(self, name: str, *, cwd: Folder | None = None, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, list_open_tasks: bool | None = None, global_instructions: bool | None = None) -> Agent:
+    def update(self, name: str, *, cwd: Folder | None = None, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, profile: str | None = None, fallback_profile: str | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, list_open_tasks: bool | None = None, global_instructions: bool | None = None) -> Agent:
         """Change the settings that are given. An empty string clears one.
 
         Permission settings apply at once, also to running missions. The others apply to new missions."""
-        return one(Agent, self._call('agent.update', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'permission_mode': permission_mode, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'list_open_tasks': list_open_tasks, 'global_instructions': global_instructions}))
+        return one(Agent, self._call('agent.update', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'profile': profile, 'fallback_profile': fallback_profile, 'skill_delivery': skill_delivery, 'permission_mode': permission_mode, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'list_open_tasks': list_open_tasks, 'global_instructions': global_instructions}))
 
     def get(self, name: str) -> Agent:
         """Show an agent's settings."""

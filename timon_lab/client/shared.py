@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import pandas
 
     from timon_lab.notebook.mission_widgets import MissionsWidget, MultichatWidget
+    from timon_lab.notebook.page_widgets import InjectionsWidget, SkillReadsWidget
     from timon_lab.notebook.widget import ChatWidget
 
 SqlParameters = Sequence[Any] | Mapping[str, Any] | None
@@ -91,3 +92,19 @@ class Widgets:
 
         names = [name.lower() for each in agents for name in ([each] if isinstance(each, str) else each)]
         return MultichatWidget(self._route, agents=names)
+
+    def injections(
+        self, agent: str = "", *, mission_id: str = "", compare_with: str = ""
+    ) -> "InjectionsWidget":
+        """A widget with all that an agent would be told now, or that a mission was told, to read and edit."""
+        from timon_lab.notebook.page_widgets import InjectionsWidget
+
+        return InjectionsWidget(
+            self._route, agent=agent.lower(), mission_id=mission_id, compare_with=compare_with
+        )
+
+    def skill_reads(self, agent: str = "") -> "SkillReadsWidget":
+        """A widget with how often each catalogue skill was read, by one agent or by all."""
+        from timon_lab.notebook.page_widgets import SkillReadsWidget
+
+        return SkillReadsWidget(self._route, agent=agent.lower())

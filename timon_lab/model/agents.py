@@ -5,6 +5,7 @@ from .base import Record
 
 PermissionMode = Literal["plan", "ask", "accept-edits", "bypass"]
 MemoryScope = Literal["none", "session", "agent", "global"]
+SkillDelivery = Literal["auto", "inline", "native"]
 
 
 class Agent(Record):
@@ -21,6 +22,11 @@ class Agent(Record):
     backend: str
     model: str | None = None
     thinking: str | None = None
+    profile: str | None = None
+    """The model profile that it follows, in place of its own backend, model and thinking."""
+    fallback_profile: str | None = None
+    """The profile to go on with at a usage limit."""
+    skill_delivery: SkillDelivery = "auto"
     permission_mode: PermissionMode = "ask"
     allowed_tools: list[str] = []
     denied_tools: list[str] = []

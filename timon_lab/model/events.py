@@ -42,7 +42,23 @@ class ChangedEvent(BaseEvent):
     """A list should be read again."""
 
     type: Literal["changed"] = "changed"
-    topic: Literal["agents", "backends", "permissions", "multichats", "budgets"]
+    topic: Literal[
+        "agents",
+        "backends",
+        "permissions",
+        "multichats",
+        "budgets",
+        "docs",
+        "roles",
+        "projects",
+        "trash",
+        "skills",
+        "skill_reads",
+        "memory",
+        "vault",
+        "profiles",
+        "servers",
+    ]
 
 
 Event = Annotated[MissionEvent | PartEvent | DeltaEvent | ChangedEvent, Field(discriminator="type")]

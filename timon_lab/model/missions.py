@@ -18,7 +18,7 @@ Reason = Literal[
     "turn_limit",
     "model_error",
 ]
-Origin = Literal["chat", "cell", "cli", "api", "map"]
+Origin = Literal["chat", "cell", "cli", "api", "map", "agent", "evaluation"]
 Caching = Literal["off", "use", "refresh"]
 
 
@@ -76,8 +76,13 @@ class Mission(Usage):
     backend: str
     model: str | None = None
     thinking: str | None = None
+    profile: str | None = None
     cwd: str
     permission_mode: PermissionMode
+    highest_mode: PermissionMode | None = None
+    """It never runs above this, whatever its agent's mode: that of the agent that started it, for one."""
+    skill_tools: list[str] = []
+    """What the skills that it started with pre-approve."""
     owner: str
     started_by: str
     origin: Origin

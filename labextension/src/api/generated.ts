@@ -10,6 +10,11 @@ export interface Agent {
   backend: string;
   model: string | null;
   thinking: string | null;
+  /** The model profile that it follows, in place of its own backend, model and thinking. */
+  profile: string | null;
+  /** The profile to go on with at a usage limit. */
+  fallback_profile: string | null;
+  skill_delivery: "auto" | "inline" | "native";
   permission_mode: "plan" | "ask" | "accept-edits" | "bypass";
   allowed_tools: string[];
   denied_tools: string[];
@@ -37,6 +42,9 @@ export interface AgentCreateArguments {
   description?: string | null;
   model?: string | null;
   thinking?: string | null;
+  profile?: string | null;
+  fallback_profile?: string | null;
+  skill_delivery?: "auto" | "inline" | "native" | null;
   permission_mode?: "plan" | "ask" | "accept-edits" | "bypass" | null;
   allowed_tools?: string[] | null;
   denied_tools?: string[] | null;
@@ -94,6 +102,9 @@ export interface AgentUpdateArguments {
   description?: string | null;
   model?: string | null;
   thinking?: string | null;
+  profile?: string | null;
+  fallback_profile?: string | null;
+  skill_delivery?: "auto" | "inline" | "native" | null;
   permission_mode?: "plan" | "ask" | "accept-edits" | "bypass" | null;
   allowed_tools?: string[] | null;
   denied_tools?: string[] | null;
@@ -297,7 +308,7 @@ export interface CellRun {
 export interface ChangedEvent {
   seq: number;
   type: "changed";
-  topic: "agents" | "backends" | "permissions" | "multichats" | "budgets";
+  topic: "agents" | "backends" | "permissions" | "multichats" | "budgets" | "docs" | "roles" | "projects" | "trash" | "skills" | "skill_reads" | "memory" | "vault" | "profiles" | "servers";
 }
 
 export interface Check {
@@ -547,11 +558,16 @@ export interface Mission {
   backend: string;
   model: string | null;
   thinking: string | null;
+  profile: string | null;
   cwd: string;
   permission_mode: "plan" | "ask" | "accept-edits" | "bypass";
+  /** It never runs above this, whatever its agent's mode: that of the agent that started it, for one. */
+  highest_mode: "plan" | "ask" | "accept-edits" | "bypass" | null;
+  /** What the skills that it started with pre-approve. */
+  skill_tools: string[];
   owner: string;
   started_by: string;
-  origin: "chat" | "cell" | "cli" | "api" | "map";
+  origin: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation";
   parent_id: string | null;
   /** How many missions are above it. */
   depth: number;
@@ -608,7 +624,7 @@ export interface MissionFacets {
   agent: string[];
   project: string[];
   backend: string[];
-  origin: ("chat" | "cell" | "cli" | "api" | "map")[];
+  origin: ("chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation")[];
 }
 
 export type MissionFacetsArguments = Record<string, never>;
@@ -626,8 +642,8 @@ export interface MissionListArguments {
   state?: "queued" | "working" | "waiting" | "turn_done" | "interrupted" | "closed" | null;
   project?: string | null;
   backend?: string | null;
-  origin?: "chat" | "cell" | "cli" | "api" | "map" | null;
-  exclude_origin?: "chat" | "cell" | "cli" | "api" | "map" | null;
+  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | null;
+  exclude_origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | null;
   since?: string | null;
   until?: string | null;
   search?: string | null;
@@ -656,7 +672,7 @@ export interface MissionSpawnArguments {
   attachments?: Attachment[] | null;
   model?: string | null;
   thinking?: string | null;
-  origin?: "chat" | "cell" | "cli" | "api" | "map";
+  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation";
   unattended?: boolean;
   output_schema?: Record<string, unknown> | null;
   budget?: Budget | null;
@@ -699,7 +715,7 @@ export interface MissionSummaryArguments {
   state?: "queued" | "working" | "waiting" | "turn_done" | "interrupted" | "closed" | null;
   project?: string | null;
   backend?: string | null;
-  origin?: "chat" | "cell" | "cli" | "api" | "map" | null;
+  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | null;
   since?: string | null;
   until?: string | null;
   search?: string | null;
@@ -754,7 +770,7 @@ export interface MultichatSpawnArguments {
   agents?: string[] | null;
   template?: string | null;
   attachments?: Attachment[] | null;
-  origin?: "chat" | "cell" | "cli" | "api" | "map";
+  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation";
   unattended?: boolean;
 }
 

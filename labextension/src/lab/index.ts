@@ -6,6 +6,7 @@ import { chatCommandsPlugin } from './chatCommands';
 import { guidesPlugin } from './guides';
 import { missionsPlugin } from './missions';
 import { multichatsPlugin } from './multichats';
+import { pagesPlugin } from './pages';
 import { panelPlugin } from './panel';
 import { servicesPlugin } from './services';
 import { tabsPlugin } from './tabs';
@@ -18,6 +19,7 @@ export default [
   missionsPlugin,
   multichatsPlugin,
   budgetsPlugin,
+  pagesPlugin,
   guidesPlugin,
   agentCommandsPlugin,
   chatCommandsPlugin,

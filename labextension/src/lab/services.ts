@@ -59,6 +59,8 @@ export const servicesPlugin: JupyterFrontEndPlugin<Services> = {
       },
       openChat: target => app.commands.execute(OPEN_TAB, target),
       openPage: page => app.commands.execute(PAGES[page]),
+      showPage: (page, target) => app.commands.execute(`timon:show-${page}`, { target }),
+      editAgent: (agent, tab) => app.commands.execute('timon:open-agent-editor', { agent, tab }),
       openBudgets: at => app.commands.execute(SHOW_BUDGETS, { ...at }),
       notebook: notebooks ? notebookAccess(notebooks) : undefined,
       highlight: languages

@@ -1,4 +1,5 @@
 import type { Attachment, Limits } from '../api/generated';
+import type { PageName, PageTarget } from './page';
 
 export interface Confirmation {
   title: string;
@@ -26,6 +27,8 @@ export interface Host {
   openFile?(absolutePath: string): void;
   openChat?(target: { agent: string; missionId: string | null }): Promise<unknown>;
   openPage?(page: 'missions' | 'multichat' | 'tour'): Promise<unknown>;
+  showPage?(page: PageName, target?: PageTarget): Promise<unknown>;
+  editAgent?(agent: string, tab?: string): Promise<unknown>;
   openBudgets?(at?: BudgetsTarget): Promise<unknown>;
   notebook?: NotebookAccess;
 }

@@ -4,7 +4,10 @@ import type { Filters } from '../views/missions/session';
 
 /** Those of all widgets. Each has `view`, and the ones that its view reads. */
 export interface Traits extends Filters {
-  view: 'chat' | 'turn' | 'missions' | 'multichat';
+  view: 'chat' | 'turn' | 'missions' | 'multichat' | 'injections' | 'skill-reads';
+  compare_with: string;
+  item: string;
+  skill: string;
   mission_id: string;
   turn: number;
   agents: string[];

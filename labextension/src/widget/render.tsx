@@ -3,10 +3,13 @@ import { createRoot } from 'react-dom/client';
 import { Chat } from '../views/chat/Chat';
 import { ChatSession } from '../views/chat/session';
 import { TurnView } from '../views/chat/TurnView';
+import { InjectionsPage } from '../views/injections/InjectionsPage';
+import { SkillReadsPage } from '../views/reads/SkillReadsPage';
 import { Root } from '../views/Root';
 import type { Services } from '../views/services';
 import { mountMissions, mountMultichat } from './missionViews';
 import type { Mounted, Traits, WidgetModel } from './model';
+import { mountPage } from './pageViews';
 
 export interface Renderer {
   render(context: { model: WidgetModel; el: HTMLElement }): () => void;
@@ -14,7 +17,9 @@ export interface Renderer {
 
 const MOUNTS: Partial<Record<Traits['view'], (services: Services, model: WidgetModel) => Mounted>> = {
   missions: mountMissions,
-  multichat: mountMultichat
+  multichat: mountMultichat,
+  injections: mountPage(InjectionsPage, 'agent', 'mission_id', 'compare_with', 'item'),
+  'skill-reads': mountPage(SkillReadsPage, 'agent', 'skill')
 };
 const CHANGES = ['change:view', 'change:agent', 'change:mission_id', 'change:turn'];
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -14,13 +15,7 @@ from timon_lab.home import Home
 
 USER = Principal.user()
 OPEN_TO_AGENTS = {
-    *("agent.get", "agent.list", "agent.doc.list", "agent.doc.get", "agent.doc.put", "agent.doc.rm"),
-    *("backend.list", "backend.models", "mission.get", "mission.list", "mission.transcript"),
-    *("mission.summary", "mission.facets", "mission.export", "budget.list", "limit.get"),
-    *("result.submit", "data.query", "function.list", "function.call"),
-    *("notebook.read", "notebook.insert", "notebook.edit", "notebook.delete", "notebook.run"),
-    *("multichat.save", "multichat.list", "multichat.delete"),
-    *("ask.question", "whoami", "daemon.status"),
+    name for file in (Path(__file__).parent / "open_to_agents").iterdir() for name in file.read_text().split()
 }
 
 

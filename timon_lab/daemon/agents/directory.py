@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,12 @@ from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import ChangedEvent
 
+from .belongings import Belongings
 from .docs import SYSTEM_PROMPT, DocFolder, require_fit
 from .names import name_problem
 
 COLUMNS = {"id", "name", "owner", "created_at"}
-CLEARABLE = ("role", "project", "model", "thinking", "reports_to")
+CLEARABLE = ("role", "project", "model", "thinking", "reports_to", "profile", "fallback_profile")
 
 
 def require_folder(cwd: str) -> str:
@@ -40,6 +42,9 @@ class Agents:
         self._home, self._store, self._events, self._backends = home, store, events, backends
         self._by_id: dict[str, Agent] = {}
         self._changing = asyncio.Lock()
+        self.belongings: list[Belongings] = []
+        self.checks: list[Callable[[dict[str, Any]], dict[str, Any]]] = []
+        """From the nouns above: each takes changed settings, and returns them checked."""
 
     async def load(self) -> None:
         rows = await self._store.rows("SELECT * FROM store.agents WHERE deleted_at IS NULL")
@@ -142,6 +147,8 @@ class Agents:
             checked[key] = [str(ToolRule.parse(rule)) for rule in checked[key] if rule.strip()]
         if checked.get("reports_to"):
             checked["reports_to"] = self._lead_of(name, checked["reports_to"])
+        for check in self.checks:
+            checked = check(checked)
         return checked
 
     def _lead_of(self, name: str, lead: str) -> str:

@@ -8,7 +8,16 @@ from pydantic import Field
 from timon_lab.daemon.core.arguments import FileText, FolderPath, Label, PipedText
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
-from timon_lab.model.agents import Agent, Doc, DocInfo, FileMatch, MemoryScope, NameCheck, PermissionMode
+from timon_lab.model.agents import (
+    Agent,
+    Doc,
+    DocInfo,
+    FileMatch,
+    MemoryScope,
+    NameCheck,
+    PermissionMode,
+    SkillDelivery,
+)
 from timon_lab.model.errors import TimonError
 
 from .directory import Agents
@@ -49,6 +58,9 @@ class AgentOperations:
         description: Description | None = None,
         model: Label | None = None,
         thinking: Label | None = None,
+        profile: Label | None = None,
+        fallback_profile: Label | None = None,
+        skill_delivery: SkillDelivery | None = None,
         permission_mode: PermissionMode | None = None,
         allowed_tools: list[str] | None = None,
         denied_tools: list[str] | None = None,
@@ -87,6 +99,9 @@ class AgentOperations:
         description: Description | None = None,
         model: Label | None = None,
         thinking: Label | None = None,
+        profile: Label | None = None,
+        fallback_profile: Label | None = None,
+        skill_delivery: SkillDelivery | None = None,
         permission_mode: PermissionMode | None = None,
         allowed_tools: list[str] | None = None,
         denied_tools: list[str] | None = None,

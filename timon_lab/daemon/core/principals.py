@@ -7,6 +7,9 @@ Right = Literal[
     "agents:read",
     "agents:manage",
     "agents:privileged-config",
+    "skills:manage",
+    "memory:manage",
+    "vault:manage",
     "missions:read",
     "missions:run",
     "history:read",
@@ -17,13 +20,18 @@ RIGHTS: dict[Right, str] = {
     "agents:read": "See agents, their docs and the backends",
     "agents:manage": "Create, change and delete agents and their docs",
     "agents:privileged-config": "Add and install backends, set allowed tools and `bypass`, make MCP tokens",
+    "skills:manage": "Write, import and delete skills",
+    "memory:manage": "Curate rules, and change or remove what agents recorded",
+    "vault:manage": "Store and remove secrets and model profiles",
     "missions:read": "See missions, transcripts and cards",
     "missions:run": "Start and steer missions, and answer cards",
     "history:read": "Query all history in SQL",
     "daemon:manage": "Check and stop the daemon",
 }
 
-AGENT_RIGHTS: frozenset[Right] = frozenset({"agents:read", "agents:manage", "missions:read", "missions:run"})
+AGENT_RIGHTS: frozenset[Right] = frozenset(
+    {"agents:read", "agents:manage", "skills:manage", "missions:read", "missions:run"}
+)
 LOCAL_ACCOUNT = "user"
 
 

@@ -8,6 +8,7 @@ from typing import get_args
 from timon_lab.daemon.backends.contract import Decision
 from timon_lab.daemon.budgets.places import Place
 from timon_lab.daemon.core.clock import now
+from timon_lab.daemon.core.modes import capped
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.tool_rules import ToolRule
 from timon_lab.daemon.core.wording import one_line
@@ -179,8 +180,8 @@ class Asking:
         mission = self._journal.mission
         agent = self._around.agents.with_id(mission.agent_id)
         return Policy(
-            mode=agent.permission_mode,
-            allowed=[ToolRule.parse(rule) for rule in agent.allowed_tools],
+            mode=capped(agent.permission_mode, mission.highest_mode),
+            allowed=[ToolRule.parse(rule) for rule in (*agent.allowed_tools, *mission.skill_tools)],
             denied=[ToolRule.parse(rule) for rule in agent.denied_tools],
             remembered=self._around.permissions.reaches(mission),
             cwd=Path(mission.cwd),

@@ -43,7 +43,13 @@ class AgentProcess:
         denied = tuple(map(ToolRule.parse, self._around.agents.with_id(mission.agent_id).denied_tools))
         # A CLI lists its tools once, as it starts.
         tools = [each.model_dump(exclude={"fingerprint"}) for each in offer.functions], offer.kernel
-        settings = (mission.model, mission.thinking, denied, tools)
+        settings = (
+            mission.model,
+            mission.thinking,
+            denied,
+            tools,
+            self._around.tool_servers.attached(mission.agent_id),
+        )
         async with self._changing:
             if self.session is not None and self.session.alive and self._launched_with == settings:
                 return self.session, self.session.id == resume
@@ -69,6 +75,7 @@ class AgentProcess:
         session, self.session = self.session, None
         if session is not None:
             await session.close()
+        await self._around.tool_servers.release(self._mission_id)
         await end_processes(self._around.home, self._mission_id)
         self._token = None
 
@@ -94,7 +101,9 @@ class AgentProcess:
             state_folder=state,
             system_prompt=self._system_prompt,
             tool_servers=tuple(
-                ToolServer(name, f"{around.url}timon/mcp/{name}", token) for name in TOOL_SERVERS if can.tools
+                ToolServer(name, f"{around.url}timon/mcp/{name}", token)
+                for name in (*TOOL_SERVERS, *around.tool_servers.attached(mission.agent_id))
+                if can.tools
             ),
             model=mission.model,
             thinking=mission.thinking,

@@ -10,6 +10,7 @@ from typing import Any
 from timon_lab.daemon.backends.contract import Interrupted, Session
 from timon_lab.daemon.budgets.places import Place
 from timon_lab.daemon.core.background import in_background
+from timon_lab.daemon.core.modes import capped
 from timon_lab.daemon.store.database import Connection, insert
 from timon_lab.model.errors import TimonError
 from timon_lab.model.transcript import TextPart
@@ -112,7 +113,7 @@ class RunningTurn:
         self._guard.start_turn(self.place)
         self._recorder.start()
         agent = self._around.agents.with_id(journal.mission.agent_id)
-        journal.change_mission(permission_mode=agent.permission_mode)
+        journal.change_mission(permission_mode=capped(agent.permission_mode, journal.mission.highest_mode))
         await journal.commit()
         session, resumed = await self._process.ready(journal.mission, journal.session_id, message.offer)
         history = "" if resumed else await self._history()

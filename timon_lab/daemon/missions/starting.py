@@ -3,17 +3,18 @@
 import asyncio
 import os
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from timon_lab.daemon.agents.directory import require_folder
 from timon_lab.daemon.budgets.ledger import Key, require_measurable
 from timon_lab.daemon.core.clock import new_id, now
+from timon_lab.daemon.core.modes import capped
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.wording import one_line
-from timon_lab.daemon.prompt.builder import build_prompt
 from timon_lab.daemon.store.database import Connection, insert
-from timon_lab.model.agents import Agent
+from timon_lab.model.agents import Agent, PermissionMode
 from timon_lab.model.budgets import Budget
 from timon_lab.model.errors import TimonError
 from timon_lab.model.missions import Mission, Origin, RecordedTurn, Usage
@@ -49,6 +50,11 @@ class Setup:
     budget: Budget | None = None
     batch_id: str | None = None
     parent_id: str | None = None
+    highest_mode: PermissionMode | None = None
+    skills: tuple[str, ...] = ()
+    """Added to the catalogue."""
+    skill_descriptions: Mapping[str, str] | None = None
+    """By ID, in place of those in the files."""
 
 
 def _require_workplace(agent: Agent) -> None:
@@ -82,6 +88,7 @@ class Starter:
 
     async def _draft(self, caller: Principal, agent: Agent, title: str, setup: Setup) -> tuple[Mission, str]:
         """The mission that would start, and its prompt."""
+        agent = self._around.profiles.resolve(agent)
         backend = self._around.backends.get(agent.backend).describe()
         parent = await self._parent(caller.mission_id or setup.parent_id)
         # What a map's row hands down is paid from the map's budget, and ends with the map.
@@ -99,14 +106,16 @@ class Starter:
             parent_id=parent.id if parent else None,
             depth=parent.depth + 1 if parent else 0,
             batch_id=setup.batch_id or inherited,
+            highest_mode=setup.highest_mode,
             started_at=now(),
             updated_at=now(),
-            **agent.model_dump(include={"project", "backend", "cwd", "permission_mode"}),
+            permission_mode=capped(agent.permission_mode, setup.highest_mode),
+            **agent.model_dump(include={"project", "backend", "profile", "cwd"}),
         )
-        return mission, await asyncio.to_thread(build_prompt, self._around.home, agent, backend)
+        return mission, await self._around.prompts.build(agent, backend)
 
     async def spawn(self, caller: Principal, agent: Agent, order: Order, setup: Setup) -> Mission:
-        backend = self._around.backends.get(agent.backend).describe()
+        backend = self._around.backends.get(self._around.profiles.resolve(agent).backend).describe()
         require_measurable(setup.budget or Budget(), backend)
         mission, system_prompt = await self._draft(caller, agent, _title(order), setup)
         key, recorded = await self._look_up(order, mission, system_prompt, SoFar())

@@ -1,12 +1,19 @@
 from dataclasses import dataclass
 
 from timon_lab.daemon.agents.directory import Agents
+from timon_lab.daemon.agents.roles import Roles
 from timon_lab.daemon.backends.registry import Backends
 from timon_lab.daemon.budgets.ledger import Ledger
 from timon_lab.daemon.budgets.places import Places
 from timon_lab.daemon.core.events import EventStream
 from timon_lab.daemon.core.tokens import Tokens
+from timon_lab.daemon.memory.bank import Memory
+from timon_lab.daemon.profiles.registry import Profiles
+from timon_lab.daemon.prompt.builder import Prompts
+from timon_lab.daemon.skills.library import Skills
 from timon_lab.daemon.store.database import Store
+from timon_lab.daemon.toolservers.registry import ToolServers
+from timon_lab.daemon.vault.safe import Vault
 from timon_lab.home import Home
 
 from .idle import IdleProcesses
@@ -25,6 +32,13 @@ class Surroundings:
     tokens: Tokens
     backends: Backends
     agents: Agents
+    roles: Roles
+    vault: Vault
+    profiles: Profiles
+    skills: Skills
+    memory: Memory
+    tool_servers: ToolServers
+    prompts: Prompts
     permissions: Permissions
     idle: IdleProcesses
     ledger: Ledger

@@ -1,8 +1,13 @@
 """Builds an agent's prompt. It holds no date, ID or count, so that providers' caches hit."""
 
+import asyncio
 from dataclasses import dataclass
 
 from timon_lab.daemon.agents.docs import DIRECTIVES, SOUL, SYSTEM_PROMPT, DocFolder, read_doc
+from timon_lab.daemon.agents.roles import Roles
+from timon_lab.daemon.memory.bank import Memory
+from timon_lab.daemon.skills.library import Skills
+from timon_lab.daemon.vault.safe import Vault
 from timon_lab.home import Home
 from timon_lab.model.agents import Agent
 from timon_lab.model.backends import Backend
@@ -48,3 +53,11 @@ def prompt_items(home: Home, agent: Agent, backend: Backend) -> list[PromptItem]
 
 def build_prompt(home: Home, agent: Agent, backend: Backend) -> str:
     return "\n\n".join(item.text.strip() for item in prompt_items(home, agent, backend)) + "\n"
+
+
+class Prompts:
+    def __init__(self, home: Home, roles: Roles, skills: Skills, memory: Memory, vault: Vault) -> None:
+        self._home, self._roles, self._skills, self._memory, self._vault = home, roles, skills, memory, vault
+
+    async def build(self, agent: Agent, backend: Backend) -> str:
+        return await asyncio.to_thread(build_prompt, self._home, agent, backend)

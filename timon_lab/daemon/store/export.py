@@ -10,7 +10,8 @@ from timon_lab.model.errors import TimonError
 from timon_lab.model.system import ExportedView
 
 from .database import Connection
-from .views import VIEWS, View
+from .view_parts import View
+from .views import VIEWS
 
 # Few rows at a time, because one message can be long.
 BATCH_ROWS = 256

@@ -7,6 +7,8 @@ import duckdb
 
 from timon_lab.model.errors import TimonError
 
+from . import tables
+
 MIGRATIONS: tuple[str, ...] = (
     """
     CREATE TABLE store.agents (
@@ -63,6 +65,12 @@ MIGRATIONS: tuple[str, ...] = (
     );
     CREATE TABLE store.settings (name TEXT PRIMARY KEY, value JSON NOT NULL);
     """,
+    """
+    ALTER TABLE store.missions ADD COLUMN profile TEXT;
+    ALTER TABLE store.missions ADD COLUMN highest_mode TEXT;
+    ALTER TABLE store.missions ADD COLUMN skill_tools TEXT[] DEFAULT [];
+    """
+    + tables.SCRIPT,
 )
 
 

@@ -1,23 +1,9 @@
 """The public views, a stable interface. Add columns; never rename or drop one."""
 
-from dataclasses import dataclass
-
 import duckdb
 
-
-@dataclass(frozen=True)
-class Column:
-    name: str
-    expression: str
-    comment: str
-
-
-@dataclass(frozen=True)
-class View:
-    name: str
-    comment: str
-    source: str
-    columns: tuple[Column, ...]
+from .prompt_views import PROMPT_VIEWS
+from .view_parts import Column, View, with_agent
 
 
 def _usage(alias: str) -> tuple[Column, ...]:
@@ -35,11 +21,6 @@ def _place(alias: str) -> tuple[Column, ...]:
         Column("agent", "a.name", "The agent's name"),
         Column("turn", f"{alias}.turn", "The turn, from 1"),
     )
-
-
-def _with_agent(table: str, alias: str) -> str:
-    missions = f"JOIN store.missions m ON m.id = {alias}.mission_id"
-    return f"{table} {alias} {missions} JOIN store.agents a ON a.id = m.agent_id"
 
 
 _SEQ = Column("seq", "p.seq", "Order within the mission, shared by messages, tool calls and approvals")
@@ -78,7 +59,7 @@ VIEWS = (
             Column("cwd", "m.cwd", "The working folder"),
             Column("owner", "m.owner", "The account it runs for"),
             Column("started_by", "m.started_by", "The account or agent that started it"),
-            Column("origin", "m.origin", "chat, cell, map, cli or api"),
+            Column("origin", "m.origin", "chat, cell, map, cli, api, agent or evaluation"),
             Column("parent_id", "m.parent_id", "The mission that started it, if any"),
             Column("batch_id", "m.batch_id", "The map that it is a row of"),
             Column("started_at", "m.started_at", "When it started"),
@@ -90,7 +71,7 @@ VIEWS = (
     View(
         "turns",
         "One row per message sent to an agent",
-        _with_agent("store.turns", "t"),
+        with_agent("store.turns", "t"),
         (
             *_place("t"),
             Column("state", "t.state", "queued, working, done or interrupted"),
@@ -112,7 +93,7 @@ VIEWS = (
     View(
         "messages",
         "What people and agents said, without thinking or tool calls",
-        _with_agent("store.parts", "p")
+        with_agent("store.parts", "p")
         + f" LEFT JOIN {STREAMED_TEXT} c ON c.mission_id = p.mission_id AND c.seq = p.seq"
         + " WHERE p.kind IN ('user', 'text')",
         (
@@ -126,7 +107,7 @@ VIEWS = (
     View(
         "tool_calls",
         "One row per tool call",
-        _with_agent("store.parts", "p") + " WHERE p.kind = 'tool'",
+        with_agent("store.parts", "p") + " WHERE p.kind = 'tool'",
         (
             *_place("p"),
             _SEQ,
@@ -145,7 +126,7 @@ VIEWS = (
     View(
         "approvals",
         "One row per permission request or question, whoever decided",
-        _with_agent("store.parts", "p") + " WHERE p.kind = 'request'",
+        with_agent("store.parts", "p") + " WHERE p.kind = 'request'",
         (
             Column("id", "p.data ->> '$.request.id'", "The request"),
             *_place("p"),
@@ -166,6 +147,7 @@ VIEWS = (
             Column("answered_at", "(p.data ->> '$.request.answered_at')::TIMESTAMPTZ", "When it was decided"),
         ),
     ),
+    *PROMPT_VIEWS,
 )
 
 # DuckDB's own catalogue would show the private tables too.

@@ -7,6 +7,9 @@ export interface Settings {
   backend: string;
   model: string;
   thinking: string;
+  profile: string;
+  fallback_profile: string;
+  skill_delivery: Agent['skill_delivery'];
   permission_mode: Agent['permission_mode'];
   allowed_tools: string;
   denied_tools: string;
@@ -25,6 +28,9 @@ export function blankSettings(cwd: string, backend: string): Settings {
     backend,
     model: '',
     thinking: '',
+    profile: '',
+    fallback_profile: '',
+    skill_delivery: 'auto',
     permission_mode: 'ask',
     allowed_tools: '',
     denied_tools: '',
@@ -44,6 +50,9 @@ export function settingsOf(agent: Agent, prompt: string): Settings {
     backend: agent.backend,
     model: agent.model ?? '',
     thinking: agent.thinking ?? '',
+    profile: agent.profile ?? '',
+    fallback_profile: agent.fallback_profile ?? '',
+    skill_delivery: agent.skill_delivery,
     permission_mode: agent.permission_mode,
     allowed_tools: agent.allowed_tools.join('\n'),
     denied_tools: agent.denied_tools.join('\n'),

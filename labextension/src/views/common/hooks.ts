@@ -1,5 +1,6 @@
 import { type RefObject, useCallback, useEffect, useState } from 'react';
 
+import type { Event } from '../../api/client';
 import type { Store } from '../../api/store';
 import { messageOf } from '../../api/transport';
 import { useServices, useStore } from '../services';
@@ -49,6 +50,28 @@ export function useLoaded<T>(load: (() => Promise<T>) | null, delayMs = 0): Load
   }, [link, failed, reload]);
   if (result?.source !== load) return { pending: true, reload };
   return { value: result.value, error: result.error, pending: result.round !== round, reload };
+}
+
+type Topic = Extract<Event, { type: 'changed' }>['topic'];
+
+/** As `useLoaded`, and again whenever one of the topics changes. The old value stays meanwhile. */
+export function useLive<T>(load: (() => Promise<T>) | null, ...topics: Topic[]): Loaded<T> {
+  const loaded = useLoaded(load);
+  const { client } = useServices();
+  const [{ reload }, wanted] = [loaded, topics.join()];
+  useEffect(() => {
+    let following = false;
+    const stop = client.follow({
+      failed: false,
+      reset: () => following && reload(),
+      receive(events) {
+        if (events.some(each => each.type === 'changed' && wanted.split(',').includes(each.topic))) reload();
+      }
+    });
+    following = true;
+    return stop;
+  }, [client, reload, wanted]);
+  return loaded;
 }
 
 export interface Task {

@@ -53,6 +53,15 @@ export const ICONS = {
   stop,
   attach: outline('M17.5 7v9a5 5 0 0 1-10 0V6.5a3.25 3.25 0 0 1 6.5 0V16a1.5 1.5 0 0 1-3 0V8'),
   back: outline('M19 12H5m6-6-6 6 6 6'),
+  bars: outline('M4 4v16h16M8 16v-4m4.5 4V7m4.5 9v-6'),
+  bookmark: outline('M6 3.5h12v17l-6-4.5-6 4.5z'),
+  key: outline('M8 11.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9m3.2 1.3L20 4m-4.5 4.5 3 3M18 6l2.5 2.5'),
+  layers: outline('M12 3 3 8l9 5 9-5zM3 12.5l9 5 9-5M3 16.5l9 5 9-5'),
+  people: outline(
+    'M9 4a3.5 3.5 0 1 0 0 7 3.5 3.5 0 0 0 0-7M2.5 20a6.5 6 0 0 1 13 0M16 4.5a3.5 3.5 0 0 1 0 6.5m2.5 4a6 6 0 0 1 3 5'
+  ),
+  plug: outline('M9 3v5m6-5v5M6 8h12v4a6 6 0 0 1-12 0zm6 10v3'),
+  spark: outline('M12 3c1 5.5 3.5 8 9 9-5.5 1-8 3.5-9 9-1-5.5-3.5-8-9-9 5.5-1 8-3.5 9-9'),
   book: outline('M12 6.5C10 5 7 4.5 3 4.5v14c4 0 7 .5 9 2 2-1.5 5-2 9-2v-14c-4 0-7 .5-9 2v14'),
   clock: outline('M12 4a8 8 0 1 0 0 16 8 8 0 0 0 0-16m0 4v4l3 2'),
   columns: outline('M3 4h7v13H6l-3 3zm11 0h7v13h-4l-3 3z'),

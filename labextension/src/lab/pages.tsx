@@ -1,0 +1,83 @@
+import { ILayoutRestorer, type JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { ICommandPalette, WidgetTracker } from '@jupyterlab/apputils';
+import { ILauncher } from '@jupyterlab/launcher';
+import { LabIcon } from '@jupyterlab/ui-components';
+import type { ComponentType } from 'react';
+
+import { ICONS, type IconName } from '../views/common/icons';
+import { InjectionsPage } from '../views/injections/InjectionsPage';
+import { MemoryPage } from '../views/memory/MemoryPage';
+import { RolesPage } from '../views/organisation/RolesPage';
+import { TrashPage } from '../views/organisation/TrashPage';
+import { SkillReadsPage } from '../views/reads/SkillReadsPage';
+import { ServersPage } from '../views/servers/ServersPage';
+import { SkillsPage } from '../views/skills/SkillsPage';
+import { VaultPage } from '../views/vault/VaultPage';
+import type { PageName, PageProps, PageTarget } from '../views/page';
+import type { Services } from '../views/services';
+import { PageTab } from './pageTab';
+import { CATEGORY, IServices } from './tokens';
+
+interface Page {
+  label: string;
+  icon: IconName;
+  View: ComponentType<PageProps>;
+  inLauncher?: boolean;
+}
+
+const PAGES: Record<PageName, Page> = {
+  skills: { label: 'Skills', icon: 'spark', View: SkillsPage, inLauncher: true },
+  injections: { label: 'Agent Injections', icon: 'layers', View: InjectionsPage, inLauncher: true },
+  'skill-reads': { label: 'Skill Reads', icon: 'bars', View: SkillReadsPage },
+  servers: { label: 'MCP Servers', icon: 'plug', View: ServersPage },
+  memory: { label: 'Memory', icon: 'bookmark', View: MemoryPage },
+  vault: { label: 'Vault and Profiles', icon: 'key', View: VaultPage },
+  roles: { label: 'Roles and Projects', icon: 'people', View: RolesPage },
+  trash: { label: 'Agent Trash', icon: 'remove', View: TrashPage }
+};
+
+export const pagesPlugin: JupyterFrontEndPlugin<void> = {
+  id: 'timon-lab:pages',
+  description: 'The pages about what agents are told and given.',
+  autoStart: true,
+  requires: [IServices],
+  optional: [ILayoutRestorer, ICommandPalette, ILauncher],
+  activate(
+    app,
+    services: Services,
+    restorer: ILayoutRestorer | null,
+    palette: ICommandPalette | null,
+    launcher: ILauncher | null
+  ) {
+    for (const [name, { label, View, inLauncher, ...page }] of Object.entries(PAGES)) {
+      const [id, command] = [`timon-${name}`, `timon:show-${name}`];
+      const icon = new LabIcon({ name: `timon-lab:${name}`, svgstr: ICONS[page.icon] });
+      const tracker = new WidgetTracker<PageTab>({ namespace: id });
+      app.commands.addCommand(command, {
+        label: args => (args.isPalette ? `Show ${label}` : label),
+        icon: args => (args.isPalette ? undefined : icon),
+        describedBy: {
+          args: { type: 'object', properties: { target: { type: 'object' }, restoring: { type: 'boolean' } } }
+        },
+        async execute({ target, restoring }) {
+          let tab = tracker.find(() => true);
+          if (!tab) {
+            const made = (tab = new PageTab(services, View, id, { label, caption: label, icon }));
+            made.session.subscribe(() => void tracker.save(made));
+            app.shell.add(made, 'main');
+            await tracker.add(made);
+          }
+          if (!restoring) app.shell.activateById(id);
+          if (target) await tab.session.go(target as PageTarget);
+        }
+      });
+      palette?.addItem({ command, category: CATEGORY, args: { isPalette: true } });
+      if (inLauncher) launcher?.add({ command, category: 'Other', rank: 4.4 });
+      void restorer?.restore(tracker, {
+        command,
+        args: tab => ({ target: tab.session.get().target, restoring: true }),
+        name: () => id
+      });
+    }
+  }
+};

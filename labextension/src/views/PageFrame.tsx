@@ -1,0 +1,52 @@
+import type { ComponentType } from 'react';
+
+import { Store } from '../api/store';
+import { Unsaved, UnsavedContext } from './common/unsaved';
+import type { Host } from './host';
+import type { PageProps, PageTarget } from './page';
+import { useStore } from './services';
+
+/** Where a page is, in a tab or a widget. */
+export class PageSession extends Store<{ target: PageTarget }> {
+  readonly unsaved = new Unsaved();
+  element: HTMLElement | null = null;
+
+  constructor(
+    private readonly host: Host,
+    target: PageTarget = {}
+  ) {
+    super({ target });
+  }
+
+  mayLeave(): Promise<boolean> {
+    return this.unsaved.mayLeave(this.host);
+  }
+
+  async go(target: PageTarget): Promise<void> {
+    if (await this.mayLeave()) this.update({ target });
+  }
+
+  readonly attach = (element: HTMLElement | null): void => {
+    this.element = element;
+  };
+
+  focus(): void {
+    if (!this.element?.contains(document.activeElement)) this.element?.focus();
+  }
+
+  dispose(): void {
+    this.element = null;
+  }
+}
+
+export function PageFrame({ session, View }: { session: PageSession; View: ComponentType<PageProps> }) {
+  const { target } = useStore(session);
+  const { attach, unsaved } = session;
+  return (
+    <UnsavedContext.Provider value={unsaved}>
+      <div ref={attach} className="timon-view" tabIndex={-1}>
+        <View target={target} onTarget={next => void session.go(next)} />
+      </div>
+    </UnsavedContext.Provider>
+  );
+}

@@ -1,0 +1,50 @@
+import type { ReactNode } from 'react';
+
+import { Icon, LinkButton } from './buttons';
+
+interface SplitProps {
+  list: ReactNode;
+  /** Whether something in the list is chosen. A narrow page shows only the detail then. */
+  chosen: boolean;
+  backLabel: string;
+  onBack: () => void;
+  children: ReactNode;
+}
+
+/** A list beside the detail of its chosen entry. */
+export function Split({ list, chosen, backLabel, onBack, children }: SplitProps) {
+  return (
+    <div className="timon-split-frame">
+      <div className="timon-split" data-chosen={chosen}>
+        <div className="timon-split-list">{list}</div>
+        <div className="timon-split-detail">
+          <div className="timon-split-back">
+            <LinkButton onClick={onBack}>
+              <Icon name="back" /> {backLabel}
+            </LinkButton>
+          </div>
+          {children}
+        </div>
+      </div>
+    </div>
+  );
+}
+
+interface EntryProps {
+  title: string;
+  detail?: ReactNode;
+  /** At the end of the title's line. */
+  aside?: ReactNode;
+  chosen: boolean;
+  onChoose: () => void;
+}
+
+export function SplitEntry({ title, detail, aside, chosen, onChoose }: EntryProps) {
+  return (
+    <button type="button" className="timon-split-entry" aria-current={chosen} onClick={onChoose}>
+      <strong>{title}</strong>
+      <span>{aside}</span>
+      {detail && <small>{detail}</small>}
+    </button>
+  );
+}

@@ -1,0 +1,11 @@
+export type PageName =
+  'skills' | 'injections' | 'skill-reads' | 'servers' | 'memory' | 'vault' | 'roles' | 'trash';
+
+/** What a page shows, such as `{ skill: 'style' }`. It is kept across a reload. */
+export type PageTarget = Partial<Record<string, string>>;
+
+export interface PageProps {
+  target: PageTarget;
+  /** Replaces the target, unless the user keeps unsaved changes. */
+  onTarget: (target: PageTarget) => void;
+}

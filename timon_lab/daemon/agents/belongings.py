@@ -1,0 +1,27 @@
+"""What the nouns above keep for an agent. They refer to it by ID, so a rename or restore needs nothing."""
+
+from typing import Any
+
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.model.agents import Agent
+
+
+class Belongings:
+    """Each noun overrides what concerns it."""
+
+    async def copy(self, source: Agent, copy: Agent) -> None:
+        """The agent was duplicated."""
+
+    async def purge(self, agent_id: str) -> None:
+        """The agent leaves the trash for good."""
+
+    async def export(self, agent: Agent) -> dict[str, Any]:
+        """Keys to add to the agent's entry in an export. They hold no secret."""
+        return {}
+
+    async def check_import(self, caller: Principal, entry: dict[str, Any]) -> None:
+        """Raises if `adopt` would refuse the entry. Nothing has been changed yet."""
+
+    async def adopt(self, caller: Principal, agent: Agent, entry: dict[str, Any]) -> list[str]:
+        """Takes its own keys from an imported entry. Returns what the user should know."""
+        return []

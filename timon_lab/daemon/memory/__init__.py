@@ -1,0 +1,1 @@
+"""What agents record, and the rules that people curate."""

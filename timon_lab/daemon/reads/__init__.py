@@ -1,0 +1,1 @@
+"""Which skills agents read, and how a description changes that."""

@@ -1,0 +1,120 @@
+"""Puts the daemon together."""
+
+import asyncio
+from dataclasses import dataclass
+
+from timon_lab.daemon.agents.directory import Agents
+from timon_lab.daemon.agents.roles import Roles
+from timon_lab.daemon.backends.registry import Backends
+from timon_lab.daemon.budgets.ledger import Ledger
+from timon_lab.daemon.budgets.places import Places
+from timon_lab.daemon.core.dispatch import Dispatcher
+from timon_lab.daemon.core.events import EventStream
+from timon_lab.daemon.core.operations import Operation, operations_of
+from timon_lab.daemon.core.tokens import Tokens
+from timon_lab.daemon.health import Hosting
+from timon_lab.daemon.memory.bank import Memory
+from timon_lab.daemon.missions.idle import IdleProcesses
+from timon_lab.daemon.missions.judge import OwnToolJudge
+from timon_lab.daemon.missions.permissions import Permissions
+from timon_lab.daemon.missions.supervisor import Missions
+from timon_lab.daemon.missions.surroundings import Surroundings
+from timon_lab.daemon.missions.uploads import Uploads
+from timon_lab.daemon.notebooks.workshop import Notebooks
+from timon_lab.daemon.profiles.registry import Profiles
+from timon_lab.daemon.prompt.builder import Prompts
+from timon_lab.daemon.skills.library import Skills
+from timon_lab.daemon.store.database import Store
+from timon_lab.daemon.store.history import QueryLimits
+from timon_lab.daemon.toolservers.registry import ToolServers
+from timon_lab.daemon.vault.safe import Vault
+from timon_lab.home import Home
+
+from . import agents, memory, missions, prompt, reads, skills, toolservers, vault
+from .parts import Groups, Parts
+
+GROUPS: Groups = {
+    group: make
+    for noun in (agents, prompt, skills, reads, memory, toolservers, vault, missions)
+    for group, make in noun.GROUPS.items()
+}
+OPERATIONS: tuple[Operation, ...] = tuple(each for group in GROUPS for each in operations_of(group))
+TOOL_NAMES = frozenset(
+    {"tool_search", "tool_describe", "tool_read", "tool_write", *(each.tool_name for each in OPERATIONS)}
+)
+
+
+def _surroundings(home: Home, url: str, store: Store, idle_seconds: float) -> Surroundings:
+    events = EventStream()
+    backends = Backends(home, store, events)
+    agents, roles = Agents(home, store, events, backends), Roles(store, events)
+    vault = Vault(home, events, agents)
+    profiles = Profiles(home, store, events, backends, agents, vault)
+    skills, memory = Skills(home, store, events, agents, vault), Memory(store, events, agents, vault)
+    tool_servers = ToolServers(home, store, events, agents, vault)
+    agents.belongings += [skills, memory, tool_servers, vault]
+    return Surroundings(
+        home=home,
+        url=url,
+        store=store,
+        events=events,
+        tokens=Tokens(home),
+        backends=backends,
+        agents=agents,
+        roles=roles,
+        vault=vault,
+        profiles=profiles,
+        skills=skills,
+        memory=memory,
+        tool_servers=tool_servers,
+        prompts=Prompts(home, roles, skills, memory, vault),
+        permissions=Permissions(store, events),
+        idle=IdleProcesses(idle_seconds),
+        ledger=Ledger(store, events, agents),
+        places=Places(store),
+        uploads=Uploads(home),
+    )
+
+
+@dataclass(frozen=True)
+class Daemon:
+    dispatcher: Dispatcher
+    missions: Missions
+    notebooks: Notebooks
+    tokens: Tokens
+
+    @classmethod
+    async def open(cls, home: Home, hosting: Hosting, idle_seconds: float, limits: QueryLimits) -> "Daemon":
+        """The caller holds the home's lock."""
+        store = await asyncio.to_thread(Store, home.database)
+        try:
+            around = _surroundings(home, hosting.url, store, idle_seconds)
+            await asyncio.gather(around.backends.load(), around.agents.load(), around.vault.load())
+            await asyncio.gather(
+                around.roles.load(),
+                around.profiles.load(),
+                around.skills.load(),
+                around.tool_servers.load(),
+                around.permissions.load(),
+                around.ledger.load(),
+                around.places.load(),
+            )
+            await asyncio.to_thread(around.uploads.clear)
+            missions = Missions(around)
+            await missions.recover()
+        except BaseException:
+            await store.close()
+            raise
+        parts = Parts(around, missions, Notebooks(missions), hosting, limits, TOOL_NAMES)
+        dispatcher = Dispatcher([make(parts) for make in GROUPS.values()], OwnToolJudge(missions))
+        return cls(dispatcher, missions, parts.notebooks, around.tokens)
+
+    async def close(self) -> None:
+        around = self.missions.around
+        try:
+            await self.missions.shut_down()
+        finally:
+            await self.notebooks.close()
+            await around.tool_servers.close()
+            await around.backends.close()
+            await around.store.close()

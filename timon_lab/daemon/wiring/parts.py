@@ -1,0 +1,23 @@
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from timon_lab.daemon.health import Hosting
+from timon_lab.daemon.missions.supervisor import Missions
+from timon_lab.daemon.missions.surroundings import Surroundings
+from timon_lab.daemon.notebooks.workshop import Notebooks
+from timon_lab.daemon.store.history import QueryLimits
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What the groups of operations are made from."""
+
+    around: Surroundings
+    missions: Missions
+    notebooks: Notebooks
+    hosting: Hosting
+    limits: QueryLimits
+    tool_names: frozenset[str]
+
+
+Groups = dict[type, Callable[[Parts], object]]

@@ -1,0 +1,3 @@
+from .parts import Groups
+
+GROUPS: Groups = {}
