@@ -58,6 +58,7 @@ class Server:
             f"--port={self.port}",
             "--ServerApp.port_retries=0",
             f"--ServerApp.base_url={base_url}",
+            "--LanguageServerManager.autodetect=False",
             "--LabApp.news_url=",
             "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
             "--LabApp.extension_manager=readonly",

@@ -1,6 +1,8 @@
 """Owning a home: taking its lock, opening the daemon, standing by for another owner, and leaving."""
 
 import asyncio
+import atexit
+import gc
 import json
 import os
 import time
@@ -188,6 +190,8 @@ class DaemonHost:
         async with self._opening:
             # In a thread, so that Jupyter serves its first page meanwhile.
             await asyncio.to_thread(import_module, "timon_lab.daemon.wiring")
+            # Otherwise Python spends a second on its way out, collecting what the libraries defined.
+            atexit.register(gc.freeze)
             from timon_lab.daemon.store.history import QueryLimits
             from timon_lab.daemon.wiring import Daemon
 
