@@ -10,6 +10,8 @@ class Capabilities(Record):
     tools: bool = True
     """It can call Timon's tools."""
     files: bool = True
+    native_skills: bool = False
+    """It can take Timon's skills as its own."""
     permission_cards: bool = True
     resume: bool = True
     thinking: bool = False

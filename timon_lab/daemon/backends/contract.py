@@ -36,6 +36,8 @@ class Launch:
     model: str | None = None
     thinking: str | None = None
     denied_tools: tuple[ToolRule, ...] = ()
+    skills_folder: Path | None = None
+    """For a backend with `native_skills`. Its `skills/` holds a folder for each; the rest is the driver's."""
     resume: str | None = None
     """The `Session.id` of the conversation to go on with."""
 

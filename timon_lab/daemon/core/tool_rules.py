@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 from timon_lab.model.errors import TimonError
 
@@ -32,6 +33,11 @@ class ToolRule:
         if rule.tool == "WebFetch" and re.search(r"[/:\s]", (rule.pattern or "").removeprefix("domain:")):
             raise TimonError("invalid", f"{rule} must name only a host, such as WebFetch(example.org).")
         return rule
+
+    def names(self, tool: str) -> bool:
+        """By its name, a wildcard, or its MCP server."""
+        tool, named = tool.lower(), self.tool.lower()
+        return fnmatchcase(tool, named) or tool.startswith(f"{named}__")
 
     def __str__(self) -> str:
         return self.tool if self.pattern is None else f"{self.tool}({self.pattern})"

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -32,6 +32,8 @@ class Policy:
     remembered: Container[str]
     cwd: Path
     scratch: Path
+    is_skill_file: Callable[[Path], bool] = lambda _: False
+    """Whether it belongs to a skill that the mission was given."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ def decide(call: ToolCall, policy: Policy) -> Verdict:
         return Verdict("allow", "accept-edits mode")
     if call.kind in ("read", "search") and _all_inside(files, policy.scratch):
         return Verdict("allow", "scratch folder")
+    if call.kind == "read" and files and all(map(policy.is_skill_file, files)):
+        return Verdict("allow", "its skills")
     if any(_allows(rule, call, policy.cwd) for rule in policy.allowed):
         return Verdict("allow", "allowed tools")
     if (reach := reach_of(call, policy.cwd)) and reach.key in policy.remembered:
@@ -119,10 +123,7 @@ def _ordinary_files(files: set[Path], cwd: Path) -> bool:
 
 
 def _names(rule: ToolRule, call: ToolCall) -> bool:
-    tool, named = call.tool.lower(), rule.tool.lower()
-    return (
-        rule.tool == TOOL_OF_KIND.get(call.kind) or fnmatchcase(tool, named) or tool.startswith(f"{named}__")
-    )
+    return rule.tool == TOOL_OF_KIND.get(call.kind) or rule.names(call.tool)
 
 
 def _wildcard(text: str, pattern: str) -> bool:

@@ -1,22 +1,108 @@
-from collections.abc import Mapping, Sequence
+"""The skills, who receives them, and what a mission is told of them."""
+
+import asyncio
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
 
 from timon_lab.daemon.agents.belongings import Belongings
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.core.events import EventStream
+from timon_lab.daemon.core.wording import did_you_mean, one_line
 from timon_lab.daemon.store.database import Store
 from timon_lab.daemon.vault.safe import Vault
 from timon_lab.home import Home
 from timon_lab.model.agents import Agent
 from timon_lab.model.backends import Backend
+from timon_lab.model.errors import TimonError
+from timon_lab.model.events import ChangedEvent
 from timon_lab.model.prompt import Injection
+
+from . import native
+from .attachments import Attachments
+from .delivery import NATIVE_CATALOGUE, Delivery, Given, can_call
+from .folders import MAIN, is_main, is_visible
+from .scopes import Place, Ruling, places_of, resolve
+from .shelf import Entry, Shelf
+
+NOTEBOOK_SKILL = "timon-notebook"
+NOTEBOOK_REASON = "Comes with the notebook tools. No exclusion removes it."
+
+
+def agent_places(agent: Agent) -> list[Place]:
+    return places_of(agent.project, agent.role, agent.id)
 
 
 class Skills(Belongings):
     def __init__(self, home: Home, store: Store, events: EventStream, agents: Agents, vault: Vault) -> None:
-        self._store = store
+        self.home, self.agents, self.vault = home, agents, vault
+        self._store, self._events = store, events
+        self.shelf = Shelf(home.skills)
+        self.attachments = Attachments(store, events)
+        self.changing = asyncio.Lock()
+        """Held from the check of a right to the change that it allows."""
+        self.on_read: list[Callable[[str, str, str], object]] = []
+        """Each is told the mission, skill and file after an agent's `skill_get`."""
+        self._delivered: dict[str, frozenset[str]] = {}
 
     async def load(self) -> None:
-        pass
+        await asyncio.to_thread(self.home.skills.mkdir, exist_ok=True)
+        await asyncio.gather(self.attachments.load(), self.refresh())
+
+    async def refresh(self) -> Mapping[str, Entry]:
+        if await asyncio.to_thread(self.shelf.look):
+            self.announce()
+        return self.shelf.entries
+
+    def announce(self) -> None:
+        self._events.publish(ChangedEvent(topic="skills"))
+
+    async def find(self, skill_id: str) -> Entry:
+        await self.refresh()
+        return self.named(skill_id)
+
+    def named(self, skill_id: str) -> Entry:
+        """As of the last `refresh`."""
+        entries = self.shelf.entries
+        if entry := entries.get(skill_id) or entries.get(skill_id.strip().lower()):
+            return entry
+        hint = did_you_mean(skill_id, entries) or " `timon skill list` shows them all."
+        raise TimonError("not_found", f"There is no skill {one_line(skill_id, 200)!r}.{hint}")
+
+    def require(self, skill_ids: Sequence[str]) -> None:
+        """Raises unless all exist, and can be given to an agent."""
+        if any(each.lower() not in self.shelf.entries for each in skill_ids) and self.shelf.look():
+            self.announce()
+        for entry in map(self.named, skill_ids):
+            if entry.system:
+                raise TimonError(
+                    "invalid", f"{entry.id} is a system skill: it comes with the work, and is not attached."
+                )
+            if entry.content.problem:
+                raise TimonError("invalid", f"No agent can receive {entry.id}. {entry.content.problem}")
+
+    def rulings(self, agent: Agent) -> dict[str, Ruling]:
+        return resolve(self.attachments.all, agent_places(agent))
+
+    def given(
+        self,
+        rulings: Mapping[str, Ruling],
+        backend: Backend,
+        denied_tools: Sequence[str],
+        added: Iterable[str] = (),
+        described: Mapping[str, str] | None = None,
+    ) -> list[Given]:
+        """System skills, the attached ones that can be read, then those of one mission."""
+        entries, trials = self.shelf.entries, described or {}
+        given: dict[str, Given] = {}
+        if any(can_call(backend, denied_tools, tool) for tool in ("notebook_read", "notebook_edit")):
+            given[NOTEBOOK_SKILL] = Given(entries[NOTEBOOK_SKILL], "import", "system", NOTEBOOK_REASON)
+        for skill, (place, mode) in rulings.items():
+            if mode != "exclude" and (entry := entries.get(skill)) and not entry.content.problem:
+                given.setdefault(skill, Given(entry, mode, place.scope, description=trials.get(skill)))
+        for entry in map(self.named, sorted(added)):
+            given.setdefault(entry.id, Given(entry, "catalogue", "mission", description=trials.get(entry.id)))
+        return list(given.values())
 
     async def injections(
         self,
@@ -26,10 +112,53 @@ class Skills(Belongings):
         described: Mapping[str, str] | None = None,
     ) -> list[Injection]:
         """Imported skills, then the catalogue. `added` are for one mission; `described` is on trial."""
-        return []
+        await self.refresh()
+        self.require(added)
+        given = self.given(self.rulings(agent), backend, agent.denied_tools, added, described)
+        delivery = Delivery.choose(agent.skill_delivery, backend, agent.denied_tools)
+        return [item for item, _ in await asyncio.to_thread(delivery.items, given, self.vault.mask)]
 
     async def attach_all(self, agent: Agent, skill_ids: Sequence[str]) -> None:
         """To a new agent, in catalogue mode."""
+        chosen = [self.named(each).id for each in skill_ids]
+        await self.attachments.change(Place("agent", agent.id), dict.fromkeys(chosen, "catalogue"))
 
-    def require(self, skill_ids: Sequence[str]) -> None:
-        """Raises unless all exist."""
+    async def deliver(self, mission_id: str) -> Path | None:
+        """As a mission's process starts. Returns the folder of its native copies, if it gets any."""
+        rows = await self._store.rows(
+            "SELECT name, key, mode FROM store.injections WHERE mission_id = ? AND kind = 'skill'",
+            [mission_id],
+        )
+        self._delivered[mission_id] = frozenset(row["key"] for row in rows if row["key"])
+        if not any(row["name"] == NATIVE_CATALOGUE for row in rows):
+            return None
+        entries, folder = await self.refresh(), self.home.mission(mission_id) / native.FOLDER
+        listed = [entries[row["key"]] for row in rows if row["mode"] == "catalogue" and row["key"] in entries]
+        await asyncio.to_thread(native.lay_out, folder, listed, self.vault.mask)
+        return folder
+
+    def release(self, mission_id: str) -> None:
+        self._delivered.pop(mission_id, None)
+
+    def was_delivered(self, mission_id: str, path: Path) -> bool:
+        return (owner := self.owner_of(path)) is not None and owner[0] in self._delivered.get(mission_id, ())
+
+    def owner_of(self, path: str | Path) -> tuple[str, str] | None:
+        """The skill and the file that a full path leads to, also in a mission's native copy."""
+        if "\0" in str(path) or not Path(path).is_absolute():
+            return None
+        file = Path(os.path.realpath(path))
+        for folder in file.parents:
+            entry = self.shelf.by_folder.get(str(folder))
+            copied = folder.parts[-3:-1] == (native.FOLDER, "skills") and folder.parents[3:4] == (
+                self.home.missions,
+            )
+            if (entry or copied) and is_visible(name := file.relative_to(folder).as_posix()):
+                return entry.id if entry else folder.name, MAIN if is_main(name) else name
+        return None
+
+    async def copy(self, source: Agent, copy: Agent) -> None:
+        await self.attachments.change(Place("agent", copy.id), self.attachments.at(Place("agent", source.id)))
+
+    async def purge(self, agent_id: str) -> None:
+        await self.attachments.clear(Place("agent", agent_id))

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 INSTALL_FIX = 'Install Timon Lab again with its extra: `pip install ".[claude]"`, in its clone.'
 CAPABILITIES = Capabilities(
+    native_skills=True,
     thinking=True,
     cost=True,
     long_tool_calls=True,

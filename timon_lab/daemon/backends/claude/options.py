@@ -2,7 +2,7 @@
 
 import os
 
-from claude_agent_sdk import ClaudeAgentOptions
+from claude_agent_sdk import ClaudeAgentOptions, SdkPluginConfig
 
 from timon_lab.daemon.core.tool_rules import ToolRule
 
@@ -82,6 +82,14 @@ def _servers(launch: Launch) -> Json:
     }
 
 
+def _plugins(launch: Launch) -> list[SdkPluginConfig]:
+    """A plugin brings skills without a file in the working folder, and without the user's own."""
+    if launch.skills_folder is None:
+        return []
+    write_private(launch.skills_folder / ".claude-plugin" / "plugin.json", {"name": "timon"})
+    return [{"type": "local", "path": str(launch.skills_folder)}]
+
+
 def options_for(launch: Launch, session_id: str) -> ClaudeAgentOptions:
     """Writes files, so call it off the event loop."""
     folder = launch.state_folder
@@ -99,6 +107,7 @@ def options_for(launch: Launch, session_id: str) -> ClaudeAgentOptions:
         setting_sources=["project"],
         mcp_servers=write_private(folder / "servers.json", {"mcpServers": _servers(launch)}),
         strict_mcp_config=True,
+        plugins=_plugins(launch),
         tools=TOOLS,
         permission_mode="default",
         model=launch.model,

@@ -1,0 +1,65 @@
+"""Who may change what an agent receives. A skill with `allowed-tools` is a right, so it is guarded as one."""
+
+from collections.abc import Iterable
+
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.model.agents import Agent
+from timon_lab.model.errors import TimonError
+
+from .attachments import Changes
+from .library import Skills, agent_places
+from .scopes import Place, ruling_on
+from .shelf import Content
+
+
+def require_privilege(caller: Principal, action: str, reason: str) -> None:
+    if "agents:privileged-config" not in caller.rights:
+        raise TimonError(
+            "forbidden",
+            f"{caller.name} may not {action}: {reason}, which needs the right agents:privileged-config. "
+            "Ask a person who has it.",
+        )
+
+
+def require_harmless(caller: Principal, action: str, content: Content) -> None:
+    if entries := content.tools.entries:
+        require_privilege(caller, action, f"its allowed-tools pre-approve {', '.join(entries[:5])}")
+
+
+def require_may_give(skills: Skills, caller: Principal, agent: str, skill_ids: Iterable[str]) -> None:
+    """An agent hands no one a skill that pre-approves tools, not even itself."""
+    for skill in skill_ids if caller.kind == "agent" else ():
+        if entry := skills.shelf.entries.get(skill.strip().lower()):
+            require_harmless(caller, f"give {agent} the skill {entry.id}", entry.content)
+
+
+def require_may_change(skills: Skills, caller: Principal, place: Place, changes: Changes) -> None:
+    if place.scope != "agent":
+        whom = "every agent" if place.scope == "all" else f"the {place.scope} {place.target}"
+        require_privilege(caller, f"change the skills of {whom}", "that scope is wider than one agent")
+        return
+    agent = skills.agents.with_id(place.target)
+    _require_orchestrates(skills, caller, agent)
+
+    def received(skill: str) -> bool:
+        wider = ruling_on(skill, skills.attachments.all, agent_places(agent)[:-1])
+        return (changes[skill] or (wider and wider.mode)) in ("catalogue", "import")
+
+    require_may_give(skills, caller, agent.name, filter(received, changes))
+
+
+def require_may_write(skills: Skills, caller: Principal, skill: str, *contents: Content) -> None:
+    """Changing a skill changes the prompt of every agent that receives it."""
+    if caller.kind != "agent":
+        return
+    for content in contents:
+        require_harmless(caller, f"change the skill {skill}", content)
+    for agent in skills.agents.all():
+        ruling = ruling_on(skill, skills.attachments.all, agent_places(agent))
+        if ruling and ruling.mode != "exclude":
+            _require_orchestrates(skills, caller, agent)
+
+
+def _require_orchestrates(skills: Skills, caller: Principal, agent: Agent) -> None:
+    if caller.kind == "agent" and caller.agent_id != agent.id:
+        raise TimonError("forbidden", f"{caller.name} may not change the skills of {agent.name}.")

@@ -1,0 +1,47 @@
+"""Which attachment decides about a skill: the narrowest that reaches the agent."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, get_args
+
+from timon_lab.model.skills import AttachmentMode, AttachmentScope
+
+WIDEST_FIRST: tuple[AttachmentScope, ...] = get_args(AttachmentScope)
+
+
+class Place(NamedTuple):
+    scope: AttachmentScope
+    target: str = ""
+    """An agent's ID, or a project's or role's name in lowercase."""
+
+
+class Ruling(NamedTuple):
+    place: Place
+    mode: AttachmentMode
+
+
+Attached = Mapping[Place, Mapping[str, AttachmentMode]]
+
+
+def named_place(scope: AttachmentScope, name: str) -> Place:
+    return Place(scope, name.strip().lower())
+
+
+def places_of(project: str | None, role: str | None, agent_id: str | None) -> list[Place]:
+    """Widest first."""
+    names = dict(zip(WIDEST_FIRST[1:], (project, role, agent_id), strict=True))
+    return [Place("all"), *(named_place(scope, name) for scope, name in names.items() if name)]
+
+
+def resolve(attached: Attached, places: list[Place]) -> dict[str, Ruling]:
+    """By skill, in the order of their IDs. Exclusions are among them."""
+    rulings = {
+        skill: Ruling(place, mode) for place in places for skill, mode in attached.get(place, {}).items()
+    }
+    return dict(sorted(rulings.items()))
+
+
+def ruling_on(skill: str, attached: Attached, places: list[Place]) -> Ruling | None:
+    found = (
+        Ruling(place, attached[place][skill]) for place in places[::-1] if skill in attached.get(place, ())
+    )
+    return next(found, None)

@@ -1,0 +1,141 @@
+"""The skills on disk. People change them with any tool, so each look checks every file's status."""
+
+import os
+import threading
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+
+from timon_lab.daemon.core.weights import estimate_tokens
+from timon_lab.model.errors import TimonError
+
+from .allowed_tools import AllowedTools, allowed_tools
+from .folders import MAIN, SkillFolder, is_id, main_file, nearest_id
+from .header import Document, first_paragraph, split
+
+SYSTEM_FOLDER = Path(__file__).with_name("system")
+UNCLOSED = "The header never closes, so it is taken to end at its first blank line. Put `---` there."
+Signature = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Content:
+    """What a SKILL.md says."""
+
+    document: Document = field(default_factory=lambda: Document(None, (), ""))
+    description: str = ""
+    tools: AllowedTools = field(default_factory=AllowedTools)
+    tokens: int = 0
+    problem: str | None = None
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*([] if self.document.closed else [UNCLOSED]), *self.tools.warnings]
+
+
+def parse(text: str, name: str = MAIN) -> Content:
+    document, problem = split(text), None
+    if not text.strip():
+        problem = f"{name} is empty. Write the instructions in it."
+    elif not document.instructions.strip():
+        fix = (
+            "Write them below its header."
+            if document.closed
+            else "Its header never closes: end it with `---`."
+        )
+        problem = f"{name} has no instructions. {fix}"
+    description = document.text_of("description") or first_paragraph(document.instructions)
+    return Content(document, description, allowed_tools(document.fields), estimate_tokens(text), problem)
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    path: str
+    """Of its SKILL.md."""
+    signature: Signature
+    content: Content
+    system: bool = False
+
+    @cached_property
+    def folder(self) -> SkillFolder:
+        return SkillFolder(Path(self.path).parent)
+
+
+def signature(path: str | Path) -> Signature:
+    status = os.stat(path)  # noqa: PTH116
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _load(path: Path) -> Content:
+    try:
+        if path.is_symlink() and path.resolve().parent != path.parent.resolve():
+            return Content(
+                problem=f"{path} links to a file outside its folder. Link the whole folder instead."
+            )
+        return parse(SkillFolder(path.parent).read(path.name), str(path))
+    except TimonError as error:
+        return Content(problem=error.message)
+
+
+def _broken(entry: Entry, key: str, problem: str) -> Entry:
+    return replace(entry, id=key, content=replace(entry.content, problem=problem))
+
+
+class Shelf:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.entries: dict[str, Entry] = {}
+        """By ID, as of the last look."""
+        self.by_folder: dict[str, Entry] = {}
+        """The same, by the real path of the folder."""
+        self._read: dict[str, Entry] = {}
+        self._looking = threading.Lock()
+
+    def look(self) -> bool:
+        """Says whether anything changed. Only a file that did is parsed."""
+        with self._looking:
+            read = {}
+            for root in (SYSTEM_FOLDER, self.root):
+                for name in sorted(os.listdir(root)) if root.is_dir() else ():  # noqa: PTH208
+                    if entry := self._entry(folder := f"{root}/{name}", name, root is SYSTEM_FOLDER):
+                        read[folder] = entry
+            if read == self._read:
+                return False
+            self._read = read
+            self._index()
+            return True
+
+    def _entry(self, folder: str, name: str, system: bool) -> Entry | None:
+        known = self._read.get(folder)
+        try:
+            if known is not None and signature(known.path) == known.signature:
+                return known
+        except OSError:
+            pass
+        try:
+            if not name.isprintable() or (path := main_file(Path(folder))) is None:
+                return None
+            return Entry(name.lower(), str(path), signature(path), _load(path), system)
+        except OSError as error:
+            if not Path(folder).is_dir():
+                return None
+            problem = f"{error.filename} cannot be read: {error.strerror}."
+            return Entry(name.lower(), f"{folder}/{MAIN}", (), Content(problem=problem))
+
+    def _index(self) -> None:
+        entries: dict[str, Entry] = {}
+        # Of two folders that differ in letter case, the lowercase one has the ID.
+        for folder, entry in sorted(self._read.items(), key=lambda each: not each[0].endswith(each[1].id)):
+            name = Path(folder).name
+            if not is_id(entry.id):
+                fix = f"Rename it, to {nearest_id(name) or 'my-skill'} for example."
+                entry = _broken(entry, name, f"The name of the folder {folder} is not a skill's ID. {fix}")
+            elif entry.id in entries:
+                problem = (
+                    f"{entries[entry.id].path} has the ID {entry.id} already. Rename the folder {folder}."
+                )
+                entry = _broken(entry, f"{name}/", problem)
+            entries[entry.id] = entry
+        self.entries = dict(sorted(entries.items()))
+        self.by_folder = {str(entry.folder.real): entry for entry in entries.values()}
