@@ -20,9 +20,9 @@ from timon_lab.model.skills import (
 
 from .attachments import Changes
 from .delivery import Delivery
-from .library import Skills, agent_places
+from .library import Skills
 from .rights import require_may_change
-from .scopes import WIDEST_FIRST, Place, Ruling, named_place, places_of, resolve, ruling_on
+from .scopes import WIDEST_FIRST, Place, Ruling, agent_places, named_place, places_of, resolve, ruling_on
 
 
 class AttachmentOperations:

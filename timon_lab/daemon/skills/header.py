@@ -83,7 +83,7 @@ def first_paragraph(instructions: str) -> str:
     for line in map(str.strip, instructions.split("\n")):
         fence = line.startswith(("```", "~~~"))
         fenced ^= fence
-        if line.startswith("===") and len(lines) == 1:
+        if line.startswith(("===", "---")) and len(lines) == 1:
             lines.clear()
         elif line and not (fence or fenced or _NOT_A_PARAGRAPH.match(line)):
             lines.append(line)

@@ -4,10 +4,12 @@ import asyncio
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from timon_lab.daemon.agents.belongings import Belongings
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.core.events import EventStream
+from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.wording import did_you_mean, one_line
 from timon_lab.daemon.store.database import Store
 from timon_lab.daemon.vault.safe import Vault
@@ -18,19 +20,15 @@ from timon_lab.model.errors import TimonError
 from timon_lab.model.events import ChangedEvent
 from timon_lab.model.prompt import Injection
 
-from . import native
+from . import agent_entries, native
 from .attachments import Attachments
 from .delivery import NATIVE_CATALOGUE, Delivery, Given, can_call
-from .folders import MAIN, is_main, is_visible
-from .scopes import Place, Ruling, places_of, resolve
+from .folders import MAIN, is_main, is_visible, require_id
+from .scopes import Place, Ruling, agent_places, resolve
 from .shelf import Entry, Shelf
 
 NOTEBOOK_SKILL = "timon-notebook"
 NOTEBOOK_REASON = "Comes with the notebook tools. No exclusion removes it."
-
-
-def agent_places(agent: Agent) -> list[Place]:
-    return places_of(agent.project, agent.role, agent.id)
 
 
 class Skills(Belongings):
@@ -80,6 +78,15 @@ class Skills(Belongings):
                 )
             if entry.content.problem:
                 raise TimonError("invalid", f"No agent can receive {entry.id}. {entry.content.problem}")
+
+    async def require_free(self, skill_id: str) -> None:
+        if skill_id.lower() in await self.refresh():
+            raise TimonError("conflict", f"There is a skill {skill_id.lower()} already. Choose another ID.")
+        folder = self.shelf.root / require_id(skill_id)
+        if await asyncio.to_thread(lambda: folder.is_file() or any(folder.glob("*"))):
+            raise TimonError(
+                "conflict", f"{folder} is in the way, and is no skill. Move it, or choose another ID."
+            )
 
     def rulings(self, agent: Agent) -> dict[str, Ruling]:
         return resolve(self.attachments.all, agent_places(agent))
@@ -162,3 +169,12 @@ class Skills(Belongings):
 
     async def purge(self, agent_id: str) -> None:
         await self.attachments.clear(Place("agent", agent_id))
+
+    async def export(self, agent: Agent) -> dict[str, Any]:
+        return await agent_entries.export(self, agent)
+
+    async def check_import(self, caller: Principal, entry: dict[str, Any]) -> None:
+        await agent_entries.new_skills(self, caller, entry)
+
+    async def adopt(self, caller: Principal, agent: Agent, entry: dict[str, Any]) -> list[str]:
+        return await agent_entries.adopt(self, caller, agent, entry)

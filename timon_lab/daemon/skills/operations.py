@@ -12,12 +12,13 @@ from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.weights import estimate_tokens
 from timon_lab.model.errors import TimonError
-from timon_lab.model.skills import Skill, SkillFile
+from timon_lab.model.skills import Skill, SkillFile, SkillFinding
 from timon_lab.text import decode
 
 from .delivery import Mask, catalogue_line, whole_text
 from .folders import MAIN, TEXT_BYTES, SkillFolder, is_main, require_id
 from .library import Skills
+from .lint import UNDESCRIBED, findings
 from .masks import MASK, unmask
 from .rights import require_may_change, require_may_write
 from .shelf import Entry, parse, signature
@@ -39,7 +40,6 @@ Name the situations that call for this skill.
 1. Say what to do first.
 2. Say how to check the result.
 """
-UNDESCRIBED = "Say what this skill does, and when an agent should use it."
 
 
 def describe(entry: Entry, mask: Mask) -> Skill:
@@ -111,8 +111,7 @@ class SkillOperations:
         """Start a skill from a template. Its description tells agents when to read it."""
         quoted = json.dumps(" ".join(description.split()) or UNDESCRIBED, ensure_ascii=False)
         async with self._skills.changing:
-            if id.lower() in await self._skills.refresh():
-                raise TimonError("conflict", f"There is a skill {id.lower()} already. Choose another ID.")
+            await self._skills.require_free(id)
             return await self._save(caller, id, None, TEMPLATE.format(name=id, description=quoted), None)
 
     @operation("skill.put", right="skills:manage", writes=True, callers="all")
@@ -148,6 +147,14 @@ class SkillOperations:
             await asyncio.to_thread(shutil.move, folder, trash / f"{folder.name}-{new_id()}")
             await self._skills.attachments.forget(entry.id)
             await self._skills.refresh()
+
+    @operation("skill.lint", right="agents:read", callers="all")
+    async def lint(self, caller: Principal, id: str | None = None) -> list[SkillFinding]:
+        """Report departures from the Agent Skills standard, and weak or overlapping descriptions."""
+        entries = list((await self._skills.refresh()).values())
+        if id is None:
+            return await asyncio.to_thread(findings, entries, entries)
+        return await asyncio.to_thread(findings, [self._skills.named(id)], entries)
 
     def _read(self, entry: Entry, name: str) -> SkillFile:
         path = entry.folder.locate(name)

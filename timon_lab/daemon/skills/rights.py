@@ -1,15 +1,18 @@
 """Who may change what an agent receives. A skill with `allowed-tools` is a right, so it is guarded as one."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
 
 from .attachments import Changes
-from .library import Skills, agent_places
-from .scopes import Place, ruling_on
+from .scopes import Place, agent_places, ruling_on
 from .shelf import Content
+
+if TYPE_CHECKING:
+    from .library import Skills
 
 
 def require_privilege(caller: Principal, action: str, reason: str) -> None:
@@ -26,14 +29,14 @@ def require_harmless(caller: Principal, action: str, content: Content) -> None:
         require_privilege(caller, action, f"its allowed-tools pre-approve {', '.join(entries[:5])}")
 
 
-def require_may_give(skills: Skills, caller: Principal, agent: str, skill_ids: Iterable[str]) -> None:
+def require_may_give(skills: "Skills", caller: Principal, agent: str, skill_ids: Iterable[str]) -> None:
     """An agent hands no one a skill that pre-approves tools, not even itself."""
     for skill in skill_ids if caller.kind == "agent" else ():
         if entry := skills.shelf.entries.get(skill.strip().lower()):
             require_harmless(caller, f"give {agent} the skill {entry.id}", entry.content)
 
 
-def require_may_change(skills: Skills, caller: Principal, place: Place, changes: Changes) -> None:
+def require_may_change(skills: "Skills", caller: Principal, place: Place, changes: Changes) -> None:
     if place.scope != "agent":
         whom = "every agent" if place.scope == "all" else f"the {place.scope} {place.target}"
         require_privilege(caller, f"change the skills of {whom}", "that scope is wider than one agent")
@@ -48,7 +51,7 @@ def require_may_change(skills: Skills, caller: Principal, place: Place, changes:
     require_may_give(skills, caller, agent.name, filter(received, changes))
 
 
-def require_may_write(skills: Skills, caller: Principal, skill: str, *contents: Content) -> None:
+def require_may_write(skills: "Skills", caller: Principal, skill: str, *contents: Content) -> None:
     """Changing a skill changes the prompt of every agent that receives it."""
     if caller.kind != "agent":
         return
@@ -60,6 +63,6 @@ def require_may_write(skills: Skills, caller: Principal, skill: str, *contents: 
             _require_orchestrates(skills, caller, agent)
 
 
-def _require_orchestrates(skills: Skills, caller: Principal, agent: Agent) -> None:
+def _require_orchestrates(skills: "Skills", caller: Principal, agent: Agent) -> None:
     if caller.kind == "agent" and caller.agent_id != agent.id:
         raise TimonError("forbidden", f"{caller.name} may not change the skills of {agent.name}.")

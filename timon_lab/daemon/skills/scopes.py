@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple, get_args
 
+from timon_lab.model.agents import Agent
 from timon_lab.model.skills import AttachmentMode, AttachmentScope
 
 WIDEST_FIRST: tuple[AttachmentScope, ...] = get_args(AttachmentScope)
@@ -30,6 +31,10 @@ def places_of(project: str | None, role: str | None, agent_id: str | None) -> li
     """Widest first."""
     names = dict(zip(WIDEST_FIRST[1:], (project, role, agent_id), strict=True))
     return [Place("all"), *(named_place(scope, name) for scope, name in names.items() if name)]
+
+
+def agent_places(agent: Agent) -> list[Place]:
+    return places_of(agent.project, agent.role, agent.id)
 
 
 def resolve(attached: Attached, places: list[Place]) -> dict[str, Ruling]:

@@ -1,0 +1,99 @@
+"""The `skills` of an agent's entry in an export: its own attachments, each with the skill's files."""
+
+import asyncio
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel, TypeAdapter, ValidationError
+
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.model.agents import Agent
+from timon_lab.model.errors import TimonError
+from timon_lab.model.skills import AttachmentMode
+
+from .bundles import Bundle, pack, unpack
+from .folders import require_id
+from .rights import require_harmless, require_may_change, require_may_give
+from .scopes import Place
+
+if TYPE_CHECKING:
+    from .library import Skills
+
+
+class _Listed(BaseModel):
+    id: str
+    mode: AttachmentMode = "catalogue"
+    files: list[Any] | None = None
+
+
+def _listed(entry: dict[str, Any]) -> list[_Listed]:
+    try:
+        listed = TypeAdapter(list[_Listed]).validate_python(entry.get("skills") or [])
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, ("skills", *problem["loc"])))
+        raise TimonError("invalid", f"{where}: {problem['msg']}. Export the agent again.") from None
+    return [each.model_copy(update={"id": require_id(each.id.lower())}) for each in listed]
+
+
+async def _files(skills: "Skills", skill: str) -> list[dict[str, Any]] | None:
+    """None if it is gone or too large."""
+    with suppress(TimonError):
+        return await asyncio.to_thread(pack, skills.named(skill), skills.vault.mask)
+    return None
+
+
+async def export(skills: "Skills", agent: Agent) -> dict[str, Any]:
+    await skills.refresh()
+    return {
+        "skills": [
+            {"id": skill, "mode": mode, "files": None if mode == "exclude" else await _files(skills, skill)}
+            for skill, mode in sorted(skills.attachments.at(Place("agent", agent.id)).items())
+        ]
+    }
+
+
+async def new_skills(skills: "Skills", caller: Principal, entry: dict[str, Any]) -> dict[str, Bundle]:
+    """Those that this home lacks. Raises if the caller may not bring them."""
+    present, listed, bundles = await skills.refresh(), _listed(entry), {}
+    given = [each.id for each in listed if each.mode != "exclude"]
+    require_may_give(skills, caller, str(entry.get("name", "an agent")), given)
+    for each in listed:
+        if each.files is None or each.id in present:
+            continue
+        if "skills:manage" not in caller.rights:
+            raise TimonError("forbidden", f"Importing the skill {each.id} needs the right skills:manage.")
+        await skills.require_free(each.id)
+        bundles[each.id] = bundle = await asyncio.to_thread(unpack, each.files, f"the skill {each.id}")
+        require_harmless(caller, f"import the skill {each.id}", await asyncio.to_thread(bundle.disarm))
+    return bundles
+
+
+async def adopt(skills: "Skills", caller: Principal, agent: Agent, entry: dict[str, Any]) -> list[str]:
+    if "skills" not in entry:
+        return []
+    place, notes = Place("agent", agent.id), []
+    async with skills.changing:
+        bundles = await new_skills(skills, caller, entry)
+        for skill, bundle in bundles.items():
+            await asyncio.to_thread(bundle.save, skills.shelf.root / skill)
+            if bundle.left_out:
+                notes.append(f"Left out of the skill {skill}: {', '.join(bundle.left_out)}.")
+        present, changes = await skills.refresh(), dict.fromkeys(skills.attachments.at(place))
+        for each in _listed(entry):
+            changes[each.id] = each.mode
+            if each.id not in present and each.mode != "exclude":
+                notes.append(
+                    f"The skill {each.id} is not in the file or here. {agent.name} gets it once it is."
+                )
+            elif each.files and each.id not in bundles and each.files != await _files(skills, each.id):
+                notes.append(
+                    f"The skill {each.id} was here already and differs from the file's. Yours is kept."
+                )
+        if dropped := [
+            f"{skill} ({skills.attachments.at(place)[skill]})" for skill in changes if not changes[skill]
+        ]:
+            notes.append(f"No longer attached to {agent.name}: {', '.join(dropped)}.")
+        require_may_change(skills, caller, place, changes)
+        await skills.attachments.change(place, changes)
+    return notes
