@@ -125,13 +125,12 @@ def _command(entry: Json, name: str) -> click.Command:
 
 def add_operations(root: click.Group) -> None:
     for entry in json.loads(Path(__file__).with_name("catalogue.json").read_bytes()):
-        *nouns, verb = entry["operation"].replace("_", "-").split(".")
-        group = root
-        for noun in nouns:
-            child = group.commands.setdefault(noun, click.Group(noun, help=GROUP_HELP.get(noun)))
-            assert isinstance(child, click.Group)
-            group = child
-        # A command written by hand keeps its name.
-        group.commands.setdefault(verb, _command(entry, verb))
-        for alias in entry["aliases"]:
-            root.add_command(_command(entry, alias))
+        for name in (entry["operation"].replace("_", "-").replace(".", " "), *entry["aliases"]):
+            *nouns, verb = name.split()
+            group = root
+            for noun in nouns:
+                child = group.commands.setdefault(noun, click.Group(noun, help=GROUP_HELP.get(noun)))
+                assert isinstance(child, click.Group)
+                group = child
+            # A command written by hand keeps its name.
+            group.commands.setdefault(verb, _command(entry, verb))

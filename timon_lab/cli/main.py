@@ -10,6 +10,7 @@ from timon_lab.text import printable
 from .chat import send, spawn
 from .daemon import daemon, doctor, lab
 from .generated import add_operations
+from .skills import skill
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -18,7 +19,7 @@ def timon() -> None:
     """Run coding agents from JupyterLab, notebooks and the terminal. Start with `timon lab`."""
 
 
-for written_by_hand in (lab, daemon, doctor, spawn, send):
+for written_by_hand in (lab, daemon, doctor, spawn, send, skill):
     timon.add_command(written_by_hand)
 add_operations(timon)
 
