@@ -87,6 +87,8 @@ class Mission(Usage):
     started_by: str
     origin: Origin
     parent_id: str | None = None
+    previous_id: str | None = None
+    """The mission whose history it carries."""
     depth: int = 0
     """How many missions are above it."""
     batch_id: str | None = None

@@ -54,8 +54,8 @@ def conversation_until(connection: Connection, mission_id: str, turn: int) -> So
     )
 
 
-def cache_key(order: Order, mission: Mission, system_prompt: str, so_far: SoFar, uploads: Uploads) -> str:
-    """`system_prompt` is whatever the prompt builder gave, so all that goes into a prompt counts."""
+def cache_key(order: Order, mission: Mission, prompt: str, so_far: SoFar, uploads: Uploads) -> str:
+    """`prompt` is the `cache` of its fingerprints."""
     facts = {
         "text": order.text,
         "attachments": [
@@ -66,7 +66,7 @@ def cache_key(order: Order, mission: Mission, system_prompt: str, so_far: SoFar,
         "functions": [each.model_dump() for each in order.offer.functions],
         "variant": order.variant,
         "settings": mission.model_dump(include=SETTINGS),
-        "prompt": system_prompt,
+        "prompt": prompt,
         "conversation": so_far.facts(),
     }
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()

@@ -7,6 +7,8 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from timon_lab.daemon.prompt.items import prompt_text
+from timon_lab.daemon.prompt.kept import select_items
 from timon_lab.daemon.store.database import Connection, Row, fetch
 from timon_lab.daemon.store.views import STREAMED_TEXT
 from timon_lab.model.errors import TimonError
@@ -112,7 +114,7 @@ def select_stored(connection: Connection, mission_id: str) -> Stored:
     }
     return Stored(
         mission=select_mission(connection, mission_id),
-        system_prompt=own("text", "prompts")[0]["text"],
+        system_prompt=prompt_text(select_items(connection, mission_id)),
         session_id=fetch(connection, "FROM store.missions WHERE id = ?", [mission_id])[0]["session_id"],
         last_seq=own("coalesce(max(seq), 0) AS seq", "parts")[0]["seq"],
         runs=own("count(started_at) AS runs", "turns")[0]["runs"],

@@ -1,4 +1,4 @@
-"""Taking a message: as a new mission, as a follow-up, from the cache, or as a branch of a conversation."""
+"""Taking a message: as a new mission, as a follow-up, from the cache, or going on from another mission."""
 
 import asyncio
 import os
@@ -13,6 +13,8 @@ from timon_lab.daemon.core.clock import new_id, now
 from timon_lab.daemon.core.modes import capped
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.wording import one_line
+from timon_lab.daemon.prompt.archive import PromptArchive
+from timon_lab.daemon.prompt.kept import BuiltPrompt, insert_prompt, select_prints
 from timon_lab.daemon.store.database import Connection, insert
 from timon_lab.model.agents import Agent, PermissionMode
 from timon_lab.model.budgets import Budget
@@ -36,6 +38,7 @@ OWN_FIELDS = {
     "queued",
     "open_requests",
     "batch_id",
+    "previous_id",
     *Usage.model_fields,
 }
 
@@ -72,6 +75,7 @@ def _title(order: Order) -> str:
 class Starter:
     def __init__(self, missions: Missions) -> None:
         self._missions, self._around = missions, missions.around
+        self._archive = PromptArchive(self._around.home, self._around.store, self._around.vault)
 
     async def recorded(
         self, caller: Principal, agent: Agent, orders: dict[int, Order], setup: Setup
@@ -81,18 +85,23 @@ class Starter:
 
         def keys() -> dict[str, int]:
             uploads = self._around.uploads
-            return {cache_key(order, mission, prompt, SoFar(), uploads): n for n, order in orders.items()}
+            basis = prompt.prints.cache
+            return {cache_key(order, mission, basis, SoFar(), uploads): n for n, order in orders.items()}
 
         found = await asyncio.to_thread(keys)
         return await self._around.store.read(lambda connection: recorded_turns(connection, found))
 
-    async def _draft(self, caller: Principal, agent: Agent, title: str, setup: Setup) -> tuple[Mission, str]:
+    async def _draft(
+        self, caller: Principal, agent: Agent, title: str, setup: Setup
+    ) -> tuple[Mission, BuiltPrompt]:
         """The mission that would start, and its prompt."""
         agent = self._around.profiles.resolve(agent)
         backend = self._around.backends.get(agent.backend).describe()
+        require_measurable(setup.budget or Budget(), backend)
         parent = await self._parent(caller.mission_id or setup.parent_id)
         # What a map's row hands down is paid from the map's budget, and ends with the map.
         inherited = parent.batch_id if parent and parent.batch_id in self._around.ledger.batches else None
+        prompt = await self._around.prompts.build(agent, backend, setup.skills, setup.skill_descriptions)
         mission = Mission(
             id=new_id(),
             agent=agent.name,
@@ -107,26 +116,51 @@ class Starter:
             depth=parent.depth + 1 if parent else 0,
             batch_id=setup.batch_id or inherited,
             highest_mode=setup.highest_mode,
+            skill_tools=prompt.skill_tools,
             started_at=now(),
             updated_at=now(),
             permission_mode=capped(agent.permission_mode, setup.highest_mode),
             **agent.model_dump(include={"project", "backend", "profile", "cwd"}),
         )
-        return mission, await self._around.prompts.build(agent, backend)
+        return mission, prompt
 
     async def spawn(self, caller: Principal, agent: Agent, order: Order, setup: Setup) -> Mission:
-        backend = self._around.backends.get(self._around.profiles.resolve(agent).backend).describe()
-        require_measurable(setup.budget or Budget(), backend)
-        mission, system_prompt = await self._draft(caller, agent, _title(order), setup)
-        key, recorded = await self._look_up(order, mission, system_prompt, SoFar())
+        mission, prompt = await self._draft(caller, agent, _title(order), setup)
+        key, recorded = await self._look_up(order, mission, prompt.prints.cache, SoFar())
         if recorded is not None:
             return recorded
-        if not backend.installed:
-            raise TimonError("unavailable", f"{backend.title} is not installed. {backend.fix}")
-        _require_workplace(agent)
+        self._require_runnable(agent, mission)
         return await self._open(
-            mission, system_prompt, await self._compose(caller, order, mission, key), setup.budget
+            mission, prompt, await self._compose(caller, order, mission, key), setup.budget
         )
+
+    async def renew(self, caller: Principal, mission_id: str, order: Order) -> Mission:
+        """Goes on in a new mission, which has the agent's present prompt and settings."""
+        conversation = await self._missions.conversation(mission_id)
+        if conversation.busy:
+            raise TimonError(
+                "conflict", f"Mission {mission_id} is in the middle of a turn. Wait for its end, or stop it."
+            )
+        await conversation.journal.commit()
+        old, around = conversation.mission, self._around
+        agent = around.agents.with_id(old.agent_id)
+        resolved = around.profiles.resolve(agent)
+        # One CLI's model names mean nothing to another.
+        same = (resolved.backend, resolved.profile) == (old.backend, old.profile)
+        setup = Setup(
+            origin="api" if old.origin in ("map", "evaluation") else old.origin,
+            model=old.model if same else None,
+            thinking=old.thinking if same else None,
+            budget=self._budget_of(old),
+            parent_id=old.parent_id,
+            highest_mode=old.highest_mode,
+            skills=await around.prompts.added_to(await self._archive.get(mission_id)),
+        )
+        mission, prompt = await self._draft(caller, agent, old.title, setup)
+        self._require_runnable(agent, mission)
+        so_far = await around.store.read(lambda db: conversation_until(db, mission_id, old.turn))
+        mission.previous_id = old.id
+        return await self._go_on(caller, old, so_far, mission, prompt, order, None)
 
     async def send(
         self, caller: Principal, mission_id: str, order: Order, *, interrupt: bool, after_turn: int | None
@@ -137,7 +171,8 @@ class Starter:
         # While a turn runs, what the message follows is not known yet.
         if order.cache != "off" and (until < mission.turn or not conversation.busy):
             so_far = await self._around.store.read(lambda db: conversation_until(db, mission_id, until))
-            key, recorded = await self._look_up(order, mission, conversation.system_prompt, so_far)
+            prints = await self._around.store.read(lambda db: select_prints(db, mission_id))
+            key, recorded = await self._look_up(order, mission, prints.cache, so_far)
             if recorded is not None:
                 return recorded
             if until < mission.turn:
@@ -158,30 +193,52 @@ class Starter:
         """The CLI's conversation cannot be wound back, so a new mission is given the record until then."""
         fresh = {"id": new_id(), "title": _title(order), "started_at": now(), "updated_at": now()}
         mission = Mission(**trunk.mission.model_dump(exclude=OWN_FIELDS) | fresh)
-        old, new = map(self._around.home.scratch, (trunk.mission.id, mission.id))
+        prompt = await self._archive.get(trunk.mission.id)
+        return await self._go_on(caller, trunk.mission, so_far, mission, prompt, order, key)
+
+    async def _go_on(
+        self,
+        caller: Principal,
+        earlier: Mission,
+        so_far: SoFar,
+        mission: Mission,
+        prompt: BuiltPrompt,
+        order: Order,
+        key: str | None,
+    ) -> Mission:
+        old, new = map(self._around.home.scratch, (earlier.id, mission.id))
         if old.exists():
             await asyncio.to_thread(shutil.copytree, old, new, symlinks=True, copy_function=os.link)
         message = await self._compose(caller, order, mission, key)
         record = BRANCH + record_of(so_far.parts).replace(str(old), str(new))
-        budget = self._around.ledger.budgets.get(Key("mission", trunk.mission.id, "mission"))
         return await self._open(
-            mission, trunk.system_prompt, replace(message, appendix=record + message.appendix), budget
+            mission, prompt, replace(message, appendix=record + message.appendix), self._budget_of(earlier)
         )
 
+    def _budget_of(self, mission: Mission) -> Budget | None:
+        return self._around.ledger.budgets.get(Key("mission", mission.id, "mission"))
+
+    def _require_runnable(self, agent: Agent, mission: Mission) -> None:
+        backend = self._around.backends.get(mission.backend).describe()
+        if not backend.installed:
+            raise TimonError("unavailable", f"{backend.title} is not installed. {backend.fix}")
+        _require_workplace(agent)
+
     async def _open(
-        self, mission: Mission, system_prompt: str, message: Message, budget: Budget | None
+        self, mission: Mission, prompt: BuiltPrompt, message: Message, budget: Budget | None
     ) -> Mission:
         def save(connection: Connection) -> None:
             insert(connection, "missions", [mission_row(mission, None)])
-            insert(connection, "prompts", [{"mission_id": mission.id, "text": system_prompt}])
+            insert_prompt(connection, mission.id, prompt)
 
+        await self._archive.keep_in_clear(mission.id, prompt)
         if budget is not None:
             await self._around.ledger.put(Key("mission", mission.id, "mission"), budget)
         self._missions.require_running()
         if mission.batch_id is not None:
             self._around.ledger.require_batch(mission.batch_id)
         conversation = self._missions.live[mission.id] = Conversation(
-            self._around, Stored(mission, system_prompt)
+            self._around, Stored(mission, prompt.text)
         )
         conversation.accept(message)
         conversation.journal.also(save)
@@ -196,11 +253,11 @@ class Starter:
         return replace(message, cache_key=key)
 
     async def _look_up(
-        self, order: Order, mission: Mission, system_prompt: str, so_far: SoFar
+        self, order: Order, mission: Mission, prompt: str, so_far: SoFar
     ) -> tuple[str | None, Mission | None]:
         if order.cache == "off":
             return None, None
-        key = await asyncio.to_thread(cache_key, order, mission, system_prompt, so_far, self._around.uploads)
+        key = await asyncio.to_thread(cache_key, order, mission, prompt, so_far, self._around.uploads)
         if order.cache == "refresh":
             return key, None
         return key, await self._around.store.read(lambda connection: recorded_reply(connection, key))

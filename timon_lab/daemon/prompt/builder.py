@@ -1,63 +1,132 @@
-"""Builds an agent's prompt. It holds no date, ID or count, so that providers' caches hit."""
+"""Builds an agent's prompt. Up to the memory it holds no date, ID or count, so that providers' caches hit."""
 
 import asyncio
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from timon_lab.daemon.agents.docs import DIRECTIVES, SOUL, SYSTEM_PROMPT, DocFolder, read_doc
 from timon_lab.daemon.agents.roles import Roles
 from timon_lab.daemon.memory.bank import Memory
+from timon_lab.daemon.skills.delivery import MASKED
 from timon_lab.daemon.skills.library import Skills
 from timon_lab.daemon.vault.safe import Vault
 from timon_lab.home import Home
 from timon_lab.model.agents import Agent
 from timon_lab.model.backends import Backend
 from timon_lab.model.errors import TimonError
+from timon_lab.model.prompt import Injection
+
+from .folder_files import folder_files
+from .items import item_of, prompt_text, shown, text_hash, written_by_people
+from .kept import BuiltPrompt, Fingerprints
 
 PREAMBLE = """\
 You are {name}, an agent in Timon Lab, a JupyterLab workbench. The user reads your replies as Markdown, \
 in a chat panel or a notebook cell. Some of your actions wait for the user's approval. If one is denied, do \
 not try to reach the same end by another route."""
 
-TOOLS = """\
+WITH_TOOLS = """\
 You run on {title}. The MCP server `timon` has tools for Timon Lab itself; `tool_search` finds those that \
-are not listed. When you need a decision from the user, call `ask_question` on the MCP server `timon_ask`. \
-Change a notebook with the `notebook_*` tools, never with file tools: the user may have it open."""
+are not listed. When you need a decision from the user, call `ask_question` on the MCP server `timon_ask`."""
+WITH_FILES = "You run on {title}, without Timon Lab's own tools. Put any question for the user in your reply."
+WITH_NEITHER = """\
+You run on {title}, with no tools: you cannot open files or run commands. Work from what the conversation \
+holds, and put any question for the user in your reply."""
 
-# Other docs go between the first and the second.
-DOC_ORDER = {SOUL.lower(): 0, DIRECTIVES: 2, SYSTEM_PROMPT: 3}
+GLOBAL_INSTRUCTIONS = "Global instructions"
+# Other docs go between the first and the role.
+ROLE_RANK = 2
+DOC_RANKS = {SOUL.lower(): 0, DIRECTIVES: 3, SYSTEM_PROMPT: 4}
 
 
-@dataclass(frozen=True)
-class PromptItem:
-    name: str
-    text: str
+def _introduction(agent: Agent, backend: Backend) -> list[Injection]:
+    can = backend.capabilities
+    description = WITH_TOOLS if can.tools else WITH_FILES if can.files else WITH_NEITHER
+    return [
+        item_of("Preamble", "preamble", PREAMBLE.format(name=agent.name)),
+        item_of("Backend", "backend", description.format(title=backend.title)),
+    ]
 
 
-def prompt_items(home: Home, agent: Agent, backend: Backend) -> list[PromptItem]:
-    items = [PromptItem("preamble", PREAMBLE.format(name=agent.name))]
-    if backend.capabilities.tools:
-        items.append(PromptItem("backend", TOOLS.format(title=backend.title)))
-    if agent.global_instructions and home.global_instructions.is_file():
-        items.append(PromptItem("global instructions", read_doc(home.global_instructions)))
-    folder = DocFolder(agent.folder)
-    names = sorted(
-        (doc.name for doc in folder.describe_all()), key=lambda name: DOC_ORDER.get(name.lower(), 1)
-    )
-    items += [PromptItem(name, folder.get(name).text) for name in names]
-    if not any(item.name.lower() == SYSTEM_PROMPT and item.text.strip() for item in items):
+def _identity(agent: Agent, role: str | None, unsaved_prompt: str | None) -> list[Injection]:
+    texts = {}
+    if agent.folder:
+        folder = DocFolder(agent.folder)
+        texts = {doc.name: folder.get(doc.name).text for doc in folder.describe_all()}
+    own = next((name for name in texts if name.lower() == SYSTEM_PROMPT), SYSTEM_PROMPT)
+    if unsaved_prompt is not None:
+        texts[own] = unsaved_prompt
+    elif not texts.get(own, "").strip():
         raise TimonError(
             "invalid", f"{agent.name} has no prompt. Write one in {agent.folder}/{SYSTEM_PROMPT}."
         )
-    return [item for item in items if item.text.strip()]
-
-
-def build_prompt(home: Home, agent: Agent, backend: Backend) -> str:
-    return "\n\n".join(item.text.strip() for item in prompt_items(home, agent, backend)) + "\n"
+    items = [
+        item_of(name, "doc", text, key=name, source=Path(agent.folder, name) if agent.folder else None)
+        for name, text in texts.items()
+    ]
+    items.append(item_of(f"Role: {agent.role}", "role", role or "", key=agent.role, source="The Roles page"))
+    return sorted(items, key=lambda it: ROLE_RANK if it.kind == "role" else DOC_RANKS.get(it.name.lower(), 1))
 
 
 class Prompts:
     def __init__(self, home: Home, roles: Roles, skills: Skills, memory: Memory, vault: Vault) -> None:
         self._home, self._roles, self._skills, self._memory, self._vault = home, roles, skills, memory, vault
 
-    async def build(self, agent: Agent, backend: Backend) -> str:
-        return await asyncio.to_thread(build_prompt, self._home, agent, backend)
+    async def build(
+        self,
+        agent: Agent,
+        backend: Backend,
+        added: Sequence[str] = (),
+        described: Mapping[str, str] | None = None,
+        *,
+        unsaved_prompt: str | None = None,
+    ) -> BuiltPrompt:
+        """`added` and `described` are as for `Skills.injections`."""
+        role = self._roles.prompt_of(agent.role)
+        skills = await self._skills.injections(agent, backend, added, described)
+        memory = await self._memory.injections(agent)
+        rulings, entries, mask = self._skills.rulings(agent), self._skills.shelf.entries, self._vault.mask
+
+        def assemble() -> BuiltPrompt:
+            readable = []
+            for item in skills:
+                if (entry := entries.get(item.key or "")) is None:
+                    continue
+                if item.mode == "catalogue":
+                    readable.append(entry.content.document.instructions)
+                    item.measured = backend.capabilities.tools
+                    if mask(entry.content.description) != entry.content.description:
+                        item.secret = "masked"
+                elif not backend.capabilities.tools and item.scope != "system":
+                    # Pasted for lack of a way to read it: whether it was used cannot be seen either.
+                    chosen = rulings[entry.id].mode if item.scope != "mission" else "catalogue"
+                    item.measured = False if chosen == "catalogue" else None
+                if MASKED in (item.note or ""):
+                    item.secret, item.note = "masked", (item.note or "").replace(MASKED, "").strip() or None
+            given = [
+                *_introduction(agent, backend),
+                *self._instructions(agent),
+                *_identity(agent, role, unsaved_prompt),
+                *skills,
+                *memory,
+            ]
+            given = [item for item in given if item.text]
+            items = shown([*given, *(folder_files(agent.cwd, backend) if agent.cwd else ())], mask)
+            told = text_hash(prompt_text(written_by_people(given)))
+            version = text_hash(prompt_text(written_by_people(items)))[:12]
+            prints = Fingerprints(version, told, text_hash("\0".join([told, *readable])))
+            return BuiltPrompt(prompt_text(given), items, prints)
+
+        return await asyncio.to_thread(assemble)
+
+    async def added_to(self, prompt: BuiltPrompt) -> tuple[str, ...]:
+        """The skills that one mission alone was given, if they can still be."""
+        entries = await self._skills.refresh()
+        added = (entries.get(item.key or "") for item in prompt.items if item.scope == "mission")
+        return tuple(entry.id for entry in added if entry and not entry.content.problem)
+
+    def _instructions(self, agent: Agent) -> list[Injection]:
+        path = self._home.global_instructions
+        if not agent.global_instructions or not path.is_file():
+            return []
+        return [item_of(GLOBAL_INSTRUCTIONS, "instructions", read_doc(path), source=path)]
