@@ -1,7 +1,7 @@
 """The only gate: every surface calls operations through here."""
 
 import asyncio
-from collections.abc import Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Any, Protocol
 
 from pydantic import ValidationError
@@ -12,6 +12,8 @@ from .background import in_background
 from .operations import Operation, operations_of
 from .principals import Principal
 from .wording import did_you_mean
+
+Dispatch = Callable[[Principal, str, Mapping[str, Any]], Awaitable[Any]]
 
 
 class Judge(Protocol):

@@ -6,6 +6,7 @@ from weakref import WeakValueDictionary
 
 from timon_lab.daemon.backends.contract import Interrupted
 from timon_lab.daemon.core.processes import end_processes
+from timon_lab.daemon.prompt.archive import PromptArchive
 from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import Event, MissionEvent
@@ -61,6 +62,8 @@ class Missions:
                 stored = await self.around.store.read(
                     lambda connection: select_stored(connection, mission_id)
                 )
+                archive = PromptArchive(self.around.home, self.around.store, self.around.vault)
+                stored.system_prompt = await archive.in_clear(mission_id) or stored.system_prompt
                 found = self.live[mission_id] = Conversation(self.around, stored)
         self.require_running()
         return found

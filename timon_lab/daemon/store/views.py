@@ -50,8 +50,9 @@ VIEWS = (
             ),
             Column(
                 "prompt_version",
-                "(SELECT any_value(left(sha256(p.text), 12)) FROM store.prompts p WHERE p.mission_id = m.id)",
-                "A hash of the whole prompt that it started with: the same text gives the same version",
+                "coalesce((SELECT any_value(f.version) FROM store.fingerprints f WHERE f.mission_id = m.id),"
+                " (SELECT any_value(left(sha256(text), 12)) FROM store.prompts p WHERE p.mission_id = m.id))",
+                "A hash of its prompt, without what agents recorded: the same text gives the same version",
             ),
             Column("state", "m.state", "queued, working, waiting, turn_done, interrupted or closed"),
             Column("reason", "m.reason", _REASON),
@@ -61,6 +62,7 @@ VIEWS = (
             Column("started_by", "m.started_by", "The account or agent that started it"),
             Column("origin", "m.origin", "chat, cell, map, cli, api, agent or evaluation"),
             Column("parent_id", "m.parent_id", "The mission that started it, if any"),
+            Column("previous_id", "m.previous_id", "The mission whose history it carries, if any"),
             Column("batch_id", "m.batch_id", "The map that it is a row of"),
             Column("started_at", "m.started_at", "When it started"),
             Column("updated_at", "m.updated_at", "When it last changed"),

@@ -105,8 +105,16 @@ class Daemon:
         except BaseException:
             await store.close()
             raise
-        parts = Parts(around, missions, Notebooks(missions), hosting, limits, TOOL_NAMES)
-        dispatcher = Dispatcher([make(parts) for make in GROUPS.values()], OwnToolJudge(missions))
+        parts = Parts(
+            around,
+            missions,
+            Notebooks(missions),
+            hosting,
+            limits,
+            TOOL_NAMES,
+            lambda *call: dispatcher.dispatch(*call),
+        )
+        dispatcher: Dispatcher = Dispatcher([make(parts) for make in GROUPS.values()], OwnToolJudge(missions))
         return cls(dispatcher, missions, parts.notebooks, around.tokens)
 
     async def close(self) -> None:

@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from timon_lab.daemon.core.dispatch import Dispatch
 from timon_lab.daemon.health import Hosting
 from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.daemon.missions.surroundings import Surroundings
@@ -18,6 +19,8 @@ class Parts:
     hosting: Hosting
     limits: QueryLimits
     tool_names: frozenset[str]
+    dispatch: Dispatch
+    """For an operation that goes through another, with that one's checks."""
 
 
 Groups = dict[type, Callable[[Parts], object]]
