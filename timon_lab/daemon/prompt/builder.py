@@ -34,6 +34,7 @@ You run on {title}, with no tools: you cannot open files or run commands. Work f
 holds, and put any question for the user in your reply."""
 
 GLOBAL_INSTRUCTIONS = "Global instructions"
+ROLES_PAGE = "The Roles and Projects page"
 # Other docs go between the first and the role.
 ROLE_RANK = 2
 DOC_RANKS = {SOUL.lower(): 0, DIRECTIVES: 3, SYSTEM_PROMPT: 4}
@@ -64,7 +65,7 @@ def _identity(agent: Agent, role: str | None, unsaved_prompt: str | None) -> lis
         item_of(name, "doc", text, key=name, source=Path(agent.folder, name) if agent.folder else None)
         for name, text in texts.items()
     ]
-    items.append(item_of(f"Role: {agent.role}", "role", role or "", key=agent.role, source="The Roles page"))
+    items.append(item_of(f"Role: {agent.role}", "role", role or "", key=agent.role, source=ROLES_PAGE))
     return sorted(items, key=lambda it: ROLE_RANK if it.kind == "role" else DOC_RANKS.get(it.name.lower(), 1))
 
 

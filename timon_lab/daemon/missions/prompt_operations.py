@@ -1,0 +1,122 @@
+"""What an agent would be told, what a mission was told, and going on when the two have come apart."""
+
+import asyncio
+from typing import Any
+
+from timon_lab.daemon.agents.operations import DEFAULT_PROMPT
+from timon_lab.daemon.core.arguments import FileText, FolderPath, Label
+from timon_lab.daemon.core.clock import now
+from timon_lab.daemon.core.operations import operation
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.prompt.archive import PromptArchive
+from timon_lab.daemon.prompt.comparison import compare, outdated_items
+from timon_lab.daemon.prompt.kept import BuiltPrompt
+from timon_lab.model.agents import Agent, MemoryScope, SkillDelivery
+from timon_lab.model.errors import TimonError
+from timon_lab.model.missions import Mission
+from timon_lab.model.prompt import Injection, InjectionChange, PromptStatus
+
+from .rows import select_mission
+from .surroundings import Surroundings
+
+CLEARABLE = ("role", "project", "profile")
+RENEWED_AS = "SELECT arg_max(id, started_at) AS id FROM store.missions WHERE previous_id = ?"
+
+
+class PromptOperations:
+    def __init__(self, around: Surroundings) -> None:
+        self._around = around
+        self._archive = PromptArchive(around.home, around.store, around.vault)
+
+    @operation("agent.injections", right="agents:read")
+    async def of_agent(
+        self,
+        caller: Principal,
+        agent: Label,
+        *,
+        unsaved: bool = False,
+        prompt: FileText | None = None,
+        cwd: FolderPath | None = None,
+        backend: str | None = None,
+        profile: Label | None = None,
+        role: Label | None = None,
+        project: Label | None = None,
+        global_instructions: bool | None = None,
+        memory_scope: MemoryScope | None = None,
+        skill_delivery: SkillDelivery | None = None,
+        denied_tools: list[str] | None = None,
+    ) -> list[Injection]:
+        """List, in order, all that an agent would be told if a mission started now. Tokens are estimates.
+
+        The settings that are given stand in for the saved ones, and nothing is saved. With `unsaved`,
+        the agent need not exist yet.
+        """
+        given = locals().items()
+        changes: dict[str, Any] = {
+            key: it for key, it in given if key in Agent.model_fields and it is not None
+        }
+        changes |= {key: changes[key].strip().lower() or None for key in CLEARABLE if key in changes}
+        if unsaved:
+            prompt = DEFAULT_PROMPT if prompt is None else prompt
+        found = self._blank(caller, agent) if unsaved else self._around.agents.named(agent)
+        built = await self._build(found.model_copy(update=changes), unsaved_prompt=prompt)
+        return await self._with_reads(found.id, built.items)
+
+    @operation("mission.injections", right="missions:read")
+    async def of_mission(self, caller: Principal, mission_id: str) -> list[Injection]:
+        """List, in order, all that a mission was told before its first message. Tokens are estimates."""
+        mission, given = await self._given(mission_id)
+        return await self._with_reads(mission.agent_id, given.items)
+
+    @operation("prompt.compare", right="missions:read")
+    async def compare(
+        self, caller: Principal, mission_id: str, other_id: str | None = None
+    ) -> list[InjectionChange]:
+        """Compare what a mission was told with what another was, or with what its agent would be told now."""
+        mission, before = await self._given(mission_id)
+        after = (await self._given(other_id))[1] if other_id else await self._present(mission, before)
+        return await asyncio.to_thread(compare, before.items, after.items)
+
+    @operation("prompt.status", right="missions:read")
+    async def status(self, caller: Principal, mission_id: str) -> PromptStatus:
+        """Say whether an agent's prompt has changed since a mission started, which keeps the one it had.
+
+        New pitfalls and a new digest do not count. `mission.renew` goes on with the present prompt.
+        """
+        mission, given = await self._given(mission_id)
+        try:
+            changed = await asyncio.to_thread(outdated_items, given, await self._present(mission, given))
+        except TimonError:  # No new mission could start, so there is none to offer.
+            changed = []
+        [renewal] = await self._around.store.rows(RENEWED_AS, [mission_id])
+        return PromptStatus(outdated=bool(changed), changed=changed, renewed_as=renewal["id"])
+
+    def _blank(self, caller: Principal, name: str) -> Agent:
+        backend = self._around.backends.default_name()
+        return Agent(
+            id="",
+            name=name.lower(),
+            cwd="",
+            folder="",
+            backend=backend,
+            owner=caller.account,
+            created_at=now(),
+        )
+
+    async def _given(self, mission_id: str) -> tuple[Mission, BuiltPrompt]:
+        mission = await self._around.store.read(lambda connection: select_mission(connection, mission_id))
+        return mission, await self._archive.get(mission_id)
+
+    async def _present(self, mission: Mission, given: BuiltPrompt) -> BuiltPrompt:
+        agent = self._around.agents.with_id(mission.agent_id)
+        return await self._build(agent, added=await self._around.prompts.added_to(given))
+
+    async def _build(
+        self, agent: Agent, added: tuple[str, ...] = (), unsaved_prompt: str | None = None
+    ) -> BuiltPrompt:
+        agent = self._around.profiles.resolve(agent)
+        backend = self._around.backends.get(agent.backend.lower()).describe()
+        return await self._around.prompts.build(agent, backend, added, unsaved_prompt=unsaved_prompt)
+
+    async def _with_reads(self, agent_id: str, items: list[Injection]) -> list[Injection]:
+        return items
