@@ -112,6 +112,12 @@ export const chatCommandsPlugin: JupyterFrontEndPlugin<void> = {
       'switch-conversation': onChat('Switch the Conversation…', chat => chat.goTo('conversations')),
       'choose-model': onChat('Choose the Model and Thinking…', chat => chat.goTo('model')),
       'show-usage': onChat('Show Context, Tokens and Cost', chat => chat.goTo('usage'), started),
+      'toggle-injections': onChat('Show or Hide Injections Beside the Chat', chat => chat.togglePane()),
+      'renew-mission': onChat(
+        'Go On in a New Mission, with the Present Prompt',
+        chat => chat.renew(true),
+        started
+      ),
       'copy-mission-id': onChat('Copy the Mission ID', chat => chat.copyId(), started),
       'export-chat': onChat('Export the Conversation as Markdown', chat => chat.export(), started),
       'copy-code': onLastCode('Copy the Last Code Block', code => host.copy(code)),

@@ -1,4 +1,4 @@
-"""Editing an item where it comes from. Each is saved by its owner's operation, with all of that one's checks."""
+"""Editing an item where it comes from. Its owner's operation saves it, with all of that one's checks."""
 
 import asyncio
 from dataclasses import dataclass

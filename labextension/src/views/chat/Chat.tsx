@@ -3,15 +3,17 @@ import { useRef } from 'react';
 import { isRunning } from '../../api/catalogue';
 import type { Agent, Backend } from '../../api/generated';
 import { MODES } from '../agents/modes';
-import { Button, IconButton } from '../common/buttons';
+import { Button, IconButton, LinkButton } from '../common/buttons';
 import { Header, NoModelBadge } from '../common/Header';
 import { useWantedControl } from '../common/hooks';
 import { Menu, type MenuItem } from '../common/Popover';
 import { Placeholder, Problem } from '../common/states';
-import { useCatalogue, useServices, useStore } from '../services';
+import { attempt, useCatalogue, useServices, useStore } from '../services';
 import { ChatBar, useChat } from './ChatBar';
 import { Composer } from './Composer';
 import { History } from './History';
+import { InjectionsPane } from './InjectionsPane';
+import { PromptNotice } from './PromptNotice';
 import { Queue } from './Queue';
 import { type ChatSession, stopEverything } from './session';
 import { Transcript } from './Transcript';
@@ -25,7 +27,7 @@ interface ChatProps {
 
 export function Chat({ session, onBack, menu = [] }: ChatProps) {
   const services = useServices();
-  const { agent: asked, conversation, sent } = useStore(session);
+  const { agent: asked, conversation, sent, pane } = useStore(session);
   const { mission, agent, backend } = useChat(session);
   const name = mission?.agent ?? asked;
   const element = useRef<HTMLDivElement>(null);
@@ -45,6 +47,11 @@ export function Chat({ session, onBack, menu = [] }: ChatProps) {
       run: () => session.close(),
       disabled: !mission || mission.state === 'closed'
     },
+    {
+      label: 'Go on in a new mission',
+      run: () => session.renew(true),
+      disabled: !mission || !agent
+    },
     { label: 'Stop all its conversations…', run: () => stopEverything(services, name), disabled: !agent },
     {
       label: 'Copy the mission ID',
@@ -56,7 +63,7 @@ export function Chat({ session, onBack, menu = [] }: ChatProps) {
   ];
 
   return (
-    <div ref={element} className="timon-view timon-chat">
+    <div ref={element} className="timon-view timon-chat timon-chat-frame">
       <Header title={name} badge={<NoModelBadge backend={backend} />} onBack={onBack}>
         <IconButton
           icon="add"
@@ -65,27 +72,54 @@ export function Chat({ session, onBack, menu = [] }: ChatProps) {
           onClick={() => session.startNew()}
         />
         {agent && <History session={session} agent={agent} />}
+        <IconButton
+          icon="layers"
+          label="Agent injections"
+          aria-pressed={pane !== null}
+          onClick={() => attempt(services.host, () => session.togglePane())}
+        />
         <Menu label="More chat actions" items={items} />
       </Header>
-      {conversation ? (
-        <Transcript key={conversation.missionId} conversation={conversation} jump={sent} />
-      ) : (
-        agent && <Introduction session={session} agent={agent} backend={backend} />
-      )}
-      {agent ? (
-        <div className="timon-chat-foot">
-          {mission && <Queue mission={mission} onWithdraw={turn => session.withdraw(turn)} />}
-          {backend && !backend.installed && (
-            <Problem message={`${backend.title} is not installed. ${backend.fix ?? ''}`} />
+      <div className="timon-view timon-chat-halves">
+        <div className="timon-view">
+          {mission?.previous_id && (
+            <p className="timon-chat-origin timon-hint">
+              Goes on from{' '}
+              <LinkButton onClick={() => session.open(mission.previous_id)}>an earlier mission</LinkButton>,
+              and has its history.
+            </p>
           )}
-          <Composer session={session} mission={mission} />
-          <ChatBar session={session} />
+          {conversation ? (
+            <Transcript key={conversation.missionId} conversation={conversation} jump={sent} />
+          ) : (
+            agent && <Introduction session={session} agent={agent} backend={backend} />
+          )}
+          {agent ? (
+            <div className="timon-chat-foot">
+              {mission && <Queue mission={mission} onWithdraw={turn => session.withdraw(turn)} />}
+              {backend && !backend.installed && (
+                <Problem message={`${backend.title} is not installed. ${backend.fix ?? ''}`} />
+              )}
+              {mission && (
+                <PromptNotice
+                  key={mission.id}
+                  session={session}
+                  mission={mission}
+                  within={element}
+                  onCompare={() => attempt(services.host, () => session.show('changes'))}
+                />
+              )}
+              <Composer session={session} mission={mission} />
+              <ChatBar session={session} />
+            </div>
+          ) : (
+            <div className="timon-chat-foot">
+              <Problem message={`There is no agent named ${name}. It may have been deleted.`} />
+            </div>
+          )}
         </div>
-      ) : (
-        <div className="timon-chat-foot">
-          <Problem message={`There is no agent named ${name}. It may have been deleted.`} />
-        </div>
-      )}
+        {pane && <InjectionsPane session={session} />}
+      </div>
     </div>
   );
 }

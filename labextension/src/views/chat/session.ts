@@ -2,6 +2,7 @@ import { Conversation, type Part } from '../../api/conversation';
 import type { Mission, Request } from '../../api/generated';
 import type { Unsubscribe } from '../../api/store';
 import { messageOf } from '../../api/transport';
+import { Unsaved } from '../common/unsaved';
 import { codeBlocks } from '../markdown/blocks';
 import type { Services } from '../services';
 import {
@@ -32,6 +33,9 @@ export interface ModelChoice {
 /** The parts of a chat that a command can lead to. Each is marked with `data-control`. */
 export type Control = 'card' | 'conversations' | 'model' | 'usage';
 
+/** What is beside the chat: its mission's prompt, or how that differs from the agent's present one. */
+export type Pane = 'injections' | 'changes' | null;
+
 interface ChatState extends ChatTarget, WritingState {
   conversation: Conversation | null;
   /** What a conversation that has not started will use in place of the agent's own model. */
@@ -39,15 +43,28 @@ interface ChatState extends ChatTarget, WritingState {
   /** Goes up with each message sent. */
   sent: number;
   wantedControl: Control | null;
+  pane: Pane;
+  /** The next message goes on in a new mission. */
+  renewing: boolean;
 }
 
 /** One open chat and all that can be done in it, whether by a button or by a Lab command. */
 export class ChatSession extends Writing<ChatState> {
+  readonly unsavedInPane = new Unsaved();
   private unfollow: Unsubscribe | undefined;
   private disposed = false;
 
   constructor(services: Services, target: ChatTarget) {
-    super(services, { ...target, ...BLANK, conversation: null, choice: null, sent: 0, wantedControl: null });
+    super(services, {
+      ...target,
+      ...BLANK,
+      conversation: null,
+      choice: null,
+      sent: 0,
+      wantedControl: null,
+      pane: null,
+      renewing: false
+    });
     this.open(target.missionId);
   }
 
@@ -83,6 +100,8 @@ export class ChatSession extends Writing<ChatState> {
       missionId,
       conversation,
       choice: null,
+      renewing: false,
+      pane: this.get().pane && 'injections',
       sendError: null,
       ...loadDraft(this.keyOf(missionId))
     });
@@ -95,6 +114,19 @@ export class ChatSession extends Writing<ChatState> {
 
   goTo(control: Control): void {
     this.update({ wantedControl: control });
+  }
+
+  async show(pane: Pane): Promise<void> {
+    if (await this.unsavedInPane.mayLeave(this.services.host)) this.update({ pane });
+  }
+
+  togglePane(): Promise<void> {
+    return this.show(this.get().pane ? null : 'injections');
+  }
+
+  renew(renewing: boolean): void {
+    this.update({ renewing });
+    this.focus();
   }
 
   startNew(): void {
@@ -125,7 +157,7 @@ export class ChatSession extends Writing<ChatState> {
   async post({ text, attachments }: Draft, interrupt = false): Promise<void> {
     const before = this.get();
     const missionId = await this.deliver({ ...before, text, attachments }, interrupt);
-    if (!before.missionId && !this.disposed) this.open(missionId);
+    if (missionId !== before.missionId && !this.disposed) this.open(missionId);
     this.update({ sent: before.sent + 1 });
   }
 
@@ -192,6 +224,10 @@ export class ChatSession extends Writing<ChatState> {
     const { agent, missionId, attachments, choice } = state;
     const { call } = this.services.client;
     const text = state.text.trim();
+    if (missionId && state.renewing) {
+      if (interrupt) await this.stop();
+      return (await call('mission.renew', { mission_id: missionId, text, attachments })).id;
+    }
     if (missionId) {
       const accepted = await call('mission.send', { mission_id: missionId, text, attachments, interrupt });
       rememberIfQueued(accepted, state);

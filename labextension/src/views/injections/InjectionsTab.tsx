@@ -1,5 +1,45 @@
-import type { TabProps } from '../agents/tab';
+import { useEffect, useRef, useState } from 'react';
 
-export function InjectionsTab({ settings }: TabProps) {
-  return <div>{settings.backend}</div>;
+import { asArguments } from '../agents/settings';
+import type { TabProps } from '../agents/tab';
+import { ItemList } from './ItemList';
+import { type AgentArguments, useInjections } from './usePrompt';
+
+/** The tab stays mounted while the other tabs are typed in. */
+const TYPING_MS = 300;
+const SYSTEM_PROMPT = 'system-prompt.md';
+
+function useSettled<T>(value: T): T {
+  const text = JSON.stringify(value);
+  const [settled, setSettled] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => setSettled(JSON.parse(text) as T), TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [text]);
+  return settled;
+}
+
+export function InjectionsTab({ agent, settings, change }: TabProps) {
+  const element = useRef<HTMLDivElement>(null);
+  const { cwd, backend, profile, role, project, prompt, global_instructions, skill_delivery } = settings;
+  const subject = useSettled<AgentArguments>({
+    agent: agent?.name ?? 'the new agent',
+    unsaved: !agent,
+    // An empty box on a new agent stands for the default prompt.
+    prompt: prompt.trim() ? prompt : undefined,
+    denied_tools: asArguments(settings).denied_tools,
+    ...{ cwd, backend, profile, role, project, global_instructions, skill_delivery }
+  });
+  const loaded = useInjections(subject, element);
+  const held = { name: SYSTEM_PROMPT, text: prompt, onSaved: (text: string) => change({ prompt: text }) };
+  return (
+    <div ref={element} className="timon-view">
+      <ItemList loaded={loaded} agent={agent?.name} held={held} takesInstructions={global_instructions}>
+        <p className="timon-muted">
+          What the agent would be told with the settings in this form, and the skills as they are saved. An
+          edit made here is saved at once.
+        </p>
+      </ItemList>
+    </div>
+  );
 }

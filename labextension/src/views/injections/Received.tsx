@@ -1,0 +1,69 @@
+/** The two lists: what an agent would receive now, and what a mission did. */
+import { useRef } from 'react';
+
+import type { Agent, Mission } from '../../api/generated';
+import { LinkButton } from '../common/buttons';
+import { useCatalogue } from '../services';
+import { ItemList, type Selection } from './ItemList';
+import { useInjections, usePromptStatus } from './usePrompt';
+import { someNames } from './wording';
+
+export function AgentInjections({ agent, ...selection }: Selection & { agent: Agent }) {
+  const element = useRef<HTMLDivElement>(null);
+  const loaded = useInjections({ agent: agent.name }, element);
+  return (
+    <div ref={element} className="timon-view">
+      <ItemList
+        loaded={loaded}
+        agent={agent.name}
+        takesInstructions={agent.global_instructions}
+        {...selection}
+      >
+        <p className="timon-muted">What {agent.name} would be told if a mission started now.</p>
+      </ItemList>
+    </div>
+  );
+}
+
+interface MissionInjectionsProps extends Selection {
+  mission: Mission;
+  onCompare: () => void;
+}
+
+export function MissionInjections({ mission, onCompare, ...selection }: MissionInjectionsProps) {
+  const { agents, backends } = useCatalogue();
+  const element = useRef<HTMLDivElement>(null);
+  const loaded = useInjections({ mission_id: mission.id }, element);
+  const changed = usePromptStatus(mission.id, element).value?.changed ?? [];
+  const added = (loaded.value ?? []).filter(item => item.scope === 'mission').map(item => item.name);
+  const facts = {
+    Backend: backends.find(backend => backend.name === mission.backend)?.title ?? mission.backend,
+    Model: mission.model ?? 'The backend’s default',
+    'Added skills': added.join(', ') || 'None'
+  };
+  // By ID, since another agent may have taken the name of a deleted one.
+  const agent = agents.find(each => each.id === mission.agent_id);
+  return (
+    <div ref={element} className="timon-view">
+      <ItemList loaded={loaded} agent={agent?.name} changed={changed} {...selection}>
+        <p className="timon-muted">What this mission was told when it started.</p>
+        <dl className="timon-injections-facts">
+          {Object.entries(facts).map(([name, value]) => (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          ))}
+        </dl>
+        {changed.length > 0 && (
+          <p className="timon-notice" data-warning="true">
+            <span>
+              Changed since, for new missions: {someNames(changed)}.{' '}
+              <LinkButton onClick={onCompare}>Compare</LinkButton>
+            </span>
+          </p>
+        )}
+      </ItemList>
+    </div>
+  );
+}
