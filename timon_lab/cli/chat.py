@@ -13,8 +13,9 @@ import click
 from timon_lab.client.transport import Route
 from timon_lab.home import Home
 from timon_lab.model.errors import TimonError
+from timon_lab.text import printable
 
-from .generated import read_input
+from .generated import call_daemon, read_input
 from .output import json_option, show
 
 detach_option = click.option("--detach", is_flag=True, help="Print the mission's ID and return at once.")
@@ -61,10 +62,26 @@ def spawn(agent: str, prompt: str, tokens: int | None, usd: float | None, **opti
 @click.argument("mission_id", metavar="MISSION")
 @click.argument("text")
 @click.option("--interrupt", is_flag=True, help="Stop the running turn first.")
+@click.option("--renew", is_flag=True, help="Go on in a new mission, with the agent's present prompt.")
 @_shared_options
-def send(mission_id: str, text: str, **options: Any) -> None:
+def send(mission_id: str, text: str, renew: bool, **options: Any) -> None:
     """Send a follow-up and stream the answer. A TEXT of - is read from stdin."""
-    _converse("send", mission_id, text, **options)
+    if renew and (options.pop("interrupt") or options["cache"]):
+        raise click.UsageError("--renew goes with neither --interrupt nor --cache.")
+    if not renew and not options["as_json"]:
+        _say_if_outdated(mission_id)
+    _converse("renew" if renew else "send", mission_id, text, **options)
+
+
+def _say_if_outdated(mission_id: str) -> None:
+    if changed := call_daemon("prompt.status", {"mission_id": mission_id})["changed"]:
+        names = printable(", ".join(changed[:3]) + (", …" if changed[3:] else ""))
+        click.secho(
+            f"The agent's prompt has changed ({names}), and this mission keeps the old one. "
+            "With --renew, a new mission goes on from it.",
+            err=True,
+            dim=True,
+        )
 
 
 def _schema(path: str) -> dict[str, Any]:
@@ -82,6 +99,10 @@ def _named(files: tuple[str, ...]) -> dict[str, Path]:
     if len(named) < len(files):
         raise TimonError("invalid", "Two --data files have the same name. Rename one.")
     return named
+
+
+def _without_cache_or_tools(start: Callable[..., Any], cache: str, offer: object = None, **rest: Any) -> Any:
+    return start(**rest)
 
 
 def _converse(
@@ -109,6 +130,8 @@ def _converse(
     )
     turns = Turns(Route(Home.locate()), errand, "wait" if wait_for_cards else None, watcher)
     start = partial(getattr(turns.api.missions, verb), target, text, **settings)
+    if verb == "renew":
+        start = partial(_without_cache_or_tools, start)
     if detach:
         mission = errand.post(turns.api, partial(start, cache=errand.cache))
         show(

@@ -41,6 +41,7 @@ GROUP_HELP = {
     "instructions": "What every agent is told.",
     "memory": "Notes and pitfalls that agents record, and curated rules.",
     "profile": "A backend, model and key under one name.",
+    "prompt": "Read, compare and edit what agents are told.",
     "project": "Folders that agents work on together.",
     "role": "Prompts and defaults that agents share.",
     "rule": "What people want agents to keep in mind.",

@@ -10,6 +10,7 @@ from timon_lab.text import printable
 from .chat import send, spawn
 from .daemon import daemon, doctor, lab
 from .generated import add_operations
+from .prompt import prompt
 from .skills import skill
 
 
@@ -19,7 +20,7 @@ def timon() -> None:
     """Run coding agents from JupyterLab, notebooks and the terminal. Start with `timon lab`."""
 
 
-for written_by_hand in (lab, daemon, doctor, spawn, send, skill):
+for written_by_hand in (lab, daemon, doctor, spawn, send, prompt, skill):
     timon.add_command(written_by_hand)
 add_operations(timon)
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from timon_lab.api.blocking import Api
 from timon_lab.model import agents, missions
 from timon_lab.model.base import Records
+from timon_lab.model.prompt import Injection
 from timon_lab.model.requests import Request
 from timon_lab.model.transcript import Transcript
 
@@ -253,6 +254,18 @@ class Mission:
         # With `cache`, the conversation may have branched.
         self.id, self._outputs = reply.mission_id, {reply.turn: turns.errand.output}
         return reply
+
+    def renew(
+        self, text: str, *, data: Data = None, output: Any = None, attachments: Attachments = None
+    ) -> "Mission":
+        """As `send`, in a new mission that has the agent's present prompt and this one's history."""
+        errand, api = Errand(attachments, data, output), api_for(self._lab._route)
+        started = errand.post(api, partial(api.missions.renew, self.id, text))
+        return Mission(self._lab, started.id, {started.turn: errand.output})
+
+    def injections(self) -> Records[Injection]:
+        """All that it was told before its first message."""
+        return self._lab.missions.injections(self.id)
 
     def requests(self, timeout: float = 0) -> Records[Request]:
         """The open cards. With a `timeout`, wait that long for one, or until the turn ends."""
