@@ -2,6 +2,7 @@ import { useRef } from 'react';
 
 import { isRunning } from '../../api/catalogue';
 import { ChatBar, useChat } from '../chat/ChatBar';
+import { PromptNotice } from '../chat/PromptNotice';
 import { Queue } from '../chat/Queue';
 import type { ChatSession } from '../chat/session';
 import { StateMark } from '../chat/status';
@@ -57,6 +58,7 @@ export function Column({ session, chat }: { session: MultichatSession; chat: Cha
       )}
       <div className="timon-chat-foot">
         {mission && <Queue mission={mission} onWithdraw={turn => session.withdraw(turn, chat)} />}
+        {mission && <PromptNotice key={mission.id} session={chat} mission={mission} within={element} />}
         {unsent && (
           <div className="timon-unsent">
             <Problem message={`Not sent to ${name}. ${unsent.error}`} />
