@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from tests.browser.lab_page import ChatView
 from tests.support.puppets import PUPPET, shell, steps
 
-MANUAL = Path(__file__).parents[2] / "docs/chat.md"
+MANUAL = Path(__file__).parents[2] / "docs"
 
 
 def pick(ui, name):
@@ -17,7 +17,8 @@ def pick(ui, name):
 
 def test_the_manual_lists_the_commands_that_there_are(ui):
     registered = ui.page.evaluate("jupyterapp.commands.listCommands().filter(id => id.startsWith('timon:'))")
-    assert set(re.findall(r"`(timon:[\w-]+)`", MANUAL.read_text())) == set(registered)
+    manual = "".join(page.read_text() for page in MANUAL.glob("*.md"))
+    assert set(re.findall(r"`(timon:[\w-]+)`", manual)) == set(registered)
 
 
 def test_the_launcher_opens_a_chat_that_moves_between_a_tab_and_the_panel(ui, agent):

@@ -1,6 +1,6 @@
 import type { Client, Event, Follower } from './client';
 import type { Agent, Backend, Mission, Model, MultichatTemplate } from './generated';
-import { Store } from './store';
+import { Store, type Unsubscribe } from './store';
 import { messageOf } from './transport';
 
 const RECENT_MISSIONS = 200;
@@ -47,7 +47,9 @@ function merge(known: Mission[], newer: Mission[]): Mission[] {
 /** The agents, backends, templates and recent missions, kept up to date. Hand it to `Client.follow`. */
 export class Catalogue extends Store<CatalogueState> implements Follower {
   private readonly models = new Map<string, Promise<Model[]>>();
+  private readonly renameListeners = new Set<(from: string, to: string) => void>();
   private reads = 0;
+  private latestRead = Promise.resolve();
   private changedDuringRead: Mission[] | null = null;
 
   constructor(private readonly client: Client) {
@@ -87,7 +89,12 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
     }
   }
 
-  async refresh(): Promise<void> {
+  /** Ends once the state is at least as new as the call. */
+  refresh(): Promise<void> {
+    return (this.latestRead = this.read());
+  }
+
+  private async read(): Promise<void> {
     const read = ++this.reads;
     const changed: Mission[] = (this.changedDuringRead = []);
     const { call } = this.client;
@@ -99,13 +106,14 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       call('multichat.list', {}),
       call('daemon.status', {})
     ]).catch(messageOf);
-    if (read !== this.reads) return;
+    if (read !== this.reads) return this.latestRead;
     this.changedDuringRead = null;
     if (typeof result === 'string') {
       this.update({ error: result });
       return;
     }
     const [agents, backends, missions, waiting, templates, status] = result;
+    const namesBefore = new Map(this.get().agents.map(({ id, name }) => [id, name]));
     this.update({
       loaded: true,
       error: null,
@@ -115,6 +123,16 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       templates,
       rootDir: status.root_dir
     });
+    for (const { id, name } of agents) {
+      const before = namesBefore.get(id) ?? name;
+      if (before !== name) for (const listener of [...this.renameListeners]) listener(before, name);
+    }
+  }
+
+  /** For what holds an agent's name, wherever the agent is renamed. */
+  onRename(listener: (from: string, to: string) => void): Unsubscribe {
+    this.renameListeners.add(listener);
+    return () => this.renameListeners.delete(listener);
   }
 
   /** Adds an agent's missions that are too old to be among the recent ones. */

@@ -68,7 +68,7 @@ export const agentCommandsPlugin: JupyterFrontEndPlugin<void> = {
       },
       'edit-agent': forAnAgent('Edit an Agent', agent => go({ view: 'edit-agent', agent })),
       'edit-docs': forAnAgent("Edit an Agent's Docs", agent =>
-        go({ view: 'edit-agent', agent, tab: 'Docs' })
+        go({ view: 'edit-agent', agent, tab: 'Identity' })
       ),
       'show-permissions': forAnAgent("Review an Agent's Permissions", agent =>
         go({ view: 'edit-agent', agent, tab: 'Permissions' })

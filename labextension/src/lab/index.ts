@@ -3,6 +3,7 @@ import { attentionPlugin } from './attention';
 import { budgetsPlugin } from './budgets';
 import { cellPlugins } from './cells';
 import { chatCommandsPlugin } from './chatCommands';
+import { editorsPlugin } from './editors';
 import { guidesPlugin } from './guides';
 import { missionsPlugin } from './missions';
 import { multichatsPlugin } from './multichats';
@@ -16,6 +17,7 @@ export default [
   servicesPlugin,
   panelPlugin,
   tabsPlugin,
+  editorsPlugin,
   missionsPlugin,
   multichatsPlugin,
   budgetsPlugin,

@@ -11,7 +11,15 @@ import { relativePath } from '../views/common/format';
 import type { Confirmation, Host } from '../views/host';
 import { attempt, type Services, startServices } from '../views/services';
 import { notebookAccess } from './notebooks';
-import { IServices, OPEN_MULTICHAT, OPEN_TAB, OPEN_TOUR, SHOW_BUDGETS, SHOW_MISSIONS } from './tokens';
+import {
+  IServices,
+  OPEN_EDITOR,
+  OPEN_MULTICHAT,
+  OPEN_TAB,
+  OPEN_TOUR,
+  SHOW_BUDGETS,
+  SHOW_MISSIONS
+} from './tokens';
 
 const TOAST_MS = 8000;
 const PAGES = { missions: SHOW_MISSIONS, multichat: OPEN_MULTICHAT, tour: OPEN_TOUR };
@@ -60,7 +68,7 @@ export const servicesPlugin: JupyterFrontEndPlugin<Services> = {
       openChat: target => app.commands.execute(OPEN_TAB, target),
       openPage: page => app.commands.execute(PAGES[page]),
       showPage: (page, target) => app.commands.execute(`timon:show-${page}`, { target }),
-      editAgent: (agent, tab) => app.commands.execute('timon:open-agent-editor', { agent, tab }),
+      editAgent: (agent, tab) => app.commands.execute(OPEN_EDITOR, { agent, tab }),
       openBudgets: at => app.commands.execute(SHOW_BUDGETS, { ...at }),
       notebook: notebooks ? notebookAccess(notebooks) : undefined,
       highlight: languages

@@ -5,20 +5,26 @@ import { UUID } from '@lumino/coreutils';
 import { Chat } from '../views/chat/Chat';
 import { ChatSession, type ChatTarget } from '../views/chat/session';
 import type { MenuItem } from '../views/common/Popover';
+import type { Host } from '../views/host';
 import type { Services } from '../views/services';
 import { timonIcon } from './icon';
 import { type ChatTabs, IChatTabs, IServices, ISidePanel, OPEN_TAB, type SidePanel } from './tokens';
 import { ViewTab } from './viewTab';
 
+const titleOf = ({ agent }: ChatTarget) => ({ label: agent, caption: `Chat with ${agent}` });
+
 class ChatTab extends ViewTab<ChatSession> {
+  private readonly host: Host;
+
   constructor(
     services: Services,
     private readonly panel: SidePanel,
     target: ChatTarget,
     id: string
   ) {
-    const title = { label: target.agent, caption: `Chat with ${target.agent}`, icon: timonIcon };
-    super(services, new ChatSession(services, target), id, title);
+    super(services, new ChatSession(services, target), id, { ...titleOf(target), icon: timonIcon });
+    this.host = services.host;
+    this.session.subscribe(() => Object.assign(this.title, titleOf(this.session.target)));
   }
 
   async undock(): Promise<void> {
@@ -27,16 +33,10 @@ class ChatTab extends ViewTab<ChatSession> {
   }
 
   protected view() {
-    const { panel, session } = this;
+    const { host, session } = this;
     const menu: MenuItem[] = [
       { label: 'Move to the side panel', run: () => this.undock() },
-      {
-        label: 'Edit the agent',
-        run: () => {
-          panel.reveal();
-          return panel.navigator.go({ view: 'edit-agent', agent: session.target.agent });
-        }
-      }
+      { label: 'Edit the agent', run: () => host.editAgent?.(session.target.agent) }
     ];
     return <Chat session={session} menu={menu} />;
   }
@@ -54,10 +54,11 @@ export const tabsPlugin: JupyterFrontEndPlugin<ChatTabs> = {
 
     const create = (target: ChatTarget, id: string) => {
       const tab = new ChatTab(services, panel, target, id);
-      let saved = target.missionId;
+      let saved = target;
       tab.session.subscribe(() => {
-        if (tab.session.target.missionId !== saved) void tracker.save(tab);
-        saved = tab.session.target.missionId;
+        const now = tab.session.target;
+        if (now.missionId !== saved.missionId || now.agent !== saved.agent) void tracker.save(tab);
+        saved = now;
       });
       app.shell.add(tab, 'main');
       void tracker.add(tab);

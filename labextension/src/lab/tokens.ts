@@ -42,4 +42,5 @@ export const SHOW_BUDGETS = 'timon:show-budgets';
 export const OPEN_TOUR = 'timon:open-tour';
 export const OPEN_MULTICHAT = 'timon:open-multichat';
 export const OPEN_TAB = 'timon:open-chat-tab';
+export const OPEN_EDITOR = 'timon:open-agent-editor';
 export const CATEGORY = 'Timon';

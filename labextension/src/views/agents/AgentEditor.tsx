@@ -1,83 +1,34 @@
-import { type KeyboardEvent, useCallback, useContext } from 'react';
+import { type ReactNode, useCallback, useState } from 'react';
 
 import type { Agent } from '../../api/generated';
-import { IconButton } from '../common/buttons';
 import { Header, NoModelBadge } from '../common/Header';
-import { useLoaded } from '../common/hooks';
-import { Failure, Loading, Problem } from '../common/states';
-import { UnsavedContext } from '../common/unsaved';
+import { useKept, useLive } from '../common/hooks';
+import { Failure, Loading } from '../common/states';
 import { useCatalogue, useServices } from '../services';
-import { AgentForm } from './AgentForm';
-import { Docs, SYSTEM_PROMPT } from './Docs';
-import { Permissions } from './Permissions';
-import { blankSettings, settingsOf } from './settings';
+import { SYSTEM_PROMPT } from './Docs';
+import { EditorForm } from './EditorForm';
+import { type EditorTab, tabNamed } from './tabNames';
 
-const TABS = ['Settings', 'Docs', 'Permissions'] as const;
-
-export type EditorTab = (typeof TABS)[number];
-
-interface EditorProps {
-  onSaved: (agent: Agent) => void;
-  onBack: () => void;
-}
-
-export function NewAgent({ onSaved, onBack }: EditorProps) {
-  const { host } = useServices();
-  const { backends, rootDir } = useCatalogue();
-  const installed = backends.filter(backend => backend.installed);
-  const backend = installed.find(candidate => candidate.capabilities.has_model) ?? installed[0];
-  const initial = blankSettings(host.currentFolder?.() ?? rootDir, backend?.name ?? '');
-  return (
-    <div className="timon-view">
-      <Header title="New agent" onBack={onBack} />
-      <AgentForm initial={initial} onSaved={onSaved} onCancel={onBack} />
-    </div>
-  );
-}
-
-interface AgentEditorProps extends EditorProps {
+interface AgentEditorProps {
   name: string;
-  tab?: EditorTab;
+  tab?: string;
   onTab: (tab: EditorTab) => void;
-  onDelete: () => void;
+  onBack?: () => void;
+  /** What the place that holds the editor adds to its header. */
+  children?: ReactNode;
 }
 
-export function AgentEditor({ name, tab = 'Settings', onTab, onDelete, ...props }: AgentEditorProps) {
-  const { host } = useServices();
+export function AgentEditor({ name, tab, onTab, onBack, children }: AgentEditorProps) {
   const { agents, backends } = useCatalogue();
-  const unsaved = useContext(UnsavedContext);
   const agent = agents.find(candidate => candidate.name === name);
   const backend = backends.find(candidate => candidate.name === agent?.backend);
-
-  const switchTo = async (next: EditorTab) => {
-    if (next !== tab && (await unsaved.mayLeave(host))) onTab(next);
-  };
   return (
-    <div className="timon-view">
-      <Header title={name} badge={<NoModelBadge backend={backend} />} onBack={props.onBack}>
-        {agent && <IconButton icon="remove" label="Delete this agent" onClick={onDelete} />}
+    <div className="timon-view timon-editor">
+      <Header title={name} badge={<NoModelBadge backend={backend} />} onBack={onBack}>
+        {children}
       </Header>
       {agent ? (
-        <>
-          <div className="timon-tabs" role="tablist" onKeyDown={moveAlongTabs}>
-            {TABS.map(each => (
-              <button
-                key={each}
-                type="button"
-                role="tab"
-                aria-selected={each === tab}
-                onClick={() => void switchTo(each)}
-              >
-                {each}
-              </button>
-            ))}
-          </div>
-          <div className="timon-view" role="tabpanel" aria-label={tab}>
-            {tab === 'Settings' && <SettingsTab agent={agent} {...props} />}
-            {tab === 'Docs' && <Docs agent={name} />}
-            {tab === 'Permissions' && <Permissions agent={name} />}
-          </div>
-        </>
+        <WithPrompt key={agent.id} agent={agent} tab={tabNamed(tab)} onTab={onTab} />
       ) : (
         <Failure
           title="No such agent"
@@ -88,29 +39,20 @@ export function AgentEditor({ name, tab = 'Settings', onTab, onDelete, ...props 
   );
 }
 
-function moveAlongTabs({ key, target }: KeyboardEvent): void {
-  const { nextElementSibling, previousElementSibling } = target as Element;
-  const neighbour = { ArrowRight: nextElementSibling, ArrowLeft: previousElementSibling }[key];
-  if (neighbour instanceof HTMLElement) neighbour.focus();
-}
-
-function SettingsTab({ agent, onSaved, onBack }: EditorProps & { agent: Agent }) {
+function WithPrompt(props: { agent: Agent; tab: EditorTab; onTab: (tab: EditorTab) => void }) {
   const { client } = useServices();
-  const { name } = agent;
-  const prompt = useLoaded(
-    useCallback(() => client.call('agent.doc.get', { agent: name, file: SYSTEM_PROMPT }), [client, name])
+  const { name } = props.agent;
+  // Goes up to start again from what is saved.
+  const [round, setRound] = useState(0);
+  const prompt = useLive(
+    useCallback(() => client.call('agent.doc.get', { agent: name, file: SYSTEM_PROMPT }), [client, name]),
+    'docs',
+    'agents'
   );
-  if (!prompt.value && !prompt.error) return <Loading />;
   // The form stays usable without the prompt, since saving a new one is how a lost file is repaired.
+  const value = useKept(prompt.error ? '' : prompt.value?.text);
+  if (value === undefined) return <Loading />;
   return (
-    <>
-      <Problem message={prompt.error} />
-      <AgentForm
-        agent={agent}
-        initial={settingsOf(agent, prompt.value?.text ?? '')}
-        onSaved={onSaved}
-        onCancel={onBack}
-      />
-    </>
+    <EditorForm key={round} {...props} prompt={{ ...prompt, value }} onRevert={() => setRound(round + 1)} />
   );
 }

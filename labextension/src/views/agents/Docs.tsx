@@ -1,127 +1,111 @@
-import { type FormEvent, useCallback, useContext, useState } from 'react';
+import { type KeyboardEvent, useCallback, useState } from 'react';
 
-import { Button, Icon, IconButton } from '../common/buttons';
-import { TextField } from '../common/Field';
-import { useLoaded, useTask } from '../common/hooks';
+import { Button, Icon } from '../common/buttons';
+import { useKept, useLive, useTask } from '../common/hooks';
+import { useLacking } from '../common/rights';
 import { Failure, Loading, Problem } from '../common/states';
-import { UnsavedContext, useUnsavedChanges } from '../common/unsaved';
-import { attempt, useServices } from '../services';
+import { useServices } from '../services';
+import { DocCard, SavedDoc } from './DocCard';
+import type { SavedTabProps } from './tab';
 
 export const SYSTEM_PROMPT = 'system-prompt.md';
 
-interface DocText {
-  /** Empty for a new doc. */
-  name: string;
-  text: string;
-}
+const SUGGESTED = {
+  'SOUL.md': 'Its character and values',
+  'directives.md': 'Standing orders',
+  'charter.md': 'What it answers for',
+  'rules.md': 'What it must and must not do',
+  'style.md': 'How it writes'
+};
 
-export function Docs({ agent }: { agent: string }) {
-  const { client, host } = useServices();
-  const docs = useLoaded(useCallback(() => client.call('agent.doc.list', { agent }), [client, agent]));
-  const [editing, setEditing] = useState<DocText | null>(null);
-  const [lastOpened, setLastOpened] = useState<string>();
+export function Docs({ agent: { name: agent }, settings, change }: SavedTabProps) {
+  const { client } = useServices();
+  const list = useLive(
+    useCallback(() => client.call('agent.doc.list', { agent }), [client, agent]),
+    'docs'
+  );
+  const docs = useKept(list.value);
+  const [added, setAdded] = useState<string>();
+  const lacking = useLacking('agents:manage');
+  const task = useTask();
 
-  if (docs.error)
-    return <Failure title="The docs cannot be listed" message={docs.error} retry={docs.reload} />;
-  if (!docs.value) return <Loading />;
-  if (editing) {
-    const done = () => {
-      setLastOpened(editing.name);
-      setEditing(null);
-      docs.reload();
-    };
-    return <DocForm agent={agent} doc={editing} taken={docs.value.map(doc => doc.name)} onDone={done} />;
-  }
+  if (!docs && list.error)
+    return <Failure title="The docs cannot be listed" message={list.error} retry={list.reload} />;
+  if (!docs) return <Loading />;
 
-  const open = async (file: string) => setEditing(await client.call('agent.doc.get', { agent, file }));
-  const remove = async (file: string) => {
-    const body = `New conversations with ${agent} will no longer get it.`;
-    if (!(await host.confirm({ title: `Remove ${file}?`, body, action: 'Remove' }))) return;
-    await client.call('agent.doc.rm', { agent, file });
-    docs.reload();
-  };
+  const exists = (file: string) => docs.some(doc => doc.name.toLowerCase() === file.toLowerCase());
+  const add = (file: string, done?: () => void) =>
+    task.run(async () => {
+      if (exists(file)) throw new Error(`${file} already exists. Choose another name.`);
+      // A doc is never empty, and a heading tells the agent nothing that the user did not write.
+      await client.call('agent.doc.put', { agent, file, text: `# ${file.slice(0, -3)}\n\n` });
+      setAdded(file);
+      list.reload();
+      done?.();
+    });
   return (
-    <div className="timon-body timon-form">
-      <p className="timon-hint">These Markdown files make up the prompt of each new conversation.</p>
-      <ul>
-        {docs.value.map(({ name }) => (
-          <li key={name} className="timon-row">
-            <button
-              type="button"
-              className="timon-list-item"
-              autoFocus={name === lastOpened}
-              onClick={() => attempt(host, () => open(name))}
-            >
-              <Icon name="file" />
-              <span className="timon-ellipsis">{name}</span>
-            </button>
-            {name !== SYSTEM_PROMPT && (
-              <IconButton
-                icon="remove"
-                label={`Remove ${name}`}
-                onClick={() => attempt(host, () => remove(name))}
-              />
-            )}
-          </li>
-        ))}
-      </ul>
-      <div className="timon-actions">
-        <Button autoFocus={lastOpened === ''} onClick={() => setEditing({ name: '', text: '' })}>
-          Add a doc
-        </Button>
+    <section className="timon-form timon-docs" aria-label="Docs">
+      <div>
+        <h4>Docs</h4>
+        <p className="timon-hint">These Markdown files are part of the prompt of each new conversation.</p>
       </div>
-    </div>
+      <DocCard file={SYSTEM_PROMPT} text={settings.prompt} onChange={prompt => change({ prompt })} />
+      {docs
+        .filter(doc => doc.name !== SYSTEM_PROMPT)
+        .map(doc => (
+          <SavedDoc
+            key={doc.name}
+            agent={agent}
+            doc={doc}
+            isNew={doc.name === added}
+            onChanged={list.reload}
+          />
+        ))}
+      <div className="timon-suggested-docs">
+        {Object.entries(SUGGESTED)
+          .filter(([file]) => !exists(file))
+          .map(([file, purpose]) => (
+            <button
+              key={file}
+              type="button"
+              aria-label={`Create ${file}`}
+              title={lacking}
+              disabled={Boolean(lacking)}
+              onClick={() => add(file)}
+            >
+              <Icon name="add" />
+              <span>
+                <strong>{file}</strong> <small>{purpose}</small>
+              </span>
+            </button>
+          ))}
+      </div>
+      <AnotherDoc lacking={lacking} onAdd={add} />
+      <Problem message={task.error ?? list.error} />
+    </section>
   );
 }
 
-function DocForm(props: { agent: string; doc: DocText; taken: string[]; onDone: () => void }) {
-  const { agent, doc, taken, onDone } = props;
-  const { client, host } = useServices();
-  const unsaved = useContext(UnsavedContext);
-  const [name, setName] = useState(doc.name);
-  const [text, setText] = useState(doc.text);
-  const task = useTask();
-  const changed = name !== doc.name || text !== doc.text;
-  useUnsavedChanges(changed);
-
-  const save = (event: FormEvent) => {
-    event.preventDefault();
-    const file = /\.md$/i.test(name) ? name : `${name}.md`;
-    task.run(async () => {
-      if (!doc.name && taken.some(other => other.toLowerCase() === file.toLowerCase())) {
-        throw new Error(`${file} already exists. Choose another name.`);
-      }
-      await client.call('agent.doc.put', { agent, file, text });
-      onDone();
-    });
-  };
-  const cancel = async () => {
-    if (await unsaved.mayLeave(host)) onDone();
-  };
+function AnotherDoc(props: { lacking?: string; onAdd: (file: string, done: () => void) => void }) {
+  const [typed, setTyped] = useState('');
+  const name = typed.trim();
+  const add = () => props.onAdd(`${name.replace(/\.md$/i, '')}.md`, () => setTyped(''));
+  const onKeyDown = (event: KeyboardEvent) => event.key === 'Enter' && name && add();
   return (
-    <form className="timon-view" onSubmit={save}>
-      <div className="timon-body timon-form timon-doc-form">
-        {!doc.name && (
-          <TextField label="File name" placeholder="SOUL.md" value={name} onChange={setName} code autoFocus />
-        )}
-        <TextField
-          label={doc.name || 'Text'}
-          rows={8}
-          value={text}
-          onChange={setText}
-          code
-          autoFocus={Boolean(doc.name)}
-        />
-      </div>
-      <div className="timon-form-foot">
-        <Problem message={task.error} />
-        <div className="timon-actions">
-          <Button type="submit" look="primary" disabled={task.busy || !changed || !name}>
-            Save
-          </Button>
-          <Button onClick={() => attempt(host, cancel)}>Cancel</Button>
-        </div>
-      </div>
-    </form>
+    <div className="timon-inline-form" title={props.lacking}>
+      <input
+        aria-label="File name"
+        placeholder="another.md"
+        data-code
+        spellCheck={false}
+        disabled={Boolean(props.lacking)}
+        value={typed}
+        onChange={event => setTyped(event.target.value)}
+        onKeyDown={onKeyDown}
+      />
+      <Button disabled={!name} onClick={add}>
+        Add a doc
+      </Button>
+    </div>
   );
 }

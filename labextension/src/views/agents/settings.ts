@@ -17,6 +17,8 @@ export interface Settings {
   role: string;
   project: string;
   reports_to: string;
+  memory_scope: Agent['memory_scope'];
+  temporary: boolean;
   needs_repository: boolean;
   global_instructions: boolean;
 }
@@ -38,6 +40,8 @@ export function blankSettings(cwd: string, backend: string): Settings {
     role: '',
     project: '',
     reports_to: '',
+    memory_scope: 'agent',
+    temporary: false,
     needs_repository: false,
     global_instructions: true
   };
@@ -60,13 +64,15 @@ export function settingsOf(agent: Agent, prompt: string): Settings {
     role: agent.role ?? '',
     project: agent.project ?? '',
     reports_to: agent.reports_to ?? '',
+    memory_scope: agent.memory_scope,
+    temporary: agent.temporary,
     needs_repository: agent.needs_repository,
     global_instructions: agent.global_instructions
   };
 }
 
 /** Only what the user changed is sent, so that a save does not undo a change made elsewhere. */
-export function changesBetween(before: Settings, after: Settings): Partial<Settings> {
+export function changesBetween(before: Partial<Settings>, after: Partial<Settings>): Partial<Settings> {
   return Object.fromEntries(
     Object.entries(after).filter(([key, value]) => before[key as keyof Settings] !== value)
   );

@@ -12,6 +12,9 @@ export interface TabProps {
   change: (part: Partial<Settings>) => void;
 }
 
+/** For the tabs that a new agent's form does not have. */
+export type SavedTabProps = TabProps & { agent: Agent };
+
 /** Runs once the settings are saved, with the agent as it now is. */
 export type PendingSave = (saved: Agent) => Promise<unknown>;
 

@@ -38,6 +38,7 @@ interface TextFieldProps {
   /** The name by which a command finds it. */
   'data-control'?: string;
   autoFocus?: boolean;
+  disabled?: boolean;
 }
 
 export function TextField({ label, hint, error, onChange, code = false, ...props }: TextFieldProps) {
@@ -61,17 +62,18 @@ export function TextField({ label, hint, error, onChange, code = false, ...props
 interface SelectFieldProps<Value extends string> {
   label: string;
   value: Value;
-  options: { value: Value; label: string }[];
+  options: { value: Value; label: string; disabled?: boolean }[];
   onChange: (value: Value) => void;
   error?: string;
   autoFocus?: boolean;
   hint?: ReactNode;
+  disabled?: boolean;
 }
 
 export function SelectField<Value extends string>(props: SelectFieldProps<Value>) {
   const { value, options } = props;
   // A saved value stays selected even when it is no longer on offer.
-  const shown = options.some(option => option.value === value)
+  const shown: typeof options = options.some(option => option.value === value)
     ? options
     : [...options, { value, label: value }];
   return (
@@ -80,11 +82,12 @@ export function SelectField<Value extends string>(props: SelectFieldProps<Value>
         <select
           {...control}
           autoFocus={props.autoFocus}
+          disabled={props.disabled}
           value={value}
           onChange={event => props.onChange(event.target.value as Value)}
         >
           {shown.map(option => (
-            <option key={option.value} value={option.value}>
+            <option key={option.value} value={option.value} disabled={option.disabled}>
               {option.label}
             </option>
           ))}

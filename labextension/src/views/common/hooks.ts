@@ -74,6 +74,13 @@ export function useLive<T>(load: (() => Promise<T>) | null, ...topics: Topic[]):
   return loaded;
 }
 
+/** The last value that was not undefined, so that a form is not taken down while it is read again. */
+export function useKept<T>(value: T | undefined): T | undefined {
+  const [kept, setKept] = useState(value);
+  if (value !== undefined && value !== kept) setKept(value);
+  return value ?? kept;
+}
+
 export interface Task {
   busy: boolean;
   error: string | null;

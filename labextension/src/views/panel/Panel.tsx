@@ -1,17 +1,30 @@
 import { useEffect, useRef } from 'react';
 
 import type { Agent } from '../../api/generated';
-import { AgentEditor, NewAgent } from '../agents/AgentEditor';
+import { AgentEditor } from '../agents/AgentEditor';
+import { NewAgent } from '../agents/NewAgent';
 import { Chat } from '../chat/Chat';
 import { type ChatSession, stopEverything } from '../chat/session';
 import { Button, Icon, IconButton, LinkButton } from '../common/buttons';
 import { Header } from '../common/Header';
 import { Menu } from '../common/Popover';
 import { UnsavedContext } from '../common/unsaved';
+import type { PageName } from '../page';
 import { attempt, useCatalogue, useServices, useStore } from '../services';
 import { Backends } from '../setup/Backends';
 import { AgentList } from './AgentList';
 import type { Navigator } from './navigator';
+
+const PAGES: [PageName, string][] = [
+  ['injections', 'Agent injections'],
+  ['skills', 'Skills'],
+  ['skill-reads', 'Skill reads'],
+  ['servers', 'MCP servers'],
+  ['memory', 'Memory'],
+  ['vault', 'Vault and profiles'],
+  ['roles', 'Roles and projects'],
+  ['trash', 'Agent trash']
+];
 
 interface PanelProps {
   navigator: Navigator;
@@ -62,14 +75,17 @@ function CurrentView({ navigator, onDock }: PanelProps) {
     case 'edit-agent':
       return (
         <AgentEditor
-          key={route.agent}
           name={route.agent}
           tab={route.tab}
           onTab={tab => navigator.show({ ...route, tab })}
-          onSaved={() => navigator.show(navigator.above)}
           onBack={back}
-          onDelete={() => attempt(host, () => navigator.deleteAgent(route.agent))}
-        />
+        >
+          <IconButton
+            icon="remove"
+            label="Delete this agent"
+            onClick={() => attempt(host, () => navigator.deleteAgent(route.agent))}
+          />
+        </AgentEditor>
       );
     case 'chat': {
       if (!session) return null;
@@ -89,7 +105,12 @@ function Home({ navigator }: { navigator: Navigator }) {
   const newAgent = () => navigator.show({ view: 'new-agent' });
   const items = [
     { label: 'New Multichat', run: () => host.openPage?.('multichat') },
-    { label: 'Budgets', run: () => host.openBudgets?.() },
+    ...PAGES.map(([page, label], index) => ({
+      label,
+      run: () => host.showPage?.(page),
+      startsGroup: !index
+    })),
+    { label: 'Budgets', run: () => host.openBudgets?.(), startsGroup: true },
     { label: 'Backends', run: () => navigator.show({ view: 'backends' }) },
     { label: 'Stop everything…', run: () => stopEverything(services), disabled: !agents.length }
   ];

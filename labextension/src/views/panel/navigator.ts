@@ -1,6 +1,5 @@
 import type { Backend } from '../../api/generated';
 import { Store } from '../../api/store';
-import type { EditorTab } from '../agents/AgentEditor';
 import { ChatSession, type ChatTarget } from '../chat/session';
 import { Unsaved } from '../common/unsaved';
 import type { Services } from '../services';
@@ -9,7 +8,7 @@ export type Route =
   | { view: 'agents' }
   | { view: 'backends' }
   | { view: 'new-agent' }
-  | { view: 'edit-agent'; agent: string; tab?: EditorTab }
+  | { view: 'edit-agent'; agent: string; tab?: string }
   | ({ view: 'chat' } & ChatTarget);
 
 const HOME: Route = { view: 'agents' };
@@ -21,6 +20,12 @@ export class Navigator extends Store<{ route: Route; session: ChatSession | null
 
   constructor(private readonly services: Services) {
     super({ route: HOME, session: null });
+    services.catalogue.onRename((from, agent) => {
+      const follow = (route: Route) =>
+        'agent' in route && route.agent === from ? { ...route, agent } : route;
+      this.previous = follow(this.previous);
+      this.update({ route: follow(this.get().route) });
+    });
   }
 
   /** The agent that the panel is about, if any. */

@@ -2,10 +2,22 @@ import { useCallback, useEffect } from 'react';
 
 import { Button } from '../common/buttons';
 import { useLoaded } from '../common/hooks';
-import { Failure, Loading, Placeholder } from '../common/states';
+import { Failure, Loading } from '../common/states';
 import { attempt, useCatalogue, useServices } from '../services';
+import { PermissionFields } from './fields';
+import type { SavedTabProps } from './tab';
 
-export function Permissions({ agent }: { agent: string }) {
+export function PermissionsTab(tab: SavedTabProps) {
+  return (
+    <div className="timon-form">
+      <PermissionFields {...tab} />
+      <h4>Remembered answers</h4>
+      <Remembered agent={tab.agent.name} />
+    </div>
+  );
+}
+
+function Remembered({ agent }: { agent: string }) {
   const { client, host } = useServices();
   const { permissionsVersion } = useCatalogue();
   const { value, error, reload } = useLoaded(
@@ -17,13 +29,13 @@ export function Permissions({ agent }: { agent: string }) {
   if (!value) return <Loading />;
   if (!value.length) {
     return (
-      <Placeholder icon="lock" title="Nothing remembered">
-        <p>What you allow always, or for a session, is listed here, where you can revoke it.</p>
-      </Placeholder>
+      <p className="timon-hint">
+        Nothing remembered. What you allow always, or for a session, is listed here, where you can revoke it.
+      </p>
     );
   }
   return (
-    <ul className="timon-body timon-form">
+    <ul className="timon-form">
       {value.map(({ id, covers, scope, account, granted_at }) => (
         <li key={id} className="timon-tile">
           <div>{covers}</div>

@@ -1,0 +1,68 @@
+import { ILayoutRestorer, type JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { WidgetTracker } from '@jupyterlab/apputils';
+import { UUID } from '@lumino/coreutils';
+
+import { AgentEditor } from '../views/agents/AgentEditor';
+import type { PageProps, PageTarget } from '../views/page';
+import type { Services } from '../views/services';
+import { timonIcon } from './icon';
+import { PageTab } from './pageTab';
+import { IServices, OPEN_EDITOR } from './tokens';
+
+const titleOf = ({ agent = '' }: PageTarget) => ({ label: `Edit ${agent}`, caption: `The agent ${agent}` });
+
+export const editorsPlugin: JupyterFrontEndPlugin<void> = {
+  id: 'timon-lab:editors',
+  description: 'Agent editors in the main area, one for each agent.',
+  autoStart: true,
+  requires: [IServices],
+  optional: [ILayoutRestorer],
+  activate(app, services: Services, restorer: ILayoutRestorer | null) {
+    const tracker = new WidgetTracker<PageTab>({ namespace: 'timon-editor' });
+    const editorOf = (agent: string) => tracker.find(({ session }) => session.get().target.agent === agent);
+    const change = ({ session }: PageTab, part: PageTarget) =>
+      session.update({ target: { ...session.get().target, ...part } });
+
+    const create = (target: PageTarget, id: string) => {
+      // Its tabs keep their changes, so going from one to another asks nothing, as `onTarget` would.
+      const View = ({ target: { agent = '', tab } }: PageProps) => (
+        <AgentEditor name={agent} tab={tab} onTab={next => change(editor, { tab: next })} />
+      );
+      const editor: PageTab = new PageTab(services, View, id, { ...titleOf(target), icon: timonIcon });
+      change(editor, target);
+      editor.session.subscribe(() => {
+        Object.assign(editor.title, titleOf(editor.session.get().target));
+        void tracker.save(editor);
+      });
+      app.shell.add(editor, 'main');
+      void tracker.add(editor);
+      return editor;
+    };
+    services.catalogue.onRename((from, agent) => {
+      const editor = editorOf(from);
+      if (editor) change(editor, { agent });
+    });
+
+    app.commands.addCommand(OPEN_EDITOR, {
+      label: 'Open an Agent in the Editor',
+      describedBy: {
+        args: {
+          type: 'object',
+          properties: { agent: { type: 'string' }, tab: { type: 'string' }, id: { type: 'string' } },
+          required: ['agent']
+        }
+      },
+      execute(args) {
+        const { agent, tab, id } = args as { agent: string; tab?: string; id?: string };
+        const editor = editorOf(agent) ?? create({ agent }, id ?? `timon-editor-${UUID.uuid4()}`);
+        if (tab) change(editor, { tab });
+        if (!id) app.shell.activateById(editor.id);
+      }
+    });
+    void restorer?.restore(tracker, {
+      command: OPEN_EDITOR,
+      args: editor => ({ ...editor.session.get().target, id: editor.id }),
+      name: editor => editor.id
+    });
+  }
+};

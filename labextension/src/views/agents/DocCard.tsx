@@ -1,0 +1,120 @@
+import { type ReactNode, useCallback, useState } from 'react';
+
+import type { Agent, DocInfo } from '../../api/generated';
+import { messageOf } from '../../api/transport';
+import { IconButton, LinkButton } from '../common/buttons';
+import { useKept, useLoaded } from '../common/hooks';
+import { useLacking } from '../common/rights';
+import { Loading, Problem } from '../common/states';
+import { Markdown } from '../markdown/Markdown';
+import { attempt, useServices } from '../services';
+import { usePendingSave } from './tab';
+
+/** A doc may hold 2 MB, which would take seconds to draw. */
+const RENDERED_CHARACTERS = 20_000;
+
+interface DocCardProps {
+  file: string;
+  /** Undefined until it is read. */
+  text: string | undefined;
+  onChange: (text: string) => void;
+  problem?: string;
+  initiallyEditing?: boolean;
+  children?: ReactNode;
+}
+
+/** A doc as it reads, or its source. */
+export function DocCard({ file, text, onChange, problem, initiallyEditing = false, children }: DocCardProps) {
+  const [editing, setEditing] = useState(initiallyEditing);
+  const lacking = useLacking('agents:manage');
+  const verb = editing ? 'Preview' : 'Edit';
+  return (
+    <section className="timon-doc" aria-label={file}>
+      <div className="timon-row timon-doc-head">
+        <strong className="timon-ellipsis timon-spacer">{file}</strong>
+        <LinkButton
+          aria-label={`${verb} ${file}`}
+          title={lacking}
+          disabled={Boolean(lacking)}
+          onClick={() => setEditing(!editing)}
+        >
+          {verb}
+        </LinkButton>
+        {children}
+      </div>
+      <Problem message={problem} />
+      {text === undefined ? (
+        !problem && <Loading />
+      ) : editing ? (
+        <textarea
+          aria-label={`Text of ${file}`}
+          autoFocus
+          data-code
+          rows={10}
+          value={text}
+          onFocus={({ target }) => initiallyEditing && target.setSelectionRange(text.length, text.length)}
+          onChange={event => onChange(event.target.value)}
+        />
+      ) : (
+        <div className="timon-doc-text" tabIndex={0}>
+          <Markdown key={text} text={text.slice(0, RENDERED_CHARACTERS)} />
+          {text.length > RENDERED_CHARACTERS && <p className="timon-hint">Edit shows the rest.</p>}
+        </div>
+      )}
+    </section>
+  );
+}
+
+/** Holds its own changes until the editor's Save. */
+export function SavedDoc(props: { agent: string; doc: DocInfo; isNew: boolean; onChanged: () => void }) {
+  const { agent, doc, onChanged } = props;
+  const { client, host } = useServices();
+  const file = doc.name;
+  // Each new listing reads it again.
+  const read = useLoaded(
+    useCallback(() => client.call('agent.doc.get', { agent, file: doc.name }), [client, agent, doc])
+  );
+  const saved = useKept(read.value?.text);
+  const [draft, setDraft] = useState<{ text: string; from?: string }>();
+  const lacking = useLacking('agents:manage');
+
+  const save = useCallback(
+    async ({ name }: Agent) => {
+      if (!draft) return;
+      await client.call('agent.doc.put', { agent: name, file, text: draft.text }).catch((error: unknown) => {
+        throw new Error(`${file}: ${messageOf(error)}`);
+      });
+      setDraft(last => (last === draft ? undefined : last && { ...last, from: draft.text }));
+      onChanged();
+    },
+    [client, file, draft, onChanged]
+  );
+  usePendingSave(draft ? save : null);
+
+  const remove = async () => {
+    const body = `New conversations with ${agent} will no longer get it. The History tab can bring it back.`;
+    if (!(await host.confirm({ title: `Remove ${file}?`, body, action: 'Remove' }))) return;
+    await client.call('agent.doc.rm', { agent, file });
+    onChanged();
+  };
+  const overtaken = draft && draft.from !== saved && draft.text !== saved;
+  return (
+    <DocCard
+      file={file}
+      text={draft?.text ?? saved}
+      problem={
+        overtaken ? 'It was changed elsewhere while you edited it. Saving replaces that text.' : read.error
+      }
+      initiallyEditing={props.isNew}
+      onChange={text => setDraft(text === saved ? undefined : { text, from: draft?.from ?? saved })}
+    >
+      <IconButton
+        icon="remove"
+        label={`Remove ${file}`}
+        title={lacking ?? `Remove ${file}`}
+        disabled={Boolean(lacking)}
+        onClick={() => attempt(host, remove)}
+      />
+    </DocCard>
+  );
+}

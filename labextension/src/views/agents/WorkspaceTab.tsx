@@ -1,0 +1,40 @@
+import type { Agent } from '../../api/generated';
+import { LinkButton } from '../common/buttons';
+import { CheckField, SelectField, TextField } from '../common/Field';
+import { attempt, useServices } from '../services';
+import { bound } from './fields';
+import type { SavedTabProps } from './tab';
+
+const MEMORY_SCOPES: { value: Agent['memory_scope']; label: string }[] = [
+  { value: 'none', label: 'None' },
+  { value: 'session', label: 'For one conversation' },
+  { value: 'agent', label: 'Its own, across conversations' },
+  { value: 'global', label: 'Shared between agents' }
+];
+
+export function WorkspaceTab(tab: SavedTabProps) {
+  const { host } = useServices();
+  const browsed = () => tab.change({ cwd: host.currentFolder?.() ?? tab.settings.cwd });
+  const showMemory = () => host.showPage?.('memory', { agent: tab.agent.name });
+  return (
+    <div className="timon-form">
+      <TextField
+        label="Working folder"
+        code
+        hint={host.currentFolder && <LinkButton onClick={browsed}>Use the file browser's folder</LinkButton>}
+        {...bound(tab, 'cwd')}
+      />
+      <CheckField label="Needs a git repository" {...bound(tab, 'needs_repository')} />
+      <SelectField
+        label="Memory"
+        options={MEMORY_SCOPES}
+        hint={
+          host.showPage && (
+            <LinkButton onClick={() => attempt(host, showMemory)}>See what it remembers</LinkButton>
+          )
+        }
+        {...bound(tab, 'memory_scope')}
+      />
+    </div>
+  );
+}
