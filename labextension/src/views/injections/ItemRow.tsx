@@ -79,7 +79,7 @@ export function ItemRow({
           {item.mode && <Badge>{item.mode === 'import' ? 'imported' : 'catalogue'}</Badge>}
           {item.scope && <Badge title="The scope that it came from">{SCOPES[item.scope]}</Badge>}
           {reads && (
-            <Badge warning={item.measured === true && !item.reads} title="In the last 30 days">
+            <Badge warning={Boolean(item.measured && item.missions_offered && !item.reads)} title="In the last 30 days">
               {reads}
             </Badge>
           )}

@@ -39,10 +39,11 @@ export function reachOfEdit({ kind }: Pick<Injection, 'kind'>): string {
   return `It applies to new missions of ${others[kind] ?? 'this agent'}.`;
 }
 
-export function readCount({ measured, reads }: Injection): string | undefined {
+export function readCount({ measured, reads, missions_offered: offered }: Injection): string | undefined {
   if (measured === null) return undefined;
   if (!measured) return 'reads not measured';
-  return reads ? `at least ${counted(reads, 'read')}` : 'never seen read';
+  if (reads) return `at least ${counted(reads, 'read')}`;
+  return offered ? 'never seen read' : 'not offered yet';
 }
 
 export function sum(items: Injection[], field: 'tokens' | 'read_tokens'): number {
