@@ -41,6 +41,12 @@ class Launch:
     resume: str | None = None
     """The `Session.id` of the conversation to go on with."""
 
+    def skill_file(self, name: str | None) -> str | None:
+        """The copy that the CLI reads when it uses the native skill of this name."""
+        if self.skills_folder is None or not name or "/" in name:
+            return None
+        return str(self.skills_folder / "skills" / name / "SKILL.md")
+
 
 @dataclass(frozen=True)
 class Image:

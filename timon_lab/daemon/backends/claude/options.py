@@ -10,6 +10,7 @@ from ..config_files import TOOL_TIMEOUT_MS, Json, only, read_settings, user_fold
 from ..contract import Launch
 from .facts import BUDGETS, EFFORTS
 
+PLUGIN = "timon"
 LONGEST_MESSAGE = 256_000_000
 ASKED_TOOLS = ["Bash", "Edit", "Write", "NotebookEdit", "WebFetch", "WebSearch"]
 # Named one by one: the rest need Claude Code's own screen, act outside a turn, or rewrite an
@@ -86,7 +87,7 @@ def _plugins(launch: Launch) -> list[SdkPluginConfig]:
     """A plugin brings skills without a file in the working folder, and without the user's own."""
     if launch.skills_folder is None:
         return []
-    write_private(launch.skills_folder / ".claude-plugin" / "plugin.json", {"name": "timon"})
+    write_private(launch.skills_folder / ".claude-plugin" / "plugin.json", {"name": PLUGIN})
     return [{"type": "local", "path": str(launch.skills_folder)}]
 
 
