@@ -186,6 +186,7 @@ class Asking:
             remembered=self._around.permissions.reaches(mission),
             cwd=Path(mission.cwd),
             scratch=self._around.home.scratch(mission.id),
+            is_skill_file=lambda path: self._around.skills.was_delivered(mission.id, path),
         )
 
     def _raise_permission(self, audience: Audience, call: ToolCall) -> Card:

@@ -72,6 +72,7 @@ class AgentProcess:
             return
         self._around.tokens.revoke(self._token)
         self._around.permissions.end_session(self._mission_id)
+        self._around.skills.release(self._mission_id)
         session, self.session = self.session, None
         if session is not None:
             await session.close()
@@ -108,6 +109,7 @@ class AgentProcess:
             model=mission.model,
             thinking=mission.thinking,
             denied_tools=denied,
+            skills_folder=await around.skills.deliver(mission.id),
         )
         if resume and can.resume:
             try:

@@ -5,7 +5,9 @@ from pathlib import Path
 from timon_lab.model.tools import FileChange, ToolCall
 
 from ..config_files import Json
+from ..contract import Launch
 from ..tool_calls import absolute, fetch_call, file_call, mcp_call, mcp_parts, one_line, shell_call, text_of
+from .options import PLUGIN
 
 LARGEST_COMPARED_FILE = 2_000_000
 
@@ -34,8 +36,9 @@ def _change(tool: str, path: str, given: Json, cwd: Path) -> FileChange:
     return FileChange(path=path, old_text=old, new_text=new)
 
 
-def tool_call(call_id: str, tool: str, given: Json, cwd: Path) -> ToolCall:
+def tool_call(call_id: str, tool: str, given: Json, launch: Launch) -> ToolCall:
     """Reads the file that an edit would change, so call it off the event loop."""
+    cwd = launch.cwd
     if parts := mcp_parts(tool):
         return mcp_call(call_id, *parts, given)
     path = text_of(given.get("notebook_path" if tool == "NotebookEdit" else "file_path"))
@@ -49,6 +52,10 @@ def tool_call(call_id: str, tool: str, given: Json, cwd: Path) -> ToolCall:
             return file_call(call_id, "Write" if tool == "Write" else "Edit", cwd, [path], changes)
         case "WebFetch":
             return fetch_call(call_id, text_of(given.get("url")))
+        case "Skill":
+            plugin, _, name = (text_of(given.get("skill")) or "").rpartition(":")
+            if plugin in ("", PLUGIN) and (file := launch.skill_file(name)) and Path(file).is_file():
+                return file_call(call_id, "Read", cwd, [file])
     subject = next(
         filter(None, (text_of(given.get(key)) for key in ("pattern", "query", "description", "skill"))), ""
     )

@@ -109,7 +109,7 @@ class ClaudeSession:
 
     async def prompt(self, text: str, images: tuple[Image, ...]) -> None:
         assert self._host is not None
-        turn = self._turn = Turn(self._host, self._launch.cwd)
+        turn = self._turn = Turn(self._host, self._launch)
         try:
             message = await asyncio.to_thread(_user_message, text, images)
             if turn.cancelled:

@@ -3,7 +3,6 @@
 import asyncio
 from collections import defaultdict
 from contextlib import suppress
-from pathlib import Path
 
 import claude_agent_sdk as sdk
 
@@ -11,7 +10,7 @@ from timon_lab.model.missions import Usage
 from timon_lab.model.tools import ToolCall
 
 from ..config_files import Json
-from ..contract import Decision, Host, Interrupted
+from ..contract import Decision, Host, Interrupted, Launch
 from ..failures import model_failure, not_signed_in, usage_limit
 from ..tool_calls import plan_steps
 from .calls import tool_call
@@ -28,9 +27,9 @@ def _result_text(content: str | list[Json] | None) -> str:
 
 
 class Turn:
-    def __init__(self, host: Host, cwd: Path) -> None:
+    def __init__(self, host: Host, launch: Launch) -> None:
         self._host = host
-        self._cwd = cwd
+        self._launch = launch
         self._calls: dict[str, ToolCall] = {}
         self._announced: defaultdict[str, asyncio.Event] = defaultdict(asyncio.Event)
         self._model_calls: list[Json] = []
@@ -62,7 +61,7 @@ class Turn:
         # The request overtakes the messages that came before it, which the host must hear first.
         with suppress(TimeoutError):
             await asyncio.wait_for(self._announced[call_id].wait(), ANNOUNCEMENT_SECONDS)
-        call = self._calls[call_id] = await asyncio.to_thread(tool_call, call_id, tool, given, self._cwd)
+        call = self._calls[call_id] = await asyncio.to_thread(tool_call, call_id, tool, given, self._launch)
         decision = await self._host.permit(call)
         if not decision.allowed and not self.cancelled:
             self._report(call.model_copy(update={"status": "denied"}))
@@ -124,7 +123,7 @@ class Turn:
                     self._host.plan(plan_steps(todos))
                 case sdk.ToolUseBlock() if block.id not in self._calls:
                     self._report(
-                        await asyncio.to_thread(tool_call, block.id, block.name, block.input, self._cwd)
+                        await asyncio.to_thread(tool_call, block.id, block.name, block.input, self._launch)
                     )
                     self._announced[block.id].set()
 
