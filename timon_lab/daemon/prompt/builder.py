@@ -9,6 +9,8 @@ from timon_lab.daemon.agents.roles import Roles
 from timon_lab.daemon.memory.bank import Memory
 from timon_lab.daemon.skills.delivery import MASKED
 from timon_lab.daemon.skills.library import Skills
+from timon_lab.daemon.skills.scopes import Ruling
+from timon_lab.daemon.skills.shelf import Entry
 from timon_lab.daemon.vault.safe import Vault
 from timon_lab.home import Home
 from timon_lab.model.agents import Agent
@@ -17,7 +19,7 @@ from timon_lab.model.errors import TimonError
 from timon_lab.model.prompt import Injection
 
 from .folder_files import folder_files
-from .items import item_of, prompt_text, shown, text_hash, written_by_people
+from .items import Mask, item_of, prompt_text, shown, text_hash, written_by_people
 from .kept import BuiltPrompt, Fingerprints
 
 PREAMBLE = """\
@@ -49,14 +51,16 @@ def _introduction(agent: Agent, backend: Backend) -> list[Injection]:
     ]
 
 
-def _identity(agent: Agent, role: str | None, unsaved_prompt: str | None) -> list[Injection]:
+def _identity(agent: Agent, role: str | None, unsaved_prompt: str | None, mask: Mask) -> list[Injection]:
     texts = {}
     if agent.folder:
         folder = DocFolder(agent.folder)
         texts = {doc.name: folder.get(doc.name).text for doc in folder.describe_all()}
     own = next((name for name in texts if name.lower() == SYSTEM_PROMPT), SYSTEM_PROMPT)
     if unsaved_prompt is not None:
-        texts[own] = unsaved_prompt
+        # A form holds the saved text masked.
+        if unsaved_prompt != mask(texts.get(own, "")):
+            texts[own] = unsaved_prompt
     elif not texts.get(own, "").strip():
         raise TimonError(
             "invalid", f"{agent.name} has no prompt. Write one in {agent.folder}/{SYSTEM_PROMPT}."
@@ -67,6 +71,19 @@ def _identity(agent: Agent, role: str | None, unsaved_prompt: str | None) -> lis
     ]
     items.append(item_of(f"Role: {agent.role}", "role", role or "", key=agent.role, source=ROLES_PAGE))
     return sorted(items, key=lambda it: ROLE_RANK if it.kind == "role" else DOC_RANKS.get(it.name.lower(), 1))
+
+
+def _annotate(item: Injection, entry: Entry, ruling: Ruling | None, backend: Backend, mask: Mask) -> None:
+    """Says of a skill whether its reads can be seen, and whether the agent gets a vault value in it masked."""
+    tools = backend.capabilities.tools
+    if item.mode == "catalogue":
+        item.measured = tools
+        if mask(entry.content.description) != entry.content.description:
+            item.secret = "masked"
+    elif not tools and (item.scope == "mission" or (ruling and ruling.mode == "catalogue")):
+        item.measured = False  # Meant for the catalogue, and pasted for lack of a way to read it.
+    if item.note and MASKED in item.note:
+        item.secret, item.note = "masked", item.note.replace(MASKED, "").strip() or None
 
 
 class Prompts:
@@ -87,27 +104,18 @@ class Prompts:
         skills = await self._skills.injections(agent, backend, added, described)
         memory = await self._memory.injections(agent)
         rulings, entries, mask = self._skills.rulings(agent), self._skills.shelf.entries, self._vault.mask
+        files = [(item, entries[item.key]) for item in skills if item.key and item.key in entries]
 
         def assemble() -> BuiltPrompt:
-            readable = []
-            for item in skills:
-                if (entry := entries.get(item.key or "")) is None:
-                    continue
-                if item.mode == "catalogue":
-                    readable.append(entry.content.document.instructions)
-                    item.measured = backend.capabilities.tools
-                    if mask(entry.content.description) != entry.content.description:
-                        item.secret = "masked"
-                elif not backend.capabilities.tools and item.scope != "system":
-                    # Pasted for lack of a way to read it: whether it was used cannot be seen either.
-                    chosen = rulings[entry.id].mode if item.scope != "mission" else "catalogue"
-                    item.measured = False if chosen == "catalogue" else None
-                if MASKED in (item.note or ""):
-                    item.secret, item.note = "masked", (item.note or "").replace(MASKED, "").strip() or None
+            readable = [
+                entry.content.document.instructions for item, entry in files if item.mode == "catalogue"
+            ]
+            for item, entry in files:
+                _annotate(item, entry, rulings.get(entry.id), backend, mask)
             given = [
                 *_introduction(agent, backend),
                 *self._instructions(agent),
-                *_identity(agent, role, unsaved_prompt),
+                *_identity(agent, role, unsaved_prompt, mask),
                 *skills,
                 *memory,
             ]

@@ -1,5 +1,6 @@
 import { useEffect, useRef, useState } from 'react';
 
+import { SYSTEM_PROMPT } from '../agents/Docs';
 import { asArguments } from '../agents/settings';
 import type { TabProps } from '../agents/tab';
 import { ItemList } from './ItemList';
@@ -7,7 +8,6 @@ import { type AgentArguments, useInjections } from './usePrompt';
 
 /** The tab stays mounted while the other tabs are typed in. */
 const TYPING_MS = 300;
-const SYSTEM_PROMPT = 'system-prompt.md';
 
 function useSettled<T>(value: T): T {
   const text = JSON.stringify(value);
@@ -19,25 +19,25 @@ function useSettled<T>(value: T): T {
   return settled;
 }
 
-export function InjectionsTab({ agent, settings, change }: TabProps) {
+export function InjectionsTab({ agent, settings }: TabProps) {
   const element = useRef<HTMLDivElement>(null);
-  const { cwd, backend, profile, role, project, prompt, global_instructions, skill_delivery } = settings;
+  const { cwd, backend, profile, role, project, prompt, global_instructions, skill_delivery, memory_scope } =
+    settings;
   const subject = useSettled<AgentArguments>({
     agent: agent?.name ?? 'the new agent',
     unsaved: !agent,
     // An empty box on a new agent stands for the default prompt.
     prompt: prompt.trim() ? prompt : undefined,
     denied_tools: asArguments(settings).denied_tools,
-    ...{ cwd, backend, profile, role, project, global_instructions, skill_delivery }
+    ...{ cwd, backend, profile, role, project, global_instructions, skill_delivery, memory_scope }
   });
   const loaded = useInjections(subject, element);
-  const held = { name: SYSTEM_PROMPT, text: prompt, onSaved: (text: string) => change({ prompt: text }) };
+  const held = { name: SYSTEM_PROMPT, text: prompt };
   return (
     <div ref={element} className="timon-view">
       <ItemList loaded={loaded} agent={agent?.name} held={held} takesInstructions={global_instructions}>
         <p className="timon-muted">
-          What the agent would be told with the settings in this form, and the skills as they are saved. An
-          edit made here is saved at once.
+          With this form’s settings and the saved skills. An edit here is saved at once.
         </p>
       </ItemList>
     </div>

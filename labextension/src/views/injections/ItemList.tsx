@@ -9,7 +9,7 @@ import { useLacking } from '../common/rights';
 import { Failure, Loading, Problem } from '../common/states';
 import { type Editing, ItemRow } from './ItemRow';
 import { type HeldDoc, SourceEditor } from './SourceEditor';
-import { about, sum } from './wording';
+import { about, sum, wholeText } from './wording';
 
 export interface Selection {
   /** The name of the item that was opened last. */
@@ -125,7 +125,7 @@ export function ItemList(props: ItemListProps) {
         <LinkButton onClick={() => setOpened(new Set(allOpen ? [] : wanted))}>
           {allOpen ? 'Fold all' : 'Unfold all'}
         </LinkButton>
-        <CopyButton label="Copy the whole prompt" text={() => injected.map(item => item.text).join('\n\n')} />
+        <CopyButton label="Copy the whole prompt" text={() => wholeText(injected)} />
       </div>
       {wanted.size === 0 && <p className="timon-muted">No item has “{query.trim()}”.</p>}
       <ol aria-label="Injected items">{rows(true)}</ol>
@@ -148,13 +148,13 @@ export function ItemList(props: ItemListProps) {
 
 function Totals({ injected }: { injected: Injection[] }) {
   const catalogue = injected.filter(item => item.mode === 'catalogue');
-  const which = catalogue.length > 1 ? `all ${catalogue.length} catalogue skills` : 'the catalogue skill';
+  const which = counted(catalogue.length, 'catalogue skill');
   return (
     <p role="status">
       <strong>{about(sum(injected, 'tokens'))} tokens</strong> in {counted(injected.length, 'item')}.{' '}
       {catalogue.length > 0 && (
         <span className="timon-muted">
-          Reading {which} would add {about(sum(catalogue, 'read_tokens'))}.
+          Reading the {which} would add {about(sum(catalogue, 'read_tokens'))}.
         </span>
       )}
     </p>

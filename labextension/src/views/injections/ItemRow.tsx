@@ -79,7 +79,10 @@ export function ItemRow({
           {item.mode && <Badge>{item.mode === 'import' ? 'imported' : 'catalogue'}</Badge>}
           {item.scope && <Badge title="The scope that it came from">{SCOPES[item.scope]}</Badge>}
           {reads && (
-            <Badge warning={Boolean(item.measured && item.missions_offered && !item.reads)} title="In the last 30 days">
+            <Badge
+              warning={Boolean(item.measured && item.missions_offered && !item.reads)}
+              title="In the last 30 days"
+            >
               {reads}
             </Badge>
           )}

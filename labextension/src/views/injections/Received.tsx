@@ -1,9 +1,10 @@
 /** The two lists: what an agent would receive now, and what a mission did. */
-import { useRef } from 'react';
+import { useCallback, useRef } from 'react';
 
 import type { Agent, Mission } from '../../api/generated';
 import { LinkButton } from '../common/buttons';
-import { useCatalogue } from '../services';
+import { useLoaded } from '../common/hooks';
+import { useCatalogue, useServices } from '../services';
 import { ItemList, type Selection } from './ItemList';
 import { useInjections, usePromptStatus } from './usePrompt';
 import { someNames } from './wording';
@@ -25,6 +26,18 @@ export function AgentInjections({ agent, ...selection }: Selection & { agent: Ag
   );
 }
 
+/** A mission that names no model learns which one ran from its first turn. */
+function useModelName({ id, model, state, turn }: Mission): string {
+  const { client } = useServices();
+  const known = turn > 1 || (state !== 'queued' && state !== 'working');
+  const load = useCallback(
+    () => client.call('mission.wait', { mission_id: id, turn: 1, timeout: 0 }),
+    [client, id]
+  );
+  const ran = useLoaded(!model && known ? load : null).value?.model;
+  return model ?? ran ?? 'The backend’s default';
+}
+
 interface MissionInjectionsProps extends Selection {
   mission: Mission;
   onCompare: () => void;
@@ -38,7 +51,7 @@ export function MissionInjections({ mission, onCompare, ...selection }: MissionI
   const added = (loaded.value ?? []).filter(item => item.scope === 'mission').map(item => item.name);
   const facts = {
     Backend: backends.find(backend => backend.name === mission.backend)?.title ?? mission.backend,
-    Model: mission.model ?? 'The backend’s default',
+    Model: useModelName(mission),
     'Added skills': added.join(', ') || 'None'
   };
   // By ID, since another agent may have taken the name of a deleted one.
@@ -56,7 +69,7 @@ export function MissionInjections({ mission, onCompare, ...selection }: MissionI
           ))}
         </dl>
         {changed.length > 0 && (
-          <p className="timon-notice" data-warning="true">
+          <p className="timon-notice">
             <span>
               Changed since, for new missions: {someNames(changed)}.{' '}
               <LinkButton onClick={onCompare}>Compare</LinkButton>

@@ -14,7 +14,6 @@ type EditableKind = Operations['prompt.source']['arguments']['kind'];
 export interface HeldDoc {
   name: string;
   text: string;
-  onSaved: (text: string) => void;
 }
 
 interface SourceEditorProps {
@@ -32,28 +31,25 @@ export function SourceEditor({ item, agent, held, onSaved, onDone }: SourceEdito
   const { value: source, error } = useLoaded(
     useCallback(() => client.call('prompt.source', { kind, key, agent }), [client, kind, key, agent])
   );
-  const twin = kind === 'doc' && held?.name === key?.toLowerCase() ? held : undefined;
-  const clash =
-    source && twin && twin.text.trim() !== source.text.trim()
-      ? `The form holds another text than ${source.name}. Save the agent, or edit the prompt in the form.`
-      : undefined;
-  if (error ?? clash) {
+  if (error) {
     return (
-      <Problem message={error ?? clash}>
+      <Problem message={error}>
         <LinkButton onClick={onDone}>Close</LinkButton>
       </Problem>
     );
   }
   if (!source) return <Loading />;
+  const clashes = kind === 'doc' && held && held.name === key?.toLowerCase() && held.text !== source.text;
   const save = async (text: string) => {
     await client.call('prompt.save', { kind, key, agent, text, revision: source.revision });
-    twin?.onSaved(text);
     onSaved();
   };
   return (
     <>
       <p className="timon-hint">
         {kind === 'skill' && 'This is the whole SKILL.md. '}
+        {clashes &&
+          'This is the saved text. The form holds another, which saving the agent puts in its place. '}
         {reachOfEdit(item)}
       </p>
       <TextEditor label={`Text of ${source.name}`} initial={source.text} save={save} onDone={onDone} />

@@ -1,7 +1,7 @@
-import { type RefObject, useCallback, useEffect, useState } from 'react';
+import { type RefObject, useCallback, useEffect } from 'react';
 
 import type { Injection, Operations, PromptStatus } from '../../api/generated';
-import { type Loaded, useLive } from '../common/hooks';
+import { type Loaded, useKept, useLive } from '../common/hooks';
 import { useServices } from '../services';
 
 export type AgentArguments = Operations['agent.injections']['arguments'];
@@ -43,9 +43,7 @@ export function useInjections(subject: Subject, within: RefObject<HTMLElement>):
       : client.call('agent.injections', asked);
   }, [client, key]);
   const loaded = useFollowed(load, within);
-  const [last, setLast] = useState(loaded.value);
-  if (loaded.value && loaded.value !== last) setLast(loaded.value);
-  return { ...loaded, value: loaded.value ?? last };
+  return { ...loaded, value: useKept(loaded.value) };
 }
 
 export function usePromptStatus(

@@ -36,7 +36,7 @@ export function reachOfEdit({ kind }: Pick<Injection, 'kind'>): string {
     skill: 'every agent that receives this skill',
     rule: 'every agent that this rule is for'
   };
-  return `It applies to new missions of ${others[kind] ?? 'this agent'}.`;
+  return `A change applies to new missions of ${others[kind] ?? 'this agent'}.`;
 }
 
 export function readCount({ measured, reads, missions_offered: offered }: Injection): string | undefined {
@@ -48,6 +48,15 @@ export function readCount({ measured, reads, missions_offered: offered }: Inject
 
 export function sum(items: Injection[], field: 'tokens' | 'read_tokens'): number {
   return items.reduce((total, item) => total + (item[field] ?? 0), 0);
+}
+
+/** As the daemon joins them. */
+export function wholeText(injected: Injection[]): string {
+  const isLine = (index: number) => injected[index]?.mode === 'catalogue';
+  return injected
+    .map(({ text }, index) => text + (isLine(index) && isLine(index + 1) ? '\n' : '\n\n'))
+    .join('')
+    .trimEnd();
 }
 
 export function about(tokens: number): string {
