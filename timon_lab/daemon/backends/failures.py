@@ -5,6 +5,8 @@ import shlex
 import shutil
 from pathlib import Path
 
+from timon_lab.daemon.core.masking import masker
+
 from .contract import Interrupted
 
 SHOWN_CHARACTERS = 2000
@@ -26,15 +28,19 @@ def typed_as(program: str, own_copy: Path) -> str:
     return program if shutil.which(program) or not own_copy.exists() else shlex.quote(str(own_copy))
 
 
+def _quoted(said: str) -> str:
+    return masker.text(said)[:SHOWN_CHARACTERS]
+
+
 def not_signed_in(title: str, fix: str, said: str = "") -> Interrupted:
-    quoted = f" It said: {said[:SHOWN_CHARACTERS]}" if said else ""
+    quoted = f" It said: {_quoted(said)}" if said else ""
     return Interrupted("not_signed_in", f"{title} is not signed in. {fix}{quoted}")
 
 
 def usage_limit(title: str, said: str) -> Interrupted:
     advice = "Send a message to go on once it has lifted."
     return Interrupted(
-        "usage_limit", f"{title} has reached a usage limit. {advice} It said: {said[:SHOWN_CHARACTERS]}"
+        "usage_limit", f"{title} has reached a usage limit. {advice} It said: {_quoted(said)}"
     )
 
 
@@ -43,9 +49,9 @@ def model_failure(title: str, sign_in_fix: str, said: str) -> Interrupted:
         return not_signed_in(title, sign_in_fix, said)
     if USAGE_LIMIT.search(said):
         return usage_limit(title, said)
-    return Interrupted("model_error", f"{title} got no answer from its model: {said[:SHOWN_CHARACTERS]}")
+    return Interrupted("model_error", f"{title} got no answer from its model: {_quoted(said)}")
 
 
 def crashed(what_happened: str, stderr: str) -> Interrupted:
-    tail = stderr.strip()[-SHOWN_CHARACTERS:]
+    tail = masker.text(stderr).strip()[-SHOWN_CHARACTERS:]
     return Interrupted("crashed", f"{what_happened} Its last output:\n{tail}" if tail else what_happened)

@@ -9,6 +9,8 @@ from pydantic import ValidationError
 from timon_lab.model.errors import TimonError
 
 from .background import in_background
+from .discretion import require_storable, shown
+from .masking import masker
 from .operations import Operation, operations_of
 from .principals import Principal
 from .wording import did_you_mean
@@ -64,14 +66,23 @@ class Dispatcher:
         return operation
 
     async def dispatch(self, caller: Principal, name: str, arguments: Mapping[str, Any]) -> Any:
-        operation = self.authorise(caller, name)
+        try:
+            operation = self.authorise(caller, name)
+            return shown(operation, await self._run(caller, operation, arguments))
+        except TimonError as error:
+            if (message := masker.text(error.message)) != error.message:
+                raise TimonError(error.code, message) from None
+            raise
+
+    async def _run(self, caller: Principal, operation: Operation, arguments: Mapping[str, Any]) -> Any:
         try:
             valid = operation.arguments.model_validate(arguments)
         except ValidationError as error:
             raise TimonError("invalid", _explain(operation, error)) from None
+        require_storable(operation, arguments)
         if operation.writes and operation.judged and caller.kind == "agent":
             await self._judge.approve(caller, operation, valid.model_dump(mode="json", exclude_unset=True))
-        running = operation.function(self._served[name][1], caller, **dict(valid))
+        running = operation.function(self._served[operation.name][1], caller, **dict(valid))
         try:
             # A caller that hangs up must not leave a change half made.
             return await (asyncio.shield(in_background(running)) if operation.writes else running)

@@ -9,6 +9,8 @@ from itertools import islice
 
 from timon_lab.model.events import Event, EventBatch
 
+from .masking import masker
+
 KEPT_BYTES = 16_000_000
 EVENT_OVERHEAD = 800
 
@@ -25,6 +27,7 @@ class EventStream:
 
     def publish(self, event: Event) -> None:
         self.cursor += 1
+        event = masker.within(event)
         event.seq = self.cursor
         size = len(event.model_dump_json()) + EVENT_OVERHEAD
         self._recent.append((event, size))

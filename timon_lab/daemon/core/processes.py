@@ -16,6 +16,11 @@ WITHHELD_PREFIXES = ("JUPYTER_TOKEN", "JUPYTERHUB_", "JPY_", "JUPYTER_GATEWAY_",
 GRACE_SECONDS = 1.0
 
 
+def is_reserved(variable: str) -> bool:
+    """Whether Timon sets or withholds it, or needs it to start a CLI."""
+    return variable.upper().startswith(WITHHELD_PREFIXES) or variable.upper() in ("PATH", "HOME", "NO_PROXY")
+
+
 def _home_marker(home: Home) -> str:
     return hashlib.sha256(os.fsencode(home.root)).hexdigest()[:16] + ":"
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from timon_lab.daemon.core.clock import now
+from timon_lab.daemon.core.masking import masker
 from timon_lab.model.errors import TimonError
 from timon_lab.model.requests import Request
 from timon_lab.model.tools import ToolCall
@@ -61,7 +62,7 @@ class Cards:
             **fields,
         )
         card = Card(RequestPart(**place, request=request), call, reach)
-        self._journal.put(card.part, call if shown != call else None)
+        self._journal.put(card.part, call if shown != masker.within(call) else None)
         if request.status == "open":
             self.open[request.id] = card
             self._changed()
@@ -76,6 +77,9 @@ class Cards:
 
     def close(self, card: Card, **fields: Any) -> None:
         """Record the outcome. The waiting agent hears of it when `card.settled` is set."""
+        if meant := [each for each in card.request.answers if masker.text(each) == fields.get("answer")]:
+            # The person saw the choice masked.
+            fields["answer"] = meant[0] if len(meant) == 1 else fields["answer"]
         request = card.request.model_copy(update={**fields, "answered_at": now()})
         card.part = card.part.model_copy(update={"request": request})
         del self.open[request.id]

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from timon_lab.daemon.core.masking import masker
 from timon_lab.model.tools import ToolCall
 
 from .states import Number
@@ -41,8 +42,8 @@ def whole(call: ToolCall) -> ToolCall:
 
 
 def clipped(call: ToolCall, limit: int) -> ToolCall:
-    """`call` has been through `whole`."""
-    fields = _each_text(call.model_dump(), limit)
+    """`call` has been through `whole`. It is masked first, so that no cut leaves half a vault value."""
+    fields = _each_text(masker.within(call.model_dump()), limit)
     if len(to_json(fields["arguments"])) > 20 * limit:
         fields["arguments"] = {"cut": "The arguments are too large to show."}
     return ToolCall(**fields)

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from timon_lab.daemon.backends.contract import Interrupted
 from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.clock import now
+from timon_lab.daemon.core.masking import masker
 from timon_lab.daemon.store.database import insert
 from timon_lab.model.errors import TimonError
 from timon_lab.model.missions import Mission, QueuedMessage, Turn
@@ -246,6 +247,7 @@ class Conversation:
             detail=turn.detail,
             open_requests=cards,
             queued=[
-                QueuedMessage(turn=n, text=each.text[:QUEUED_PREVIEW]) for n, each in self._queue.items()
+                QueuedMessage(turn=n, text=masker.ending(each.text[:QUEUED_PREVIEW]))
+                for n, each in self._queue.items()
             ],
         )

@@ -14,6 +14,7 @@ from typing import Any, Literal
 from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.core.events import EventStream
+from timon_lab.daemon.core.masking import masker
 from timon_lab.daemon.store.database import Connection, Store, insert, update
 from timon_lab.home import write_atomically
 from timon_lab.model.errors import TimonError
@@ -43,6 +44,8 @@ class _Stream:
     unsent: list[str] = field(default_factory=list)
     sent: list[str] = field(default_factory=list)
     stored: int = 0
+    held: str = ""
+    """It may be the start of a vault value."""
 
     def so_far(self) -> TextPart:
         return self.part.model_copy(update={"text": "".join(self.sent)})
@@ -151,7 +154,9 @@ class Journal:
             # The first half of a character whose second half is in the next chunk.
             stream.unsent.append(text[-1])
             text = text[:-1]
-        if text := well_formed(text):
+        text = stream.held + well_formed(text)
+        text, stream.held = (masker.ending(text), "") if final else masker.split(text)
+        if text:
             stream.sent.append(text)
             self._events.publish(DeltaEvent(mission_id=self.mission.id, part_seq=stream.part.seq, text=text))
             self._commit_soon()
@@ -193,7 +198,7 @@ class Journal:
     def _save_whole(self, calls: dict[int, ToolCall]) -> None:
         try:
             for seq, call in calls.items():
-                write_atomically(whole_call_path(self._folder, seq), call.model_dump_json())
+                write_atomically(whole_call_path(self._folder, seq), masker.within(call).model_dump_json())
         except OSError as error:
             raise TimonError.from_disk(error) from error
 

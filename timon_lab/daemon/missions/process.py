@@ -1,6 +1,7 @@
 """A mission's CLI process: started when a turn needs it, with a token that ends with it."""
 
 import asyncio
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from timon_lab.daemon.backends.contract import (
     Session,
     ToolServer,
 )
+from timon_lab.daemon.core.masking import masker
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.processes import agent_environment, end_processes
 from timon_lab.daemon.core.tool_rules import ToolRule
@@ -40,10 +42,13 @@ class AgentProcess:
     async def ready(self, mission: Mission, resume: str | None, offer: Offer) -> tuple[Session, bool]:
         """A live session with the mission's present settings, and whether it is the one asked for."""
         self._around.idle.discard(mission.id)
-        denied = tuple(map(ToolRule.parse, self._around.agents.with_id(mission.agent_id).denied_tools))
+        agent = self._around.agents.with_id(mission.agent_id)
+        denied = tuple(map(ToolRule.parse, agent.denied_tools))
         # A CLI lists its tools once, as it starts.
         tools = [each.model_dump(exclude={"fingerprint"}) for each in offer.functions], offer.kernel
+        secrets = self._around.vault.environment(agent)
         settings = (
+            secrets,
             mission.model,
             mission.thinking,
             denied,
@@ -54,7 +59,7 @@ class AgentProcess:
             if self.session is not None and self.session.alive and self._launched_with == settings:
                 return self.session, self.session.id == resume
             await self._end()
-            self.session, resumed = await self._open(mission, denied, resume)
+            self.session, resumed = await self._open(mission, denied, resume, secrets)
             self._launched_with = settings
             return self.session, resumed
 
@@ -78,10 +83,11 @@ class AgentProcess:
             await session.close()
         await self._around.tool_servers.release(self._mission_id)
         await end_processes(self._around.home, self._mission_id)
+        masker.hide(self._mission_id, ())
         self._token = None
 
     async def _open(
-        self, mission: Mission, denied: tuple[ToolRule, ...], resume: str | None
+        self, mission: Mission, denied: tuple[ToolRule, ...], resume: str | None, secrets: dict[str, str]
     ) -> tuple[Session, bool]:
         around = self._around
         if not Path(mission.cwd).is_dir():
@@ -92,13 +98,15 @@ class AgentProcess:
         can = driver.describe().capabilities
         agent = Principal.user(mission.owner).as_agent(mission.agent, mission.agent_id, mission.id)
         self._token = token = around.tokens.issue(agent)
+        # The process keeps its values, even if the vault lets go of them.
+        masker.hide(mission.id, secrets.values())
         scratch, state = around.home.scratch(mission.id), around.home.backend_state(mission.id)
         for folder in (scratch, state):
             folder.mkdir(parents=True, exist_ok=True)
         own = {"TIMON_URL": around.url, "TIMON_TOKEN": token, "TIMON_SCRATCH": str(scratch)}
         launch = Launch(
             cwd=Path(mission.cwd),
-            environment=agent_environment(around.home, mission.id) | own,
+            environment=agent_environment(around.home, mission.id, os.environ | secrets) | own,
             state_folder=state,
             system_prompt=self._system_prompt,
             tool_servers=tuple(

@@ -5,6 +5,7 @@ from typing import Any
 
 from timon_lab.daemon.backends.contract import Decision, Interrupted
 from timon_lab.daemon.core.clock import now
+from timon_lab.daemon.core.masking import masker
 from timon_lab.model.missions import Turn, Usage
 from timon_lab.model.tools import ToolCall
 from timon_lab.model.transcript import EndPart, NoticePart, Part, PlanPart, PlanStep, ToolPart, UserPart
@@ -97,7 +98,8 @@ class Recorder:
         call = whole(call)
         shown = clipped(call, TOOL_CHARACTERS)
         part = self._tools.get(call.id) or ToolPart(**self._place(), call=shown)
-        self._put_tool(part.model_copy(update={"cut": shown != call}), shown, call if shown != call else None)
+        cut = shown != masker.within(call)
+        self._put_tool(part.model_copy(update={"cut": cut}), shown, call if cut else None)
         self._guard.heard()
         if call.status != "running":
             self._guard.between_steps()

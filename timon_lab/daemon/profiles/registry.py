@@ -23,3 +23,6 @@ class Profiles:
     def has_key(self, agent: Agent) -> bool:
         """Whether its profile's key is in the vault."""
         return False
+
+    def users_of(self, secret: str, account: str) -> list[str]:
+        return []

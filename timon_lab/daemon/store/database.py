@@ -16,6 +16,7 @@ import duckdb
 from timon_lab.daemon.core.background import in_background
 from timon_lab.model.errors import TimonError
 
+from .masked import masking
 from .migrations import migrate
 from .views import create_views
 
@@ -129,7 +130,10 @@ class Store:
         self._writer.start()
 
     async def write(self, change: Callable[[Connection], object]) -> None:
-        """Returns once `change` is committed. It may be run twice, so it must do nothing but SQL."""
+        """Returns once `change` is committed. It may be run twice, so it must do nothing but SQL.
+
+        Vault values are masked in its parameters.
+        """
         self.require_open()
         committed: Future[None] = Future()
         self._jobs.put((change, committed))
@@ -240,7 +244,7 @@ class Store:
         try:
             cursor.begin()
             for change, _ in batch:
-                change(cursor)
+                change(masking(cursor))
             cursor.commit()
         except Exception as error:
             with suppress(duckdb.Error):

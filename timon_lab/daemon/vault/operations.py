@@ -1,0 +1,103 @@
+from collections.abc import Callable
+
+from timon_lab.daemon.agents.directory import Agents
+from timon_lab.daemon.backends.registry import Backends
+from timon_lab.daemon.core.arguments import Label, PipedText
+from timon_lab.daemon.core.clock import now
+from timon_lab.daemon.core.masking import Masker
+from timon_lab.daemon.core.operations import operation
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.model.errors import TimonError
+from timon_lab.model.vault import Secret, SecretScope
+
+from .safe import Entry, Place, Vault
+from .values import secret_value, variable_name
+
+
+class VaultOperations:
+    def __init__(
+        self, vault: Vault, agents: Agents, backends: Backends, users_of: Callable[[str, str], list[str]]
+    ) -> None:
+        """`users_of` takes a secret's name and the account that asks."""
+        self._vault, self._agents, self._backends, self._users_of = vault, agents, backends, users_of
+
+    @operation("vault.put", right="vault:manage", writes=True)
+    async def put(
+        self,
+        caller: Principal,
+        name: str,
+        value: PipedText,
+        *,
+        project: Label | None = None,
+        agent: Label | None = None,
+        variable: bool | None = None,
+    ) -> Secret:
+        """Store a secret for everyone, one project or one agent, or replace its value.
+
+        Missions in its scope get it as the environment variable `name`, from their next turn. Switch
+        `variable` off for a key that only a profile, a gateway or an MCP server should use. The value is
+        never shown again, and reads as *** wherever it turns up.
+        """
+        name, scope, target = place = self._place(variable_name(name), project, agent)
+        self._require_in_no_setting(value := secret_value(value), name)
+        if variable is None:
+            variable = next((each.variable for each in self._vault.entries if each.place == place), True)
+        stamp = {"updated_by": caller.account, "updated_at": now()}
+        entry = Entry(name=name, scope=scope, target=target, value=value, variable=variable, **stamp)
+        await self._vault.put(entry)
+        return self._shown(entry, caller)
+
+    @operation("vault.list", right="vault:manage")
+    async def list_all(self, caller: Principal) -> list[Secret]:
+        """List the stored secrets and whom each is for, without their values."""
+        present = {each.id for each in self._agents.all()}
+        entries = [each for each in self._vault.entries if each.scope != "agent" or each.target in present]
+        return [self._shown(each, caller) for each in sorted(entries, key=lambda each: each.place)]
+
+    @operation("vault.rm", right="vault:manage", writes=True)
+    async def remove(
+        self, caller: Principal, name: str, *, project: Label | None = None, agent: Label | None = None
+    ) -> None:
+        """Remove a secret: everyone's, or that of one project or agent."""
+        place = self._place(name.strip(), project, agent)
+        if all(each.place != place for each in self._vault.entries):
+            raise TimonError(
+                "not_found",
+                f"There is no secret {name!r} for {project or agent or 'everyone'}. "
+                "`timon vault list` shows each with its project or agent.",
+            )
+        await self._vault.remove(place)
+
+    def _place(self, name: str, project: str | None, agent: str | None) -> Place:
+        if project is not None and agent is not None:
+            raise TimonError("invalid", "A secret is for a project or for an agent. Give one of the two.")
+        if agent is not None:
+            return name, "agent", self._agents.named(agent).id
+        if project is not None and not project.strip():
+            raise TimonError("invalid", "The project's name is empty. Leave it out to mean everyone.")
+        scope: SecretScope = "project" if project else "all"
+        return name, scope, (project or "").strip().lower()
+
+    def _require_in_no_setting(self, value: str, name: str) -> None:
+        """Masked, such a setting would come to mean something else."""
+        trial = Masker()
+        trial.hide(name, [value])
+        holders = {
+            "the secret's own name": name,
+            **{f"agent {each.name}": each.model_dump(exclude={"description"}) for each in self._agents.all()},
+            **{f"backend {each.name}": [each.name, each.command] for each in self._backends.describe_all()},
+        }
+        for holder, settings in holders.items():
+            if trial.within(settings) != settings:
+                raise TimonError(
+                    "conflict",
+                    f"This value is part of {holder}, which masking would break. Take it out there first.",
+                )
+
+    def _shown(self, entry: Entry, caller: Principal) -> Secret:
+        target = self._agents.with_id(entry.target).name if entry.scope == "agent" else entry.target or None
+        return Secret(
+            **entry.model_dump(exclude={"value", "target"}),
+            target=target,
+            used_by=self._users_of(entry.name, caller.account),
+        )
