@@ -12,6 +12,7 @@ from .daemon import daemon, doctor, lab
 from .generated import add_operations
 from .prompt import prompt
 from .skills import skill
+from .vault import vault
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -20,7 +21,7 @@ def timon() -> None:
     """Run coding agents from JupyterLab, notebooks and the terminal. Start with `timon lab`."""
 
 
-for written_by_hand in (lab, daemon, doctor, spawn, send, prompt, skill):
+for written_by_hand in (lab, daemon, doctor, spawn, send, prompt, skill, vault):
     timon.add_command(written_by_hand)
 add_operations(timon)
 

@@ -1,11 +1,13 @@
 """The prompts that missions were given."""
 
 import asyncio
-from pathlib import Path
+from contextlib import suppress
 
 from timon_lab.daemon.store.database import Store
 from timon_lab.daemon.vault.safe import Vault
-from timon_lab.home import Home, write_atomically
+from timon_lab.daemon.vault.sealed import SealedFile
+from timon_lab.home import Home
+from timon_lab.model.errors import TimonError
 
 from .items import prompt_text, shown
 from .kept import BuiltPrompt, select_items, select_prints
@@ -23,16 +25,15 @@ class PromptArchive:
         return BuiltPrompt(text, await asyncio.to_thread(shown, items, self._vault.mask), prints)
 
     async def keep_in_clear(self, mission_id: str, prompt: BuiltPrompt) -> None:
-        """The database holds no vault value, so a prompt with one is also kept in a private file."""
+        """The database holds no vault value, so a prompt with one is also kept in an encrypted file."""
         if prompt.text != prompt_text(prompt.items):
-            await asyncio.to_thread(write_atomically, self._file(mission_id), prompt.text)
+            await asyncio.to_thread(self._file(mission_id).write, prompt.text.encode())
 
     async def in_clear(self, mission_id: str) -> str | None:
-        try:
-            return (await asyncio.to_thread(self._file(mission_id).read_bytes)).decode()
-        except FileNotFoundError:
-            return None
+        with suppress(TimonError):  # The vault was replaced, and its values are gone with it.
+            if text := await asyncio.to_thread(self._file(mission_id).read):
+                return text.decode()
+        return None
 
-    def _file(self, mission_id: str) -> Path:
-        # Jupyter serves no hidden file.
-        return self._home.mission(mission_id) / ".prompt.md"
+    def _file(self, mission_id: str) -> SealedFile:
+        return self._vault.sealed(self._home.mission(mission_id) / ".prompt")

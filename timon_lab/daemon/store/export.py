@@ -10,6 +10,7 @@ from timon_lab.model.errors import TimonError
 from timon_lab.model.system import ExportedView
 
 from .database import Connection
+from .masked import masked_batch
 from .view_parts import View
 from .views import VIEWS
 
@@ -67,7 +68,7 @@ def _write(cursor: Connection, view: View, path: Path, require_open: Callable[[]
         with ParquetWriter(file, schema, compression="zstd") as writer:
             for batch in reader:
                 require_open()
-                group.append(batch)
+                group.append(masked_batch(batch))
                 rows, size = rows + batch.num_rows, size + batch.nbytes
                 if size >= ROW_GROUP_BYTES:
                     writer.write_table(pyarrow.Table.from_batches(group, schema))

@@ -18,6 +18,7 @@ from timon_lab.model.system import ExportedView, Table
 
 from .database import Connection, Store
 from .export import export_views
+from .masked import masked_batch
 from .sql_gate import require_public_read
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def _collect(cursor: Connection, query: str, params: Parameters, limit: int) -> 
     reader = cursor.sql(query, params=params).to_arrow_reader(2048)
     batches, size = [], 0
     for batch in reader:
-        batches.append(batch)
+        batches.append(masked_batch(batch))
         if (size := size + batch.nbytes) > limit:
             raise TimonError("quota", f"The result is over {limit / 1e6:g} MB. Select fewer rows or columns.")
     return pyarrow.Table.from_batches(batches, reader.schema)
