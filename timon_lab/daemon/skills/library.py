@@ -91,6 +91,9 @@ class Skills(Belongings):
     def rulings(self, agent: Agent) -> dict[str, Ruling]:
         return resolve(self.attachments.all, agent_places(agent))
 
+    def target_of(self, place: Place) -> str | None:
+        return self.agents.with_id(place.target).name if place.scope == "agent" else place.target or None
+
     def given(
         self,
         rulings: Mapping[str, Ruling],

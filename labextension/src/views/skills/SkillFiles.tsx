@@ -2,7 +2,7 @@ import { useCallback, useState } from 'react';
 
 import type { SkillFile } from '../../api/generated';
 import { Button, Icon } from '../common/buttons';
-import { useLive } from '../common/hooks';
+import { useKept, useLive } from '../common/hooks';
 import { useLacking } from '../common/rights';
 import { Loading, Problem } from '../common/states';
 import { TextEditor } from '../common/TextEditor';
@@ -24,7 +24,6 @@ export function SkillFiles({
   const { client, host } = useServices();
   const lacking = useLacking('skills:manage');
   const [name, setName] = useState(MAIN);
-  const [others, setOthers] = useState<string[]>([]);
   /** The file as it was when the edit began, or `true` until it has been read. */
   const [editing, setEditing] = useState<SkillFile | boolean>(startEditing);
   const { value: file, error } = useLive(
@@ -32,7 +31,7 @@ export function SkillFiles({
     'skills',
     'vault'
   );
-  if (file && file.files !== others) setOthers(file.files);
+  const others = useKept(file?.files) ?? [];
   if (file && editing === true) setEditing(file);
   const began = typeof editing === 'object' ? editing : undefined;
   const overtaken = began && file && file.revision !== began.revision;

@@ -3,7 +3,7 @@ import { useCallback, useState } from 'react';
 import type { Agent, SkillPlan } from '../../api/generated';
 import { asArguments } from '../agents/settings';
 import { type TabProps, usePendingSave } from '../agents/tab';
-import { useLive } from '../common/hooks';
+import { useKept, useLive } from '../common/hooks';
 import { useServices } from '../services';
 import type { Mode } from './wording';
 
@@ -26,19 +26,18 @@ export function useSkillForm({ agent, settings }: TabProps): SkillForm {
   // Only what the user changed, so that a save does not undo a change made elsewhere.
   const [changes, setChanges] = useState(new Map<string, Choice>());
   const name = agent?.name ?? null;
-  const { backend, project, role, skill_delivery, denied_tools: denied } = settings;
+  const { backend, profile, project, role, skill_delivery, denied_tools: denied } = settings;
   const load = useCallback(async () => {
     const { denied_tools } = asArguments({ denied_tools: denied });
-    const form = { agent: name, backend, project, role, skill_delivery, denied_tools };
+    const form = { agent: name, backend, profile, project, role, skill_delivery, denied_tools };
     const [plan, attachments] = await Promise.all([
       client.call('skill.plan', { ...form, skills: Object.fromEntries(changes) }),
       name ? client.call('skill.attachment.list', { scope: 'agent', target: name }) : []
     ]);
     return { plan, saved: new Map(attachments.map(each => [each.skill, each.mode])) };
-  }, [client, name, backend, project, role, skill_delivery, denied, changes]);
-  const { value, error, reload } = useLive(load, 'skills', 'vault');
-  const [last, setLast] = useState(value);
-  if (value && value !== last) setLast(value);
+  }, [client, name, backend, profile, project, role, skill_delivery, denied, changes]);
+  const { value, error, reload } = useLive(load, 'skills', 'vault', 'profiles', 'docs', 'roles', 'memory');
+  const last = useKept(value);
 
   const save = useCallback(
     async (savedAgent: Agent) => {
