@@ -18,12 +18,15 @@ from timon_lab.home import Home
 
 FEW, MANY = 100, 1_000
 LARGEST_RATIO = 10
-SKILL = """---
+SKILL = (
+    """---
 name: {name}
 description: Checks part {name} of the accounts against the bank's records. Use when closing a month or a year.
 allowed-tools: Bash(git log:*) Read
 ---
-""" + "Compare each entry with its receipt, and note every difference.\n" * 60
+"""
+    + "Compare each entry with its receipt, and note every difference.\n" * 60
+)
 
 
 class Library:

@@ -6,7 +6,7 @@ import { useLive, useTask } from '../common/hooks';
 import { useLacking } from '../common/rights';
 import { Loading, Problem } from '../common/states';
 import { attempt, useCatalogue, useServices } from '../services';
-import { type Mode, MODE_LABELS, reach } from './wording';
+import { type Mode, MODE_LABELS, MODE_STATES, reach } from './wording';
 
 type Scope = SkillAttachment['scope'];
 type Place = Pick<SkillAttachment, 'scope' | 'target'>;
@@ -176,7 +176,7 @@ function Recipients({ recipients }: { recipients: SkillRecipient[] }) {
               each.agent
             )}{' '}
             <span className="timon-hint">
-              {{ catalogue: 'in its catalogue', import: 'imported', exclude: 'excluded' }[each.mode]}, by{' '}
+              {MODE_STATES[each.mode]}, by{' '}
               {each.scope === 'agent' ? 'its own attachment' : `the attachment to ${reach(each)}`}
             </span>
           </li>

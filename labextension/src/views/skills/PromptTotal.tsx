@@ -31,10 +31,12 @@ export function PromptTotal({ agent, settings, plan }: TabProps & { plan: SkillP
   const reads = plan.skills.reduce((sum, skill) => sum + (skill.read_tokens ?? 0), 0);
   return (
     <div className="timon-skill-total" role="status" aria-label="Weight of the prompt">
-      <strong>Whole prompt {error ? 'unknown' : rest === undefined ? '…' : tokens(rest + plan.tokens)}</strong>
+      <strong>
+        Whole prompt {error ? 'unknown' : rest === undefined ? '…' : tokens(rest + plan.tokens)}
+      </strong>
       <p className="timon-hint">
-        Skills make up {tokens(plan.tokens)}.{reads > 0 && ` Reading the whole catalogue adds ${tokens(reads)}.`}{' '}
-        {error ?? ESTIMATED}
+        Skills make up {tokens(plan.tokens)}.
+        {reads > 0 && ` Reading the whole catalogue adds ${tokens(reads)}.`} {error ?? ESTIMATED}
       </p>
     </div>
   );

@@ -63,6 +63,13 @@ function Sections({
     <>
       <PromptTotal {...tab} plan={plan} />
       <Problem message={form.error} />
+      <SelectField
+        label="Delivery"
+        value={settings.skill_delivery}
+        options={DELIVERIES}
+        hint={plan.note ?? 'The agent reads a catalogue skill with `skill_get`.'}
+        onChange={skill_delivery => change({ skill_delivery })}
+      />
       {plan.cancelled.length > 0 && (
         <p className="timon-skill-warning" role="status">
           Checked, but cancelled by an exclusion for this agent: {plan.cancelled.join(', ')}.
@@ -92,13 +99,6 @@ function Sections({
           </ul>
         </section>
       )}
-      <SelectField
-        label="Delivery"
-        value={settings.skill_delivery}
-        options={DELIVERIES}
-        hint={plan.note ?? 'The agent reads a catalogue skill with `skill_get`.'}
-        onChange={skill_delivery => change({ skill_delivery })}
-      />
     </>
   );
 }
@@ -141,7 +141,7 @@ function OwnSkills({ context, plan }: { context: RowContext; plan: SkillPlan }) 
           onKeyDown={event => event.key === 'Enter' && event.preventDefault()}
         />
       )}
-      <ul>
+      <ul className="timon-skill-offer">
         {shown.map(id => (
           <OwnRow key={id} id={id} {...context} />
         ))}

@@ -4,7 +4,7 @@ import { Problem } from '../common/states';
 import { attempt, useServices } from '../services';
 import { AllowedTools } from './facts';
 import type { SkillForm } from './useSkillForm';
-import { MODE_LABELS, reach, tokens } from './wording';
+import { MODE_LABELS, MODE_STATES, reach, tokens } from './wording';
 
 export interface RowContext {
   /** Undefined until it is saved. */
@@ -89,7 +89,7 @@ export function InheritedRow({ ruling, ...context }: RowContext & { ruling: Reso
       <div className="timon-actions">
         <SkillLink id={id} title="See who receives it" />
         <span className="timon-badge">
-          {mode === 'exclude' ? 'excluded for' : `${mode}, from`} {reach(ruling)}
+          {MODE_STATES[mode]} for {reach(ruling)}
         </span>
       </div>
       <Description skill={context.skills.get(id)} />
@@ -117,7 +117,7 @@ export function SystemRow({ skill }: { skill: WeighedSkill }) {
     <li className="timon-skill-row" aria-label={skill.id}>
       <div className="timon-actions">
         <SkillLink id={skill.id} title="Read it" />
-        <span className="timon-badge">import</span>
+        <span className="timon-badge">imported</span>
       </div>
       <p className="timon-hint">{skill.note}</p>
       <Weight skill={skill} />

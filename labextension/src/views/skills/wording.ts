@@ -9,6 +9,12 @@ export const MODE_LABELS: Record<Mode, string> = {
   exclude: 'Exclude'
 };
 
+export const MODE_STATES: Record<Mode, string> = {
+  catalogue: 'in the catalogue',
+  import: 'imported',
+  exclude: 'excluded'
+};
+
 export const ESTIMATED = 'Token counts are estimates, made offline.';
 
 export function tokens(count: number): string {
