@@ -1,3 +1,16 @@
-from .parts import Groups
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.memory.operations import MemoryOperations
+from timon_lab.daemon.missions.judge import OwnToolJudge
+from timon_lab.model.agents import PermissionMode
 
-GROUPS: Groups = {}
+from .parts import Groups, Parts
+
+
+def _memory(parts: Parts) -> MemoryOperations:
+    async def mode_of(caller: Principal) -> PermissionMode:
+        return (await parts.missions.conversation(caller.mission_id or "")).mission.permission_mode
+
+    return MemoryOperations(parts.around.memory, parts.around.agents, OwnToolJudge(parts.missions), mode_of)
+
+
+GROUPS: Groups = {MemoryOperations: _memory}
