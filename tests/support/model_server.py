@@ -3,6 +3,7 @@
     with ModelServer() as model:
         model.script(Call("Bash", {"command": "ls"}), Say("Two files."))
 
+It is also a gateway's endpoint: `lab.backends.add_gateway("local", model.url)`.
 Each request of the conversation takes the next step. Side requests, such as for a title, take none.
 """
 
@@ -17,6 +18,7 @@ from .model_server_formats import FORMATS, HOLD, TOKENS, Reply, Tool, offered_to
 
 __all__ = ["TOKENS", "Call", "Fail", "Gate", "ModelServer", "Say"]
 
+MODELS = ("small", "large")
 TITLE_REQUEST = "generate a very short title"
 
 
@@ -75,6 +77,10 @@ class ModelRequest:
     def tools(self) -> list[Tool]:
         return offered_tools(self.body)
 
+    @property
+    def from_gateway(self) -> bool:
+        return self.headers.get("user-agent", "").startswith("python-httpx")
+
     def tool(self, name: str) -> Tool | None:
         exact = [tool for tool in self.tools if tool.name == name]
         prefixed = [tool for tool in self.tools if tool.name.endswith((f"_{name}", f"-{name}"))]
@@ -110,7 +116,7 @@ class ModelServer(ThreadingHTTPServer):
             self.requests = []
 
     def step_for(self, request: ModelRequest) -> Step:
-        if not request.tools or TITLE_REQUEST in request.text:
+        if not (request.tools or request.from_gateway) or TITLE_REQUEST in request.text:
             return Say("A title")
         with self._lock:
             self.requests.append(request)
@@ -139,7 +145,9 @@ class _Handler(BaseHTTPRequestHandler):
     server: ModelServer
 
     def do_GET(self) -> None:
-        self._send_json(404, {"error": {"message": "Not scripted."}})
+        if self.path == "/v1/models" and self.headers.get("User-Agent", "").startswith("python-httpx"):
+            return self._send_json(200, {"data": [{"id": each} for each in MODELS]})
+        return self._send_json(404, {"error": {"message": "Not scripted."}})
 
     def do_POST(self) -> None:
         body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")

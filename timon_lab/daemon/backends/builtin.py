@@ -10,9 +10,10 @@ from .profiles.codex import Codex
 from .profiles.copilot import Copilot
 from .profiles.gemini import Gemini
 from .profiles.opencode import Opencode
+from .profiles.opencode_providers import Gateways
 
 
-def builtin_drivers(home: Home) -> dict[str, ManagedDriver]:
+def builtin_drivers(home: Home, gateways: Gateways = tuple) -> dict[str, ManagedDriver]:
     """In order of preference for a new agent."""
-    profiles = (Codex, Opencode, Copilot, Gemini, Demo)
-    return {"claude": ClaudeDriver(), **{each.name: AcpDriver(each(home)) for each in profiles}}
+    profiles = (Codex(home), Opencode(home, gateways), Copilot(home), Gemini(home), Demo(home))
+    return {"claude": ClaudeDriver(), **{each.name: AcpDriver(each) for each in profiles}}

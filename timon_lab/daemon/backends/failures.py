@@ -28,20 +28,18 @@ def typed_as(program: str, own_copy: Path) -> str:
     return program if shutil.which(program) or not own_copy.exists() else shlex.quote(str(own_copy))
 
 
-def _quoted(said: str) -> str:
+def quoted(said: str) -> str:
     return masker.text(said)[:SHOWN_CHARACTERS]
 
 
 def not_signed_in(title: str, fix: str, said: str = "") -> Interrupted:
-    quoted = f" It said: {_quoted(said)}" if said else ""
-    return Interrupted("not_signed_in", f"{title} is not signed in. {fix}{quoted}")
+    its_words = f" It said: {quoted(said)}" if said else ""
+    return Interrupted("not_signed_in", f"{title} is not signed in. {fix}{its_words}")
 
 
 def usage_limit(title: str, said: str) -> Interrupted:
     advice = "Send a message to go on once it has lifted."
-    return Interrupted(
-        "usage_limit", f"{title} has reached a usage limit. {advice} It said: {_quoted(said)}"
-    )
+    return Interrupted("usage_limit", f"{title} has reached a usage limit. {advice} It said: {quoted(said)}")
 
 
 def model_failure(title: str, sign_in_fix: str, said: str) -> Interrupted:
@@ -49,7 +47,7 @@ def model_failure(title: str, sign_in_fix: str, said: str) -> Interrupted:
         return not_signed_in(title, sign_in_fix, said)
     if USAGE_LIMIT.search(said):
         return usage_limit(title, said)
-    return Interrupted("model_error", f"{title} got no answer from its model: {_quoted(said)}")
+    return Interrupted("model_error", f"{title} got no answer from its model: {quoted(said)}")
 
 
 def crashed(what_happened: str, stderr: str) -> Interrupted:

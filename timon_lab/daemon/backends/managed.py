@@ -12,7 +12,7 @@ from .contract import Driver, Launch
 class Inspection:
     """What a CLI says of itself once started, without calling a model."""
 
-    version: str
+    version: str | None
     sign_in: str | None
     """What is known of the sign-in. None if the CLI has no credentials."""
 

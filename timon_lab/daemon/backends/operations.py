@@ -1,7 +1,13 @@
+from typing import Annotated
+
+from pydantic import Field
+
+from timon_lab.daemon.core.arguments import Label
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.backends import Backend, Check, Model
 
+from .gateway.endpoint import Endpoint, base_url
 from .registry import Backends
 
 
@@ -22,6 +28,28 @@ class BackendOperations:
         in the agent's folder, once for each mission.
         """
         return await self._backends.add(name, command)
+
+    @operation("backend.add_gateway", right="agents:privileged-config", writes=True)
+    async def add_gateway(
+        self,
+        caller: Principal,
+        name: str,
+        url: Annotated[str, Field(max_length=1000)],
+        *,
+        secret: Label | None = None,
+        models: list[Label] | None = None,
+        opencode: bool = False,
+    ) -> Backend:
+        """Register an OpenAI-compatible chat endpoint, such as Ollama or vLLM, as a backend.
+
+        It has neither Timon's tools nor files. With `opencode` it is also a provider of opencode, which
+        gives its models both, as NAME/MODEL. `secret` names its key in the vault. The endpoint is asked
+        for its models, unless `models` names them; the first is the default.
+        """
+        named = [each.strip() for each in models or [] if each.strip()]
+        return await self._backends.add_gateway(
+            Endpoint(name, base_url(url), named, not named, (secret or "").strip() or None, opencode)
+        )
 
     @operation("backend.remove", right="agents:privileged-config", writes=True)
     async def remove(self, caller: Principal, name: str) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import shutil
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from timon_lab.daemon.core.clock import new_id
@@ -34,7 +34,7 @@ async def probe_launch(home: Home) -> AsyncIterator[Launch]:
         await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
 
 
-async def check_driver(home: Home, driver: ManagedDriver) -> list[Check]:
+async def check_driver(home: Home, driver: ManagedDriver, adapt: Callable[[Launch], Launch]) -> list[Check]:
     backend = driver.describe()
     name, sign_in = backend.name, f"{backend.name} sign-in"
     if not backend.installed:
@@ -44,11 +44,12 @@ async def check_driver(home: Home, driver: ManagedDriver) -> list[Check]:
         ]
     try:
         async with probe_launch(home) as launch:
-            found = await driver.inspect(launch)
+            found = await driver.inspect(adapt(launch))
     except Interrupted as failure:
         fix = f"Run `timon backend install {name}`." if backend.installable else "Fix what it reports."
         return [Check(name=name, status="failed", detail=failure.detail, fix=fix)]
-    checks = [Check(name=name, status="ok", detail=f"{backend.title}, version {found.version}")]
+    version = f", version {found.version}" if found.version else ""
+    checks = [Check(name=name, status="ok", detail=backend.title + version)]
     if found.sign_in is None:
         checks.append(Check(name=sign_in, status="failed", detail="Not signed in.", fix=driver.sign_in_fix))
     elif backend.capabilities.has_model:

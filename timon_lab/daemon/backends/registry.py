@@ -4,11 +4,12 @@ import asyncio
 import re
 import shutil
 from collections.abc import Coroutine
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from timon_lab.daemon.core.events import EventStream
-from timon_lab.daemon.store.database import Store
+from timon_lab.daemon.store.database import Row, Store, insert
 from timon_lab.home import Home
 from timon_lab.model.backends import Backend, Check, Model
 from timon_lab.model.errors import TimonError
@@ -16,10 +17,15 @@ from timon_lab.model.events import ChangedEvent
 
 from .acp.driver import AcpDriver
 from .builtin import builtin_drivers
+from .contract import Interrupted, Launch
+from .credentials import GATEWAY, SIGN_INS, Credential, SignIn
+from .gateway.driver import GatewayDriver
+from .gateway.endpoint import Endpoint, KeyLookup
 from .managed import ManagedDriver
 from .model_cache import ModelCache
 from .probes import check_driver
 from .profiles.custom import Custom
+from .profiles.opencode import Opencode
 
 T = TypeVar("T")
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
@@ -30,7 +36,9 @@ class Backends:
         self._home = home
         self._store = store
         self._events = events
-        self._drivers = builtin_drivers(home)
+        self._drivers = builtin_drivers(home, self._opencode_gateways)
+        self.key_named: KeyLookup = lambda name: None
+        """Finds a gateway's key, once the vault is there."""
         self._models = ModelCache(home)
         self._changing = asyncio.Lock()
         self._running: set[asyncio.Task[Any]] = set()
@@ -38,6 +46,8 @@ class Backends:
     async def load(self) -> None:
         for row in await self._store.rows("SELECT name, command FROM store.backends ORDER BY name"):
             self._drivers[row["name"]] = AcpDriver(Custom(self._home, row["name"], row["command"]))
+        for row in await self._store.rows("FROM store.gateways ORDER BY name"):
+            self._drivers[row["name"]] = self._gateway(Endpoint(**row))
 
     def get(self, name: str) -> ManagedDriver:
         if name not in self._drivers:
@@ -53,21 +63,37 @@ class Backends:
             self.describe_all(), key=lambda each: (not each.installed, not each.capabilities.has_model)
         ).name
 
+    @property
+    def gateways(self) -> list[Endpoint]:
+        return [each.endpoint for each in list(self._drivers.values()) if isinstance(each, GatewayDriver)]
+
+    def sign_in(self, name: str) -> SignIn:
+        return GATEWAY if isinstance(self.get(name), GatewayDriver) else SIGN_INS.get(name, SignIn())
+
     async def add(self, name: str, command: list[str]) -> Backend:
-        if not NAME.fullmatch(name):
-            raise TimonError(
-                "invalid", f"{name!r} cannot name a backend. Use up to 64 lowercase letters, digits, - and _."
-            )
+        self._require_free(name)
         _require_runnable(command)
-        async with self._changing:
-            if name in self._drivers:
-                raise TimonError(
-                    "conflict", f"There is a backend named {name!r} already. Choose another name."
-                )
-            await self._store.execute("INSERT INTO store.backends VALUES (?, ?)", [name, command])
-            self._drivers[name] = AcpDriver(Custom(self._home, name, command))
-        await self._changed(name)
-        return self.get(name).describe()
+        driver = AcpDriver(Custom(self._home, name, command))
+        return await self._register(driver, "backends", {"name": name, "command": command})
+
+    async def add_gateway(self, endpoint: Endpoint) -> Backend:
+        """With no models, it is asked for them."""
+        self._require_free(endpoint.name)
+        if endpoint.secret and not self.key_named(endpoint.secret):
+            raise TimonError(
+                "not_found",
+                "`secret` must name a secret that the vault holds for everyone. "
+                "Store the key first, with `timon vault put NAME --no-variable`.",
+            )
+        if not endpoint.models:
+            by_hand = "If it has no list of models, name them with `--models`."
+            try:
+                endpoint = replace(endpoint, models=await self._gateway(endpoint).ask_models())
+            except Interrupted as failure:
+                raise TimonError("unavailable", f"{failure.detail} {by_hand}") from None
+            if not endpoint.models:
+                raise TimonError("unavailable", f"{endpoint.url} lists no model. Load one first. {by_hand}")
+        return await self._register(self._gateway(endpoint), "gateways", asdict(endpoint))
 
     async def remove(self, name: str) -> None:
         async with self._changing:
@@ -75,16 +101,16 @@ class Backends:
                 raise TimonError(
                     "invalid", f"{name} ships with Timon. Only a backend you added can be removed."
                 )
-            await self._store.execute("DELETE FROM store.backends WHERE name = ?", [name])
-            del self._drivers[name]
-        await self._changed(name)
+            table = "gateways" if isinstance(self.get(name), GatewayDriver) else "backends"
+            await self._store.execute(f"DELETE FROM store.{table} WHERE name = ?", [name])
+            await self._changed(self._drivers.pop(name))
 
     async def install(self, name: str) -> Backend:
         driver = self.get(name)
 
         async def install_and_announce() -> None:
             await driver.install()
-            await self._changed(name)
+            await self._changed(driver)
 
         await self._until_closed(install_and_announce())
         return driver.describe()
@@ -92,8 +118,14 @@ class Backends:
     async def models(self, name: str, *, refresh: bool = False) -> list[Model]:
         return await self._until_closed(self._models.models(self.get(name), refresh=refresh))
 
-    async def check(self, name: str) -> list[Check]:
-        return await self._until_closed(check_driver(self._home, self.get(name)))
+    async def check(
+        self, name: str, credential: Credential | None = None, model: str | None = None
+    ) -> list[Check]:
+        def signed_in(launch: Launch) -> Launch:
+            environment = self.sign_in(name).environment(launch.environment, credential)
+            return replace(launch, environment=environment, model=model)
+
+        return await self._until_closed(check_driver(self._home, self.get(name), signed_in))
 
     async def checks(self) -> list[Check]:
         found = await asyncio.gather(*map(self.check, self._drivers))
@@ -104,8 +136,32 @@ class Backends:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
 
-    async def _changed(self, name: str) -> None:
-        await self._models.forget(name)
+    def _gateway(self, endpoint: Endpoint) -> GatewayDriver:
+        return GatewayDriver(endpoint, self.key_named)
+
+    def _opencode_gateways(self) -> list[tuple[Endpoint, KeyLookup]]:
+        return [(each, self.key_named) for each in self.gateways if each.opencode]
+
+    def _require_free(self, name: str) -> None:
+        if not NAME.fullmatch(name):
+            raise TimonError(
+                "invalid", f"{name!r} cannot name a backend. Use up to 64 lowercase letters, digits, - and _."
+            )
+        if name in self._drivers:
+            raise TimonError("conflict", f"There is a backend named {name!r} already. Choose another name.")
+
+    async def _register(self, driver: ManagedDriver, table: str, row: Row) -> Backend:
+        async with self._changing:
+            self._require_free(row["name"])
+            await self._store.write(lambda connection: insert(connection, table, [row]))
+            self._drivers[row["name"]] = driver
+        await self._changed(driver)
+        return driver.describe()
+
+    async def _changed(self, driver: ManagedDriver) -> None:
+        await self._models.forget(driver.describe().name)
+        if isinstance(driver, GatewayDriver) and driver.endpoint.opencode:
+            await self._models.forget(Opencode.name)
         self._events.publish(ChangedEvent(topic="backends"))
 
     async def _until_closed(self, work: Coroutine[Any, Any, T]) -> T:

@@ -14,7 +14,7 @@ PASSED_ON = ("ask.", "function.call", "client.next_calls", "notebook.")
 # Stored masked, these would name something else, or make a rule match more.
 EXACT = frozenset(
     {"name", "new_name", "id", "label", "file", "cwd", "folder", "command", "url", "role", "project"}
-    | {"model", "thinking", "allowed_tools", "denied_tools", "secret", "variable"}
+    | {"model", "models", "thinking", "allowed_tools", "denied_tools", "secret", "variable"}
 )
 
 

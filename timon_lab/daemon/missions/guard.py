@@ -34,13 +34,7 @@ class Guard:
 
     def start_turn(self, place: Place) -> None:
         """Raises `Interrupted` if a budget has no room for it."""
-        backend = self._around.backends.get(self._journal.mission.backend).describe()
-        blind = backend.capabilities.has_model and not backend.capabilities.cost
-        for gauge in self._gauges():
-            if blind and gauge.counts_only_money:
-                why = f"{backend.title} reports no cost, so {gauge.title} cannot hold it."
-                raise Interrupted("budget", f"{why} Give that budget a limit in tokens too.")
-        if overrun := self.overrun(MEASURES):
+        if overrun := self.unmeasured(self._journal.mission.backend) or self.overrun(MEASURES):
             raise overrun
         self._runs += 1
         self._around.ledger.charge(self._journal.mission, Spent(runs=1))
@@ -58,6 +52,15 @@ class Guard:
                 self._warn_once(
                     gauge, "unpriced", f"No cost was reported, so {gauge.title} misses this turn."
                 )
+
+    def unmeasured(self, backend_name: str) -> Interrupted | None:
+        backend = self._around.backends.get(backend_name).describe()
+        blind = backend.capabilities.has_model and not backend.capabilities.cost
+        for gauge in self._gauges():
+            if blind and gauge.counts_only_money:
+                why = f"{backend.title} reports no cost, so {gauge.title} cannot hold it."
+                return Interrupted("budget", f"{why} Give that budget a limit in tokens too.")
+        return None
 
     def overrun(self, measures: tuple[Measure, ...] = SPENDING) -> Interrupted | None:
         refusals = filter(None, (gauge.refusal(measures) for gauge in self._gauges()))

@@ -13,6 +13,7 @@ from timon_lab.daemon.backends.contract import (
     Session,
     ToolServer,
 )
+from timon_lab.daemon.backends.credentials import Credential
 from timon_lab.daemon.core.masking import masker
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.processes import agent_environment, end_processes
@@ -47,8 +48,12 @@ class AgentProcess:
         # A CLI lists its tools once, as it starts.
         tools = [each.model_dump(exclude={"fingerprint"}) for each in offer.functions], offer.kernel
         secrets = self._around.vault.environment(agent)
+        credential = self._around.profiles.credential(mission.profile, mission.backend, agent, mission.owner)
         settings = (
             secrets,
+            credential,
+            mission.backend,
+            mission.profile,
             mission.model,
             mission.thinking,
             denied,
@@ -59,7 +64,7 @@ class AgentProcess:
             if self.session is not None and self.session.alive and self._launched_with == settings:
                 return self.session, self.session.id == resume
             await self._end()
-            self.session, resumed = await self._open(mission, denied, resume, secrets)
+            self.session, resumed = await self._open(mission, denied, resume, secrets, credential)
             self._launched_with = settings
             return self.session, resumed
 
@@ -87,7 +92,12 @@ class AgentProcess:
         self._token = None
 
     async def _open(
-        self, mission: Mission, denied: tuple[ToolRule, ...], resume: str | None, secrets: dict[str, str]
+        self,
+        mission: Mission,
+        denied: tuple[ToolRule, ...],
+        resume: str | None,
+        secrets: dict[str, str],
+        credential: Credential | None,
     ) -> tuple[Session, bool]:
         around = self._around
         if not Path(mission.cwd).is_dir():
@@ -99,14 +109,17 @@ class AgentProcess:
         agent = Principal.user(mission.owner).as_agent(mission.agent, mission.agent_id, mission.id)
         self._token = token = around.tokens.issue(agent)
         # The process keeps its values, even if the vault lets go of them.
-        masker.hide(mission.id, secrets.values())
+        masker.hide(
+            mission.id, [*secrets.values(), *([credential.key] if credential and credential.key else [])]
+        )
         scratch, state = around.home.scratch(mission.id), around.home.backend_state(mission.id)
         for folder in (scratch, state):
             folder.mkdir(parents=True, exist_ok=True)
         own = {"TIMON_URL": around.url, "TIMON_TOKEN": token, "TIMON_SCRATCH": str(scratch)}
+        inherited = agent_environment(around.home, mission.id, os.environ | secrets)
         launch = Launch(
             cwd=Path(mission.cwd),
-            environment=agent_environment(around.home, mission.id, os.environ | secrets) | own,
+            environment=around.backends.sign_in(mission.backend).environment(inherited, credential) | own,
             state_folder=state,
             system_prompt=self._system_prompt,
             tool_servers=tuple(

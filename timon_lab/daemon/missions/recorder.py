@@ -57,15 +57,19 @@ class Recorder:
 
     def message(self, message: Message) -> None:
         """A turn can hold several messages, and a session counts usage from the latest."""
-        self._before = total(self.turn, Usage()), total(self._journal.mission, Usage())
+        self._count_afresh()
         fields = {name: getattr(message, name) for name in ("text", "sender", "attachments", "appendix")}
         self._journal.put(UserPart(**self._place(), **fields))
 
+    def hand_over(self, notice: str) -> None:
+        """The turn goes on in another session."""
+        self._end_tools()
+        self._count_afresh()
+        self._change_turn(model=self._journal.mission.model)
+        self.notice(notice, warning=True)
+
     def end(self, interruption: Interrupted | None) -> None:
-        for part in self._tools.values():
-            if part.call.status == "running":
-                self._put_tool(part, part.call.model_copy(update={"status": "cancelled"}))
-        self._tools = {}
+        self._end_tools()
         self._change_turn(
             state="interrupted" if interruption else "done",
             reason=interruption and interruption.reason,
@@ -129,6 +133,15 @@ class Recorder:
             self._denied.add(call.id)
             self._put_tool(part, part.call)
         return decision
+
+    def _count_afresh(self) -> None:
+        self._before = total(self.turn, Usage()), total(self._journal.mission, Usage())
+
+    def _end_tools(self) -> None:
+        for part in self._tools.values():
+            if part.call.status == "running":
+                self._put_tool(part, part.call.model_copy(update={"status": "cancelled"}))
+        self._tools = {}
 
     def _put_tool(self, part: ToolPart, call: ToolCall, whole_call: ToolCall | None = None) -> None:
         if call.id in self._denied:

@@ -17,6 +17,7 @@ from timon_lab.model.transcript import TextPart
 
 from .asking import LONG_PATIENCE_SECONDS, Audience
 from .cell_link import CellLink
+from .fallback import GO_ON, fallback_for
 from .guard import Guard
 from .journal import Journal
 from .messages import Message, recap
@@ -59,6 +60,7 @@ class RunningTurn:
         self.queue_goes_on = True
         self.ended = asyncio.Event()
         self._prompting: Session | None = None
+        self._cache_key = message.cache_key
         self.exchange = in_background(self._converse())
 
     async def ask_to_stop(self) -> None:
@@ -91,7 +93,7 @@ class RunningTurn:
 
     def keep_outcome(self) -> None:
         """For a turn that finished: saves its result, and its place in the cache."""
-        desk, key = self.desk, self.message.cache_key
+        desk, key = self.desk, self._cache_key
         turn = {"mission_id": self._journal.mission.id, "turn": self.number}
         results = [turn | {"value": json.dumps(desk.value), "problem": desk.problem}] if desk else []
         replies = [turn | {"key": key}] if key and (desk is None or desk.accepted) else []
@@ -115,14 +117,43 @@ class RunningTurn:
         agent = self._around.agents.with_id(journal.mission.agent_id)
         journal.change_mission(permission_mode=capped(agent.permission_mode, journal.mission.highest_mode))
         await journal.commit()
+        try:
+            await self._exchange(message.text + message.appendix)
+        except Interrupted as failure:
+            if self.halt is not None:
+                raise
+            await self._fall_back(failure)
+
+    async def _fall_back(self, failure: Interrupted) -> None:
+        journal, around, before = self._journal, self._around, self._journal.mission
+        profile = fallback_for(around, self._guard, before, failure)
+        self._prompting, self._cache_key = None, None
+        journal.set_session(None)
+        journal.change_mission(
+            **profile.model_dump(include={"backend", "model", "thinking"}),
+            profile=profile.name,
+            context_size=None,
+        )
+        old, new = (around.backends.get(each.backend).describe().title for each in (before, profile))
+        self._recorder.hand_over(
+            f"{old} has reached a usage limit, so this chat goes on with the fallback profile {profile.name} "
+            f"({', '.join(filter(None, [new, profile.model]))}), from its recorded history."
+        )
+        await journal.commit()
+        # The record has the message masked, and perhaps cut.
+        again = f"\n\nThat message was:\n\n{self.message.text}{self.message.appendix}"
+        await self._exchange(GO_ON.format(title=new) + again, with_this_turn=True)
+
+    async def _exchange(self, text: str, with_this_turn: bool = False) -> None:
+        journal, message = self._journal, self.message
         session, resumed = await self._process.ready(journal.mission, journal.session_id, message.offer)
-        history = "" if resumed else await self._history()
+        history = "" if resumed else await self._history(self.number + with_this_turn)
         if history and journal.session_id is not None:
             self._recorder.notice(STARTED_AFRESH)
         # A session is worth resuming only once it has been told the history.
         journal.set_session(None if history else session.id)
         self._prompting = session
-        await session.prompt(history + message.text + message.appendix, message.images)
+        await session.prompt(history + text, message.images)
         journal.set_session(session.id)
         while self.halt is None and (follow_up := await self._follow_up(session)) and self.halt is None:
             if overrun := self._guard.overrun():
@@ -142,10 +173,10 @@ class RunningTurn:
         reminder = await self.desk.read_answer(last.text if isinstance(last, TextPart) else "")
         return Message(reminder, "Timon") if reminder else None
 
-    async def _history(self) -> str:
-        if self.number == 1:
+    async def _history(self, before_turn: int) -> str:
+        if before_turn == 1:
             return ""
-        key = [self._journal.mission.id, self.number]
+        key = [self._journal.mission.id, before_turn]
         where = "mission_id = ? AND turn < ? AND kind IN ('user', 'text', 'tool')"
         return recap(await self._around.store.read(lambda db: select_parts(db, where, key, RECAP_PARTS)))
 

@@ -23,6 +23,7 @@ from ..config_files import (
     write_private,
 )
 from ..contract import Launch
+from ..credentials import has_profiles_key
 from ..denials import denied_commands, denied_tools_of, denies
 from ..npm import Package
 from ..tool_calls import mcp_call, shell_call
@@ -60,14 +61,19 @@ class Codex(Profile):
 
     def prepare(self, launch: Launch) -> Start:
         theirs, ours = user_folder(launch, "CODEX_HOME", ".codex"), launch.state_folder / "codex"
-        config = {
+        config: Json = {
             **only(_read_toml(theirs / "config.toml"), *PROVIDER_SETTINGS),
             "mcp_servers": _servers(launch),
             "features": FEATURES,
         }
-        write_private(ours / "config.toml", toml(config))
         for name in ("auth.json", ".env"):
             link(ours / name, theirs / name)
+        if has_profiles_key(launch.environment):
+            for name in ("auth.json", ".env"):
+                (ours / name).unlink(missing_ok=True)
+            config.pop("forced_login_method", None)
+            config["cli_auth_credentials_store"] = "ephemeral"
+        write_private(ours / "config.toml", toml(config))
         write_private(ours / "rules" / "timon.rules", _rules(launch))
         environment = {
             "CODEX_HOME": str(ours),

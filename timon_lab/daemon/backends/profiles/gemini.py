@@ -12,6 +12,7 @@ from ..acp.meter import Meter, tokens_of
 from ..acp.profile import Profile, Start, known_models
 from ..config_files import TOOL_TIMEOUT_MS, Json, link, only, read_settings, toml, user_folder, write_private
 from ..contract import Launch
+from ..credentials import has_profiles_key
 from ..denials import denied_commands, denied_patterns, denied_tools_of, denies
 from ..npm import Package
 from ..tool_calls import shell_call
@@ -101,9 +102,10 @@ class ThinkingApartMeter(Meter):
 
 
 def _settings(launch: Launch, theirs: Json) -> Json:
+    auth, by_key = object_at(theirs, "security", "auth"), {"selectedType": "gemini-api-key"}
     return {
         **only(theirs, "model", "modelConfigs", "privacy", "telemetry", "context"),
-        "security": {"auth": object_at(theirs, "security", "auth")},
+        "security": {"auth": by_key if has_profiles_key(launch.environment) else auth},
         "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
         # In the user's home folder, their personal skills would count as the project's.
         "skills": {"enabled": False},

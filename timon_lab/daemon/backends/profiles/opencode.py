@@ -29,6 +29,7 @@ from ..denials import denied_patterns, denied_tools_of, denies
 from ..npm import Package
 from ..tool_calls import file_call, shell_call
 from .opencode_meter import DatabaseMeter
+from .opencode_providers import Gateways, added_providers
 
 PROVIDER_SETTINGS = ("provider", "model", "small_model", "enabled_providers", "disabled_providers")
 UNASKED = ("read", "glob", "grep", "list", "lsp", "todowrite", "todoread", "invalid")
@@ -67,10 +68,16 @@ class Opencode(Profile):
     asking_modes = ("build",)
     configures_prompt = signed_out_without_models = True
 
+    def __init__(self, home: Home, gateways: Gateways = tuple) -> None:
+        super().__init__(home)
+        self._gateways = gateways
+
     def prepare(self, launch: Launch) -> Start:
+        theirs = _provider_settings(launch)
+        providers, keys = added_providers(theirs, launch, self._gateways)
         prompt = write_private(launch.state_folder / "prompt.md", launch.system_prompt)
         config = {
-            **_provider_settings(launch),
+            **_merged(theirs, providers),
             "instructions": [*_project_instructions(launch.cwd), prompt],
             "permission": _permissions(launch),
             "experimental": {"mcp_timeout": TOOL_TIMEOUT_MS},
@@ -80,6 +87,7 @@ class Opencode(Profile):
             "snapshot": False,
         }
         environment = {
+            **keys,
             **{f"OPENCODE_DISABLE_{part}": "1" for part in SWITCHED_OFF},
             **dict.fromkeys(("OPENCODE_CONFIG_CONTENT", "OPENCODE_CONFIG_DIR", "OPENCODE_PERMISSION"), ""),
             "OPENCODE_PURE": "0",
