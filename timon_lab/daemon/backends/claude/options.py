@@ -8,6 +8,7 @@ from timon_lab.daemon.core.tool_rules import ToolRule
 
 from ..config_files import TOOL_TIMEOUT_MS, Json, only, read_settings, user_folder, write_private
 from ..contract import Launch
+from ..credentials import CLAUDE_KEYS, has_profiles_key
 from .facts import BUDGETS, EFFORTS
 
 PLUGIN = "timon"
@@ -53,6 +54,10 @@ def deny_rules(rule: ToolRule) -> list[str]:
 def _settings(launch: Launch) -> Json:
     folder = user_folder(launch, "CLAUDE_CONFIG_DIR", ".claude")
     settings = only(read_settings(folder / "settings.json"), *PROVIDER_SETTINGS)
+    if has_profiles_key(launch.environment):
+        # The user's own key would outrank the profile's.
+        settings.pop("apiKeyHelper", None)
+        settings["env"] = only(theirs := settings.get("env", {}), *theirs.keys() - CLAUDE_KEYS)
     return {
         **settings,
         "env": {**settings.get("env", {}), **VARIABLES},
