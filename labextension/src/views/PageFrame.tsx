@@ -9,7 +9,9 @@ import { useStore } from './services';
 /** Where a page is, in a tab or a widget. */
 export class PageSession extends Store<{ target: PageTarget }> {
   readonly unsaved = new Unsaved();
-  element: HTMLElement | null = null;
+  private element: HTMLElement | null = null;
+  /** A new tab is activated before it is drawn. */
+  private focusOwed = false;
 
   constructor(
     private readonly host: Host,
@@ -28,9 +30,11 @@ export class PageSession extends Store<{ target: PageTarget }> {
 
   readonly attach = (element: HTMLElement | null): void => {
     this.element = element;
+    if (element && this.focusOwed) this.focus();
   };
 
   focus(): void {
+    this.focusOwed = this.element === null;
     if (!this.element?.contains(document.activeElement)) this.element?.focus();
   }
 
