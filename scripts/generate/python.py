@@ -20,9 +20,13 @@ WITHOUT_PLURAL = {
     "instructions",
     "mcp",
     "memory",
+    "orchestration",
     "trash",
     "vault",
 }
+# By the marker on an argument's type.
+TAKEN_AS = {"folder": "Folder", "binary": "bytes | str"}
+SENT_AS = {"folder": "absolute({0})", "binary": "b64encode({0}).decode() if isinstance({0}, bytes) else {0}"}
 Namespace = tuple[str, ...]
 
 
@@ -45,7 +49,7 @@ class _Module:
         classes = [self._class(namespace, namespaces) for namespace in namespaces]
         head = [
             f'"""{NOTICE}"""\n\n# fmt: off\n# ruff: noqa: E501, I001',
-            "import builtins\nfrom typing import Any, Literal\n",
+            "import builtins\nfrom base64 import b64encode\nfrom typing import Any, Literal\n",
             "from timon_lab.model.base import Records",
             *sorted(self._imports),
             f"\nfrom .wire import {self._prefix}Call, Folder, absolute, many, one",
@@ -70,7 +74,7 @@ class _Module:
                 declared.append("*")
             default = "" if each.default is each.empty else f" = {each.default!r}"
             declared.append(f"{each.name}: {self._type(each.annotation)}{default}")
-            value = f"absolute({each.name})" if treatment(each.annotation) == "folder" else each.name
+            value = SENT_AS.get(treatment(each.annotation) or "", "{0}").format(each.name)
             sent.append(f"{each.name!r}: {value}")
         call = f"{self._await}self._call({operation.name!r}, {{{', '.join(sent)}}})"
         if operation.returns is NoneType:
@@ -91,7 +95,7 @@ class _Module:
     def _type(self, annotation: Any) -> str:
         origin, members = get_origin(annotation), get_args(annotation)
         if origin is Annotated:
-            return "Folder" if treatment(annotation) == "folder" else self._type(members[0])
+            return TAKEN_AS.get(treatment(annotation) or "") or self._type(members[0])
         if origin is Literal:
             return f"Literal[{', '.join(map(repr, members))}]"
         if is_union(annotation):

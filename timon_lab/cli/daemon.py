@@ -12,13 +12,11 @@ from timon_lab.client.identity import Endpoint, given_endpoint
 from timon_lab.client.transport import Route
 from timon_lab.home import Home
 from timon_lab.model.errors import TimonError
-from timon_lab.text import printable
 
 from .generated import call_daemon
-from .output import json_option, show
+from .output import json_option, show, show_checks
 
 STOP_SECONDS = 60.0
-COLOURS = {"ok": "green", "failed": "red", "absent": "yellow"}
 
 
 def _running(home: Home) -> Route | None:
@@ -105,12 +103,4 @@ def doctor(as_json: bool) -> None:
         checks = [
             {"name": "daemon", "status": "failed", "detail": "It does not answer.", "fix": error.message}
         ]
-    if as_json:
-        show(checks, as_json)
-    for check in [] if as_json else checks:
-        click.secho(f"{check['status']:7}", fg=COLOURS[check["status"]], nl=False)
-        click.echo(printable(f"{check['name']}: {check['detail']}"))
-        if check["fix"]:
-            click.echo(printable(f"       {check['fix']}"))
-    if failed := [check["name"] for check in checks if check["status"] == "failed"]:
-        raise click.ClickException(f"Needs attention: {', '.join(failed)}.")
+    show_checks(checks, as_json)

@@ -1,5 +1,6 @@
 """A command for every operation in the catalogue."""
 
+import base64
 import json
 import os
 import sys
@@ -34,6 +35,9 @@ GROUP_HELP = {
     "mission": "Follow and steer conversations.",
     "multichat": "Saved sets of agents to ask side by side.",
     "notebook": "Read, edit and run notebooks.",
+    "orchestration": "Whom an agent may hand work to.",
+    "picture": "The image that stands for an agent or a project.",
+    "agent history": "Earlier settings of an agent.",
     "permission": "Remembered answers to cards.",
     "agents": "Export and import agents.",
     "attachment": "Who receives which skill.",
@@ -60,12 +64,12 @@ def call_daemon(operation: str, arguments: Json, route: Route | None = None) -> 
 
 def read_input(path: str) -> str:
     """A text file, or standard input for `-`."""
+    return decode(read_bytes(path), "The input" if path == "-" else path)
+
+
+def read_bytes(path: str) -> bytes:
     try:
-        return (
-            decode(sys.stdin.buffer.read(), "The input")
-            if path == "-"
-            else decode(Path(path).read_bytes(), path)
-        )
+        return sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
     except OSError as error:
         raise TimonError("invalid", f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
@@ -74,7 +78,7 @@ def _parameters(spec: Json) -> list[click.Parameter]:
     name, kind, required = spec["name"], spec["type"], spec["required"]
     flag = "--" + name.replace("_", "-")
     value = click.Choice(spec["choices"], case_sensitive=False) if kind == "choice" else TYPES.get(kind, str)
-    if kind == "piped":
+    if kind in ("piped", "binary"):
         return [
             click.Option(["--file", name], default="-", metavar="PATH", help="Read this file, not stdin.")
         ]
@@ -105,6 +109,8 @@ def _argument(spec: Json, given: Json) -> Any:
         return None
     if kind == "piped":
         return read_input(value)
+    if kind == "binary":
+        return base64.b64encode(read_bytes(value)).decode()
     if kind == "folder":
         return os.path.abspath(Path(value).expanduser())  # noqa: PTH100
     if kind == "json":
@@ -130,7 +136,8 @@ def add_operations(root: click.Group) -> None:
             *nouns, verb = name.split()
             group = root
             for noun in nouns:
-                child = group.commands.setdefault(noun, click.Group(noun, help=GROUP_HELP.get(noun)))
+                about = GROUP_HELP.get(f"{group.name} {noun}", GROUP_HELP.get(noun))
+                child = group.commands.setdefault(noun, click.Group(noun, help=about))
                 assert isinstance(child, click.Group)
                 group = child
             # A command written by hand keeps its name.

@@ -7,6 +7,7 @@ from timon_lab.model.errors import TimonError
 from timon_lab.model.version import __version__
 from timon_lab.text import printable
 
+from .agents import agent, agents
 from .chat import send, spawn
 from .daemon import daemon, doctor, lab
 from .generated import add_operations
@@ -21,7 +22,7 @@ def timon() -> None:
     """Run coding agents from JupyterLab, notebooks and the terminal. Start with `timon lab`."""
 
 
-for written_by_hand in (lab, daemon, doctor, spawn, send, prompt, skill, vault):
+for written_by_hand in (lab, daemon, doctor, spawn, send, agent, agents, prompt, skill, vault):
     timon.add_command(written_by_hand)
 add_operations(timon)
 

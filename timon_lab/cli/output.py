@@ -9,6 +9,7 @@ import click
 from timon_lab.text import printable
 
 CELL_WIDTH = 60
+COLOURS = {"ok": "green", "failed": "red", "absent": "yellow"}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
@@ -56,6 +57,19 @@ def show(result: Any, as_json: bool, columns: Sequence[str] = ()) -> None:
         click.echo(printable(result["text"]), nl=not result["text"].endswith("\n"))
     else:
         show_fields(result)
+
+
+def show_checks(checks: list[dict[str, Any]], as_json: bool) -> None:
+    """Each with its fix. The command fails if one did."""
+    if as_json:
+        show(checks, as_json)
+    for check in [] if as_json else checks:
+        click.secho(f"{check['status']:7}", fg=COLOURS[check["status"]], nl=False)
+        click.echo(printable(f"{check['name']}: {check['detail']}"))
+        if check["fix"]:
+            click.echo(printable(f"       {check['fix']}"))
+    if failed := [check["name"] for check in checks if check["status"] == "failed"]:
+        raise click.ClickException(f"Needs attention: {', '.join(failed)}.")
 
 
 def _show_transcript(transcript: dict[str, Any]) -> None:

@@ -7,6 +7,8 @@ PermissionMode = Literal["plan", "ask", "accept-edits", "bypass"]
 MemoryScope = Literal["none", "session", "agent", "global"]
 SkillDelivery = Literal["auto", "inline", "native"]
 
+OrchestrationRule = Literal["hand-set list", "orchestrator role", "reporting lines"]
+
 
 class Agent(Record):
     """A saved definition. Nothing runs until a mission starts."""
@@ -32,10 +34,15 @@ class Agent(Record):
     denied_tools: list[str] = []
     memory_scope: MemoryScope = "agent"
     reports_to: str | None = None
+    orchestrates: list[str] | None = None
+    """The list set by hand. None if its role or the reporting lines decide."""
     temporary: bool = False
     needs_repository: bool = False
     list_open_tasks: bool = False
     global_instructions: bool = True
+    picture: str | None = None
+    """The version of the picture that it shows: its own, or else its project's."""
+    own_picture: bool = False
     folder: str
     """Where its Markdown docs are."""
     owner: str
@@ -58,8 +65,80 @@ class DocInfo(Record):
 
 class Doc(DocInfo):
     text: str
+    masked: bool = False
+    """The file holds a vault value, which `text` shows as `***`."""
 
 
 class FileMatch(Record):
     path: str
     """Relative to the agent's working folder."""
+
+
+class Portrait(Record):
+    """The picture of an agent or a project."""
+
+    version: str
+    media_type: str
+    data: str
+    """Base64."""
+
+
+class Orchestration(Record):
+    """Whom an agent may hand work to, besides itself."""
+
+    agent: str
+    rule: OrchestrationRule
+    inherited: bool
+    """No list was set by hand."""
+    agents: list[str]
+    inherited_agents: list[str]
+    """Those it would have without a list."""
+    reports: list[str]
+    """Those who report to it, at any depth."""
+
+
+class References(Record):
+    """What names an agent, and would be touched by deleting it."""
+
+    templates: list[str]
+    reports: list[str]
+    """Those who report directly to it."""
+    listed_by: list[str]
+    """Those whose hand-set list has it."""
+    pinned_in: list[str]
+    """The projects in which it holds a role."""
+    missions: int
+    running_missions: int
+    trash_days: int
+
+
+class TrashedAgent(Record):
+    headline = ("id", "name", "deleted_at", "deleted_by", "expires_at")
+
+    id: str
+    name: str
+    description: str
+    role: str | None
+    project: str | None
+    deleted_at: datetime
+    deleted_by: str | None
+    expires_at: datetime
+    name_taken: bool
+    """Another agent has its name now, so restoring it takes a new one."""
+
+
+class TrashSettings(Record):
+    days: int
+
+
+class AgentExport(Record):
+    file_name: str
+    agents: list[str]
+    text: str
+    """The JSON document."""
+
+
+class ImportedAgent(Record):
+    name: str
+    replaced: bool
+    notes: list[str]

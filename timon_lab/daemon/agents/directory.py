@@ -1,162 +1,244 @@
 """The saved agents. Few and often asked for, so they are all kept in memory too."""
 
 import asyncio
-import json
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from timon_lab.daemon.backends.registry import Backends
 from timon_lab.daemon.core.clock import new_id, now
 from timon_lab.daemon.core.events import EventStream
-from timon_lab.daemon.core.tool_rules import ToolRule
+from timon_lab.daemon.core.modes import capped
+from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.wording import did_you_mean
-from timon_lab.daemon.store.database import Row, Store, insert, update
+from timon_lab.daemon.store.database import Connection, Store, insert, update
 from timon_lab.home import Home
-from timon_lab.model.agents import Agent
+from timon_lab.model.agent_history import SettingsChange
+from timon_lab.model.agents import Agent, DocInfo, PermissionMode
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import ChangedEvent
 
+from . import history
 from .belongings import Belongings
-from .docs import SYSTEM_PROMPT, DocFolder, require_fit
+from .chart import leads_of
+from .docs import SYSTEM_PROMPT, require_fit
 from .names import name_problem
+from .pictures import Pictures
+from .projects import Projects
+from .rights import Actor, Grants, require_privilege
+from .settings import agent_of, require_folder, row_of, tidied
+from .versions import Docs
 
-COLUMNS = {"id", "name", "owner", "created_at"}
-CLEARABLE = ("role", "project", "model", "thinking", "reports_to", "profile", "fallback_profile")
-
-
-def require_folder(cwd: str) -> str:
-    cwd = os.path.expanduser(cwd)  # noqa: PTH111 (pathlib raises for an unknown user)
-    if Path(cwd).is_absolute() and Path(cwd).is_file():
-        raise TimonError("invalid", f"{cwd} is a file. Choose a folder, such as {Path(cwd).parent}.")
-    if not Path(cwd).is_absolute():
-        raise TimonError("invalid", f"The working folder must be an absolute path, and {cwd!r} is not.")
-    if not Path(cwd).is_dir():
-        raise TimonError("invalid", f"The working folder {cwd} does not exist. Create it, or choose another.")
-    return str(Path(cwd))
+__all__ = ["Agents", "require_folder"]
 
 
 class Agents:
+    """Stored records name other agents by ID; those handed out, by name."""
+
     def __init__(self, home: Home, store: Store, events: EventStream, backends: Backends) -> None:
-        self._home, self._store, self._events, self._backends = home, store, events, backends
-        self._by_id: dict[str, Agent] = {}
-        self._changing = asyncio.Lock()
+        self.home, self.store, self.events, self.backends = home, store, events, backends
+        self.docs, self.pictures, self.projects = (
+            Docs(store, events),
+            Pictures(store),
+            Projects(store, events),
+        )
+        self._stored: dict[str, Agent] = {}
+        self._ids: dict[str, str] = {}
+        self.changing = asyncio.Lock()
         self.belongings: list[Belongings] = []
         self.checks: list[Callable[[dict[str, Any]], dict[str, Any]]] = []
         """From the nouns above: each takes changed settings, and returns them checked."""
+        self.grants: Grants = lambda _: set()
+        self.highest_mode: Callable[[str], PermissionMode | None] = lambda _: None
+        """Of a mission, by its ID."""
 
     async def load(self) -> None:
-        rows = await self._store.rows("SELECT * FROM store.agents WHERE deleted_at IS NULL")
-        names = {row["id"]: row["name"] for row in rows}
-        for row in rows:
-            settings = json.loads(row["settings"])
-            settings["folder"] = str(self._home.agents / settings["folder"])
-            settings["reports_to"] = names.get(settings["reports_to"])
-            self._by_id[row["id"]] = Agent(**settings, **{name: row[name] for name in COLUMNS})
+        await self.projects.load()
+        for row in await self.store.rows("SELECT * FROM store.agents WHERE deleted_at IS NULL"):
+            self._stored[row["id"]], self._ids[row["name"]] = agent_of(row, self.home.agents), row["id"]
 
     def all(self) -> list[Agent]:
-        return sorted(self._by_id.values(), key=lambda agent: agent.name)
+        return [self.named(name) for name in sorted(self._ids)]
 
     def names(self) -> set[str]:
-        return {agent.name for agent in self._by_id.values()}
+        return set(self._ids)
+
+    def chart(self) -> dict[str, Agent]:
+        return {agent.name: agent for agent in self.all()}
+
+    def name_of(self, agent_id: str | None) -> str | None:
+        """None for one that was deleted."""
+        return self._stored[agent_id].name if agent_id in self._stored else None
 
     def with_id(self, agent_id: str | None) -> Agent:
-        if agent_id not in self._by_id:
+        if agent_id not in self._stored:
             raise TimonError(
                 "not_found", "This mission's agent was deleted. Start a mission with another agent."
             )
-        return self._by_id[agent_id]
+        return self.shown(self._stored[agent_id])
 
     def named(self, name: str) -> Agent:
-        for agent in self._by_id.values():
-            if agent.name == name.lower():
-                return agent
-        hint = did_you_mean(name, self.names()) or " `timon list` shows them all."
+        if agent_id := self._ids.get(name.lower()):
+            return self.with_id(agent_id)
+        hint = did_you_mean(name, self._ids) or " `timon list` shows them all."
         raise TimonError("not_found", f"There is no agent named {name!r}.{hint}")
 
-    async def create(self, name: str, owner: str, prompt: str, settings: dict[str, Any]) -> Agent:
-        async with self._changing:
-            if problem := name_problem(name, self.names()):
-                raise problem
-            require_fit("The prompt", prompt)
-            agent_id = new_id()
-            folder = self._home.agents / name
-            if folder.exists():
-                folder = folder.with_name(f"{name}-{agent_id}")
-            settings = self._checked(name, {"backend": self._backends.default_name(), **settings})
-            agent = Agent(
-                id=agent_id, name=name, owner=owner, created_at=now(), folder=str(folder), **settings
-            )
-            await asyncio.to_thread(DocFolder(folder).put, SYSTEM_PROMPT, prompt)
-            row = self._row(agent)
-            await self._store.write(lambda connection: insert(connection, "agents", [row]))
-            return self._keep(agent)
+    def shown(self, stored: Agent) -> Agent:
+        listed, project = stored.orchestrates, self.projects.find(stored.project)
+        return stored.model_copy(
+            update={
+                "reports_to": self.name_of(stored.reports_to),
+                "orchestrates": listed and sorted(filter(None, map(self.name_of, listed))),
+                "picture": stored.picture or (project.picture if project else None),
+                "own_picture": stored.picture is not None,
+            }
+        )
 
-    async def update(self, name: str, prompt: str | None, settings: dict[str, Any]) -> Agent:
-        async with self._changing:
-            agent = self.named(name)
-            changes = self._checked(agent.name, settings)
-            if changes.get("backend", agent.backend) != agent.backend:
+    def mode_of(self, caller: Principal) -> PermissionMode:
+        """The mode that a calling agent's mission runs in."""
+        return capped(
+            self.with_id(caller.agent_id).permission_mode, self.highest_mode(caller.mission_id or "")
+        )
+
+    def actor(self, caller: Principal) -> Actor | None:
+        """None unless an agent is calling."""
+        if caller.kind != "agent":
+            return None
+        agent = self.with_id(caller.agent_id)
+        return Actor(agent, self.mode_of(caller), self.chart(), self.grants, self.projects.folder_of)
+
+    def require_orchestrates(self, caller: Principal, target: Agent, doing: str) -> None:
+        """People pass. `doing` comes before the target's name in the refusal: "change the skills of"."""
+        if actor := self.actor(caller):
+            actor.require_orchestrates(target, doing)
+
+    def require_outranks(self, caller: Principal, target: Agent, doing: str) -> None:
+        """As `require_orchestrates`, and the target's mode is not above the caller's."""
+        if actor := self.actor(caller):
+            actor.require_outranks(target, doing)
+
+    def require_free(self, name: str) -> None:
+        if problem := name_problem(name, self._ids):
+            raise problem
+
+    async def save_doc(
+        self, caller: Principal, agent: Agent, file: str, text: str, *, restored: bool = False
+    ) -> DocInfo:
+        """With the checks of who may and of what a doc holds, and as a new version."""
+        async with self.changing:
+            agent = self.with_id(agent.id)
+            self.require_outranks(caller, agent, "change the docs of")
+            return await self.docs.save(caller, agent, file, text, restored=restored)
+
+    async def create(
+        self,
+        caller: Principal,
+        name: str,
+        docs: Mapping[str, str],
+        settings: dict[str, Any],
+        change: SettingsChange = "created",
+    ) -> Agent:
+        for file, text in docs.items():
+            await asyncio.to_thread(require_fit, "The prompt" if file == SYSTEM_PROMPT else file, text)
+        async with self.changing:
+            self.require_free(name)
+            agent_id = new_id()
+            settings = self.checked(name, {"backend": self.backends.default_name(), **settings})
+            own = {"id": agent_id, "name": name, "owner": caller.account, "created_at": now()}
+            agent = Agent(**own, folder=str(self.free_folder(name, agent_id)), **self._by_id(settings))
+            self._require_may_save(caller, None, self.shown(agent))
+            for file, text in docs.items():
+                await self.docs.save(caller, agent, file, text)
+            return await self.keep(caller, agent, change, lambda db: insert(db, "agents", [row_of(agent)]))
+
+    async def update(
+        self,
+        caller: Principal,
+        name: str,
+        settings: dict[str, Any],
+        prompt: str | None = None,
+        change: SettingsChange = "edited",
+    ) -> Agent:
+        async with self.changing:
+            before = self.named(name)
+            self.require_outranks(caller, before, "change")
+            changes = self.checked(before.name, settings)
+            if changes.get("backend", before.backend) != before.backend:
                 # One CLI's model names mean nothing to another.
                 changes = {"model": None, "thinking": None, **changes}
+            after = self._stored[before.id].model_copy(update=self._by_id(changes))
+            self._require_may_save(caller, before, self.shown(after))
             if prompt is not None:
-                await asyncio.to_thread(DocFolder(agent.folder).put, SYSTEM_PROMPT, prompt)
-            agent = agent.model_copy(update=changes)
-            row = self._row(agent)
-            await self._store.write(lambda connection: update(connection, "agents", row, ["id"]))
-            return self._keep(agent)
+                await self.docs.save(caller, before, SYSTEM_PROMPT, prompt)
+            return before if after == self._stored[before.id] else await self.keep(caller, after, change)
 
-    async def delete(self, name: str) -> Agent:
-        async with self._changing:
-            agent = self.named(name)
-            await self._store.execute(
-                "UPDATE store.agents SET deleted_at = ? WHERE id = ?", [now(), agent.id]
-            )
-            del self._by_id[agent.id]
-            for report in self._by_id.values():
-                if report.reports_to == agent.name:
-                    report.reports_to = None
-            self._events.publish(ChangedEvent(topic="agents"))
-            if Path(agent.folder).exists():
-                self._home.trash.mkdir(exist_ok=True)
-                Path(agent.folder).rename(self._home.trash / f"{agent.name}-{agent.id}")
-            return agent
+    async def rename(self, caller: Principal, agent: Agent, name: str) -> Agent:
+        async with self.changing:
+            self.require_free(name)
+            stored = self._stored[self.with_id(agent.id).id]
+            return await self.keep(caller, stored.model_copy(update={"name": name}), "renamed")
 
-    def _keep(self, agent: Agent) -> Agent:
-        self._by_id[agent.id] = agent
-        self._events.publish(ChangedEvent(topic="agents"))
-        return agent
+    async def keep(
+        self,
+        author: Principal,
+        stored: Agent,
+        change: SettingsChange,
+        first: Callable[[Connection], object] = lambda _: None,
+    ) -> Agent:
+        """Saves a record and its entry in the history. The caller holds `changing`."""
+        if stored.id in leads_of(self._stored | {stored.id: stored}, stored.id):
+            # While it was in the trash, its lead was put under one of its reports.
+            stored = stored.model_copy(update={"reports_to": None})
+        row = row_of(stored)
 
-    def _row(self, agent: Agent) -> Row:
-        # By ID and by relative path, so that agents can be renamed and the home can move.
-        settings = agent.model_dump(mode="json", exclude=COLUMNS) | {
-            "folder": Path(agent.folder).name,
-            "reports_to": agent.reports_to and self.named(agent.reports_to).id,
-        }
-        return agent.model_dump(include=COLUMNS) | {"settings": json.dumps(settings)}
+        def write(connection: Connection) -> None:
+            first(connection)
+            update(connection, "agents", row | {"deleted_at": None}, ["id"])
+            history.record(connection, row, change, author)
 
-    def _checked(self, name: str, settings: dict[str, Any]) -> dict[str, Any]:
-        checked = dict(settings)
-        checked.update({key: settings[key].strip() or None for key in CLEARABLE if key in settings})
-        if "cwd" in checked:
-            checked["cwd"] = require_folder(checked["cwd"])
-        if "backend" in checked:
-            checked["backend"] = self._backends.get(checked["backend"].lower()).describe().name
-        for key in checked.keys() & {"allowed_tools", "denied_tools"}:
-            checked[key] = [str(ToolRule.parse(rule)) for rule in checked[key] if rule.strip()]
+        await self.store.write(write)
+        self._ids.pop(self.name_of(stored.id) or "", None)
+        self._stored[stored.id], self._ids[stored.name] = stored, stored.id
+        self._announce(change != "edited")
+        return self.shown(stored)
+
+    def forget(self, agent: Agent) -> None:
+        del self._stored[agent.id], self._ids[agent.name]
+        self._announce(True)
+
+    def free_folder(self, name: str, agent_id: str) -> Path:
+        folder = self.home.agents / name
+        in_use = folder.exists() or any(each.folder == str(folder) for each in self._stored.values())
+        return folder.with_name(f"{name}-{agent_id}") if in_use else folder
+
+    def checked(self, name: str, settings: dict[str, Any]) -> dict[str, Any]:
+        checked = tidied(settings, self.backends)
         if checked.get("reports_to"):
-            checked["reports_to"] = self._lead_of(name, checked["reports_to"])
+            lead = self.named(checked["reports_to"])
+            if lead.name == name or self._ids.get(name, "") in leads_of(self._stored, lead.id):
+                raise TimonError(
+                    "invalid", f"{name} cannot report to {lead.name}: the line would lead back to {name}."
+                )
         for check in self.checks:
             checked = check(checked)
         return checked
 
-    def _lead_of(self, name: str, lead: str) -> str:
-        above: str | None = self.named(lead).name
-        while above is not None:
-            if above == name:
-                raise TimonError(
-                    "invalid", f"{name} cannot report to {lead}: the line would lead back to {name}."
-                )
-            above = self.named(above).reports_to
-        return self.named(lead).name
+    def _by_id(self, settings: dict[str, Any]) -> dict[str, Any]:
+        links: dict[str, Any] = {}
+        if settings.get("reports_to"):
+            links["reports_to"] = self.named(settings["reports_to"]).id
+        if settings.get("orchestrates"):
+            links["orchestrates"] = sorted({self.named(each).id for each in settings["orchestrates"]})
+        return settings | links
+
+    def _require_may_save(self, caller: Principal, before: Agent | None, after: Agent) -> None:
+        if actor := self.actor(caller):
+            actor.require_within(before, after)
+        require_privilege(caller, after.name, before, after)
+
+    def _announce(self, names_changed: bool) -> None:
+        """Roles and projects list their agents; so do templates and budgets, by name alone."""
+        for topic in ("agents", "roles", "projects"):
+            self.events.publish(ChangedEvent(topic=topic))
+        for listing in ("multichats", "budgets") if names_changed else ():
+            self.events.publish(ChangedEvent(topic=listing))

@@ -9,6 +9,8 @@ from timon_lab.model.agents import Doc, DocInfo
 from timon_lab.model.errors import TimonError
 from timon_lab.text import read_text
 
+from .credentials import refuse_credentials
+
 SYSTEM_PROMPT = "system-prompt.md"
 SOUL = "SOUL.md"
 DIRECTIVES = "directives.md"
@@ -17,16 +19,29 @@ _USUAL_SPELLING = {name.lower(): name for name in (SYSTEM_PROMPT, SOUL, DIRECTIV
 
 
 def require_fit(name: str, text: str) -> None:
+    if "\0" in text:
+        raise TimonError("invalid", f"{name} is not plain text: it holds a NUL character. Save it as UTF-8.")
     if not text.removeprefix("\ufeff").strip():
         raise TimonError("invalid", f"{name} would be empty. Write something in it.")
     if len(text.encode()) > DOC_BYTES:
         raise TimonError("invalid", f"{name} is over 2 MB. Shorten it, or split it in two docs.")
+    refuse_credentials(name, text)
 
 
 def read_doc(path: Path) -> str:
     if path.stat().st_size > DOC_BYTES:
         raise TimonError("invalid", f"{path} is over 2 MB. Shorten it, or split it in two docs.")
     return read_text(path)
+
+
+def as_read(text: str) -> str:
+    """As it will come back from its file."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def require_doc_name(name: str) -> None:
+    if not _is_doc_name(name):
+        raise TimonError("invalid", f"{name!r} is not a doc's name. Use a plain file name, such as {SOUL}.")
 
 
 def _is_doc_name(name: str) -> bool:
@@ -54,6 +69,19 @@ class DocFolder:
         path = self._existing(name)
         return Doc(**dict(_describe(path)), text=read_doc(path))
 
+    def texts(self) -> dict[str, str]:
+        """By name, without files that were left empty."""
+        texts = {path.name: self.get(path.name).text for path in self._paths()}
+        return {name: text for name, text in texts.items() if text.strip()}
+
+    def find(self, name: str) -> Doc | None:
+        """None if it is missing, or is no text that Timon can read."""
+        self._path(name)
+        try:
+            return self.get(name)
+        except TimonError:
+            return None
+
     def put(self, name: str, text: str) -> DocInfo:
         path = self._path(name)
         require_fit(name, text)
@@ -72,10 +100,7 @@ class DocFolder:
         return sorted(found, key=lambda path: path.name.lower())
 
     def _path(self, name: str) -> Path:
-        if not _is_doc_name(name):
-            raise TimonError(
-                "invalid", f"{name!r} is not a doc's name. Use a plain file name, such as {SOUL}."
-            )
+        require_doc_name(name)
         matches = [path for path in self._paths() if path.name.lower() == name.lower()]
         if len(matches) > 1:
             raise TimonError(

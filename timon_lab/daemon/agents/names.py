@@ -28,3 +28,13 @@ def name_problem(name: str, taken: Container[str]) -> TimonError | None:
         hint = f" Try {nearest!r}." if nearest else ""
         return TimonError("invalid", f"A name has only lowercase letters, digits, '.', '-' and '_'.{hint}")
     return None
+
+
+def require_label(noun: str, name: str) -> str:
+    """The name of a role or a project. Letter case makes no difference to it."""
+    label = name.strip()
+    if not 0 < len(label) <= LONGEST_NAME or not label.isprintable() or set(label) & set("/\\"):
+        raise TimonError(
+            "invalid", f"Name the {noun} with one line of 1 to {LONGEST_NAME} characters, without slashes."
+        )
+    return label

@@ -1,52 +1,44 @@
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from timon_lab.daemon.core.arguments import FileText, FolderPath, Label, PipedText
+from timon_lab.daemon.core.arguments import FileText, FolderPath, Label
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.agents import (
     Agent,
-    Doc,
-    DocInfo,
     FileMatch,
     MemoryScope,
     NameCheck,
     PermissionMode,
     SkillDelivery,
 )
-from timon_lab.model.errors import TimonError
 
 from .directory import Agents
-from .docs import DocFolder
+from .docs import SYSTEM_PROMPT, DocFolder
 from .files import find_files
 from .names import name_problem, nearest_name
+from .roles import Roles
+from .settings import SETTINGS, settings_of
 
 DEFAULT_PROMPT = "Help the user with the work in your working folder.\n"
-SETTINGS = Agent.model_fields.keys() - {"name"}
 Description = Annotated[str, Field(max_length=2000)]
+GiveSkills = Callable[[Principal, str, Sequence[str]], Callable[[Agent], Awaitable[None]]]
+"""Raises unless the caller may give an agent of that name these skills. Returns what attaches them."""
 
 
-def _settings(caller: Principal, arguments: dict[str, Any]) -> dict[str, Any]:
-    """The arguments that were given and are settings, if the caller may set them."""
-    settings = {name: value for name, value in arguments.items() if name in SETTINGS and value is not None}
-    widens = settings.get("allowed_tools") or settings.get("permission_mode") == "bypass"
-    if widens and "agents:privileged-config" not in caller.rights:
-        raise TimonError(
-            "forbidden", "Allowed tools and the bypass mode need the right agents:privileged-config."
-        )
-    return settings
+def _given(arguments: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in arguments.items() if name in SETTINGS and value is not None}
 
 
 class AgentOperations:
-    def __init__(self, agents: Agents, retire: Callable[[Agent], Awaitable[None]]) -> None:
-        self._agents = agents
-        self._retire = retire
+    def __init__(self, agents: Agents, roles: Roles, give_skills: GiveSkills) -> None:
+        self._agents, self._roles, self._give_skills = agents, roles, give_skills
 
-    @operation("agent.create", right="agents:manage", writes=True)
+    @operation("agent.create", right="agents:manage", writes=True, callers="all")
     async def create(
         self,
         caller: Principal,
@@ -72,22 +64,54 @@ class AgentOperations:
         needs_repository: bool | None = None,
         list_open_tasks: bool | None = None,
         global_instructions: bool | None = None,
+        skills: list[str] | None = None,
         exist_ok: bool = False,
     ) -> Agent:
         """Save a new agent. Nothing runs until it is sent a message.
 
-        `cwd` is its working folder and `prompt` becomes its system-prompt.md. The backend defaults to the
-        first one installed, and the permission mode to `ask`. With `exist_ok`, an agent of that name gets
-        the settings that are given, so that a notebook can be run again.
-        """
-        settings = _settings(caller, locals())
-        if exist_ok and name in self._agents.names():
-            return await self._agents.update(name, prompt, settings)
-        return await self._agents.create(
-            name, caller.account, DEFAULT_PROMPT if prompt is None else prompt, settings
-        )
+        `cwd` is its working folder and `prompt` becomes its system-prompt.md. Settings that are not given
+        come from its role; else the backend is the first one installed, and the permission mode `ask`.
+        `skills` are attached in catalogue mode. With `exist_ok`, an agent of that name gets the settings
+        that are given, so that a notebook can be run again.
 
-    @operation("agent.update", right="agents:manage", writes=True)
+        One that an agent creates reports to it, and has no right above its maker's.
+        """
+        given, agents = _given(locals()), self._agents
+        attach = self._give_skills(caller, name, skills or ())
+        if exist_ok and name in agents.names():
+            agent = await agents.update(caller, name, given, prompt)
+        else:
+            actor = agents.actor(caller)
+            home = agents.projects.find(given.get("project", actor and actor.agent.project))
+            defaults = self._roles.defaults(role, home, given)
+            settings = actor.bequest(defaults, given) if actor else defaults | given
+            docs = {SYSTEM_PROMPT: DEFAULT_PROMPT if prompt is None else prompt}
+            agent = await agents.create(caller, name, docs, settings)
+        await attach(agent)
+        return agent
+
+    @operation("agent.duplicate", right="agents:manage", writes=True, callers="all")
+    async def duplicate(
+        self, caller: Principal, name: str, new_name: str, *, skills: list[str] | None = None
+    ) -> Agent:
+        """Copy an agent's settings, docs, skills and MCP grants under a new name, and add `skills`.
+
+        The copy has none of its memory, missions, secrets, remembered answers or pinned project roles.
+        """
+        agents, source = self._agents, self._agents.named(name)
+        attach, settings = self._give_skills(caller, new_name, skills or ()), settings_of(source)
+        if actor := agents.actor(caller):
+            actor.require_outranks(source, "duplicate")
+            actor.require_holds_all_of(source, new_name)
+            settings = actor.bequest({}, settings | {"reports_to": actor.agent.name})
+        docs = await asyncio.to_thread(DocFolder(source.folder).texts)
+        copy = await agents.create(caller, new_name, docs, settings)
+        for each in agents.belongings:
+            await each.copy(source, copy)
+        await attach(copy)
+        return copy
+
+    @operation("agent.update", right="agents:manage", writes=True, callers="all")
     async def update(
         self,
         caller: Principal,
@@ -117,9 +141,9 @@ class AgentOperations:
         """Change the settings that are given. An empty string clears one.
 
         Permission settings apply at once, also to running missions. The others apply to new missions.
+        An agent changes only those it orchestrates, and gives none a right above its own.
         """
-        settings = _settings(caller, locals())
-        return await self._agents.update(name, prompt, settings)
+        return await self._agents.update(caller, name, _given(locals()), prompt)
 
     @operation("agent.get", right="agents:read", callers="all", featured=True)
     async def get(self, caller: Principal, name: str) -> Agent:
@@ -130,11 +154,6 @@ class AgentOperations:
     async def list_all(self, caller: Principal) -> list[Agent]:
         """List the agents."""
         return self._agents.all()
-
-    @operation("agent.delete", right="agents:manage", writes=True)
-    async def delete(self, caller: Principal, name: str) -> None:
-        """Delete an agent and end its processes. Its missions stay in history; its docs move to trash/."""
-        await self._retire(await self._agents.delete(name))
 
     @operation("agent.check_name", right="agents:read")
     async def check_name(self, caller: Principal, name: str) -> NameCheck:
@@ -150,36 +169,3 @@ class AgentOperations:
         """Find files in an agent's working folder by part of their path."""
         paths = await asyncio.to_thread(find_files, Path(self._agents.named(name).cwd), query)
         return [FileMatch(path=path) for path in paths]
-
-
-class DocOperations:
-    def __init__(self, agents: Agents) -> None:
-        self._agents = agents
-
-    @operation("agent.doc.list", right="agents:read", callers="all", featured=True)
-    async def list_all(self, caller: Principal, agent: str) -> list[DocInfo]:
-        """List the Markdown docs that make up an agent's prompt."""
-        return await asyncio.to_thread(DocFolder(self._agents.named(agent).folder).describe_all)
-
-    @operation("agent.doc.get", right="agents:read", callers="all", featured=True)
-    async def get(self, caller: Principal, agent: str, file: str) -> Doc:
-        """Read one of an agent's docs, such as system-prompt.md."""
-        return await asyncio.to_thread(DocFolder(self._agents.named(agent).folder).get, file)
-
-    @operation("agent.doc.put", right="agents:manage", writes=True, callers="all")
-    async def put(self, caller: Principal, agent: str, file: str, text: PipedText) -> DocInfo:
-        """Create or replace one of an agent's docs. New missions get the new text."""
-        return await asyncio.to_thread(self._writable(caller, agent).put, file, text)
-
-    @operation("agent.doc.rm", right="agents:manage", writes=True, callers="all")
-    async def remove(self, caller: Principal, agent: str, file: str) -> None:
-        """Remove one of an agent's docs. system-prompt.md cannot be removed."""
-        await asyncio.to_thread(self._writable(caller, agent).remove, file)
-
-    def _writable(self, caller: Principal, name: str) -> DocFolder:
-        agent = self._agents.named(name)
-        if caller.kind == "agent" and caller.agent_id != agent.id:
-            raise TimonError(
-                "forbidden", f"{caller.name} may change only its own docs. Ask the user to do it."
-            )
-        return DocFolder(agent.folder)

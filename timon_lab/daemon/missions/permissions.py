@@ -76,6 +76,11 @@ class Permissions:
         await self._store.execute("DELETE FROM store.permissions WHERE agent_id = ?", [agent_id])
         self._forget(lambda grant: grant.agent_id == agent_id)
 
+    def rename(self, agent_id: str, name: str) -> None:
+        for shown in self.of(agent_id):
+            shown.agent = name
+        self._events.publish(ChangedEvent(topic="permissions"))
+
     def end_session(self, session: str) -> None:
         self._forget(lambda grant: grant.session == session)
 

@@ -2,12 +2,14 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from weakref import WeakValueDictionary
 
+from timon_lab.daemon.agents.trash import Trash
 from timon_lab.daemon.backends.contract import Interrupted
 from timon_lab.daemon.core.processes import end_processes
 from timon_lab.daemon.prompt.archive import PromptArchive
-from timon_lab.model.agents import Agent
+from timon_lab.model.agents import Agent, PermissionMode
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import Event, MissionEvent
 from timon_lab.model.missions import Mission, TurnResult
@@ -24,6 +26,10 @@ class Missions:
         self.live: WeakValueDictionary[str, Conversation] = WeakValueDictionary()
         self._loading = asyncio.Lock()
         self._stopping = False
+        around.agents.highest_mode = self._highest_mode
+
+    def _highest_mode(self, mission_id: str) -> PermissionMode | None:
+        return found.mission.highest_mode if (found := self.live.get(mission_id)) else None
 
     @property
     def running_turns(self) -> int:
@@ -33,6 +39,9 @@ class Missions:
         await end_processes(self.around.home)
         await self._require_history()
         await self.around.store.write(fold_streamed_text)
+        # A purge that fails is tried again, and reported, when the trash is next used.
+        with suppress(TimonError, OSError):
+            await Trash(self.around.agents).expire()
         abandoned = "SELECT DISTINCT mission_id FROM store.turns WHERE state IN ('queued', 'working')"
         for row in await self.around.store.rows(abandoned):
             await (await self.conversation(row["mission_id"])).journal.commit()
@@ -104,14 +113,38 @@ class Missions:
     async def kill_where(
         self, chosen: Callable[[Mission], bool], why: Interrupted = STOPPED
     ) -> list[Mission]:
-        """Returns those that had a turn running."""
-        conversations = [each for each in list(self.live.values()) if chosen(each.mission)]
+        """Also the work that they handed down. Returns those that had a turn running."""
+        ending: dict[str, Conversation] = {}
+        for each in sorted(self.live.values(), key=lambda each: each.mission.depth):
+            if chosen(each.mission) or (each.mission.origin == "agent" and each.mission.parent_id in ending):
+                ending[each.mission.id] = each
+        conversations = list(ending.values())
         busy = [each for each in conversations if each.busy]
         outcomes = await asyncio.gather(*(each.kill(why) for each in conversations), return_exceptions=True)
         for outcome in outcomes:
             if outcome is not None:
                 raise outcome
         return [each.mission for each in busy]
+
+    def running_for(self, agent: Agent) -> list[str]:
+        return [
+            each.mission.id for each in self.live.values() if each.busy and each.mission.agent_id == agent.id
+        ]
+
+    async def follow_rename(self, agent: Agent) -> None:
+        """Stored rows have its ID; this is for what holds its name."""
+        self.around.permissions.rename(agent.id, agent.name)
+        own = "SELECT id FROM store.missions WHERE agent_id = $2"
+        started = f"origin = 'agent' AND parent_id IN ({own})"
+        parents = {row["id"] for row in await self.around.store.rows(own.replace("$2", "?"), [agent.id])}
+        for each in list(self.live.values()):
+            if each.mission.agent_id == agent.id:
+                each.journal.mission = each.mission.model_copy(update={"agent": agent.name})
+            if each.mission.origin == "agent" and each.mission.parent_id in parents:
+                each.journal.mission = each.mission.model_copy(update={"started_by": agent.name})
+        await self.around.store.execute(
+            f"UPDATE store.missions SET started_by = $1 WHERE {started}", [agent.name, agent.id]
+        )
 
     async def retire(self, agent: Agent) -> None:
         await self.kill_where(lambda mission: mission.agent_id == agent.id)

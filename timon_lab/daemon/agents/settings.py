@@ -1,0 +1,73 @@
+"""An agent's settings: checking those that are given, and the row that holds them."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from timon_lab.daemon.backends.registry import Backends
+from timon_lab.daemon.core.masking import masker
+from timon_lab.daemon.core.tool_rules import ToolRule
+from timon_lab.daemon.store.database import Row
+from timon_lab.model.agents import Agent
+from timon_lab.model.errors import TimonError
+
+from .credentials import refuse_credentials
+
+COLUMNS = {"id", "name", "owner", "created_at"}
+SETTINGS = tuple(name for name in Agent.model_fields if name not in {*COLUMNS, "folder", "own_picture"})
+MODEL_SETTINGS = ("backend", "model", "thinking", "profile")
+CLEARABLE = ("role", "project", "model", "thinking", "reports_to", "profile", "fallback_profile")
+
+
+def require_folder(cwd: str) -> str:
+    cwd = os.path.expanduser(cwd)  # noqa: PTH111 (pathlib raises for an unknown user)
+    if Path(cwd).is_absolute() and Path(cwd).is_file():
+        raise TimonError("invalid", f"{cwd} is a file. Choose a folder, such as {Path(cwd).parent}.")
+    if not Path(cwd).is_absolute():
+        raise TimonError("invalid", f"The working folder must be an absolute path, and {cwd!r} is not.")
+    if not Path(cwd).is_dir():
+        raise TimonError("invalid", f"The working folder {cwd} does not exist. Create it, or choose another.")
+    return str(Path(cwd))
+
+
+def tidied(settings: dict[str, Any], backends: Backends) -> dict[str, Any]:
+    """As far as they can be checked without knowing the other agents."""
+    checked = dict(settings)
+    checked.update({key: (settings[key] or "").strip() or None for key in CLEARABLE if key in settings})
+    if "description" in checked:
+        refuse_credentials("The description", checked["description"])
+        checked["description"] = masker.text(checked["description"])
+    if "cwd" in checked:
+        checked["cwd"] = require_folder(checked["cwd"])
+    if checked.get("backend") is not None:
+        checked["backend"] = backends.get(checked["backend"].lower()).describe().name
+    for key in checked.keys() & {"allowed_tools", "denied_tools"}:
+        checked[key] = [str(ToolRule.parse(rule)) for rule in checked[key] if rule.strip()]
+    return checked
+
+
+def settings_of(agent: Agent) -> dict[str, Any]:
+    """Without the picture that it borrows from its project."""
+    return agent.model_dump(include=set(SETTINGS)) | {"picture": agent.picture if agent.own_picture else None}
+
+
+def row_of(agent: Agent) -> Row:
+    # By relative path, so that the home can move.
+    settings = agent.model_dump(mode="json", include=set(SETTINGS)) | {"folder": Path(agent.folder).name}
+    return agent.model_dump(include=COLUMNS) | {"settings": json.dumps(settings)}
+
+
+def agent_of(row: Row, folders: Path) -> Agent:
+    settings = json.loads(row["settings"])
+    settings["folder"] = str(folders / settings["folder"])
+    return Agent(**settings, **{name: row[name] for name in COLUMNS})
+
+
+def changed_from(agent: Agent, settings: dict[str, Any]) -> dict[str, Any]:
+    """Those that differ from the agent's. The model's settings go together, as one can clear the others."""
+    present = settings_of(agent)
+    changed = {name for name, value in settings.items() if value != present[name]}
+    if changed & set(MODEL_SETTINGS):
+        changed |= settings.keys() & set(MODEL_SETTINGS)
+    return {name: settings[name] for name in changed}
