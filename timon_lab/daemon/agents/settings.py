@@ -31,6 +31,14 @@ def require_folder(cwd: str) -> str:
     return str(Path(cwd))
 
 
+def require_workplace(agent: Agent) -> None:
+    cwd = Path(require_folder(agent.cwd))
+    if agent.needs_repository and not any((folder / ".git").exists() for folder in (cwd, *cwd.parents)):
+        raise TimonError(
+            "invalid", f"{agent.name} needs a git repository, and {cwd} is not in one. Run `git init` there."
+        )
+
+
 def tidied(settings: dict[str, Any], backends: Backends) -> dict[str, Any]:
     """As far as they can be checked without knowing the other agents."""
     checked = dict(settings)

@@ -1,9 +1,8 @@
 """What an agent still lacks to run, found by the same steps that start a mission."""
 
 import asyncio
-from pathlib import Path
 
-from timon_lab.daemon.agents.settings import require_folder
+from timon_lab.daemon.agents.settings import require_workplace
 from timon_lab.model.agents import Agent
 from timon_lab.model.backends import Backend, Check
 from timon_lab.model.errors import TimonError
@@ -21,13 +20,10 @@ def _failed(name: str, error: TimonError, otherwise: str) -> Check:
 
 def _folder(agent: Agent) -> Check:
     try:
-        cwd = Path(require_folder(agent.cwd))
+        require_workplace(agent)
     except TimonError as error:
         return _failed("folder", error, "Choose another working folder.")
-    if agent.needs_repository and not any((folder / ".git").exists() for folder in (cwd, *cwd.parents)):
-        detail = f"{agent.name} needs a git repository, and {cwd} is not in one."
-        return Check(name="folder", status="failed", detail=detail, fix="Run `git init` there.")
-    return Check(name="folder", status="ok", detail=str(cwd))
+    return Check(name="folder", status="ok", detail=agent.cwd)
 
 
 async def _prompt(around: Surroundings, agent: Agent, backend: Backend) -> Check:
