@@ -49,11 +49,15 @@ FINDERS = (
 
 
 @cache
-def _described(operation: Operation) -> Json:
-    schema = operation.arguments.model_json_schema()
+def _described(operation: Operation, whole: bool = False) -> Json:
+    schema, description = operation.arguments.model_json_schema(), operation.description
+    if operation.brief and not whole:
+        schema.pop("$defs", None)
+        schema["properties"] = {name: schema["properties"][name] for name in operation.brief.arguments}
+        description = operation.brief.description
     for titled in (schema, *schema["properties"].values()):
         titled.pop("title", None)
-    return _tool(operation.tool_name, operation.description, schema, operation.writes)
+    return _tool(operation.tool_name, description, schema, operation.writes)
 
 
 def _text_argument(arguments: Json, key: str) -> str:
@@ -88,7 +92,7 @@ class Toolbox:
             return [self._search(_text_argument(arguments, "query"))]
         operation = self._find(_text_argument(arguments, "name"))
         if name == "tool_describe":
-            return [json.dumps(_described(operation))]
+            return [json.dumps(_described(operation, whole=self._caller.kind != "agent"))]
         if name == "tool_read" and operation.writes:
             raise TimonError("invalid", f"{operation.tool_name} changes something. Call it with tool_write.")
         if not isinstance(passed := arguments.get("arguments") or {}, dict):

@@ -15,6 +15,14 @@ Method = TypeVar("Method", bound=Callable[..., Awaitable[Any]])
 
 
 @dataclass(frozen=True)
+class Brief:
+    """How agents see an operation of which they need only a part."""
+
+    description: str
+    arguments: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Operation:
     name: str
     function: Callable[..., Awaitable[Any]]
@@ -24,6 +32,7 @@ class Operation:
     featured: bool
     aliases: tuple[str, ...]
     judged: bool
+    brief: Brief | None = None
 
     @property
     def tool_name(self) -> str:
@@ -68,9 +77,10 @@ class Operation:
     def refusal(self, caller: Principal) -> str | None:
         """Why this caller may not use it, if they may not."""
         if self.right not in caller.rights:
-            return f"{self.name} needs the right {self.right}, which {caller.name} does not have."
+            lack = f"{self.name} needs the right {self.right}, which {caller.name} does not have."
+            return f"{lack} Ask a person who has it."
         if self.callers == "people" and caller.kind not in ("user", "system"):
-            return f"Only a person may use {self.name}. Ask the user to do it."
+            return f"Only a person may use {self.name}, and {caller.name} is not one. Ask the user to do it."
         if self.callers == "agents" and caller.kind != "agent":
             return f"Only an agent in a mission may use {self.name}."
         return None
@@ -85,6 +95,7 @@ def operation(
     featured: bool = False,
     aliases: tuple[str, ...] = (),
     judged: bool = True,
+    brief: Brief | None = None,
 ) -> Callable[[Method], Method]:
     """Declare `async def method(self, caller, ...)` as an operation.
 
@@ -95,7 +106,7 @@ def operation(
     """
 
     def declare(function: Method) -> Method:
-        declared = Operation(name, function, right, writes, callers, featured, aliases, judged)
+        declared = Operation(name, function, right, writes, callers, featured, aliases, judged, brief)
         vars(function)["operation"] = declared
         return function
 

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import secrets
+from dataclasses import replace
 
 from pydantic import TypeAdapter
 
@@ -53,6 +54,11 @@ class Tokens:
 
     def vouches(self, token: str) -> bool:
         return _digest(token) == self._vouching
+
+    def rename(self, agent_id: str, name: str) -> None:
+        for digest, holder in self._passing.items():
+            if holder.agent_id == agent_id:
+                self._passing[digest] = replace(holder, name=name)
 
     def revoke(self, token: str) -> None:
         self._passing.pop(_digest(token), None)

@@ -18,7 +18,8 @@ SORT_COLUMNS: dict[MissionOrder, str] = {"active": "updated_at", "started": "sta
 # The options mean "any letter case" and "no character is special".
 MATCHES = "regexp_matches({}, ?, 'il')"
 CONDITIONS = {
-    "visible_to": "m.agent_id = ?",
+    "visible_to": "(m.agent_id = ? OR m.origin = 'agent'"
+    " AND m.parent_id IN (SELECT id FROM store.missions WHERE agent_id = ?))",
     "agent_id": "m.agent_id = ?",
     "deleted_agent": "a.name = lower(?)",
     "state": "m.state = ?",
@@ -65,8 +66,9 @@ class Selection:
         column, (where, values) = SORT_COLUMNS[order], self._where()
         if after:
             # A place, not a count of rows, so that missions that come and go meanwhile shift nothing.
-            found = fetch(connection, "FROM store.missions WHERE id = ?", [after])
-            if not found or self.filters.get("visible_to") not in (None, found[0]["agent_id"]):
+            seen, viewer = Selection({k: v for k, v in self.filters.items() if k == "visible_to"})._where()
+            found = fetch(connection, f"FROM store.missions m WHERE {seen} AND id = ?", [*viewer, after])
+            if not found:
                 raise no_mission(after)
             where += f" AND (m.{column}, m.id) < (?, ?)"
             values += [found[0][column], after]

@@ -5,9 +5,8 @@ import os
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from timon_lab.daemon.agents.directory import require_folder
+from timon_lab.daemon.agents.settings import require_workplace
 from timon_lab.daemon.budgets.ledger import Key, require_measurable
 from timon_lab.daemon.core.clock import new_id, now
 from timon_lab.daemon.core.modes import capped
@@ -60,14 +59,6 @@ class Setup:
     """By ID, in place of those in the files."""
 
 
-def _require_workplace(agent: Agent) -> None:
-    cwd = Path(require_folder(agent.cwd))
-    if agent.needs_repository and not any((folder / ".git").exists() for folder in (cwd, *cwd.parents)):
-        raise TimonError(
-            "invalid", f"{agent.name} needs a git repository, and {cwd} is not in one. Run `git init` there."
-        )
-
-
 def _title(order: Order) -> str:
     return one_line(order.text, 80) or one_line(", ".join(each.name for each in order.attachments), 80)
 
@@ -101,6 +92,7 @@ class Starter:
         parent = await self._parent(caller.mission_id or setup.parent_id)
         # What a map's row hands down is paid from the map's budget, and ends with the map.
         inherited = parent.batch_id if parent and parent.batch_id in self._around.ledger.batches else None
+        await self._around.agents.docs.look(agent)
         prompt = await self._around.prompts.build(agent, backend, setup.skills, setup.skill_descriptions)
         mission = Mission(
             id=new_id(),
@@ -222,7 +214,7 @@ class Starter:
         backend = self._around.backends.get(mission.backend).describe()
         if not backend.installed:
             raise TimonError("unavailable", f"{backend.title} is not installed. {backend.fix}")
-        _require_workplace(agent)
+        require_workplace(agent)
 
     async def _open(
         self, mission: Mission, prompt: BuiltPrompt, message: Message, budget: Budget | None
