@@ -1,6 +1,7 @@
 import json
 import logging
 import shlex
+from itertools import pairwise
 from urllib.parse import quote
 
 import pytest
@@ -69,7 +70,7 @@ def test_json_stays_json_when_a_value_is_spelled_like_a_number():
 def test_a_stream_reads_the_same_however_it_is_cut(pieces, cuts):
     made, text = hiding("abcdef1", "abcdef1234", "234xyzq"), "".join(pieces)
     edges = [0, *sorted(cuts), len(text) + 80]
-    assert streamed(made, [text[start:end] for start, end in zip(edges, edges[1:])]) == made.text(text)
+    assert streamed(made, [text[start:end] for start, end in pairwise(edges)]) == made.text(text)
 
 
 def test_a_stream_holds_back_only_what_may_start_a_value():

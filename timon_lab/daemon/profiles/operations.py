@@ -1,4 +1,5 @@
 import asyncio
+import os
 import re
 import shlex
 from contextlib import suppress
@@ -74,7 +75,7 @@ class ProfileOperations:
         async with self._profiles.changing:
             profile = self._changed(self._start_from(caller, name, backend), changes)
             if profile.folder and "folder" in changes:
-                await asyncio.to_thread(_make_folder, Path(profile.folder))
+                profile.folder = await asyncio.to_thread(_made_folder, profile.folder)
             await self._profiles.put(profile)
         return self._shown(profile)
 
@@ -93,7 +94,7 @@ class ProfileOperations:
 
     @operation("profile.check", right="agents:read")
     async def check(self, caller: Principal, name: str) -> list[Check]:
-        """Start a profile's backend with its key or folder, and say whether it is ready. No model is called."""
+        """Start a profile's backend with its key or folder, to see if it is ready. No model is called."""
         profile = self._shown(self._profiles.named(name, caller.account))
         # The key may be stored for its agents only.
         agent = self._agents.named(profile.agents[0]) if profile.agents else None
@@ -120,7 +121,7 @@ class ProfileOperations:
         fallback_profile: Label | None = None,
         project: Label | None = None,
     ) -> Resolution:
-        """Show the backend, model and thinking level of an agent's next mission, and where its key comes from.
+        """Show the backend, model and thinking of an agent's next mission, and where its key comes from.
 
         The other arguments try out settings in place of the saved ones. Nothing is changed.
         """
@@ -200,7 +201,9 @@ class ProfileOperations:
         return None
 
 
-def _make_folder(folder: Path) -> None:
+def _made_folder(typed: str) -> str:
+    folder = Path(os.path.expanduser(typed))  # noqa: PTH111 (pathlib raises for an unknown user)
     if not folder.is_absolute() or "\0" in str(folder) or folder.is_file():
         raise TimonError("invalid", f"{str(folder)!r} must be a folder, given by its absolute path.")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return str(folder)

@@ -88,7 +88,7 @@ class Profiles:
         if profile.secret and key is None:
             raise Interrupted(
                 "not_signed_in",
-                f"The key of the profile {name} is not in the vault for {agent.name if agent else 'everyone'}. "
+                f"The key of profile {name} is not in the vault for {agent.name if agent else 'everyone'}. "
                 f"Run `timon vault put {profile.secret} --no-variable`.",
             )
         return Credential(key, profile.folder, profile.variable) if key or profile.folder else None

@@ -1,6 +1,6 @@
 import { useCallback, useEffect, useState } from 'react';
 
-import type { Backend, Model, Thinking } from '../../api/generated';
+import type { Backend, Model, Profile, Thinking } from '../../api/generated';
 import type { ModelChoice } from '../chat/session';
 import { LinkButton } from '../common/buttons';
 import { Field, SelectField } from '../common/Field';
@@ -22,15 +22,17 @@ export function findModel(models: Model[] | undefined, id: string): Model | unde
 interface ModelFieldsProps {
   backend: Backend;
   choice: ModelChoice;
+  /** The profile that fills what is left blank. */
+  inherited?: Profile;
   onChange: (choice: ModelChoice) => void;
 }
 
 /** The model, and the thinking control that fits it. */
-export function ModelFields({ backend, choice, onChange }: ModelFieldsProps) {
+export function ModelFields({ backend, choice, inherited, onChange }: ModelFieldsProps) {
   const { value: models, error } = useModels(backend);
   if (!backend.capabilities.has_model && !models?.length) return null;
 
-  const usual = findModel(models, '');
+  const usual = findModel(models, inherited?.model ?? '');
   const options = [
     { value: '', label: usual && !/^default/i.test(usual.title) ? `Default (${usual.title})` : 'Default' },
     ...(models ?? []).map(model => ({ value: model.id, label: model.title }))
@@ -39,7 +41,7 @@ export function ModelFields({ backend, choice, onChange }: ModelFieldsProps) {
     const keepsLevel = findModel(models, model)?.thinking.levels.includes(choice.thinking);
     onChange({ model, thinking: keepsLevel ? choice.thinking : '' });
   };
-  const thinking = findModel(models, choice.model)?.thinking;
+  const thinking = (choice.model ? findModel(models, choice.model) : usual)?.thinking;
   const asking = backend.installed && !models ? `Asking ${backend.title} for its models…` : undefined;
   return (
     <>
@@ -54,6 +56,7 @@ export function ModelFields({ backend, choice, onChange }: ModelFieldsProps) {
         <ThinkingField
           thinking={thinking}
           value={choice.thinking}
+          inherited={inherited?.thinking}
           onChange={level => onChange({ ...choice, thinking: level })}
         />
       )}
@@ -64,10 +67,11 @@ export function ModelFields({ backend, choice, onChange }: ModelFieldsProps) {
 interface ThinkingProps {
   thinking: Thinking;
   value: string;
+  inherited?: string | null;
   onChange: (level: string) => void;
 }
 
-function ThinkingField({ thinking, value: saved, onChange }: ThinkingProps) {
+function ThinkingField({ thinking, value: saved, inherited, onChange }: ThinkingProps) {
   // In a chat the saved value comes back from the server, too late for a slider being dragged.
   const [value, setValue] = useState(saved);
   useEffect(() => setValue(saved), [saved]);
@@ -81,6 +85,8 @@ function ThinkingField({ thinking, value: saved, onChange }: ThinkingProps) {
       {control === 'levels' && `${capitalised(value)}. `}
       <LinkButton onClick={() => choose('')}>Use the default</LinkButton>
     </>
+  ) : inherited ? (
+    `${capitalised(inherited)}, from the profile.`
   ) : (
     "The model's default."
   );

@@ -64,7 +64,7 @@ export function BackendTile({ backend, onChat }: { backend: Backend; onChat: () 
   );
 }
 
-function Readiness({ check }: { check: Loaded<Check[]> }) {
+export function Readiness({ check }: { check: Loaded<Check[]> }) {
   const again = <LinkButton onClick={check.reload}>Check again</LinkButton>;
   if (check.pending) return <Loading label="Checking the sign-in…" />;
   if (!check.value) return <Problem message={check.error}>{again}</Problem>;

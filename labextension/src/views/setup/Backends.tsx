@@ -2,6 +2,7 @@ import type { Backend } from '../../api/generated';
 import { Fold } from '../common/Fold';
 import { useCatalogue } from '../services';
 import { AddBackend } from './AddBackend';
+import { AddGateway } from './AddGateway';
 import { BackendTile } from './BackendTile';
 
 export function Backends({ onChat }: { onChat: (backend: Backend) => Promise<void> }) {
@@ -25,6 +26,9 @@ export function Backends({ onChat }: { onChat: (backend: Backend) => Promise<voi
             </section>
           )
       )}
+      <Fold summary={<span>Add a chat endpoint</span>}>
+        <AddGateway />
+      </Fold>
       <Fold summary={<span>Add another program</span>}>
         <AddBackend />
       </Fold>

@@ -1,7 +1,7 @@
 import type { Services } from '../services';
 
 export async function removeBackend({ client, host }: Services, name: string): Promise<void> {
-  const body = 'Timon forgets its command. The program itself is left alone.';
+  const body = 'Its agents need another backend. The program or endpoint itself is left alone.';
   if (await host.confirm({ title: `Remove ${name}?`, body, action: 'Remove' })) {
     await client.call('backend.remove', { name });
   }

@@ -1,23 +1,113 @@
+import { useCallback } from 'react';
+
+import type { Profile, Resolution } from '../../api/generated';
 import { BackendField } from '../agents/BackendField';
 import { ModelFields } from '../agents/ModelFields';
 import type { TabProps } from '../agents/tab';
-import { useCatalogue } from '../services';
+import { LinkButton } from '../common/buttons';
+import { SelectField } from '../common/Field';
+import { useLive } from '../common/hooks';
+import { Problem } from '../common/states';
+import { useCatalogue, useServices } from '../services';
+import { useProfiles } from './useVault';
 
-export function LlmTab({ settings, change }: TabProps) {
+function optionOf({ name, backend, model }: Profile) {
+  return { value: name, label: `${name} (${[backend, model].filter(Boolean).join(', ')})` };
+}
+
+export function LlmTab({ agent, settings, change }: TabProps) {
+  const { client, host } = useServices();
   const backend = useCatalogue().backends.find(candidate => candidate.name === settings.backend);
+  const { value: profiles = [], error } = useProfiles();
+  const { model, thinking, profile, fallback_profile, project } = settings;
+  const [name, backendName] = [agent?.name, settings.backend];
+  const resolved = useLive(
+    useCallback(() => {
+      const tried = { backend: backendName, model, thinking, profile, fallback_profile, project };
+      return client.call('profile.resolve', { agent: name, ...tried });
+    }, [client, name, backendName, model, thinking, profile, fallback_profile, project]),
+    'profiles',
+    'vault',
+    'backends'
+  );
+  const follow = (chosen: string) => {
+    const backend = profiles.find(each => each.name === chosen)?.backend ?? backendName;
+    change({ profile: chosen, backend, model: '', thinking: '' });
+  };
+  const manage = host.showPage && (
+    <LinkButton onClick={() => void host.showPage?.('vault', profile ? { profile } : {})}>
+      Manage profiles
+    </LinkButton>
+  );
+  // A new agent's form stays short until there is a profile to choose.
+  const withProfiles = Boolean(agent) || profiles.length > 0;
   return (
     <div className="timon-form">
-      <BackendField
-        value={settings.backend}
-        onChange={name => change({ backend: name, model: '', thinking: '' })}
-      />
-      {backend && (
+      {withProfiles && (
+        <SelectField
+          label="Profile"
+          options={[{ value: '', label: 'None: its own values' }, ...profiles.map(optionOf)]}
+          hint={manage}
+          error={error}
+          value={profile}
+          onChange={follow}
+        />
+      )}
+      {!profile && (
+        <BackendField
+          value={backendName}
+          onChange={name => change({ backend: name, model: '', thinking: '' })}
+        />
+      )}
+      {backend && (!profile || model || thinking) && (
         <ModelFields
           backend={backend}
-          choice={{ model: settings.model, thinking: settings.thinking }}
+          choice={{ model, thinking }}
+          inherited={profiles.find(each => each.name === resolved.value?.profile)}
           onChange={change}
         />
       )}
+      {withProfiles && (
+        <>
+          <SelectField
+            label="At a usage limit"
+            options={[
+              { value: '', label: 'Stop' },
+              ...profiles.map(optionOf).map(each => ({ ...each, label: `Go on with ${each.label}` }))
+            ]}
+            error={resolved.value?.fallback_problem ?? undefined}
+            value={fallback_profile}
+            onChange={fallback_profile => change({ fallback_profile })}
+          />
+          <Problem message={resolved.error} />
+          {resolved.value && <NextMission resolved={resolved.value} />}
+        </>
+      )}
     </div>
+  );
+}
+
+function NextMission({ resolved }: { resolved: Resolution }) {
+  const backend = useCatalogue().backends.find(candidate => candidate.name === resolved.backend);
+  const facts = {
+    Profile: resolved.profile ?? 'None',
+    Backend: backend?.title ?? resolved.backend,
+    Model: resolved.model ?? 'The backend’s default',
+    Thinking: resolved.thinking ?? 'The model’s default',
+    Key: resolved.credential
+  };
+  return (
+    <section className="timon-tile" aria-label="Its next mission">
+      <strong>Its next mission</strong>
+      <dl className="timon-vault-facts">
+        {Object.entries(facts).map(([name, fact]) => (
+          <div key={name}>
+            <dt>{name}</dt>
+            <dd>{fact}</dd>
+          </div>
+        ))}
+      </dl>
+      <Problem message={resolved.problem} />
+    </section>
   );
 }

@@ -1,5 +1,111 @@
-import type { PageProps } from '../page';
+import type { ReactNode } from 'react';
 
-export function VaultPage({ target }: PageProps) {
-  return <div className="timon-view">{JSON.stringify(target)}</div>;
+import type { Profile, Secret } from '../../api/generated';
+import { IconButton } from '../common/buttons';
+import { useLacking } from '../common/rights';
+import { Split, SplitEntry } from '../common/Split';
+import { Failure, Loading, Placeholder, Problem } from '../common/states';
+import type { PageProps, PageTarget } from '../page';
+import { ProfileForm } from './ProfileForm';
+import { SecretForm } from './SecretForm';
+import { audienceOf, scopeOf, useProfiles, useSecrets } from './useVault';
+
+function isChosen(secret: Secret, target: PageTarget): boolean {
+  const { project, agent } = scopeOf(secret);
+  return secret.name === target.secret && project === target.project && agent === target.agent;
+}
+
+/** The target is `{ profile }`, `{ secret }` with its `project` or `agent`, or `{ form }` with either word. */
+export function VaultPage({ target, onTarget }: PageProps) {
+  const [profiles, secrets] = [useProfiles(), useSecrets()];
+  if (profiles.error) {
+    return <Failure title="The profiles cannot be read" message={profiles.error} retry={profiles.reload} />;
+  }
+  if (!profiles.value || !(secrets.value ?? secrets.error)) return <Loading />;
+  const stored = secrets.value ?? [];
+  const list = (
+    <>
+      <Group title="Secrets" add="New secret" onAdd={() => onTarget({ form: 'secret' })}>
+        <Problem message={secrets.error} />
+        {secrets.value?.length === 0 && <p className="timon-hint">None yet.</p>}
+        {stored.map(secret => (
+          <SplitEntry
+            key={`${secret.name} ${audienceOf(secret)}`}
+            title={secret.name}
+            aside={secret.variable ? 'variable' : 'key only'}
+            detail={[`For ${audienceOf(secret)}`, ...secret.used_by].join(' · ')}
+            chosen={isChosen(secret, target)}
+            onChoose={() => onTarget({ secret: secret.name, ...scopeOf(secret) })}
+          />
+        ))}
+      </Group>
+      <Group title="Model profiles" add="New profile" onAdd={() => onTarget({ form: 'profile' })}>
+        {profiles.value.length === 0 && <p className="timon-hint">None yet.</p>}
+        {profiles.value.map(({ name, backend, model, thinking, ...profile }) => (
+          <SplitEntry
+            key={name}
+            title={name}
+            aside={profile.default && 'default'}
+            detail={[backend, model, thinking].filter(Boolean).join(' · ')}
+            chosen={name === target.profile}
+            onChoose={() => onTarget({ profile: name })}
+          />
+        ))}
+      </Group>
+    </>
+  );
+  return (
+    <div className="timon-view">
+      <Split
+        list={list}
+        chosen={Boolean(target.secret ?? target.profile ?? target.form)}
+        backLabel="Secrets and profiles"
+        onBack={() => onTarget({})}
+      >
+        <Chosen
+          key={JSON.stringify(target)}
+          target={target}
+          onTarget={onTarget}
+          profiles={profiles.value}
+          secrets={stored}
+        />
+      </Split>
+    </div>
+  );
+}
+
+function Chosen({ target, profiles, ...shared }: PageProps & { profiles: Profile[]; secrets: Secret[] }) {
+  const secret = shared.secrets.find(each => isChosen(each, target));
+  const profile = profiles.find(each => each.name === target.profile);
+  if (secret || target.form === 'secret') return <SecretForm {...shared} saved={secret} />;
+  if (profile || target.form === 'profile')
+    return <ProfileForm {...shared} saved={profile} profiles={profiles} />;
+  return (
+    <Placeholder icon="key" title="Vault and profiles">
+      <p>
+        A secret reaches missions as an environment variable, and is masked in all that Timon records and
+        shows.
+      </p>
+      <p>A profile names a backend, a model and a key or an account, for any number of agents to follow.</p>
+    </Placeholder>
+  );
+}
+
+function Group(props: { title: string; add: string; onAdd: () => void; children: ReactNode }) {
+  const lacking = useLacking('vault:manage');
+  return (
+    <section className="timon-vault-group" aria-label={props.title}>
+      <div className="timon-section-head">
+        <h3>{props.title}</h3>
+        <IconButton
+          icon="add"
+          label={props.add}
+          title={lacking ?? props.add}
+          disabled={Boolean(lacking)}
+          onClick={props.onAdd}
+        />
+      </div>
+      {props.children}
+    </section>
+  );
 }

@@ -1,4 +1,4 @@
-"""A conversation with an endpoint. It has no process: Timon keeps the messages, and sends them all each turn."""
+"""A conversation with an endpoint. Timon keeps the messages, and sends them all in each turn."""
 
 import asyncio
 import base64

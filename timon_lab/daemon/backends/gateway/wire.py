@@ -100,7 +100,7 @@ class Wire:
         if self._key and not (self._key.isascii() and self._key.isprintable()):
             raise not_signed_in(self._name, "Its key has characters that a header cannot. Store it again.")
         headers = {"Authorization": f"Bearer {self._key}"} if self._key else {}
-        # Making a client reads the system's certificates. It follows no redirect, so the key goes nowhere else.
+        # Making a client reads the system's certificates. It follows no redirect, so the key stays here.
         client = await asyncio.to_thread(
             httpx2.AsyncClient,
             timeout=httpx2.Timeout(CONNECT_SECONDS, read=read_seconds),

@@ -11,7 +11,7 @@ Gateways = Callable[[], Iterable[tuple[Endpoint, KeyLookup]]]
 
 
 def added_providers(settings: Json, launch: Launch, gateways: Gateways) -> tuple[Json, dict[str, str]]:
-    """What to lay over the user's settings, and the variables it names. Only the model's provider gets a key."""
+    """Settings to lay over the user's, and their variables. Only the model's provider gets a key."""
     chosen, _, model = (launch.model or settings.get("model") or "").partition("/")
     key = launch.environment.get(GATEWAY_KEY)
     providers: Json = {}
