@@ -64,6 +64,8 @@ def test_a_skill_is_made_from_a_template_saved_as_typed_and_deleted_to_the_trash
         lab.skills.create("tide.tables")
     with refused("invalid", "no instructions"):
         lab.skills.put("tide.tables", "---\nname: x\n---\n \n")
+    with refused("invalid", "GitHub token.*vault"):
+        lab.skills.put("tide.tables", "Sign in with ghp_" + "a1B2" * 9)
     with refused("forbidden", "read-only"):
         lab.skills.put("timon-notebook", "Mine.")
 

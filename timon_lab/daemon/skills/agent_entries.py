@@ -39,7 +39,7 @@ def _listed(entry: dict[str, Any]) -> list[_Listed]:
 async def _files(skills: "Skills", skill: str) -> list[dict[str, Any]] | None:
     """None if it is gone or too large."""
     with suppress(TimonError):
-        return await asyncio.to_thread(pack, skills.named(skill), skills.vault.mask)
+        return await asyncio.to_thread(pack, skills.named(skill))
     return None
 
 

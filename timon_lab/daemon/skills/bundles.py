@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 from pydantic import Base64Bytes, BaseModel, ValidationError
 
+from timon_lab.daemon.agents.credentials import without_secrets
 from timon_lab.model.errors import TimonError
 from timon_lab.text import decode
 
-from .delivery import Mask
 from .folders import MAIN, TEXT_BYTES, is_main, is_visible, main_file
 from .shelf import Content, Entry, parse
 
@@ -131,14 +131,14 @@ def from_path(path: Path) -> Bundle:
     return _read(bundle, walk()) if main_file(path) else bundle
 
 
-def pack(entry: Entry, mask: Mask) -> list[dict[str, Any]]:
-    """For JSON, with no vault value."""
+def pack(entry: Entry) -> list[dict[str, Any]]:
+    """For JSON, with no vault value or key."""
     names = [Path(entry.path).name, *entry.folder.others()]
     bundle = _read(Bundle(f"The skill {entry.id}"), ((name, entry.folder.locate(name)) for name in names))
     packed = []
     for name, content, executable in bundle.files.values():
         text = content.decode(errors="replace")
-        masked, flags = mask(text), {"executable": True} if executable else {}
+        masked, flags = without_secrets(text), {"executable": True} if executable else {}
         if masked != text or (text.encode() == content and "\0" not in text):
             packed.append({"name": name, "text": masked, **flags})
         else:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from pydantic import Field
 
+from timon_lab.daemon.agents.credentials import refuse_credentials
 from timon_lab.daemon.core.arguments import PipedText
 from timon_lab.daemon.core.clock import new_id
 from timon_lab.daemon.core.operations import operation
@@ -215,4 +216,5 @@ class SkillOperations:
                 f"{caller.name} may not save {name}: `{MASK}` in it stands for a vault value, "
                 "which would be lost. Ask the user to make the change.",
             )
+        refuse_credentials(name, mask(text))
         folder.write(name, unmask(text, saved, mask, path))

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from timon_lab.daemon.core.principals import Principal
-from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
 
 from .attachments import Changes
@@ -42,7 +41,7 @@ def require_may_change(skills: "Skills", caller: Principal, place: Place, change
         require_privilege(caller, f"change the skills of {whom}", "that scope is wider than one agent")
         return
     agent = skills.agents.with_id(place.target)
-    _require_orchestrates(skills, caller, agent)
+    skills.agents.require_outranks(caller, agent, "change the skills of")
 
     def received(skill: str) -> bool:
         wider = ruling_on(skill, skills.attachments.all, agent_places(agent)[:-1])
@@ -60,9 +59,4 @@ def require_may_write(skills: "Skills", caller: Principal, skill: str, *contents
     for agent in skills.agents.all():
         ruling = ruling_on(skill, skills.attachments.all, agent_places(agent))
         if ruling and ruling.mode != "exclude":
-            _require_orchestrates(skills, caller, agent)
-
-
-def _require_orchestrates(skills: "Skills", caller: Principal, agent: Agent) -> None:
-    if caller.kind == "agent" and caller.agent_id != agent.id:
-        raise TimonError("forbidden", f"{caller.name} may not change the skills of {agent.name}.")
+            skills.agents.require_outranks(caller, agent, f"change {skill}, which is a skill of")

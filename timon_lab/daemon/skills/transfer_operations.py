@@ -120,16 +120,11 @@ class TransferOperations:
 
     @operation("skill.export", right="agents:read")
     async def export(self, caller: Principal, id: str) -> SkillExport:
-        """Write a skill and its files as one JSON document for `skill.import`. Vault values are masked."""
+        """Write a skill and its files as one JSON document for `skill.import`. Secrets are masked."""
         entry = await self._skills.find(id)
 
         def write() -> str:
-            document = {
-                "format": FORMAT,
-                "version": 1,
-                "id": entry.id,
-                "files": pack(entry, self._skills.vault.mask),
-            }
+            document = {"format": FORMAT, "version": 1, "id": entry.id, "files": pack(entry)}
             return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
 
         return SkillExport(name=f"{entry.id}.skill.json", text=await asyncio.to_thread(write))

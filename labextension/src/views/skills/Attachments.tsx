@@ -105,18 +105,30 @@ function ModeSelect({ label, scope, mode, lacking, onChange }: ModeSelectProps) 
   );
 }
 
+/** A project or role may also be a mere name on an agent. */
+function useTargets(scope: Scope): string[] {
+  const { client } = useServices();
+  const { agents } = useCatalogue();
+  const load = useCallback(
+    async () => (scope === 'project' || scope === 'role' ? await client.call(`${scope}.list`, {}) : []),
+    [client, scope]
+  );
+  const saved = useLive(load, 'projects', 'roles').value ?? [];
+  const used = scope === 'all' ? [] : agents.map(agent => agent[scope === 'agent' ? 'name' : scope] ?? '');
+  return [...new Set([...saved.map(each => each.name), ...used])].filter(Boolean).sort();
+}
+
 function NewAttachment(props: {
   lackingFor: (scope: Scope) => string | undefined;
   add: (place: Place, mode: Mode) => void;
 }) {
-  const { agents } = useCatalogue();
   const listId = useId();
   const [scope, setScope] = useState<Scope>('agent');
   const [target, setTarget] = useState('');
   const [wanted, setMode] = useState<Mode>('catalogue');
   const mode = scope === 'all' && wanted === 'exclude' ? 'catalogue' : wanted;
   const lacking = props.lackingFor(scope);
-  const known = scope === 'all' ? [] : agents.map(agent => agent[scope === 'agent' ? 'name' : scope]);
+  const known = useTargets(scope);
   const submit = (event: FormEvent) => {
     event.preventDefault();
     props.add({ scope, target: target || null }, mode);
@@ -148,7 +160,9 @@ function NewAttachment(props: {
         />
       )}
       <datalist id={listId}>
-        {[...new Set(known)].map(name => name && <option key={name} value={name} />)}
+        {known.map(name => (
+          <option key={name} value={name} />
+        ))}
       </datalist>
       <ModeSelect label="Mode" scope={scope} mode={mode} onChange={setMode} />
       <Button type="submit" disabled={!!lacking || (scope !== 'all' && !target.trim())} title={lacking}>
