@@ -57,7 +57,8 @@ def _settings(launch: Launch) -> Json:
     if has_profiles_key(launch.environment):
         # The user's own key would outrank the profile's.
         settings.pop("apiKeyHelper", None)
-        settings["env"] = only(theirs := settings.get("env", {}), *theirs.keys() - CLAUDE_KEYS)
+        theirs = settings.get("env", {})
+        settings["env"] = only(theirs, *theirs.keys() - CLAUDE_KEYS)
     return {
         **settings,
         "env": {**settings.get("env", {}), **VARIABLES},
