@@ -4,6 +4,7 @@ import json
 import re
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -69,7 +70,9 @@ def send(mission_id: str, text: str, renew: bool, **options: Any) -> None:
     if renew and (options.pop("interrupt") or options["cache"]):
         raise click.UsageError("--renew goes with neither --interrupt nor --cache.")
     if not renew and not options["as_json"]:
-        _say_if_outdated(mission_id)
+        # Only a hint, which an agent in its shell may not ask for.
+        with suppress(TimonError):
+            _say_if_outdated(mission_id)
     _converse("renew" if renew else "send", mission_id, text, **options)
 
 

@@ -26,10 +26,8 @@ from .names import name_problem
 from .pictures import Pictures
 from .projects import Projects
 from .rights import Actor, Grants, require_privilege
-from .settings import agent_of, require_folder, row_of, tidied
+from .settings import agent_of, row_of, tidied
 from .versions import Docs
-
-__all__ = ["Agents", "require_folder"]
 
 
 class Agents:
@@ -105,7 +103,12 @@ class Agents:
         if caller.kind != "agent":
             return None
         agent = self.with_id(caller.agent_id)
-        return Actor(agent, self.mode_of(caller), self.chart(), self.grants, self.projects.folder_of)
+
+        def is_builtin(backend: str) -> bool:
+            return self.backends.get(backend).describe().builtin
+
+        mode = self.mode_of(caller)
+        return Actor(agent, mode, self.chart(), self.grants, self.projects.folder_of, is_builtin)
 
     def require_orchestrates(self, caller: Principal, target: Agent, doing: str) -> None:
         """People pass. `doing` comes before the target's name in the refusal: "change the skills of"."""

@@ -47,6 +47,8 @@ class Actor:
     grants: Grants
     """What an agent holds beyond its settings, each as a phrase: a server, a secret, pre-approved tools."""
     project_folder: Callable[[str | None], str | None]
+    is_builtin: Callable[[str], bool]
+    """Of a backend. One that a person added may hold a key, or never ask before it acts."""
 
     @property
     def leads_everyone(self) -> bool:
@@ -73,7 +75,9 @@ class Actor:
         """The settings of an agent that this one creates, which starts inside its maker's limits."""
         mine, scope = self.agent, min(self.agent.memory_scope, "agent", key=MEMORY_SCOPES.index)
         settings = {"reports_to": mine.name, "project": mine.project, "memory_scope": scope}
-        settings |= {key: value for key, value in defaults.items() if key not in ("allowed_tools", "profile")}
+        if not {"backend", "profile"} & {*defaults, *given}:
+            settings |= {"backend": mine.backend, "profile": mine.profile}
+        settings |= {key: value for key, value in defaults.items() if key != "allowed_tools"}
         mode = capped(capped(defaults.get("permission_mode", "ask"), self.mode), "accept-edits")
         denied = given.get("denied_tools", defaults.get("denied_tools", ()))
         merged = settings | {"permission_mode": mode} | given
@@ -142,6 +146,8 @@ class Actor:
         for profile in {after.profile, after.fallback_profile} - {None, was.profile, was.fallback_profile}:
             if profile not in (mine.profile, mine.fallback_profile):
                 yield f"give {name} the profile {profile}", self._above("does not have that profile's key")
+        if after.backend not in (was.backend, mine.backend) and not self.is_builtin(after.backend):
+            yield f"give {name} the backend {after.backend}", self._above(f"runs on {mine.backend}")
         # A project has secrets and a budget.
         moved = not _same(after.project, was.project) and not _same(after.project, mine.project)
         if moved and (not self.leads_everyone or name == mine.name):

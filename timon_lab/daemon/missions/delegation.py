@@ -41,7 +41,9 @@ class Delegation:
         if caller.kind != "agent":
             return asked
         self._agents.require_orchestrates(caller, agent, "start a mission for")
-        _require_unset(caller, agent.name, budget=asked.budget, batch_id=asked.batch_id, parent_id=asked.parent_id)
+        _require_unset(
+            caller, agent.name, budget=asked.budget, batch_id=asked.batch_id, parent_id=asked.parent_id
+        )
         require_may_give(self._around.skills, caller, agent.name, asked.skills)
         return replace(asked, origin="agent", highest_mode=self._agents.mode_of(caller))
 
@@ -70,14 +72,19 @@ class Delegation:
                 f"{caller.name} may not {doing} this mission of {mission.agent}: an agent steers only the "
                 "missions that it started. Start one with mission_spawn, or ask the user.",
             )
-        self._agents.require_orchestrates(caller, self._agents.with_id(mission.agent_id), f"{doing} a mission of")
+        self._agents.require_orchestrates(
+            caller, self._agents.with_id(mission.agent_id), f"{doing} a mission of"
+        )
 
     async def follow_up(self, caller: Principal, mission_id: str, asked: Order) -> Order:
         if caller.kind != "agent":
             return asked
         conversation = await self._missions.conversation(mission_id)
         await self.require_may_steer(caller, conversation.mission, "write to")
-        order, ceiling = self.order(caller, conversation.mission.agent, asked), conversation.mission.highest_mode
+        order, ceiling = (
+            self.order(caller, conversation.mission.agent, asked),
+            conversation.mission.highest_mode,
+        )
         # The sender may run lower now than when it started the mission.
         conversation.journal.change_mission(highest_mode=capped(self._agents.mode_of(caller), ceiling))
         return order

@@ -5,16 +5,17 @@ from typing import Annotated
 from pydantic import Field
 
 from timon_lab.daemon.core.arguments import Count, Label, Ordinal, Seconds
-from timon_lab.daemon.core.operations import operation
+from timon_lab.daemon.core.operations import Brief, operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.errors import TimonError
-from timon_lab.model.events import EventBatch
+from timon_lab.model.events import Event, EventBatch
 from timon_lab.model.missions import Mission, MissionState, Origin, TurnResult
 from timon_lab.model.reports import MissionFacets, MissionOrder, MissionSummary
 from timon_lab.model.requests import Request
 from timon_lab.model.tools import ToolCall
 from timon_lab.model.transcript import RequestPart, ToolPart, Transcript
 
+from .delegation import Delegation
 from .finding import Selection
 from .journal import whole_call_path
 from .rows import no_mission, select_mission, select_parts
@@ -22,6 +23,11 @@ from .supervisor import Missions
 
 Phrase = Annotated[str, Field(max_length=1000)]
 MissionIds = Annotated[list[str], Field(max_length=1000)]
+WAIT_TOOL = Brief(
+    "Wait up to 45 s for a mission that you started, and return its answer as `text`. "
+    "While `state` is queued or working, call again.",
+    ("mission_id",),
+)
 
 
 class ReadOperations:
@@ -30,14 +36,17 @@ class ReadOperations:
     def __init__(self, missions: Missions) -> None:
         self._missions = missions
         self._around = missions.around
+        self._delegation = Delegation(missions)
         self._read = missions.around.store.read
 
     @operation("mission.get", right="missions:read", callers="all")
     async def get(self, caller: Principal, mission_id: str) -> Mission:
-        """Show a mission's state, tokens and cost. An agent sees only its own missions."""
+        """Show a mission's state, tokens and cost. An agent sees only its own and those it started."""
         await self._missions.settle(mission_id)
         mission = await self._read(lambda connection: select_mission(connection, mission_id))
-        if caller.agent_id not in (None, mission.agent_id):
+        if caller.agent_id not in (None, mission.agent_id) and not await self._delegation.started(
+            caller, mission
+        ):
             raise no_mission(mission_id)
         return mission
 
@@ -60,7 +69,7 @@ class ReadOperations:
         after: Label | None = None,
         limit: Count = 100,
     ) -> list[Mission]:
-        """List missions, the most recently active first. An agent sees only its own.
+        """List missions, the most recently active first. An agent sees only its own and those it started.
 
         `search` finds a phrase in titles and messages, in any letter case, or a mission's ID.
         `since` and `until` bound the start: a date, an ISO time, or an age such as `12h` or `7d`.
@@ -107,7 +116,7 @@ class ReadOperations:
         """Show the agents, projects, backends and origins that have missions, deleted ones included."""
         return await self._read((await Selection.of(caller, self._around)).facets)
 
-    @operation("mission.wait", right="missions:read")
+    @operation("mission.wait", right="missions:read", callers="all", featured=True, brief=WAIT_TOOL)
     async def wait(
         self,
         caller: Principal,
@@ -119,10 +128,16 @@ class ReadOperations:
     ) -> TurnResult:
         """Wait until a turn ends (the latest, by default), or the timeout passes, and return it as it is."""
         mission = await self.get(caller, mission_id)
+        if mission_id == caller.mission_id:
+            raise TimonError(
+                "invalid", "That is your own mission. Pass the `id` that mission_spawn returned."
+            )
         number = turn or await self._latest_turn(mission)
         live = self._missions.live.get(mission_id)
         with live.awaited_by(kernel_id) if live and kernel_id else nullcontext():
-            return await self._missions.wait_for_turn(mission_id, number, timeout)
+            async with self._delegation.waiting(caller, timeout) as seconds:
+                result = await self._missions.wait_for_turn(mission_id, number, seconds)
+        return result
 
     @operation("mission.transcript", right="missions:read", callers="all")
     async def transcript(
@@ -171,7 +186,7 @@ class ReadOperations:
                 return call.model_copy(update={"status": shown.status})
         raise TimonError("not_found", f"Part {seq} of mission {mission_id} is not a tool call.")
 
-    @operation("mission.events", right="missions:read")
+    @operation("mission.events", right="missions:read", callers="all")
     async def events(
         self,
         caller: Principal,
@@ -180,12 +195,21 @@ class ReadOperations:
         after: int | None = None,
         timeout: Seconds = 45,
     ) -> EventBatch:
-        """Wait for what happens after a cursor, in one mission or anywhere."""
-        if mission_id:
+        """Wait for what happens after a cursor, in one mission or anywhere.
+
+        An agent names a mission that it can see.
+        """
+        if caller.kind == "agent":
+            await self.get(caller, mission_id or "")
+        elif mission_id:
             await self._missions.settle(mission_id)
-        return await self._around.events.read(
-            after, lambda event: mission_id in (None, getattr(event, "mission_id", None)), timeout
-        )
+
+        def wanted(event: Event) -> bool:
+            return mission_id in (None, getattr(event, "mission_id", None))
+
+        async with self._delegation.waiting(caller, timeout) as seconds:
+            batch = await self._around.events.read(after, wanted, seconds)
+        return batch  # noqa: RET504 (leaving the block may be cut short)
 
     def _backend_title(self, mission: Mission) -> str:
         try:

@@ -2,17 +2,29 @@ from collections.abc import Container
 from typing import Any
 
 from timon_lab.daemon.core.arguments import Label, Ordinal
-from timon_lab.daemon.core.operations import operation
+from timon_lab.daemon.core.operations import Brief, operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.budgets import Budget
 from timon_lab.model.errors import TimonError
 from timon_lab.model.functions import Offer
 from timon_lab.model.missions import Attachment, Caching, Mission, Origin, WithdrawnMessage
 
+from .delegation import Delegation
 from .function_operations import KERNEL_FUNCTIONS
 from .messages import Order
 from .starting import Setup, Starter
 from .supervisor import Missions
+
+SPAWN_TOOL = Brief(
+    "Hand work to an agent that you orchestrate, or to yourself, and return at once with the mission's `id`. "
+    "It sees only `prompt`, and runs at no higher a permission mode than yours. Get its answer with "
+    "mission_wait.",
+    ("agent", "prompt", "skills"),
+)
+SEND_TOOL = Brief(
+    "Send a follow-up to a mission that you started. Get the answer with mission_wait.",
+    ("mission_id", "text", "interrupt"),
+)
 
 
 class RunOperations:
@@ -22,9 +34,12 @@ class RunOperations:
         self._missions = missions
         self._around = missions.around
         self._starter = Starter(missions)
+        self._delegation = Delegation(missions)
         self._tool_names = tool_names
 
-    @operation("mission.spawn", right="missions:run", writes=True)
+    @operation(
+        "mission.spawn", right="missions:run", writes=True, callers="all", featured=True, brief=SPAWN_TOOL
+    )
     async def spawn(
         self,
         caller: Principal,
@@ -34,6 +49,7 @@ class RunOperations:
         attachments: list[Attachment] | None = None,
         model: Label | None = None,
         thinking: Label | None = None,
+        skills: list[str] | None = None,
         origin: Origin = "api",
         unattended: bool = False,
         output_schema: dict[str, Any] | None = None,
@@ -47,6 +63,7 @@ class RunOperations:
     ) -> Mission:
         """Start a conversation with an agent, and return at once.
 
+        `skills` are added to this mission's catalogue. An agent starts only those it orchestrates.
         With `unattended`, whatever would need a card in this turn is denied instead. With `output_schema`,
         a JSON Schema, the turn's result has a `value` that fits it. With `cache` set to `use`, a finished
         turn that was asked the same, with the same `variant`, is returned instead.
@@ -61,10 +78,15 @@ class RunOperations:
             cache,
             variant,
         )
-        setup = Setup(origin, model, thinking, budget, batch_id, parent_id)
-        return await self._starter.spawn(caller, self._around.agents.named(agent), order, setup)
+        target = self._around.agents.named(agent)
+        if skills:
+            await self._around.skills.refresh()
+        asked = Setup(origin, model, thinking, budget, batch_id, parent_id, skills=tuple(skills or ()))
+        setup = self._delegation.setup(caller, target, asked)
+        order = self._delegation.order(caller, target.name, order)
+        return await self._starter.spawn(caller, target, order, setup)
 
-    @operation("mission.send", right="missions:run", writes=True)
+    @operation("mission.send", right="missions:run", writes=True, callers="all", brief=SEND_TOOL)
     async def send(
         self,
         caller: Principal,
@@ -88,6 +110,7 @@ class RunOperations:
         order = Order(
             text, attachments or [], unattended, kernel_id, output_schema, self._checked(offer), cache
         )
+        order = await self._delegation.follow_up(caller, mission_id, order)
         return await self._starter.send(caller, mission_id, order, interrupt=interrupt, after_turn=after_turn)
 
     def _checked(self, offer: Offer | None) -> Offer:
@@ -97,13 +120,15 @@ class RunOperations:
                 raise TimonError("invalid", f"There is a tool named {name} already. Rename your function.")
         return offer or Offer()
 
-    @operation("mission.stop", right="missions:run", writes=True, aliases=("stop",))
+    @operation("mission.stop", right="missions:run", writes=True, callers="all", aliases=("stop",))
     async def stop(self, caller: Principal, mission_id: str, *, turn: Ordinal | None = None) -> Mission:
         """End the running turn. Queued messages go on.
 
-        With `turn`, stop only that turn, or withdraw it if it is still queued.
+        With `turn`, stop only that turn, or withdraw it if it is still queued. An agent stops only the
+        missions that it started.
         """
         conversation = await self._missions.conversation(mission_id)
+        await self._delegation.require_may_steer(caller, conversation.mission, "stop")
         await conversation.stop(turn)
         return conversation.mission
 
@@ -117,17 +142,13 @@ class RunOperations:
 
     @operation("mission.kill", right="missions:run", writes=True, aliases=("kill",))
     async def kill(self, caller: Principal, mission_id: str) -> Mission:
-        """End the turn and every process the mission started. Queued messages are kept, but not sent."""
-        conversation = await self._missions.conversation(mission_id)
-        await conversation.kill()
-        return conversation.mission
+        """End the turn, and every process and mission that it started. Queued messages are kept, not sent."""
+        return await self._missions.kill(mission_id)
 
     @operation("mission.close", right="missions:run", writes=True)
     async def close(self, caller: Principal, mission_id: str) -> Mission:
         """Kill a mission and mark it closed. A message reopens it."""
-        conversation = await self._missions.conversation(mission_id)
-        await conversation.kill(close=True)
-        return conversation.mission
+        return await self._missions.kill(mission_id, close=True)
 
     @operation("mission.stop_all", right="missions:run", writes=True, aliases=("stop-all",))
     async def stop_all(

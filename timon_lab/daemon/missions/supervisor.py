@@ -133,18 +133,26 @@ class Missions:
 
     async def follow_rename(self, agent: Agent) -> None:
         """Stored rows have its ID; this is for what holds its name."""
+        self.around.tokens.rename(agent.id, agent.name)
         self.around.permissions.rename(agent.id, agent.name)
-        own = "SELECT id FROM store.missions WHERE agent_id = $2"
+        own = "SELECT id FROM store.missions WHERE agent_id = ?"
         started = f"origin = 'agent' AND parent_id IN ({own})"
-        parents = {row["id"] for row in await self.around.store.rows(own.replace("$2", "?"), [agent.id])}
+        parents = {row["id"] for row in await self.around.store.rows(own, [agent.id])}
         for each in list(self.live.values()):
             if each.mission.agent_id == agent.id:
                 each.journal.mission = each.mission.model_copy(update={"agent": agent.name})
             if each.mission.origin == "agent" and each.mission.parent_id in parents:
                 each.journal.mission = each.mission.model_copy(update={"started_by": agent.name})
         await self.around.store.execute(
-            f"UPDATE store.missions SET started_by = $1 WHERE {started}", [agent.name, agent.id]
+            f"UPDATE store.missions SET started_by = ? WHERE {started}", [agent.name, agent.id]
         )
+
+    async def kill(self, mission_id: str, close: bool = False) -> Mission:
+        """With the work that it handed down."""
+        conversation = await self.conversation(mission_id)
+        await conversation.kill(close=close)
+        await self.kill_where(lambda each: each.origin == "agent" and each.parent_id == mission_id)
+        return conversation.mission
 
     async def retire(self, agent: Agent) -> None:
         await self.kill_where(lambda mission: mission.agent_id == agent.id)
