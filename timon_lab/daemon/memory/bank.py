@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 
 from timon_lab.daemon.agents.belongings import Belongings
+from timon_lab.daemon.agents.credentials import refuse_credentials
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.core.clock import new_id, now
 from timon_lab.daemon.core.events import EventStream
@@ -126,6 +127,7 @@ class Memory(Belongings):
         text = "\n".join(self._vault.mask(text).removeprefix("\ufeff").strip().splitlines())
         if not text:
             raise TimonError("invalid", f"{name} would be empty. Write something in it.")
+        refuse_credentials(name, text)
         return text
 
     async def _change(self, change: Callable[[Connection], object]) -> None:
