@@ -56,6 +56,8 @@ class PromptOperations:
             key: it for key, it in given if key in Agent.model_fields and it is not None
         }
         changes |= {key: changes[key].strip().lower() or None for key in CLEARABLE if key in changes}
+        if backend:  # Or the saved profile's backend would win.
+            changes.setdefault("profile", None)
         if unsaved:
             prompt = DEFAULT_PROMPT if prompt is None else prompt
         found = self._blank(caller, agent) if unsaved else self._around.agents.named(agent)

@@ -51,10 +51,11 @@ export function ItemList(props: ItemListProps) {
     setOpened(new Set(opened).add(chosen));
   }
   const privileged = useLacking('agents:privileged-config');
+  const manage = useLacking('agents:manage');
   const lacking = {
     instructions: privileged,
-    role: privileged,
-    doc: useLacking('agents:manage'),
+    role: manage,
+    doc: manage,
     skill: useLacking('skills:manage'),
     rule: useLacking('memory:manage')
   };
