@@ -7,6 +7,7 @@
 {"mcp": [SERVER, TOOL, ARGS]}  says the result; with "detach": true, goes on without waiting for it
 {"shell": COMMAND}             says the output
 {"report": "prompt" | "pid" | "environment" | "blocks"}
+{"keep": PATH}                 writes the message to a file, where nothing masks it
 {"hold": "cancel" | "forever" | FIFO_PATH}  waits for a cancel, ignores cancels, or waits for a writer
 {"usage": [INPUT, OUTPUT]}  {"stop_reason": ACP_STOP_REASON}  {"exit": CODE}
 
@@ -110,6 +111,9 @@ class Turn:
             "blocks": self.blocks,
         }
         self.say(json.dumps(facts[what]))
+
+    def keep(self, path):
+        Path(path).write_text(self.text)
 
     def hold(self, until):
         if until in ("cancel", "forever"):

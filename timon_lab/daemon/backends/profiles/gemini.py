@@ -1,6 +1,7 @@
 """Gemini CLI, in a Gemini home that belongs to the conversation."""
 
 import re
+import re
 from dataclasses import replace
 
 from timon_lab.model.backends import Capabilities
@@ -58,7 +59,7 @@ class Gemini(Profile):
         for name in SIGN_IN_FILES:
             link(ours / name, theirs / name)
         write_private(ours / "settings.json", _settings(launch, read_settings(theirs / "settings.json")))
-        write_private(ours / "GEMINI.md", launch.system_prompt)
+        write_private(ours / "GEMINI.md", _without_imports(launch.system_prompt))
         arguments = [
             *("--acp", "--approval-mode=default", "--extensions=none"),
             "--policy=" + write_private(ours / "policy.toml", toml({"rule": _rules(launch)})),
@@ -99,6 +100,12 @@ class ThinkingApartMeter(Meter):
         if usage.output_tokens is not None:
             usage.output_tokens = reported["outputTokens"] + (reported.get("thoughtTokens") or 0)
         return usage
+
+
+def _without_imports(prompt: str) -> str:
+    """Outside code it would put a file, or an error, in place of `@name`. A word joiner keeps it from that."""
+    code_or_import = r"(?s)(`+).*?\1|(?<!\S)@(?=[./A-Za-z])"
+    return re.sub(code_or_import, lambda found: found[0] if found[1] else "\u2060@", prompt)
 
 
 def _settings(launch: Launch, theirs: Json) -> Json:

@@ -9,3 +9,12 @@ export const AskAboutRedirections = async () => ({
     }
   },
 });
+
+// opencode puts the prompt's path before it. That has the mission's ID, so no provider's cache would hit.
+const LABEL = `Instructions from: ${process.env.OPENCODE_TEST_HOME}/prompt.md\n`;
+
+export const LeaveOutThePromptsPath = async () => ({
+  "experimental.chat.system.transform": async (_, { system }) => {
+    system.forEach((text, index) => (system[index] = text.replace(LABEL, "\n")));
+  },
+});
