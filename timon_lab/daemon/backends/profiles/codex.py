@@ -33,6 +33,8 @@ PROVIDER_SETTINGS = (
     *("model_context_window", "model_catalog_json", "service_tier", "openai_base_url", "chatgpt_base_url"),
     *("forced_login_method", "forced_chatgpt_workspace_id", "analytics", "feedback"),
 )
+# Which of the project's files it reads as instructions, such as CLAUDE.md.
+INSTRUCTION_SETTINGS = ("project_doc_fallback_filenames", "project_doc_max_bytes")
 CONNECT_SECONDS = 60
 FEATURES = dict.fromkeys(
     ("apps", "plugins", "hooks", "goals", "memories", "multi_agent", "tool_suggest", "shell_snapshot"), False
@@ -62,7 +64,7 @@ class Codex(Profile):
     def prepare(self, launch: Launch) -> Start:
         theirs, ours = user_folder(launch, "CODEX_HOME", ".codex"), launch.state_folder / "codex"
         config: Json = {
-            **only(_read_toml(theirs / "config.toml"), *PROVIDER_SETTINGS),
+            **only(_read_toml(theirs / "config.toml"), *PROVIDER_SETTINGS, *INSTRUCTION_SETTINGS),
             "mcp_servers": _servers(launch),
             "features": FEATURES,
         }
