@@ -93,6 +93,14 @@ def test_a_stopped_answer_is_remembered_as_far_as_it_went(lab, model, made):
     assert model.requests[1].body["messages"][2] == {"role": "assistant", "content": "Once upon"}
 
 
+def test_the_chat_says_that_a_gateway_cannot_read_an_attached_file(lab, model, made):
+    agent = made.agent(backend=made.gateway(model.url))
+    mission = lab.missions.spawn(agent.name, "Sum it", attachments=[{"name": "a.csv", "data": "MQ=="}])
+    lab.missions.wait(mission.id)
+    [notice] = [part for part in lab.missions.transcript(mission.id).parts if part.kind == "notice"]
+    assert "cannot read attached files" in notice.text
+
+
 def test_an_http_error_is_never_an_answer(lab, model, made):
     agent = made.agent(backend=made.gateway(model.url))
     for status, reason in {401: "not_signed_in", 429: "usage_limit", 500: "model_error"}.items():

@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import pytest
@@ -5,7 +6,16 @@ import pytest
 from tests.support.errors import refused
 from tests.support.model_server import TOKENS, Fail, ModelServer, Say
 from tests.support.puppets import call, steps
-from timon_lab.model.profiles import Profile
+from timon_lab.daemon.agents.directory import Agents
+from timon_lab.daemon.backends.contract import Interrupted
+from timon_lab.daemon.backends.registry import Backends
+from timon_lab.daemon.core.events import EventStream
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.profiles.operations import ProfileOperations
+from timon_lab.daemon.profiles.registry import Profiles
+from timon_lab.daemon.store.database import Store
+from timon_lab.daemon.vault.safe import Vault
+from timon_lab.home import Home
 
 
 def runs_on(lab, agent):
@@ -43,6 +53,7 @@ def test_an_edited_profile_holds_from_the_next_mission(lab, model, put, made):
     begun = agent.spawn("One")
     begun.wait()
     lab.profiles.put(profile, backend=second, model="large", secret="SECOND_KEY")
+    assert lab.agents.get(agent.name).backend == second
     begun.kill()
     begun.send("Two")
     begun.wait()
@@ -60,6 +71,8 @@ def test_no_other_key_stands_in_for_a_missing_one(lab, model, put, made):
     turn = lab.missions.wait(agent.spawn("Hi").id)
     assert (turn.reason, model.requests) == ("not_signed_in", [])
     assert "timon vault put OTHERS_KEY" in turn.detail
+    [lacking] = [each for each in lab.agents.check(agent.name) if each.status == "failed"]
+    assert lacking.fix == "Run `timon vault put OTHERS_KEY --no-variable`."
     assert lab.profiles.resolve(agent.name).problem == lab.profiles.check(profile)[0].detail == turn.detail
 
 
@@ -71,10 +84,30 @@ def test_an_added_program_gets_its_folder_in_the_variable_named(lab, agent, made
     assert variables["PUPPET_HOME"] == str(tmp_path / "work-account")
 
 
-@pytest.mark.parametrize(("accounts", "given"), [([], False), (["cy"], False), (["bo"], True), (["*"], True)])
-def test_a_profile_is_for_its_owner_and_the_accounts_named(accounts, given):
-    profile = Profile(name="work", backend="claude", owner="ada", accounts=accounts)
-    assert (profile.is_given_to("ada"), profile.is_given_to("bo")) == (True, given)
+def test_an_account_sees_and_runs_on_only_the_profiles_given_to_it(tmp_path):
+    async def scenario():
+        home, events = Home(tmp_path), EventStream()
+        backends = Backends(home, store := Store(home.database), events)
+        vault = Vault(home, events, agents := Agents(home, store, events, backends))
+        profiles = Profiles(home, store, events, backends, agents, vault)
+        operations, (ada, bo) = (
+            ProfileOperations(profiles, backends, agents, vault),
+            map(Principal.user, "ab"),
+        )
+        try:
+            for name, accounts in {"private": [], "hers": ["c"], "lent": ["b"], "open": ["*"]}.items():
+                await operations.put(ada, name, backend="demo", accounts=accounts)
+            assert [each.name for each in await operations.list_all(bo)] == ["lent", "open"]
+            with refused("forbidden", "Only a"):
+                await operations.put(bo, "lent", accounts=["*"])
+            with refused("not_found"):
+                await operations.remove(bo, "private")
+            with pytest.raises(Interrupted, match="not given to b"):
+                profiles.credential("private", "demo", None, "b")
+        finally:
+            await store.close()
+
+    asyncio.run(scenario())
 
 
 def test_agents_can_neither_store_nor_list_secrets_nor_change_profiles(new_agent):

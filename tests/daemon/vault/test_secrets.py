@@ -35,6 +35,12 @@ def test_an_open_chat_gets_a_replaced_value_in_its_next_turn(agent, put, tmp_pat
     assert (tmp_path / "seen").read_text() == renewed
 
 
+def test_giving_the_mask_keeps_the_value(lab, agent, put, tmp_path):
+    value = put("SHOP_TOKEN", variable=False)
+    lab.vault.put("SHOP_TOKEN", "***", variable=True)
+    assert variable(agent, "SHOP_TOKEN", tmp_path) == value
+
+
 def test_a_removed_value_stays_masked_while_a_process_has_it(lab, agent, put):
     put("SHOP_TOKEN")
     mission = agent.spawn(steps(shell("true"), {"shell": 'printf %s "$SHOP_TOKEN"'}))

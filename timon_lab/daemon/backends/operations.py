@@ -6,6 +6,7 @@ from timon_lab.daemon.core.arguments import Label
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.backends import Backend, Check, Model
+from timon_lab.model.errors import TimonError
 
 from .gateway.endpoint import Endpoint, base_url
 from .registry import Backends
@@ -37,7 +38,7 @@ class BackendOperations:
         url: Annotated[str, Field(max_length=1000)],
         *,
         secret: Label | None = None,
-        models: list[Label] | None = None,
+        models: list[str] | None = None,
         opencode: bool = False,
     ) -> Backend:
         """Register an OpenAI-compatible chat endpoint, such as Ollama or vLLM, as a backend.
@@ -47,6 +48,8 @@ class BackendOperations:
         for its models, unless `models` names them; the first is the default.
         """
         named = [each.strip() for each in models or [] if each.strip()]
+        if sum(map(len, named)) > 20_000:
+            raise TimonError("quota", "Name fewer models. Any other can still be used by its name.")
         return await self._backends.add_gateway(
             Endpoint(name, base_url(url), named, not named, (secret or "").strip() or None, opencode)
         )

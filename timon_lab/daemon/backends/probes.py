@@ -34,7 +34,9 @@ async def probe_launch(home: Home) -> AsyncIterator[Launch]:
         await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
 
 
-async def check_driver(home: Home, driver: ManagedDriver, adapt: Callable[[Launch], Launch]) -> list[Check]:
+async def check_driver(
+    home: Home, driver: ManagedDriver, adapt: Callable[[Launch], Launch], sign_in_fix: str
+) -> list[Check]:
     backend = driver.describe()
     name, sign_in = backend.name, f"{backend.name} sign-in"
     if not backend.installed:
@@ -48,10 +50,10 @@ async def check_driver(home: Home, driver: ManagedDriver, adapt: Callable[[Launc
     except Interrupted as failure:
         fix = f"Run `timon backend install {name}`." if backend.installable else "Fix what it reports."
         return [Check(name=name, status="failed", detail=failure.detail, fix=fix)]
-    version = f", version {found.version}" if found.version else ""
-    checks = [Check(name=name, status="ok", detail=backend.title + version)]
+    detail = f"{backend.title}, version {found.version}" if found.version else backend.description
+    checks = [Check(name=name, status="ok", detail=detail)]
     if found.sign_in is None:
-        checks.append(Check(name=sign_in, status="failed", detail="Not signed in.", fix=driver.sign_in_fix))
+        checks.append(Check(name=sign_in, status="failed", detail="Not signed in.", fix=sign_in_fix))
     elif backend.capabilities.has_model:
         checks.append(Check(name=sign_in, status="ok", detail=found.sign_in))
     return checks

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import shlex
 import shutil
 from collections.abc import Coroutine
 from dataclasses import asdict, replace
@@ -70,6 +71,13 @@ class Backends:
     def sign_in(self, name: str) -> SignIn:
         return GATEWAY if isinstance(self.get(name), GatewayDriver) else SIGN_INS.get(name, SignIn())
 
+    def sign_in_command(self, name: str, credential: Credential) -> str | None:
+        """The one that the backend advises, made to sign in within a profile's folder."""
+        command = re.search(r"`(.+?)`", self.get(name).sign_in_fix)
+        if not credential.folder or not command:
+            return None
+        return f"{credential.variable or self.sign_in(name).folder}={shlex.quote(credential.folder)} {command[1]}"
+
     async def add(self, name: str, command: list[str]) -> Backend:
         self._require_free(name)
         _require_runnable(command)
@@ -125,7 +133,9 @@ class Backends:
             environment = self.sign_in(name).environment(launch.environment, credential)
             return replace(launch, environment=environment, model=model)
 
-        return await self._until_closed(check_driver(self._home, self.get(name), signed_in))
+        command = credential and self.sign_in_command(name, credential)
+        fix = f"Run `{command}` in a terminal." if command else self.get(name).sign_in_fix
+        return await self._until_closed(check_driver(self._home, self.get(name), signed_in, fix))
 
     async def checks(self) -> list[Check]:
         found = await asyncio.gather(*map(self.check, self._drivers))

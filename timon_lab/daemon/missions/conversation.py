@@ -32,6 +32,11 @@ RESTART = Interrupted("restart", "Timon stopped during this turn. Send a message
 FATAL = ("crashed", "not_signed_in", "stalled")
 
 
+def _preview(text: str) -> str:
+    """Not cut in the middle of a vault value."""
+    return text if len(text) <= QUEUED_PREVIEW else masker.split(text[:QUEUED_PREVIEW])[0]
+
+
 class Conversation:
     def __init__(self, around: Surroundings, stored: Stored) -> None:
         mission_id = stored.mission.id
@@ -246,8 +251,5 @@ class Conversation:
             reason=turn.reason,
             detail=turn.detail,
             open_requests=cards,
-            queued=[
-                QueuedMessage(turn=n, text=masker.ending(each.text[:QUEUED_PREVIEW]))
-                for n, each in self._queue.items()
-            ],
+            queued=[QueuedMessage(turn=n, text=_preview(each.text)) for n, each in self._queue.items()],
         )

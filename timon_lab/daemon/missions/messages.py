@@ -12,6 +12,7 @@ from timon_lab.daemon.backends.contract import Image
 from timon_lab.daemon.core.clock import new_id
 from timon_lab.daemon.core.wording import backticks
 from timon_lab.home import write_atomically
+from timon_lab.model.backends import Backend
 from timon_lab.model.errors import TimonError
 from timon_lab.model.functions import Offer
 from timon_lab.model.missions import Attachment, Caching
@@ -45,6 +46,18 @@ class Message:
     offer: Offer = field(default_factory=Offer)
     cache_key: str | None = None
     """Under which the finished turn is cached."""
+    files: int = 0
+    """How many attachments the agent can only reach by their paths."""
+
+    def out_of_reach(self, backend: Backend) -> str | None:
+        """A warning, if the backend cannot use all that comes with the message."""
+        can, lost = backend.capabilities, []
+        if self.files and not can.files:
+            lost.append("read attached files or tables")
+        if (self.offer.functions or self.offer.kernel) and not can.tools:
+            lost.append("call the notebook's functions")
+        fix = "Put what it needs in the message, or use a backend with tools."
+        return f"{backend.title} cannot {' or '.join(lost)}. {fix}" if lost else None
 
 
 @dataclass(frozen=True)
@@ -130,6 +143,7 @@ def compose(order: Order, sender: str, scratch: Path, uploads: Uploads) -> Messa
         order.kernel_id,
         order.output_schema,
         order.offer,
+        files=sum(each.text is None for each in order.attachments) - len(images),
     )
 
 

@@ -116,6 +116,8 @@ class RunningTurn:
         self._recorder.start()
         agent = self._around.agents.with_id(journal.mission.agent_id)
         journal.change_mission(permission_mode=capped(agent.permission_mode, journal.mission.highest_mode))
+        if warning := message.out_of_reach(self._around.backends.get(journal.mission.backend).describe()):
+            self._recorder.notice(warning, warning=True)
         await journal.commit()
         try:
             await self._exchange(message.text + message.appendix)

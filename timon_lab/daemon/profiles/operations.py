@@ -1,13 +1,15 @@
 import asyncio
 import os
 import re
-import shlex
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.backends.contract import Interrupted
+from timon_lab.daemon.backends.credentials import Credential
 from timon_lab.daemon.backends.registry import Backends
 from timon_lab.daemon.core.arguments import FolderPath, Label
 from timon_lab.daemon.core.operations import operation
@@ -48,13 +50,14 @@ class ProfileOperations:
         folder: FolderPath | None = None,
         variable: Label | None = None,
         default: bool | None = None,
-        accounts: list[Label] | None = None,
+        accounts: Annotated[list[str], Field(max_length=1000)] | None = None,
     ) -> Profile:
         """Create a model profile, or change what you give of one. Its agents follow from their next mission.
 
         It signs in with `secret`, the name of a key in the vault, or with `folder`, a configuration folder
-        of the CLI's own; with neither, as you usually do. An empty string clears a field. `default` makes
-        it fill the blanks of its backend's other agents. `accounts` have it besides you; `*` is everyone.
+        of the CLI's own; with an empty `secret`, as you usually do. An empty `model` or `thinking` is the
+        CLI's default. `default` makes it fill the blanks of its backend's other agents. `accounts` have it
+        besides you; `*` is everyone.
         """
         if not NAME.fullmatch(name := name.strip().lower()):
             raise TimonError("invalid", "Name the profile with up to 64 letters, digits, ., - and _.")
@@ -77,6 +80,10 @@ class ProfileOperations:
             if profile.folder and "folder" in changes:
                 profile.folder = await asyncio.to_thread(_made_folder, profile.folder)
             await self._profiles.put(profile)
+        for agent in self._agents.all():
+            if agent.profile == name and agent.backend != profile.backend:
+                # So that all who read an agent's backend find the one that it runs on.
+                await self._agents.update(caller, agent.name, {"profile": name})
         return self._shown(profile)
 
     @operation("profile.rm", right="vault:manage", writes=True)
@@ -102,11 +109,7 @@ class ProfileOperations:
             credential = self._profiles.credential(profile.name, profile.backend, agent, caller.account)
         except Interrupted as failure:
             return [Check(name=profile.name, status="failed", detail=failure.detail)]
-        checks = await self._backends.check(profile.backend, credential, profile.model)
-        for each in checks:
-            if profile.sign_in and each.status == "failed" and each.name.endswith("sign-in"):
-                each.fix = f"Run `{profile.sign_in}` in a terminal."
-        return checks
+        return await self._backends.check(profile.backend, credential, profile.model)
 
     @operation("profile.resolve", right="agents:read", callers="all")
     async def resolve(
@@ -160,7 +163,7 @@ class ProfileOperations:
             raise TimonError(
                 "invalid", "A profile signs in with a `secret` or a `folder`. Give one of the two."
             )
-        if changes.get("secret") or changes.get("folder"):
+        if "secret" in changes or changes.get("folder"):
             if bool(changes.get("secret")) != bool(profile.secret):
                 changes = {"variable": None, **changes}
             changes = {"secret": None, "folder": None, **changes}
@@ -194,10 +197,9 @@ class ProfileOperations:
 
     def _sign_in_command(self, profile: Profile) -> str | None:
         with suppress(TimonError):  # Its backend may have been removed.
-            variable = profile.variable or self._backends.sign_in(profile.backend).folder
-            command = re.search(r"`(.+?)`", self._backends.get(profile.backend).sign_in_fix)
-            if profile.folder and command:
-                return f"{variable}={shlex.quote(profile.folder)} {command[1]}"
+            return self._backends.sign_in_command(
+                profile.backend, Credential(None, profile.folder, profile.variable)
+            )
         return None
 
 

@@ -4,7 +4,7 @@ from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.backends.registry import Backends
 from timon_lab.daemon.core.arguments import Label, PipedText
 from timon_lab.daemon.core.clock import now
-from timon_lab.daemon.core.masking import Masker
+from timon_lab.daemon.core.masking import MASK, Masker
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.errors import TimonError
@@ -36,12 +36,14 @@ class VaultOperations:
 
         Missions in its scope get it as the environment variable `name`, from their next turn. Switch
         `variable` off for a key that only a profile, a gateway or an MCP server should use. The value is
-        never shown again, and reads as *** wherever it turns up.
+        never shown again, and reads as *** wherever it turns up. Giving *** keeps the stored one.
         """
         name, scope, target = place = self._place(variable_name(name), project, agent)
-        self._require_in_no_setting(value := secret_value(value), name)
+        before = next((each for each in self._vault.entries if each.place == place), None)
+        value = before.value if before and value.strip() == MASK else secret_value(value)
+        self._require_in_no_setting(value, name)
         if variable is None:
-            variable = next((each.variable for each in self._vault.entries if each.place == place), True)
+            variable = before.variable if before else True
         stamp = {"updated_by": caller.account, "updated_at": now()}
         entry = Entry(name=name, scope=scope, target=target, value=value, variable=variable, **stamp)
         await self._vault.put(entry)

@@ -30,6 +30,7 @@ export function LlmTab({ agent, settings, change }: TabProps) {
     'vault',
     'backends'
   );
+  const usual = profiles.find(each => each.default && each.backend === backendName);
   const follow = (chosen: string) => {
     const backend = profiles.find(each => each.name === chosen)?.backend ?? backendName;
     change({ profile: chosen, backend, model: '', thinking: '' });
@@ -46,7 +47,10 @@ export function LlmTab({ agent, settings, change }: TabProps) {
       {withProfiles && (
         <SelectField
           label="Profile"
-          options={[{ value: '', label: 'None: its own values' }, ...profiles.map(optionOf)]}
+          options={[
+            { value: '', label: usual ? `The backend’s default (${usual.name})` : 'None' },
+            ...profiles.map(optionOf)
+          ]}
           hint={manage}
           error={error}
           value={profile}

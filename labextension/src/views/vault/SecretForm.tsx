@@ -1,8 +1,9 @@
-import { useState } from 'react';
+import { useCallback, useState } from 'react';
 import { flushSync } from 'react-dom';
 
 import type { Secret } from '../../api/generated';
 import { CheckField, SelectField, TextField } from '../common/Field';
+import { useLive } from '../common/hooks';
 import { useUnsavedChanges } from '../common/unsaved';
 import type { PageProps } from '../page';
 import { useCatalogue, useServices } from '../services';
@@ -25,10 +26,15 @@ interface SecretFormProps extends Pick<PageProps, 'onTarget'> {
 export function SecretForm({ saved, secrets, onTarget }: SecretFormProps) {
   const { client, host } = useServices();
   const { agents } = useCatalogue();
+  const { value: projects = [] } = useLive(
+    useCallback(() => client.call('project.list', {}), [client]),
+    'projects'
+  );
   const [draft, setDraft] = useState({ name: '', scope: 'all' as Secret['scope'], target: '' });
   const [value, setValue] = useState('');
   const [variable, setVariable] = useState(saved?.variable ?? true);
   const [stored, setStored] = useState(false);
+  const changed = value !== '' || (saved !== undefined && variable !== saved.variable);
   useUnsavedChanges(value !== '');
 
   const { name, scope, target } = saved ?? draft;
@@ -37,7 +43,7 @@ export function SecretForm({ saved, secrets, onTarget }: SecretFormProps) {
     each => each.name === name.trim() && each.scope === scope && (each.target ?? '') === target?.toLowerCase()
   );
   const submit = async () => {
-    const secret = await client.call('vault.put', { ...place, value, variable });
+    const secret = await client.call('vault.put', { ...place, value: value || '***', variable });
     // At once, so that leaving the form does not ask about it.
     flushSync(() => setValue(''));
     setStored(true);
@@ -52,15 +58,17 @@ export function SecretForm({ saved, secrets, onTarget }: SecretFormProps) {
     onTarget({});
   };
   const choices =
-    scope === 'agent' ? agents.map(each => each.name) : agents.flatMap(each => each.project ?? []);
+    scope === 'agent'
+      ? agents.map(each => each.name)
+      : [...projects.map(each => each.name), ...agents.flatMap(each => each.project ?? [])];
   return (
     <VaultForm
       title={saved?.name ?? 'New secret'}
-      action={saved || replaces ? 'Replace' : 'Store'}
-      ready={Boolean(name && value && (scope === 'all' || target))}
+      action={saved && !value ? 'Save' : saved || replaces ? 'Replace' : 'Store'}
+      ready={Boolean(name && changed && (scope === 'all' || target))}
       submit={submit}
       remove={saved && remove}
-      status={stored && !value ? 'Stored.' : undefined}
+      status={stored && !changed ? 'Stored.' : undefined}
     >
       {saved ? (
         <dl className="timon-vault-facts">
@@ -95,7 +103,7 @@ export function SecretForm({ saved, secrets, onTarget }: SecretFormProps) {
             <SelectField
               label={scope === 'agent' ? 'Agent' : 'Project'}
               options={['', ...new Set(choices)].map(each => ({ value: each, label: each || 'Choose…' }))}
-              hint={choices.length === 0 && 'No agent has a project yet.'}
+              hint={choices.length === 0 && 'There is no project yet.'}
               value={draft.target}
               onChange={target => setDraft({ ...draft, target })}
             />
@@ -112,7 +120,6 @@ export function SecretForm({ saved, secrets, onTarget }: SecretFormProps) {
         <CheckField label="Give it to missions as a variable" value={variable} onChange={setVariable} />
         <p className="timon-hint">
           Switch this off for a key that only a profile, a gateway or an MCP server should use.
-          {saved && variable !== saved.variable && ' Enter the value again to change this.'}
         </p>
       </div>
     </VaultForm>
