@@ -76,7 +76,8 @@ class Backends:
         command = re.search(r"`(.+?)`", self.get(name).sign_in_fix)
         if not credential.folder or not command:
             return None
-        return f"{credential.variable or self.sign_in(name).folder}={shlex.quote(credential.folder)} {command[1]}"
+        variable = credential.variable or self.sign_in(name).folder
+        return f"{variable}={shlex.quote(credential.folder)} {command[1]}"
 
     async def add(self, name: str, command: list[str]) -> Backend:
         self._require_free(name)

@@ -131,7 +131,7 @@ class ProfileOperations:
         tried = {"model": model, "thinking": thinking, "profile": profile, "project": project}
         tried |= {"fallback_profile": fallback_profile, "backend": backend or None}
         changes = {key: value or None for key, value in tried.items() if value is not None}
-        unsaved = {"id": "", "name": "this agent", "owner": caller.account}
+        unsaved: dict[str, Any] = {"id": "", "name": "this agent", "owner": caller.account}
         start = self._agents.named(agent) if agent else Agent.model_construct(None, **unsaved)
         if not agent:
             changes.setdefault("backend", self._backends.default_name())

@@ -59,7 +59,8 @@ class Vault(Belongings):
 
     async def load(self) -> None:
         mask_logs()
-        self._take(Contents.model_validate_json(await asyncio.to_thread(self._file.read) or "{}"))
+        saved = await asyncio.to_thread(self._file.read)
+        self._take(Contents.model_validate_json(saved or "{}"))
 
     @property
     def entries(self) -> list[Entry]:

@@ -67,7 +67,7 @@ class GatewaySession:
         # A message that got no answer is not sent again: it may be what the endpoint refuses.
         if said or listening.cancelled():
             answer = "".join(said).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-            exchange = [asked, {"role": "assistant", "text": answer or "(Stopped.)"}]
+            exchange: list[Json] = [asked, {"role": "assistant", "text": answer or "(Stopped.)"}]
             self._messages += exchange
             await asyncio.to_thread(self._save, exchange)
         if not listening.cancelled():

@@ -1,7 +1,6 @@
 """Gemini CLI, in a Gemini home that belongs to the conversation."""
 
 import re
-import re
 from dataclasses import replace
 
 from timon_lab.model.backends import Capabilities
@@ -103,7 +102,7 @@ class ThinkingApartMeter(Meter):
 
 
 def _without_imports(prompt: str) -> str:
-    """Outside code it would put a file, or an error, in place of `@name`. A word joiner keeps it from that."""
+    """Outside code it would put a file, or an error, in place of `@name`. A word joiner prevents that."""
     code_or_import = r"(?s)(`+).*?\1|(?<!\S)@(?=[./A-Za-z])"
     return re.sub(code_or_import, lambda found: found[0] if found[1] else "\u2060@", prompt)
 
