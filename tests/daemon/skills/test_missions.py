@@ -4,6 +4,7 @@ import uuid
 import pytest
 
 from tests.support.errors import refused
+from tests.support.model_server import ModelServer, Say
 from tests.support.puppets import call, shell, steps
 
 GRANTING = "description: Use when testing.\nallowed-tools: Bash(git log:*)"
@@ -63,6 +64,25 @@ def test_a_vault_value_reads_as_a_mask_and_survives_a_save(lab, server, new_agen
         lab.skills.put(skill, shown.text.replace("Sign in", "Log in"))
     lab.skills.put(skill, shown.text.replace("Then work", "Then rest"))
     assert file.read_text().endswith(f"Sign in with {secret}.\nThen rest.\n")
+
+
+def test_a_gateway_gets_a_catalogue_skill_pasted_and_masked_and_the_choice_is_kept(
+    lab, agent, new_skill, secret
+):
+    skill = new_skill(body=f"Sign in with {secret}.", files={"ref.md": "REFERENCE", "big.md": "x" * 70_000})
+    lab.skills.attach(skill, target=agent.name)
+    with ModelServer() as model:
+        lab.backends.add_gateway("skill-gateway", f"{model.url}/v1", models=["plain"])
+        lab.agents.update(agent.name, backend="skill-gateway", model="plain")
+        model.script(Say("Read."))
+        agent.run("Go.")
+        sent = model.requests[0].text
+    [weighed] = lab.skills.plan(agent.name).skills
+    lab.agents.update(agent.name, backend="puppet")
+    lab.backends.remove("skill-gateway")
+    assert all(part in sent for part in ("Sign in with ***.", "REFERENCE", "left out here: big.md"))
+    assert (weighed.mode, weighed.left_out) == ("import", ["big.md"])
+    assert [each.mode for each in lab.skills.resolve(agent.name)] == ["catalogue"]
 
 
 def test_an_agent_changes_the_skills_of_its_reports_and_raises_nobodys_rights(lab, new_agent, new_skill):

@@ -9,6 +9,7 @@ import { Failure, Loading, Problem } from '../common/states';
 import { attempt, useServices } from '../services';
 import { PromptTotal } from './PromptTotal';
 import { InheritedRow, OwnRow, type RowContext, SystemRow } from './rows';
+import { usePromptItems } from './usePromptItems';
 import { type SkillForm, useSkillForm } from './useSkillForm';
 import { useSkills } from './useSkills';
 import { matches } from './wording';
@@ -50,7 +51,9 @@ function Sections({
   ...tab
 }: TabProps & { skills: Skill[]; form: SkillForm; plan: SkillPlan }) {
   const { agent, settings, change } = tab;
+  const prompt = usePromptItems(tab, plan);
   const context: RowContext = {
+    counted: new Map(prompt.items?.filter(item => item.kind === 'skill').map(item => [item.key, item])),
     agent: agent?.name,
     form,
     lacking: useLacking('agents:manage'),
@@ -61,7 +64,7 @@ function Sections({
   const system = plan.skills.filter(skill => skill.scope === 'system');
   return (
     <>
-      <PromptTotal {...tab} plan={plan} />
+      <PromptTotal {...prompt} plan={plan} />
       <Problem message={form.error} />
       <SelectField
         label="Delivery"

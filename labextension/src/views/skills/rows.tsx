@@ -1,6 +1,7 @@
-import type { ResolvedSkill, Skill, WeighedSkill } from '../../api/generated';
+import type { Injection, ResolvedSkill, Skill, WeighedSkill } from '../../api/generated';
 import { LinkButton } from '../common/buttons';
 import { Problem } from '../common/states';
+import { readCount } from '../injections/wording';
 import { attempt, useServices } from '../services';
 import { AllowedTools } from './facts';
 import type { SkillForm } from './useSkillForm';
@@ -16,6 +17,8 @@ export interface RowContext {
   skills: Map<string, Skill>;
   /** Those that the agent would receive. */
   weighed: Map<string, WeighedSkill>;
+  /** The saved ones, with their reads. */
+  counted: Map<string | null, Injection>;
 }
 
 export function OwnRow({ id, ...context }: RowContext & { id: string }) {
@@ -60,7 +63,7 @@ export function OwnRow({ id, ...context }: RowContext & { id: string }) {
         </p>
       )}
       {choice && weighed ? (
-        <Weight skill={weighed} />
+        <Weight skill={weighed} counted={context.counted.get(id)} />
       ) : (
         skill &&
         !problem &&
@@ -94,7 +97,7 @@ export function InheritedRow({ ruling, ...context }: RowContext & { ruling: Reso
       </div>
       <Description skill={context.skills.get(id)} />
       <Problem message={ruling.note} />
-      {weighed && !own && <Weight skill={weighed} />}
+      {weighed && !own && <Weight skill={weighed} counted={context.counted.get(id)} />}
       <p className="timon-actions timon-hint">
         {excluded ? 'Excluded for this agent.' : own && 'Its own attachment decides.'}
         {(excluded || mode !== 'exclude') && <ExclusionButton id={id} {...context} />}
@@ -148,12 +151,24 @@ function Description({ skill }: { skill?: Skill }) {
   );
 }
 
-function Weight({ skill }: { skill: WeighedSkill }) {
+function Weight({ skill, counted }: { skill: WeighedSkill; counted?: Injection }) {
+  const known =
+    counted && (counted.measured === false || (skill.mode === 'catalogue' && counted.reads !== null));
+  const reads = known && readCount(counted);
   return (
     <>
       <p className="timon-hint">
         {tokens(skill.tokens)}
-        {skill.read_tokens !== null && `, and ${tokens(skill.read_tokens)} more for a read`}
+        {skill.read_tokens !== null && `, and ${tokens(skill.read_tokens)} more for a read`}{' '}
+        {reads && (
+          <span
+            className="timon-badge"
+            title="In the last 30 days"
+            data-warning={Boolean(counted.measured && counted.missions_offered && !counted.reads)}
+          >
+            {reads}
+          </span>
+        )}
       </p>
       {skill.left_out.length > 0 && (
         <p className="timon-skill-warning">

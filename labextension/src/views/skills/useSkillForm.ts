@@ -36,7 +36,16 @@ export function useSkillForm({ agent, settings }: TabProps): SkillForm {
     ]);
     return { plan, saved: new Map(attachments.map(each => [each.skill, each.mode])) };
   }, [client, name, backend, profile, project, role, skill_delivery, denied, changes]);
-  const { value, error, reload } = useLive(load, 'skills', 'vault', 'profiles', 'docs', 'roles', 'memory');
+  const { value, error, reload } = useLive(
+    load,
+    'skills',
+    'vault',
+    'profiles',
+    'docs',
+    'roles',
+    'memory',
+    'skill_reads'
+  );
   const last = useKept(value);
 
   const save = useCallback(
