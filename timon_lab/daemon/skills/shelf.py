@@ -71,11 +71,12 @@ def _load(path: Path) -> Content:
     try:
         if path.is_symlink() and path.resolve().parent != path.parent.resolve():
             return Content(
-                problem=f"{path} links to a file outside its folder. Link the whole folder instead."
+                problem=f"{path.name} links to a file outside its folder. Link the whole folder instead."
             )
-        return parse(SkillFolder(path.parent).read(path.name), str(path))
+        return parse(SkillFolder(path.parent).read(path.name), path.name)
     except TimonError as error:
-        return Content(problem=error.message)
+        # The path is shown beside it, and would push the cause out of a table's cell.
+        return Content(problem=error.message.replace(str(path), path.name))
 
 
 def _broken(entry: Entry, key: str, problem: str) -> Entry:
