@@ -21,7 +21,7 @@ LARGEST_RATIO = 10
 SKILL = (
     """---
 name: {name}
-description: Checks part {name} of the accounts against the bank's records. Use when closing a month or a year.
+description: Checks part {name} of the accounts against the bank's books. Use when closing a month or a year.
 allowed-tools: Bash(git log:*) Read
 ---
 """
