@@ -36,28 +36,42 @@ def chromium():
         browser.close()
 
 
-class ChatView:
-    """A chat, be it in the panel, a tab or a cell's output."""
+class View:
+    """A part of the page, such as a tab or a dialog."""
 
     def __init__(self, root):
         self.root = root
+        self.alert = root.get_by_role("alert")
+
+    def button(self, name):
+        return self.root.get_by_role("button", name=name, exact=True)
+
+    def field(self, label):
+        return self.root.get_by_label(label, exact=True)
+
+    def tab(self, name):
+        return self.root.get_by_role("tab", name=name, exact=True)
+
+    def choose(self, menu, item):
+        self.button(menu).click()
+        self.root.get_by_role("menuitem", name=item).click()
+
+
+class ChatView(View):
+    """A chat, be it in the panel, a tab or a cell's output."""
+
+    def __init__(self, root):
+        super().__init__(root)
         self.box = root.get_by_role("textbox", name="Message")
         self.log = root.get_by_role("log")
         self.card = root.locator(".timon-card")
         self.answers = root.locator(".timon-parts > .timon-markdown")
         self.finished_turns = root.locator(".timon-turn-end")
 
-    def button(self, name):
-        return self.root.get_by_role("button", name=name, exact=True)
-
     def send(self, text, key="Enter"):
         self.box.fill(text)
         self.box.press(key)
         expect(self.box).to_have_value("")
-
-    def choose(self, menu, item):
-        self.button(menu).click()
-        self.root.get_by_role("menuitem", name=item).click()
 
 
 class LabPage:
@@ -67,6 +81,7 @@ class LabPage:
         self.server, self.page = server, context.new_page()
         self.panel = self.page.locator("#timon-panel")
         self.chat = ChatView(self.panel)
+        self.dialog = View(self.page.locator(".jp-Dialog"))
         self.notebook = self.page.locator(".jp-NotebookPanel")
         self.cells = self.notebook.locator(".jp-Cell")
         self.workspace = uuid.uuid4().hex
@@ -113,6 +128,14 @@ class LabPage:
     def answer_dialog(self, label):
         self.page.locator(".jp-Dialog").get_by_role("button", name=label).click()
         expect(self.page.locator(".jp-Dialog")).to_have_count(0)
+
+    def toast(self, text):
+        return self.page.locator(".Toastify__toast", has_text=text)
+
+    def upload(self, button, name, content):
+        with self.page.expect_file_chooser() as chooser:
+            button.click()
+        chooser.value.set_files({"name": name, "mimeType": "application/octet-stream", "buffer": content})
 
     def new_chat(self, agent):
         self.command("timon:show-agents")

@@ -52,11 +52,18 @@ def test_no_view_overflows_a_panel_of_250_pixels(ui, new_agent, tmp_path):
     chat.box.fill(LONG)
     expect_to_fit(chat.card.locator("ins"))
     chat.choose("More chat actions", "Edit the agent")
-    expect_to_fit(ui.field("Prompt"))
-    ui.panel.get_by_role("tab", name="Docs").click()
     expect_to_fit(ui.button("Add a doc"))
-    ui.panel.get_by_role("tab", name="Permissions").click()
-    expect_to_fit(ui.button("Revoke"))
+    for tab, shown in [
+        ("Orchestration", ui.button("Restore inherited")),
+        ("Workspace", ui.field("Working folder")),
+        ("Permissions", ui.button("Revoke")),
+        ("Prompts", ui.field("Prompt")),
+        ("History", ui.field("History of the settings")),
+    ]:
+        ui.panel.get_by_role("tab", name=tab).click()
+        expect_to_fit(shown)
+    ui.panel.get_by_role("button", name="v1 First settings").click()
+    expect_to_fit(ui.panel.locator("ins").first)
     ui.command("timon:show-agents")
     expect_to_fit(ui.panel.get_by_text("1 to answer"))
 

@@ -1,9 +1,10 @@
 import type { Client, Event, Follower } from './client';
-import type { Agent, Backend, Mission, Model, MultichatTemplate } from './generated';
+import type { Agent, Backend, Mission, Model, MultichatTemplate, Project, Role } from './generated';
 import { Store, type Unsubscribe } from './store';
 import { messageOf } from './transport';
 
 const RECENT_MISSIONS = 200;
+const LISTED_TOPICS = ['agents', 'backends', 'multichats', 'roles', 'projects'] as const;
 
 export interface CatalogueState {
   loaded: boolean;
@@ -15,6 +16,8 @@ export interface CatalogueState {
   /** The most recently active first. Of those that `map` starts, only the ones that wait for an answer. */
   missions: Mission[];
   templates: MultichatTemplate[];
+  roles: Role[];
+  projects: Project[];
   rootDir: string;
   /** Goes up whenever remembered answers may have changed. */
   permissionsVersion: number;
@@ -44,10 +47,11 @@ function merge(known: Mission[], newer: Mission[]): Mission[] {
     .sort((a, b) => Date.parse(b.updated_at) - Date.parse(a.updated_at));
 }
 
-/** The agents, backends, templates and recent missions, kept up to date. Hand it to `Client.follow`. */
+/** The agents, backends, roles, projects, templates and recent missions, kept up to date. Hand it to `Client.follow`. */
 export class Catalogue extends Store<CatalogueState> implements Follower {
   private readonly models = new Map<string, Promise<Model[]>>();
   private readonly renameListeners = new Set<(from: string, to: string) => void>();
+  private readonly pictures = new Map<string, Promise<string>>();
   private reads = 0;
   private latestRead = Promise.resolve();
   private changedDuringRead: Mission[] | null = null;
@@ -61,6 +65,8 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       installs: {},
       missions: [],
       templates: [],
+      roles: [],
+      projects: [],
       rootDir: '',
       permissionsVersion: 0
     });
@@ -79,7 +85,7 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
   receive(events: Event[]): void {
     const topics = new Set(events.flatMap(event => (event.type === 'changed' ? [event.topic] : [])));
     if (topics.has('backends')) this.models.clear();
-    if (topics.has('agents') || topics.has('backends') || topics.has('multichats')) void this.refresh();
+    if (LISTED_TOPICS.some(topic => topics.has(topic))) void this.refresh();
     if (topics.has('permissions')) this.permissionsChanged();
 
     const missions = events.flatMap(event => (event.type === 'mission' ? [event.mission] : []));
@@ -104,6 +110,8 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       call('mission.list', { exclude_origin: 'map', limit: RECENT_MISSIONS }),
       call('mission.list', { state: 'waiting', limit: RECENT_MISSIONS }),
       call('multichat.list', {}),
+      call('role.list', {}),
+      call('project.list', {}),
       call('daemon.status', {})
     ]).catch(messageOf);
     if (read !== this.reads) return this.latestRead;
@@ -112,7 +120,7 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       this.update({ error: result });
       return;
     }
-    const [agents, backends, missions, waiting, templates, status] = result;
+    const [agents, backends, missions, waiting, templates, roles, projects, status] = result;
     const namesBefore = new Map(this.get().agents.map(({ id, name }) => [id, name]));
     this.update({
       loaded: true,
@@ -121,6 +129,8 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       backends,
       missions: merge([...missions, ...waiting], changed),
       templates,
+      roles,
+      projects,
       rootDir: status.root_dir
     });
     for (const { id, name } of agents) {
@@ -157,6 +167,25 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       this.models.set(backend, models);
     }
     return models;
+  }
+
+  /** As a `data:` address. Each version is fetched once, however many show it. */
+  pictureOf(kind: 'agent' | 'project', name: string, version: string): Promise<string> {
+    let address = this.pictures.get(version);
+    if (!address) {
+      const { call } = this.client;
+      const asked =
+        kind === 'agent'
+          ? call('agent.picture.get', { agent: name })
+          : call('project.picture.get', { project: name });
+      address = asked.then(picture => {
+        if (picture.version !== version) this.pictures.delete(version);
+        return `data:${picture.media_type};base64,${picture.data}`;
+      });
+      address.catch(() => this.pictures.delete(version));
+      this.pictures.set(version, address);
+    }
+    return address;
   }
 
   private permissionsChanged(): void {

@@ -3,7 +3,9 @@ import { ICommandPalette } from '@jupyterlab/apputils';
 import { ILauncher } from '@jupyterlab/launcher';
 
 import type { Backend } from '../api/generated';
+import { duplicateAgent, exportAgent, importAgents, renameAgent } from '../views/agents/actions';
 import { stopEverything } from '../views/chat/session';
+import { SEARCH } from '../views/panel/listKeys';
 import type { Route } from '../views/panel/navigator';
 import type { Services } from '../views/services';
 import { removeBackend } from '../views/setup/removeBackend';
@@ -73,6 +75,20 @@ export const agentCommandsPlugin: JupyterFrontEndPlugin<void> = {
       'show-permissions': forAnAgent("Review an Agent's Permissions", agent =>
         go({ view: 'edit-agent', agent, tab: 'Permissions' })
       ),
+      'show-agent-history': forAnAgent("Show an Agent's History", agent =>
+        services.host.editAgent?.(agent, 'History')
+      ),
+      'search-agents': {
+        label: 'Search Agents',
+        async run() {
+          await go({ view: 'agents' });
+          requestAnimationFrame(() => panel.widget.node.querySelector<HTMLElement>(SEARCH)?.focus());
+        }
+      },
+      'rename-agent': forAnAgent('Rename an Agent', agent => renameAgent(services, agent)),
+      'duplicate-agent': forAnAgent('Duplicate an Agent', agent => duplicateAgent(services, agent)),
+      'export-agent': forAnAgent('Export an Agent', agent => exportAgent(services, agent)),
+      'import-agents': { label: 'Import Agents…', run: () => importAgents(services) },
       'delete-agent': forAnAgent('Delete an Agent', agent => navigator.deleteAgent(agent)),
       'stop-agent': forAnAgent("Stop an Agent's Conversations", agent => stopEverything(services, agent)),
       'stop-everything': { label: 'Stop Everything…', run: () => stopEverything(services) }

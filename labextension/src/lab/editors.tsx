@@ -26,7 +26,13 @@ export const editorsPlugin: JupyterFrontEndPlugin<void> = {
     const create = (target: PageTarget, id: string) => {
       // Its tabs keep their changes, so going from one to another asks nothing, as `onTarget` would.
       const View = ({ target: { agent = '', tab } }: PageProps) => (
-        <AgentEditor name={agent} tab={tab} onTab={next => change(editor, { tab: next })} />
+        <AgentEditor
+          name={agent}
+          tab={tab}
+          onTab={next => change(editor, { tab: next })}
+          onDeleted={() => editor.dispose()}
+          menu={[{ label: 'Chat with it', run: () => services.host.openChat?.({ agent, missionId: null }) }]}
+        />
       );
       const editor: PageTab = new PageTab(services, View, id, { ...titleOf(target), icon: timonIcon });
       change(editor, target);

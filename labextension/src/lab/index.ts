@@ -7,6 +7,7 @@ import { editorsPlugin } from './editors';
 import { guidesPlugin } from './guides';
 import { missionsPlugin } from './missions';
 import { multichatsPlugin } from './multichats';
+import { organisationPlugin } from './organisation';
 import { pagesPlugin } from './pages';
 import { panelPlugin } from './panel';
 import { servicesPlugin } from './services';
@@ -24,6 +25,7 @@ export default [
   pagesPlugin,
   guidesPlugin,
   agentCommandsPlugin,
+  organisationPlugin,
   chatCommandsPlugin,
   attentionPlugin,
   widgetsPlugin,

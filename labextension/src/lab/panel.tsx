@@ -2,6 +2,7 @@ import { ILayoutRestorer, type JupyterFrontEndPlugin } from '@jupyterlab/applica
 import { IStateDB } from '@jupyterlab/statedb';
 import { ReactWidget } from '@jupyterlab/ui-components';
 import { SplitPanel, type Widget } from '@lumino/widgets';
+import type { ReactElement } from 'react';
 
 import type { ChatSession } from '../views/chat/session';
 import { Navigator, type Route } from '../views/panel/navigator';
@@ -37,6 +38,22 @@ function widen(widget: Widget): void {
   );
 }
 
+class PanelWidget extends ReactWidget {
+  constructor(private readonly content: ReactElement) {
+    super();
+  }
+
+  /** So that the list's keys work as soon as the panel is opened. */
+  protected override onActivateRequest(): void {
+    if (this.node.contains(document.activeElement) || !this.node.querySelector('.timon-agents')) return;
+    this.node.querySelector<HTMLElement>('.timon-view')?.focus();
+  }
+
+  protected render() {
+    return this.content;
+  }
+}
+
 export const panelPlugin: JupyterFrontEndPlugin<SidePanel> = {
   id: 'timon-lab:panel',
   description: 'The side panel with the agents and their chats.',
@@ -50,7 +67,7 @@ export const panelPlugin: JupyterFrontEndPlugin<SidePanel> = {
       await app.commands.execute(OPEN_TAB, { ...session.target });
       navigator.show({ view: 'agents' });
     };
-    const widget = ReactWidget.create(
+    const widget = new PanelWidget(
       <Root services={services}>
         <Panel navigator={navigator} onDock={dock} />
       </Root>

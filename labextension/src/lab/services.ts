@@ -10,6 +10,7 @@ import type { Transport } from '../api/transport';
 import { relativePath } from '../views/common/format';
 import type { Confirmation, Host } from '../views/host';
 import { attempt, type Services, startServices } from '../views/services';
+import { askName, inform } from './dialogs';
 import { notebookAccess } from './notebooks';
 import {
   IServices,
@@ -22,6 +23,8 @@ import {
 } from './tokens';
 
 const TOAST_MS = 8000;
+/** Time to read it, and to reach its button. */
+const OFFER_MS = 15_000;
 const PAGES = { missions: SHOW_MISSIONS, multichat: OPEN_MULTICHAT, tour: OPEN_TOUR };
 
 function labTransport(settings: ServerConnection.ISettings): Transport {
@@ -58,6 +61,12 @@ export const servicesPlugin: JupyterFrontEndPlugin<Services> = {
       confirm,
       copy: Clipboard.copyToSystem,
       reportError: message => void Notification.error(message, { autoClose: TOAST_MS }),
+      notify(message, { label, run }) {
+        const actions = [{ label, callback: () => attempt(host, run) }];
+        Notification.success(message, { autoClose: OFFER_MS, actions });
+      },
+      inform,
+      askName: question => askName(services, question),
       currentFolder: () =>
         [root(), app.serviceManager.contents.localPath(browser?.model.path ?? '')].filter(Boolean).join('/'),
       openFile(absolutePath) {

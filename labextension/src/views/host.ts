@@ -8,6 +8,14 @@ export interface Confirmation {
   action: string;
 }
 
+export interface NameQuestion extends Confirmation {
+  initial: string;
+  /** The name that the agent has now, which is not a conflict. */
+  current?: string;
+  /** If it fails, the user is asked again. */
+  apply: (name: string) => Promise<void>;
+}
+
 export interface BudgetsTarget {
   /** The page also offers this mission's own budget. */
   missionId?: string;
@@ -19,6 +27,10 @@ export interface BudgetsTarget {
 export interface Host {
   confirm(confirmation: Confirmation): Promise<boolean>;
   reportError(message: string): void;
+  /** A toast, with one thing to do about it. */
+  notify?(message: string, action: { label: string; run: () => unknown }): void;
+  inform?(title: string, points: string[]): Promise<unknown>;
+  askName?(question: NameQuestion): Promise<void>;
   copy(text: string): Promise<void> | void;
   highlight?(code: string, language: string, into: HTMLElement): Promise<void>;
   typeset?(element: HTMLElement): void;

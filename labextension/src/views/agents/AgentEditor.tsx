@@ -1,31 +1,49 @@
-import { type ReactNode, useCallback, useState } from 'react';
+import { useCallback, useState } from 'react';
 
 import type { Agent } from '../../api/generated';
+import { AgentFace } from '../common/Avatar';
 import { Header, NoModelBadge } from '../common/Header';
-import { useKept, useLive } from '../common/hooks';
+import { useLive } from '../common/hooks';
+import { Menu, type MenuItem } from '../common/Popover';
+import { useLacking } from '../common/rights';
 import { Failure, Loading } from '../common/states';
 import { useCatalogue, useServices } from '../services';
+import { agentActions } from './actions';
 import { SYSTEM_PROMPT } from './Docs';
 import { EditorForm } from './EditorForm';
 import { type EditorTab, tabNamed } from './tabNames';
+import { useDocText } from './useDocText';
 
 interface AgentEditorProps {
   name: string;
   tab?: string;
   onTab: (tab: EditorTab) => void;
   onBack?: () => void;
-  /** What the place that holds the editor adds to its header. */
-  children?: ReactNode;
+  onDeleted: () => void;
+  /** What the place that holds the editor adds to its menu. */
+  menu?: MenuItem[];
 }
 
-export function AgentEditor({ name, tab, onTab, onBack, children }: AgentEditorProps) {
+export function AgentEditor({ name, tab, onTab, onBack, onDeleted, menu = [] }: AgentEditorProps) {
+  const services = useServices();
+  const lacking = useLacking('agents:manage');
   const { agents, backends } = useCatalogue();
   const agent = agents.find(candidate => candidate.name === name);
   const backend = backends.find(candidate => candidate.name === agent?.backend);
   return (
     <div className="timon-view timon-editor">
-      <Header title={name} badge={<NoModelBadge backend={backend} />} onBack={onBack}>
-        {children}
+      <Header
+        title={name}
+        face={agent && <AgentFace agent={agent} />}
+        badge={<NoModelBadge backend={backend} />}
+        onBack={onBack}
+      >
+        {agent && (
+          <Menu
+            label="More agent actions"
+            items={[...menu, ...agentActions(services, name, lacking, onDeleted)]}
+          />
+        )}
       </Header>
       {agent ? (
         <WithPrompt key={agent.id} agent={agent} tab={tabNamed(tab)} onTab={onTab} />
@@ -49,10 +67,15 @@ function WithPrompt(props: { agent: Agent; tab: EditorTab; onTab: (tab: EditorTa
     'docs',
     'agents'
   );
+  const [text, remember] = useDocText(prompt.value);
+  if (text === undefined && !prompt.error) return <Loading />;
   // The form stays usable without the prompt, since saving a new one is how a lost file is repaired.
-  const value = useKept(prompt.error ? '' : prompt.value?.text);
-  if (value === undefined) return <Loading />;
   return (
-    <EditorForm key={round} {...props} prompt={{ ...prompt, value }} onRevert={() => setRound(round + 1)} />
+    <EditorForm
+      key={round}
+      {...props}
+      prompt={{ text: text ?? '', error: prompt.error, remember }}
+      onRevert={() => setRound(round + 1)}
+    />
   );
 }

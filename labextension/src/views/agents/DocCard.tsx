@@ -3,12 +3,13 @@ import { type ReactNode, useCallback, useState } from 'react';
 import type { Agent, DocInfo } from '../../api/generated';
 import { messageOf } from '../../api/transport';
 import { IconButton, LinkButton } from '../common/buttons';
-import { useKept, useLoaded } from '../common/hooks';
+import { useLoaded } from '../common/hooks';
 import { useLacking } from '../common/rights';
 import { Loading, Problem } from '../common/states';
 import { Markdown } from '../markdown/Markdown';
 import { attempt, useServices } from '../services';
 import { usePendingSave } from './tab';
+import { useDocText } from './useDocText';
 
 /** A doc may hold 2 MB, which would take seconds to draw. */
 const RENDERED_CHARACTERS = 20_000;
@@ -74,7 +75,7 @@ export function SavedDoc(props: { agent: string; doc: DocInfo; isNew: boolean; o
   const read = useLoaded(
     useCallback(() => client.call('agent.doc.get', { agent, file: doc.name }), [client, agent, doc])
   );
-  const saved = useKept(read.value?.text);
+  const [saved, remember] = useDocText(read.value);
   const [draft, setDraft] = useState<{ text: string; from?: string }>();
   const lacking = useLacking('agents:manage');
 
@@ -84,10 +85,11 @@ export function SavedDoc(props: { agent: string; doc: DocInfo; isNew: boolean; o
       await client.call('agent.doc.put', { agent: name, file, text: draft.text }).catch((error: unknown) => {
         throw new Error(`${file}: ${messageOf(error)}`);
       });
+      remember(draft.text);
       setDraft(last => (last === draft ? undefined : last && { ...last, from: draft.text }));
       onChanged();
     },
-    [client, file, draft, onChanged]
+    [client, file, draft, remember, onChanged]
   );
   usePendingSave(draft ? save : null);
 

@@ -2,7 +2,8 @@ import { type ComponentType, type KeyboardEvent, useContext, useState } from 're
 
 import type { Agent } from '../../api/generated';
 import { Button } from '../common/buttons';
-import { type Loaded, useTask } from '../common/hooks';
+import { useEdits } from '../common/edits';
+import { useTask } from '../common/hooks';
 import { useLacking } from '../common/rights';
 import { Problem } from '../common/states';
 import { TabList } from '../common/TabList';
@@ -17,6 +18,7 @@ import { IdentityTab } from './IdentityTab';
 import { OrchestrationTab } from './OrchestrationTab';
 import { PermissionsTab } from './PermissionsTab';
 import { PromptsTab } from './PromptsTab';
+import { Readiness } from './Readiness';
 import { asArguments, settingsOf } from './settings';
 import { PendingSavesContext, type SavedTabProps } from './tab';
 import { type EditorTab, TABS } from './tabNames';
@@ -38,7 +40,7 @@ const VIEWS: Record<EditorTab, ComponentType<SavedTabProps>> = {
 
 interface EditorFormProps {
   agent: Agent;
-  prompt: Loaded<string> & { value: string };
+  prompt: { text: string; error?: string; remember: (saved: string) => void };
   tab: EditorTab;
   onTab: (tab: EditorTab) => void;
   onRevert: () => void;
@@ -48,24 +50,32 @@ interface EditorFormProps {
 export function EditorForm({ agent, prompt, tab, onTab, onRevert }: EditorFormProps) {
   const { client, catalogue, host } = useServices();
   const unsaved = useContext(UnsavedContext);
-  const draft = useDraft(settingsOf(agent, prompt.value));
+  const draft = useDraft(settingsOf(agent, prompt.text));
+  const naming = useEdits({ name: agent.name });
+  const changed = draft.changed || naming.changed;
   const [opened, setOpened] = useState([tab]);
   if (!opened.includes(tab)) setOpened([...opened, tab]);
   const [everSaved, setEverSaved] = useState(false);
   const lacking = useLacking('agents:manage');
   const task = useTask();
-  useUnsavedChanges(draft.changed);
+  useUnsavedChanges(changed);
 
   const save = () => {
-    if (task.busy || !draft.changed || lacking) return;
+    if (task.busy || !changed || lacking) return;
     task.run(async () => {
       const saved = Object.keys(draft.changes).length
         ? await client.call('agent.update', { name: agent.name, ...asArguments(draft.changes) })
         : agent;
-      prompt.reload();
+      if (draft.changes.prompt !== undefined) prompt.remember(draft.changes.prompt);
       await catalogue.refresh();
       draft.settle();
       await draft.saveTheRest(saved);
+      // Last, since it is refused while a mission runs, and the rest need not wait for that.
+      if (naming.changed) {
+        await client.call('agent.rename', { name: agent.name, new_name: naming.values.name });
+        await catalogue.refresh();
+        naming.settle();
+      }
       setEverSaved(true);
     });
   };
@@ -77,7 +87,7 @@ export function EditorForm({ agent, prompt, tab, onTab, onRevert }: EditorFormPr
     event.preventDefault();
     save();
   };
-  const status = task.busy ? 'Saving…' : draft.changed ? 'Unsaved changes' : everSaved ? 'Saved' : '';
+  const status = task.busy ? 'Saving…' : changed ? 'Unsaved changes' : everSaved ? 'Saved' : '';
 
   return (
     <PendingSavesContext.Provider value={draft.addSave}>
@@ -85,6 +95,7 @@ export function EditorForm({ agent, prompt, tab, onTab, onRevert }: EditorFormPr
         <div className="timon-editor-frame">
           <TabList label="Parts of the agent" tabs={TABS} chosen={tab} onChoose={onTab} />
           <div className="timon-view timon-editor-main">
+            <Readiness agent={agent} />
             <Problem message={prompt.error} />
             {opened.map(each => {
               const View = VIEWS[each];
@@ -96,19 +107,25 @@ export function EditorForm({ agent, prompt, tab, onTab, onRevert }: EditorFormPr
                   aria-label={each}
                   hidden={each !== tab}
                 >
-                  <View agent={agent} settings={draft.settings} change={draft.change} />
+                  <View
+                    agent={agent}
+                    settings={draft.settings}
+                    change={draft.change}
+                    name={naming.values.name}
+                    onName={naming.bound('name').onChange}
+                  />
                 </div>
               );
             })}
           </div>
         </div>
         <div className="timon-form-foot">
-          <Problem message={draft.changed ? task.error : null} />
+          <Problem message={changed ? task.error : null} />
           <div className="timon-actions">
-            <Button look="primary" disabled={!draft.changed || Boolean(lacking)} onClick={save}>
+            <Button look="primary" disabled={!changed || Boolean(lacking)} onClick={save}>
               Save
             </Button>
-            <Button disabled={!draft.changed} onClick={() => attempt(host, revert)}>
+            <Button disabled={!changed} onClick={() => attempt(host, revert)}>
               Revert
             </Button>
             <span className="timon-hint" role="status" aria-label="State of the form">

@@ -1,9 +1,12 @@
+import { DocVersions } from './DocVersions';
+import { SettingsHistory } from './SettingsHistory';
 import type { SavedTabProps } from './tab';
 
 export function HistoryTab({ agent }: SavedTabProps) {
   return (
-    <p className="timon-hint">
-      Created by {agent.owner} on {new Date(agent.created_at).toLocaleString()}.
-    </p>
+    <div className="timon-form timon-history-tab">
+      <DocVersions agent={agent.name} />
+      <SettingsHistory agent={agent.name} />
+    </div>
   );
 }

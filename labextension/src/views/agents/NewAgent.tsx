@@ -14,6 +14,7 @@ import { SkillsTab } from '../skills/SkillsTab';
 import { LlmTab } from '../vault/LlmTab';
 import { bound, PermissionFields, ReportsToField, RoleAndProjectFields } from './fields';
 import { NameField } from './NameField';
+import { withDefaults } from './roleDefaults';
 import { asArguments, blankSettings } from './settings';
 import { PendingSavesContext } from './tab';
 import { useDraft } from './useDraft';
@@ -21,13 +22,16 @@ import { useDraft } from './useDraft';
 /** One short form, in which only the name has to be typed. */
 export function NewAgent({ onSaved, onBack }: { onSaved: (agent: Agent) => void; onBack: () => void }) {
   const { client, catalogue, host } = useServices();
-  const { backends, rootDir } = useCatalogue();
+  const known = useCatalogue();
   const [blank] = useState(() => {
-    const installed = backends.filter(backend => backend.installed);
+    const installed = known.backends.filter(backend => backend.installed);
     const backend = installed.find(candidate => candidate.capabilities.has_model) ?? installed[0];
-    return blankSettings(host.currentFolder?.() ?? rootDir, backend?.name ?? '');
+    return blankSettings(host.currentFolder?.() ?? known.rootDir, backend?.name ?? '');
   });
-  const draft = useDraft(blank);
+  const [place, setPlace] = useState({ role: '', project: '' });
+  const draft = useDraft(withDefaults({ ...blank, ...place }, known));
+  if (draft.settings.role !== place.role || draft.settings.project !== place.project)
+    setPlace({ role: draft.settings.role, project: draft.settings.project });
   const [name, setName] = useState('');
   // Its skills can be refused once it exists, and the next try must not find its name taken.
   const made = useRef<string>();
@@ -40,8 +44,8 @@ export function NewAgent({ onSaved, onBack }: { onSaved: (agent: Agent) => void;
     // The button stays enabled meanwhile, so that it keeps the keyboard if saving fails.
     if (task.busy) return;
     task.run(async () => {
-      const { cwd, backend } = draft.settings;
-      const given = { ...asArguments(draft.changes), name, cwd, backend };
+      // All that the form shows is sent, or a role's defaults would fill what the user has emptied.
+      const given = { ...asArguments(draft.settings), name, prompt: draft.changes.prompt };
       const agent = await client.call('agent.create', { ...given, exist_ok: made.current === name });
       made.current = name;
       await draft.saveTheRest(agent);
@@ -57,6 +61,7 @@ export function NewAgent({ onSaved, onBack }: { onSaved: (agent: Agent) => void;
         <div className="timon-body timon-form">
           <NameField name={name} onChange={setName} current={made.current} autoFocus />
           <TextField label="Description" placeholder="Optional" {...bound(tab, 'description')} />
+          <RoleAndProjectFields {...tab} />
           <TextField label="Working folder" code {...bound(tab, 'cwd')} />
           <LlmTab {...tab} />
           <TextField
@@ -71,7 +76,6 @@ export function NewAgent({ onSaved, onBack }: { onSaved: (agent: Agent) => void;
           </Fold>
           <Fold summary={<strong>More</strong>}>
             <div className="timon-form">
-              <RoleAndProjectFields {...tab} />
               <ReportsToField {...tab} />
               <CheckField label="Needs a git repository" {...bound(tab, 'needs_repository')} />
               <CheckField label="Include my global instructions" {...bound(tab, 'global_instructions')} />

@@ -1,8 +1,14 @@
+import { named } from '../common/Avatar';
+import { LinkButton } from '../common/buttons';
 import { CheckField, TextField } from '../common/Field';
+import { Markdown } from '../markdown/Markdown';
+import { attempt, useCatalogue, useServices } from '../services';
 import { bound } from './fields';
 import type { SavedTabProps } from './tab';
 
 export function PromptsTab(tab: SavedTabProps) {
+  const { host } = useServices();
+  const role = named(useCatalogue().roles, tab.settings.role);
   return (
     <div className="timon-form">
       <TextField
@@ -13,6 +19,19 @@ export function PromptsTab(tab: SavedTabProps) {
         {...bound(tab, 'prompt')}
       />
       <CheckField label="Include my global instructions" {...bound(tab, 'global_instructions')} />
+      {role?.prompt && (
+        <section className="timon-doc" aria-label="From its role">
+          <div className="timon-row timon-doc-head">
+            <strong className="timon-ellipsis timon-spacer">From the role {role.name}</strong>
+            <LinkButton onClick={() => attempt(host, () => host.showPage?.('roles', { role: role.name }))}>
+              Open the role
+            </LinkButton>
+          </div>
+          <div className="timon-doc-text" tabIndex={0}>
+            <Markdown key={role.prompt} text={role.prompt} />
+          </div>
+        </section>
+      )}
     </div>
   );
 }

@@ -1,8 +1,11 @@
 import type { Agent } from '../../api/generated';
+import { named } from '../common/Avatar';
+import { LinkButton } from '../common/buttons';
 import { SelectField, TextField } from '../common/Field';
 import { useLacking } from '../common/rights';
 import { Prose } from '../common/states';
-import { useCatalogue } from '../services';
+import type { PageTarget } from '../page';
+import { attempt, useCatalogue, useServices } from '../services';
 import { MODES } from './modes';
 import type { Settings } from './settings';
 import type { TabProps } from './tab';
@@ -69,10 +72,42 @@ export function ReportsToField(tab: TabProps) {
 }
 
 export function RoleAndProjectFields(tab: TabProps) {
+  const { host } = useServices();
+  const { roles, projects, agents } = useCatalogue();
+  const { role, project } = tab.settings;
+  const options = (names: (string | null)[]) =>
+    [...new Set(['', ...names.filter(name => name !== null)])].map(name => ({
+      value: name,
+      label: name || 'None'
+    }));
+  const manage = (label: string, target: PageTarget) =>
+    host.showPage && (
+      <LinkButton onClick={() => attempt(host, () => host.showPage?.('roles', target))}>{label}</LinkButton>
+    );
+  const [known, recorded] = [named(roles, role), named(projects, project)];
   return (
     <>
-      <TextField label="Role" placeholder="Optional" {...bound(tab, 'role')} />
-      <TextField label="Project" placeholder="Optional" {...bound(tab, 'project')} />
+      <SelectField
+        label="Role"
+        options={options(roles.map(each => each.name))}
+        hint={
+          <>
+            {known?.description} {manage('Manage roles', known ? { role: known.name } : {})}
+          </>
+        }
+        {...bound(tab, 'role')}
+      />
+      <SelectField
+        label="Project"
+        // An agent's project may be a mere label, with no record.
+        options={options([...projects.map(each => each.name), ...agents.map(each => each.project)])}
+        hint={
+          recorded
+            ? manage('Manage projects', { project: recorded.name })
+            : manage('New project', { new: 'project' })
+        }
+        {...bound(tab, 'project')}
+      />
     </>
   );
 }

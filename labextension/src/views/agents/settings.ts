@@ -71,18 +71,17 @@ export function settingsOf(agent: Agent, prompt: string): Settings {
   };
 }
 
-/** Only what the user changed is sent, so that a save does not undo a change made elsewhere. */
-export function changesBetween(before: Partial<Settings>, after: Partial<Settings>): Partial<Settings> {
-  return Object.fromEntries(
-    Object.entries(after).filter(([key, value]) => before[key as keyof Settings] !== value)
-  );
+export function rulesIn(text: string): string[] {
+  return text
+    .split('\n')
+    .map(line => line.trim())
+    .filter(Boolean);
 }
 
-export function asArguments({ allowed_tools, denied_tools, ...rest }: Partial<Settings>) {
-  const rules = (text: string | undefined) =>
-    text
-      ?.split('\n')
-      .map(line => line.trim())
-      .filter(Boolean);
+export function asArguments<Form extends Partial<Pick<Settings, 'allowed_tools' | 'denied_tools'>>>(
+  form: Form
+) {
+  const { allowed_tools, denied_tools, ...rest } = form;
+  const rules = (text: string | undefined) => (text === undefined ? undefined : rulesIn(text));
   return { ...rest, allowed_tools: rules(allowed_tools), denied_tools: rules(denied_tools) };
 }

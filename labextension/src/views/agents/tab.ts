@@ -13,7 +13,12 @@ export interface TabProps {
 }
 
 /** For the tabs that a new agent's form does not have. */
-export type SavedTabProps = TabProps & { agent: Agent };
+export interface SavedTabProps extends TabProps {
+  agent: Agent;
+  /** As in the form. */
+  name: string;
+  onName: (name: string) => void;
+}
 
 /** Runs once the settings are saved, with the agent as it now is. */
 export type PendingSave = (saved: Agent) => Promise<unknown>;

@@ -1,20 +1,25 @@
 import type { ReactNode } from 'react';
 
-import type { Backend } from '../../api/generated';
+import type { Agent, Backend } from '../../api/generated';
+import { AgentName, Avatar } from './Avatar';
 import { IconButton } from './buttons';
 
 interface HeaderProps {
   title: string;
+  face?: ReactNode;
+  /** The agent that the title names. Its avatar and its name open its editor. */
+  agent?: Agent;
   badge?: ReactNode;
   onBack?: () => void;
   children?: ReactNode;
 }
 
-export function Header({ title, badge, onBack, children }: HeaderProps) {
+export function Header({ title, face, agent, badge, onBack, children }: HeaderProps) {
   return (
     <div className="timon-header">
       {onBack && <IconButton icon="back" label="Back" onClick={onBack} />}
-      <h2 title={title}>{title}</h2>
+      {agent ? <Avatar agent={agent} /> : face}
+      <h2 title={title}>{agent ? <AgentName name={agent.name} /> : title}</h2>
       {badge}
       <span className="timon-spacer" />
       {children}

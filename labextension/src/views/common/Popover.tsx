@@ -100,6 +100,8 @@ export interface MenuItem {
   label: string;
   run: () => unknown;
   disabled?: boolean;
+  /** The right that the account lacks for it, as `useLacking` words it. */
+  lacking?: string;
   /** Draws a line above it. */
   startsGroup?: boolean;
 }
@@ -115,7 +117,8 @@ export function Menu(props: { label: string; icon?: IconName; items: MenuItem[] 
             key={index}
             type="button"
             role="menuitem"
-            disabled={item.disabled}
+            title={item.lacking}
+            disabled={item.disabled === true || item.lacking !== undefined}
             data-starts-group={item.startsGroup}
             onClick={() => {
               close();

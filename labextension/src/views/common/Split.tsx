@@ -31,6 +31,7 @@ export function Split({ list, chosen, backLabel, onBack, children }: SplitProps)
 }
 
 interface EntryProps {
+  face?: ReactNode;
   title: string;
   detail?: ReactNode;
   /** At the end of the title's line. */
@@ -39,9 +40,10 @@ interface EntryProps {
   onChoose: () => void;
 }
 
-export function SplitEntry({ title, detail, aside, chosen, onChoose }: EntryProps) {
+export function SplitEntry({ face, title, detail, aside, chosen, onChoose }: EntryProps) {
   return (
     <button type="button" className="timon-split-entry" aria-current={chosen} onClick={onChoose}>
+      {face}
       <strong>{title}</strong>
       <span>{aside}</span>
       {detail && <small>{detail}</small>}

@@ -3,6 +3,8 @@ import type { Mission } from '../../api/generated';
 const COMPACT = new Intl.NumberFormat('en', { notation: 'compact', maximumFractionDigits: 1 });
 const DAY = new Intl.DateTimeFormat(undefined, { month: 'short', day: 'numeric' });
 
+const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+
 export const UNKNOWN = 'unknown';
 
 export function compactCount(count: number): string {
@@ -41,6 +43,10 @@ export function age(time: string, now: number): string {
   if (minutes < 60) return `${minutes}m`;
   if (minutes < 24 * 60) return `${Math.floor(minutes / 60)}h`;
   return DAY.format(new Date(time));
+}
+
+export function moment(time: string): string {
+  return MOMENT.format(new Date(time));
 }
 
 export function capitalised(text: string): string {

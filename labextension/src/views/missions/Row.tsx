@@ -3,6 +3,7 @@ import { memo } from 'react';
 import { isRunning } from '../../api/catalogue';
 import type { Backend, Mission } from '../../api/generated';
 import { briefState, describeState, StateMark } from '../chat/status';
+import { AgentName } from '../common/Avatar';
 import { IconButton } from '../common/buttons';
 import { compactCount, dollars, exactCount, totalTokens, UNKNOWN } from '../common/format';
 import { NoModelBadge, titleBesideBadge } from '../common/Header';
@@ -94,7 +95,7 @@ export const Row = memo(function Row({ session, mission, backend, id, index, sel
           data-unknown={text === UNKNOWN}
           title={hover ?? text}
         >
-          {text}
+          {column === 'Agent' ? <AgentName name={text} tabIndex={selected ? 0 : -1} /> : text}
         </div>
       ))}
       <div role="gridcell" data-column="Actions">

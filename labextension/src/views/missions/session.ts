@@ -46,6 +46,7 @@ function criteriaOf(filters: Filters): Criteria {
 export class MissionsSession extends Store<TableState> {
   readonly query: MissionQuery;
   private readonly unfollow: Unsubscribe;
+  private readonly stopFollowingNames: Unsubscribe;
   private typing: ReturnType<typeof setTimeout> | undefined;
 
   constructor(
@@ -57,6 +58,10 @@ export class MissionsSession extends Store<TableState> {
     this.query = new MissionQuery(services.client);
     this.query.select(criteriaOf(this.get().filters));
     this.unfollow = services.client.follow(this.query);
+    this.stopFollowingNames = services.catalogue.onRename((from, agent) => {
+      if (this.get().filters.agent === from) this.filter({ agent });
+      else this.query.reset();
+    });
   }
 
   get selected(): Mission | undefined {
@@ -102,6 +107,7 @@ export class MissionsSession extends Store<TableState> {
   dispose(): void {
     clearTimeout(this.typing);
     this.unfollow();
+    this.stopFollowingNames();
     this.query.dispose();
   }
 }

@@ -42,7 +42,7 @@ export function Column({ session, chat }: { session: MultichatSession; chat: Cha
       onFocus={activate}
       onPointerDown={activate}
     >
-      <Header title={name} badge={<NoModelBadge backend={backend} />}>
+      <Header title={name} agent={agent} badge={<NoModelBadge backend={backend} />}>
         {mission && <StateMark mission={mission} />}
         {isRunning(mission) && (
           <IconButton icon="stop" label="Stop" onClick={() => attempt(host, () => chat.stop())} />

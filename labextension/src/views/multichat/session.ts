@@ -1,4 +1,5 @@
 import { isRunning } from '../../api/catalogue';
+import type { Unsubscribe } from '../../api/store';
 import { messageOf } from '../../api/transport';
 import { type Draft, joinDrafts, loadDraft, NO_DRAFT, saveDraft, withoutSent } from '../chat/drafts';
 import { ChatSession } from '../chat/session';
@@ -32,6 +33,7 @@ interface MultichatState extends WritingState {
 export class MultichatSession extends Writing<MultichatState> {
   /** The column that was used last, on which a single chat's commands act. */
   active: ChatSession | null = null;
+  private readonly stopFollowing: Unsubscribe;
 
   constructor(
     services: Services,
@@ -41,6 +43,7 @@ export class MultichatSession extends Writing<MultichatState> {
   ) {
     super(services, { ...BLANK, ...loadDraft(draftKey), columns: [], unsent: {}, wantedControl: null });
     this.show(target);
+    this.stopFollowing = services.catalogue.onRename((from, to) => this.renamed(from, to));
   }
 
   get target(): MultichatTarget {
@@ -162,6 +165,7 @@ export class MultichatSession extends Writing<MultichatState> {
   }
 
   dispose(): void {
+    this.stopFollowing();
     for (const column of this.get().columns) column.dispose();
   }
 
@@ -170,6 +174,14 @@ export class MultichatSession extends Writing<MultichatState> {
     // Whoever watches the Multichat learns of each mission as it starts.
     column.subscribe(() => this.update({}));
     return column;
+  }
+
+  /** Its column follows by itself. */
+  private renamed(from: string, to: string): void {
+    const unsent = this.get().unsent[from];
+    if (!unsent) return;
+    this.keep(from, undefined);
+    this.keep(to, unsent);
   }
 
   private keep(agent: string, unsent: Unsent | undefined): void {

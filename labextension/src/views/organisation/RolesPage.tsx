@@ -1,5 +1,97 @@
-import type { PageProps } from '../page';
+import type { ReactNode } from 'react';
 
-export function RolesPage({ target }: PageProps) {
-  return <div className="timon-view">{JSON.stringify(target)}</div>;
+import type { Project } from '../../api/generated';
+import { Face, named, usePicture } from '../common/Avatar';
+import { IconButton } from '../common/buttons';
+import { counted } from '../common/format';
+import { moveFocusWithArrows } from '../common/Popover';
+import { useLacking } from '../common/rights';
+import { Split, SplitEntry } from '../common/Split';
+import { Failure, Placeholder } from '../common/states';
+import type { PageProps } from '../page';
+import { useCatalogue } from '../services';
+import { ProjectForm } from './ProjectForm';
+import { RoleForm } from './RoleForm';
+
+/** Its target is a `role`, a `project`, or `new` with one of those words. */
+export function RolesPage({ target, onTarget }: PageProps) {
+  const { roles, projects } = useCatalogue();
+  const list = (
+    <div onKeyDown={moveFocusWithArrows}>
+      <Group title="Roles" add="New role" onAdd={() => onTarget({ new: 'role' })}>
+        {roles.map(role => (
+          <SplitEntry
+            key={role.name}
+            face={<Face name={role.name} role={role} />}
+            title={role.name}
+            aside={
+              role.modified ? 'modified' : role.agents.length > 0 && counted(role.agents.length, 'agent')
+            }
+            detail={role.description}
+            chosen={role.name === target.role}
+            onChoose={() => role.name !== target.role && onTarget({ role: role.name })}
+          />
+        ))}
+      </Group>
+      <Group title="Projects" add="New project" onAdd={() => onTarget({ new: 'project' })}>
+        {projects.map(project => (
+          <SplitEntry
+            key={project.name}
+            face={<ProjectFace project={project} />}
+            title={project.name}
+            aside={project.agents.length > 0 && counted(project.agents.length, 'agent')}
+            detail={project.description || project.folder}
+            chosen={project.name === target.project}
+            onChoose={() => project.name !== target.project && onTarget({ project: project.name })}
+          />
+        ))}
+        {!projects.length && <p className="timon-hint">No project yet.</p>}
+      </Group>
+    </div>
+  );
+  const chosen = Boolean(target.role ?? target.project ?? target.new);
+  return (
+    <Split list={list} chosen={chosen} backLabel="Roles and projects" onBack={() => onTarget({})}>
+      <Detail key={JSON.stringify(target)} target={target} onTarget={onTarget} />
+    </Split>
+  );
+}
+
+function Detail({ target, onTarget }: PageProps) {
+  const { roles, projects } = useCatalogue();
+  const [role, project] = [named(roles, target.role ?? null), named(projects, target.project ?? null)];
+  const missing = target.role ?? target.project;
+  if (role || target.new === 'role') return <RoleForm role={role} onTarget={onTarget} />;
+  if (project || target.new === 'project') return <ProjectForm project={project} onTarget={onTarget} />;
+  if (missing)
+    return <Failure title="Not found" message={`${missing} is not here. It may have been deleted.`} />;
+  return (
+    <Placeholder icon="people" title="Roles and projects">
+      <p>A role gives its agents a prompt, and new ones their model and permissions.</p>
+      <p>A project gives its agents a folder and a picture, and can pin one of them to each role.</p>
+    </Placeholder>
+  );
+}
+
+function Group(props: { title: string; add: string; onAdd: () => void; children: ReactNode }) {
+  const lacking = useLacking('agents:manage');
+  return (
+    <section className="timon-organisation-group" aria-label={props.title}>
+      <div className="timon-section-head">
+        <h3 className="timon-section-title">{props.title}</h3>
+        <IconButton
+          icon="add"
+          label={props.add}
+          title={lacking ?? props.add}
+          disabled={Boolean(lacking)}
+          onClick={props.onAdd}
+        />
+      </div>
+      {props.children}
+    </section>
+  );
+}
+
+function ProjectFace({ project }: { project: Project }) {
+  return <Face name={project.name} source={usePicture('project', project)} />;
 }

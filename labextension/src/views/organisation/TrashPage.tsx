@@ -1,5 +1,123 @@
-import type { PageProps } from '../page';
+import { useCallback, useState } from 'react';
 
-export function TrashPage({ target }: PageProps) {
-  return <div className="timon-view">{JSON.stringify(target)}</div>;
+import type { TrashedAgent } from '../../api/generated';
+import { restoreAgent } from '../agents/actions';
+import { Face, named } from '../common/Avatar';
+import { Button } from '../common/buttons';
+import { Field } from '../common/Field';
+import { moment } from '../common/format';
+import { Header } from '../common/Header';
+import { useLive, useTask } from '../common/hooks';
+import { useLacking } from '../common/rights';
+import { Failure, Loading } from '../common/states';
+import { attempt, useCatalogue, useServices } from '../services';
+import { emptyTrash, keepTrashFor, purgeAgent } from './actions';
+
+export function TrashPage() {
+  const services = useServices();
+  const { client, host } = services;
+  const {
+    value: entries,
+    error,
+    reload
+  } = useLive(
+    useCallback(() => client.call('agent.trash.list', {}), [client]),
+    'trash',
+    'agents'
+  );
+  // Reading it takes the right to change it, and the list does not.
+  const { value: settings } = useLive(
+    useCallback(() => client.call('agent.trash.configure', {}), [client]),
+    'trash'
+  );
+  const lacking = useLacking('agents:manage');
+  if (error) return <Failure title="The trash cannot be listed" message={error} retry={reload} />;
+  if (!entries) return <Loading />;
+  return (
+    <>
+      <Header title="Agent trash">
+        <Button
+          title={lacking}
+          disabled={!entries.length || Boolean(lacking)}
+          onClick={() => attempt(host, () => emptyTrash(services))}
+        >
+          Empty the trash…
+        </Button>
+      </Header>
+      <div className="timon-body">
+        <div className="timon-page timon-trash">
+          <p className="timon-muted">
+            {entries.length ? '' : 'The trash is empty. '}A deleted agent waits here with its settings, docs,
+            memory and checked skills. {lacking}
+          </p>
+          {entries.length > 0 && (
+            <ul className="timon-form">
+              {entries.map(entry => (
+                <Entry key={entry.id} entry={entry} disabled={Boolean(lacking)} />
+              ))}
+            </ul>
+          )}
+          {settings && <KeptFor key={settings.days} days={settings.days} />}
+        </div>
+      </div>
+    </>
+  );
+}
+
+function Entry({ entry, disabled }: { entry: TrashedAgent; disabled: boolean }) {
+  const services = useServices();
+  const { roles } = useCatalogue();
+  const run = (action: typeof purgeAgent) => () => attempt(services.host, () => action(services, entry));
+  return (
+    <li className="timon-tile timon-trashed" aria-label={entry.name}>
+      <Face name={entry.name} role={named(roles, entry.role)} />
+      <div>
+        <strong>{entry.name}</strong>
+        <p>{[entry.role, entry.project, entry.description].filter(Boolean).join(' · ')}</p>
+        <p className="timon-hint">
+          Deleted {moment(entry.deleted_at)}
+          {entry.deleted_by && ` by ${entry.deleted_by}`}. Kept until {moment(entry.expires_at)}.
+          {entry.name_taken && ' Another agent has its name now.'}
+        </p>
+      </div>
+      <div className="timon-actions">
+        <Button look="primary" disabled={disabled} onClick={run(restoreAgent)}>
+          Restore
+        </Button>
+        <Button disabled={disabled} onClick={run(purgeAgent)}>
+          Delete for good…
+        </Button>
+      </div>
+    </li>
+  );
+}
+
+function KeptFor({ days }: { days: number }) {
+  const services = useServices();
+  const [typed, setTyped] = useState(String(days));
+  const task = useTask();
+  return (
+    <form
+      onSubmit={event => {
+        event.preventDefault();
+        task.run(() => keepTrashFor(services, typed));
+      }}
+    >
+      <Field label="Days to keep a deleted agent" error={task.error ?? undefined}>
+        {control => (
+          <div className="timon-inline-form">
+            <input
+              {...control}
+              inputMode="numeric"
+              value={typed}
+              onChange={event => setTyped(event.target.value)}
+            />
+            <Button type="submit" disabled={typed === String(days)}>
+              Save
+            </Button>
+          </div>
+        )}
+      </Field>
+    </form>
+  );
 }

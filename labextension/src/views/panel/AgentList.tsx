@@ -1,47 +1,68 @@
-import { useState } from 'react';
+import { type KeyboardEvent, useState } from 'react';
 
 import type { Agent } from '../../api/generated';
+import { agentActions } from '../agents/actions';
+import { matchesSearch } from '../agents/search';
 import { MissionList } from '../chat/MissionList';
-import { IconButton } from '../common/buttons';
+import { Avatar } from '../common/Avatar';
+import { IconButton, LinkButton } from '../common/buttons';
 import { NoModelBadge, titleBesideBadge } from '../common/Header';
-import { moveFocusWithArrows } from '../common/Popover';
-import { useCatalogue } from '../services';
+import { Menu } from '../common/Popover';
+import { useCatalogue, useServices } from '../services';
 import type { Navigator } from './navigator';
 
 const CONVERSATIONS_SHOWN = 4;
-const FILTER_FROM = 7;
+const AGENTS_SHOWN = 100;
 
-export function AgentList({ navigator }: { navigator: Navigator }) {
+export function AgentList({ navigator, lacking }: { navigator: Navigator; lacking: string | undefined }) {
   const { agents } = useCatalogue();
-  const [filter, setFilter] = useState('');
-  const matching = agents.filter(({ name, description }) =>
-    `${name} ${description}`.toLowerCase().includes(filter.toLowerCase())
-  );
+  const [query, setQuery] = useState('');
+  const [limit, setLimit] = useState(AGENTS_SHOWN);
+  const matching = agents.filter(agent => matchesSearch(agent, query));
+  const onKeyDown = ({ key }: KeyboardEvent) => {
+    const [first] = matching;
+    if (key === 'Escape') setQuery('');
+    if (key === 'Enter' && query && first)
+      navigator.show({ view: 'chat', agent: first.name, missionId: null });
+  };
   return (
-    <div className="timon-body timon-agents" onKeyDown={moveFocusWithArrows}>
-      {(agents.length >= FILTER_FROM || filter) && (
+    <>
+      <div className="timon-agent-search">
         <input
-          aria-label="Filter agents"
-          placeholder="Filter agents"
-          value={filter}
-          onChange={event => setFilter(event.target.value)}
+          aria-label="Search agents"
+          aria-keyshortcuts="/"
+          placeholder="Search agents ( / )"
+          value={query}
+          onChange={event => setQuery(event.target.value)}
+          onKeyDown={onKeyDown}
         />
-      )}
-      {matching.map(agent => (
-        <AgentEntry key={agent.id} agent={agent} navigator={navigator} />
-      ))}
-      {!matching.length && <p className="timon-loading">No agent matches.</p>}
-    </div>
+      </div>
+      <div className="timon-body timon-agents">
+        {matching.slice(0, limit).map(agent => (
+          <AgentEntry key={agent.id} agent={agent} navigator={navigator} lacking={lacking} />
+        ))}
+        {matching.length > limit && (
+          <p className="timon-loading">
+            <LinkButton onClick={() => setLimit(limit + AGENTS_SHOWN)}>
+              Show more of the {matching.length} agents
+            </LinkButton>
+          </p>
+        )}
+        {!matching.length && <p className="timon-loading">No agent matches.</p>}
+      </div>
+    </>
   );
 }
 
-function AgentEntry({ agent, navigator }: { agent: Agent; navigator: Navigator }) {
+function AgentEntry({ agent, navigator, lacking }: { agent: Agent; navigator: Navigator; lacking?: string }) {
+  const services = useServices();
   const { name } = agent;
   const backend = useCatalogue().backends.find(candidate => candidate.name === agent.backend);
   const chat = (missionId: string | null) => navigator.show({ view: 'chat', agent: name, missionId });
   return (
     <section className="timon-agent" aria-label={name}>
       <div className="timon-row timon-agent-head">
+        <Avatar agent={agent} />
         <button
           type="button"
           className="timon-agent-name"
@@ -53,7 +74,7 @@ function AgentEntry({ agent, navigator }: { agent: Agent; navigator: Navigator }
             <NoModelBadge backend={backend} />
           </span>
           <span className="timon-ellipsis timon-hint">
-            {[backend ? titleBesideBadge(backend) : agent.backend, agent.description]
+            {[backend ? titleBesideBadge(backend) : agent.backend, agent.role, agent.description]
               .filter(Boolean)
               .join(' · ')}
           </span>
@@ -64,6 +85,7 @@ function AgentEntry({ agent, navigator }: { agent: Agent; navigator: Navigator }
           label={`Edit ${name}`}
           onClick={() => navigator.show({ view: 'edit-agent', agent: name })}
         />
+        <Menu label={`More actions for ${name}`} items={agentActions(services, name, lacking)} />
       </div>
       <MissionList agent={agent} initially={CONVERSATIONS_SHOWN} onOpen={mission => chat(mission.id)} />
     </section>

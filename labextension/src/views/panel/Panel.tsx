@@ -1,6 +1,7 @@
-import { useEffect, useRef } from 'react';
+import { type KeyboardEvent, useEffect, useRef } from 'react';
 
 import type { Agent } from '../../api/generated';
+import { importAgents } from '../agents/actions';
 import { AgentEditor } from '../agents/AgentEditor';
 import { NewAgent } from '../agents/NewAgent';
 import { Chat } from '../chat/Chat';
@@ -8,11 +9,13 @@ import { type ChatSession, stopEverything } from '../chat/session';
 import { Button, Icon, IconButton, LinkButton } from '../common/buttons';
 import { Header } from '../common/Header';
 import { Menu } from '../common/Popover';
+import { useLacking } from '../common/rights';
 import { UnsavedContext } from '../common/unsaved';
 import type { PageName } from '../page';
 import { attempt, useCatalogue, useServices, useStore } from '../services';
 import { Backends } from '../setup/Backends';
 import { AgentList } from './AgentList';
+import { handleListKey } from './listKeys';
 import type { Navigator } from './navigator';
 
 const PAGES: [PageName, string][] = [
@@ -42,9 +45,12 @@ export function Panel(props: PanelProps) {
     shown.current = route.view;
   }, [route.view]);
 
+  const onKeyDown = (event: KeyboardEvent<HTMLElement>) => {
+    if (route.view === 'agents') handleListKey(event, () => props.navigator.show({ view: 'new-agent' }));
+  };
   return (
     <UnsavedContext.Provider value={props.navigator.unsaved}>
-      <div ref={element} className="timon-view" tabIndex={-1}>
+      <div ref={element} className="timon-view" tabIndex={-1} onKeyDown={onKeyDown}>
         <CurrentView {...props} />
       </div>
     </UnsavedContext.Provider>
@@ -72,21 +78,21 @@ function CurrentView({ navigator, onDock }: PanelProps) {
       const chat = ({ name }: Agent) => navigator.show({ view: 'chat', agent: name, missionId: null });
       return <NewAgent onSaved={chat} onBack={back} />;
     }
-    case 'edit-agent':
+    case 'edit-agent': {
+      const move = async () => {
+        if (await navigator.go(navigator.above)) await host.editAgent?.(route.agent, route.tab);
+      };
       return (
         <AgentEditor
           name={route.agent}
           tab={route.tab}
           onTab={tab => navigator.show({ ...route, tab })}
           onBack={back}
-        >
-          <IconButton
-            icon="remove"
-            label="Delete this agent"
-            onClick={() => attempt(host, () => navigator.deleteAgent(route.agent))}
-          />
-        </AgentEditor>
+          onDeleted={() => navigator.show({ view: 'agents' })}
+          menu={[{ label: 'Move to a tab', run: move }]}
+        />
       );
+    }
     case 'chat': {
       if (!session) return null;
       const menu = [
@@ -102,9 +108,11 @@ function Home({ navigator }: { navigator: Navigator }) {
   const services = useServices();
   const { host } = services;
   const { agents } = useCatalogue();
+  const lacking = useLacking('agents:manage');
   const newAgent = () => navigator.show({ view: 'new-agent' });
   const items = [
     { label: 'New Multichat', run: () => host.openPage?.('multichat') },
+    { label: 'Import agents…', run: () => importAgents(services), lacking },
     ...PAGES.map(([page, label], index) => ({
       label,
       run: () => host.showPage?.(page),
@@ -117,7 +125,12 @@ function Home({ navigator }: { navigator: Navigator }) {
   return (
     <>
       <Header title="Agents">
-        <Button look="primary" onClick={newAgent}>
+        <Button
+          look="primary"
+          title={lacking ?? 'New agent (N)'}
+          disabled={Boolean(lacking)}
+          onClick={newAgent}
+        >
           <Icon name="add" /> New agent
         </Button>
         <IconButton
@@ -128,7 +141,7 @@ function Home({ navigator }: { navigator: Navigator }) {
         <Menu label="More actions" items={items} />
       </Header>
       {agents.length ? (
-        <AgentList navigator={navigator} />
+        <AgentList navigator={navigator} lacking={lacking} />
       ) : (
         <div className="timon-body timon-form">
           <div className="timon-welcome">

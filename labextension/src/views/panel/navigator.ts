@@ -1,5 +1,6 @@
 import type { Backend } from '../../api/generated';
 import { Store } from '../../api/store';
+import { deleteAgent } from '../agents/actions';
 import { ChatSession, type ChatTarget } from '../chat/session';
 import { Unsaved } from '../common/unsaved';
 import type { Services } from '../services';
@@ -77,12 +78,7 @@ export class Navigator extends Store<{ route: Route; session: ChatSession | null
   }
 
   async deleteAgent(name: string): Promise<void> {
-    const { client, host } = this.services;
-    const body =
-      "Its running turns end. Its conversations stay in the history, and its docs move to Timon's trash folder.";
-    if (!(await host.confirm({ title: `Delete ${name}?`, body, action: 'Delete' }))) return;
-    await client.call('agent.delete', { name });
-    if (this.agent === name) this.show(HOME);
+    if ((await deleteAgent(this.services, name)) && this.agent === name) this.show(HOME);
   }
 
   private track(session: ChatSession): void {

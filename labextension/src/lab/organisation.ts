@@ -1,0 +1,68 @@
+import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { ICommandPalette, InputDialog } from '@jupyterlab/apputils';
+
+import type { Role, TrashedAgent } from '../api/generated';
+import { restoreAgent } from '../views/agents/actions';
+import { moment } from '../views/common/format';
+import { deleteProject, deleteRole, emptyTrash, purgeAgent, resetRole } from '../views/organisation/actions';
+import type { Services } from '../views/services';
+import { addCommands, type Command, forOneOf } from './commands';
+import { IServices } from './tokens';
+
+export const organisationPlugin: JupyterFrontEndPlugin<void> = {
+  id: 'timon-lab:organisation',
+  description: 'Commands for roles, projects and the trash.',
+  autoStart: true,
+  requires: [IServices],
+  optional: [ICommandPalette],
+  activate(app, services: Services, palette: ICommandPalette | null) {
+    const { catalogue, client, host } = services;
+    const rolesThat = (fit: (role: Role) => boolean) => () =>
+      catalogue
+        .get()
+        .roles.filter(fit)
+        .map(role => role.name);
+    const projects = () => catalogue.get().projects.map(project => project.name);
+    const forATrashedAgent = (
+      title: string,
+      run: (services: Services, entry: TrashedAgent) => unknown
+    ): Command => ({
+      label: `${title}…`,
+      async run() {
+        const entries = await client.call('agent.trash.list', {});
+        if (!entries.length) throw new Error('The trash is empty.');
+        // Several can have had the same name.
+        const items = entries.map(
+          (entry, index) => `${index + 1}. ${entry.name}, deleted ${moment(entry.deleted_at)}`
+        );
+        const entry = entries[items.indexOf((await InputDialog.getItem({ title, items })).value ?? '')];
+        if (entry) await run(services, entry);
+      }
+    });
+
+    addCommands(app, palette, host, {
+      'new-role': { label: 'New Role', run: () => host.showPage?.('roles', { new: 'role' }) },
+      'edit-role': forOneOf(
+        rolesThat(() => true),
+        'Edit a Role',
+        role => host.showPage?.('roles', { role })
+      ),
+      'reset-role': forOneOf(
+        rolesThat(role => role.modified),
+        "Reset a Role's Prompt",
+        name => resetRole(services, name)
+      ),
+      'delete-role': forOneOf(
+        rolesThat(role => !role.builtin),
+        'Delete a Role',
+        name => deleteRole(services, name)
+      ),
+      'new-project': { label: 'New Project', run: () => host.showPage?.('roles', { new: 'project' }) },
+      'edit-project': forOneOf(projects, 'Edit a Project', project => host.showPage?.('roles', { project })),
+      'delete-project': forOneOf(projects, 'Delete a Project', name => deleteProject(services, name)),
+      'restore-agent': forATrashedAgent('Restore a Deleted Agent', restoreAgent),
+      'purge-agent': forATrashedAgent('Delete a Trashed Agent for Good', purgeAgent),
+      'empty-trash': { label: 'Empty the Agent Trash…', run: () => emptyTrash(services) }
+    });
+  }
+};

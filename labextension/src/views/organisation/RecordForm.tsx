@@ -1,0 +1,84 @@
+import { type FormEvent, type ReactNode, useEffect, useState } from 'react';
+
+import { AgentName } from '../common/Avatar';
+import { Button } from '../common/buttons';
+import { useTask } from '../common/hooks';
+import { Problem } from '../common/states';
+import { useUnsavedChanges } from '../common/unsaved';
+import type { PageProps, PageTarget } from '../page';
+
+interface RecordFormProps extends Pick<PageProps, 'onTarget'> {
+  title: string;
+  isNew: boolean;
+  changed: boolean;
+  lacking: string | undefined;
+  /** Each answers with where to go next, if anywhere. */
+  save: () => Promise<PageTarget | undefined>;
+  actions: { label: string; run: () => Promise<PageTarget | undefined> }[];
+  children: ReactNode;
+}
+
+/** The frame of a role's or a project's form. */
+export function RecordForm({
+  title,
+  isNew,
+  changed,
+  lacking,
+  save,
+  actions,
+  onTarget,
+  children
+}: RecordFormProps) {
+  const task = useTask();
+  const [next, setNext] = useState<PageTarget>();
+  useUnsavedChanges(changed && !next);
+  // Only once the form has stopped counting as unsaved, or leaving it would ask.
+  useEffect(() => {
+    if (next) onTarget(next);
+  }, [next, onTarget]);
+  const run = (action: typeof save) => task.busy || task.run(() => action().then(setNext));
+  const submit = (event: FormEvent) => {
+    event.preventDefault();
+    run(save);
+  };
+  return (
+    <form className="timon-view timon-record" aria-label={title} onSubmit={submit}>
+      <div className="timon-body">
+        <fieldset className="timon-form" disabled={Boolean(lacking)}>
+          <h3>{title}</h3>
+          {children}
+        </fieldset>
+      </div>
+      <div className="timon-form-foot">
+        <Problem message={task.error} />
+        <div className="timon-actions">
+          <Button type="submit" look="primary" disabled={!changed || Boolean(lacking)}>
+            {isNew ? 'Create' : 'Save'}
+          </Button>
+          {actions.map(action => (
+            <Button key={action.label} disabled={Boolean(lacking)} onClick={() => run(action.run)}>
+              {action.label}
+            </Button>
+          ))}
+          <span className="timon-hint">{lacking}</span>
+        </div>
+      </div>
+    </form>
+  );
+}
+
+export function Members({ agents }: { agents: string[] }) {
+  return (
+    <section className="timon-field" aria-label="Its agents">
+      <strong>Its agents</strong>
+      <ul className="timon-members">
+        {agents.map(name => (
+          <li key={name}>
+            <AgentName name={name} />
+          </li>
+        ))}
+      </ul>
+      {!agents.length && <p className="timon-hint">None yet. Choose it on an agent's Identity tab.</p>}
+    </section>
+  );
+}

@@ -1,0 +1,85 @@
+import type { Role } from '../../api/generated';
+import { asArguments } from '../agents/settings';
+import { Face, named } from '../common/Avatar';
+import { useEdits } from '../common/edits';
+import { Field, TextField } from '../common/Field';
+import { useLacking } from '../common/rights';
+import type { PageProps } from '../page';
+import { useServices } from '../services';
+import { deleteRole, resetRole } from './actions';
+import { DefaultsFields, defaultsOf } from './DefaultsFields';
+import { Members, RecordForm } from './RecordForm';
+
+export function RoleForm({ role, onTarget }: { role?: Role } & Pick<PageProps, 'onTarget'>) {
+  const services = useServices();
+  const { client, catalogue } = services;
+  const { name = '', description = '', prompt = '', icon = '', colour = '#607d8b' } = role ?? {};
+  const form = useEdits({ name, description, prompt, icon, colour, ...defaultsOf(role) });
+  const { values, bound } = form;
+
+  const save = async () => {
+    if (!role && named(catalogue.get().roles, values.name.trim()))
+      throw new Error(`A role named ${values.name} exists. Choose another name.`);
+    const { permission_mode: mode, ...changes } = asArguments(form.changes);
+    // With no default a new agent asks.
+    const permission_mode = mode === '' ? 'ask' : mode;
+    const saved = await client.call('role.put', { ...changes, permission_mode, name: values.name });
+    await catalogue.refresh();
+    form.settle();
+    return role ? undefined : { role: saved.name };
+  };
+  const reset = async () => {
+    if (await resetRole(services, name)) form.forget('prompt');
+    return undefined;
+  };
+  const remove = async () => ((await deleteRole(services, name)) ? {} : undefined);
+  const promptNote = role?.modified
+    ? 'Modified: it no longer follows upgrades.'
+    : role?.builtin && 'As shipped: it follows upgrades until you edit it.';
+  return (
+    <RecordForm
+      title={role ? `Role ${name}` : 'New role'}
+      isNew={!role}
+      changed={form.changed}
+      lacking={useLacking('agents:manage')}
+      save={save}
+      actions={[
+        ...(role?.modified ? [{ label: 'Reset the prompt…', run: reset }] : []),
+        ...(role && !role.builtin ? [{ label: 'Delete…', run: remove }] : [])
+      ]}
+      onTarget={onTarget}
+    >
+      {!role && <TextField label="Name" code autoFocus placeholder="tester" {...bound('name')} />}
+      <TextField label="Description" placeholder="Optional" {...bound('description')} />
+      <div className="timon-picture timon-role-look">
+        <Face name={values.name} role={values} />
+        <TextField label="Icon" placeholder="An emoji" {...bound('icon')} />
+        <Field label="Colour">
+          {control => (
+            <input
+              {...control}
+              type="color"
+              value={values.colour.replace(/^#(.)(.)(.)$/, '#$1$1$2$2$3$3')}
+              onChange={event => form.change({ colour: event.target.value })}
+            />
+          )}
+        </Field>
+      </div>
+      <TextField
+        label="Prompt"
+        rows={10}
+        code
+        hint={`New missions of every agent with this role get it. ${promptNote || ''}`}
+        {...bound('prompt')}
+      />
+      <div>
+        <h4>Defaults</h4>
+        <p className="timon-hint">
+          What a new agent with this role starts with. Those that exist keep their own.
+        </p>
+      </div>
+      <DefaultsFields value={values} change={form.change} />
+      {role && <Members agents={role.agents} />}
+    </RecordForm>
+  );
+}
