@@ -55,10 +55,9 @@ def test_a_connection_that_went_silent_is_replaced_and_what_was_missed_is_shown(
 
     ui.page.route("**/timon/api/agent/doc/list*", lambda request: request.abort(), times=1)
     chat.choose("More chat actions", "Edit the agent")
-    ui.panel.get_by_role("tab", name="Docs").click()
     expect(ui.panel).to_contain_text("The docs cannot be listed")
     sockets[-1].close()
-    expect(ui.button("system-prompt.md")).to_be_visible()
+    expect(ui.button("Edit system-prompt.md")).to_be_visible()
     ui.page.close()
 
 

@@ -29,7 +29,7 @@ export function Chat({ session, onBack, menu = [] }: ChatProps) {
   const services = useServices();
   const { agent: asked, conversation, sent, pane } = useStore(session);
   const { mission, agent, backend } = useChat(session);
-  const name = mission?.agent ?? asked;
+  const name = agent?.name ?? mission?.agent ?? asked;
   const element = useRef<HTMLDivElement>(null);
   useWantedControl(session, element);
 
@@ -64,7 +64,7 @@ export function Chat({ session, onBack, menu = [] }: ChatProps) {
 
   return (
     <div ref={element} className="timon-view timon-chat timon-chat-frame">
-      <Header title={name} badge={<NoModelBadge backend={backend} />} onBack={onBack}>
+      <Header title={name} agent={agent} badge={<NoModelBadge backend={backend} />} onBack={onBack}>
         <IconButton
           icon="add"
           label="New conversation"

@@ -10,7 +10,9 @@ export function useChat(session: ChatSession): { mission: Mission | null; agent?
   const { agents, backends } = useCatalogue();
   const { agent: name, conversation } = useStore(session);
   const mission = useMission(conversation);
-  const agent = agents.find(candidate => candidate.name === (mission?.agent ?? name));
+  const agent = agents.find(candidate =>
+    mission ? candidate.id === mission.agent_id : candidate.name === name
+  );
   return {
     mission,
     agent,

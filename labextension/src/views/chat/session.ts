@@ -52,6 +52,7 @@ interface ChatState extends ChatTarget, WritingState {
 export class ChatSession extends Writing<ChatState> {
   readonly unsavedInPane = new Unsaved();
   private unfollow: Unsubscribe | undefined;
+  private readonly stopFollowingName: Unsubscribe;
   private disposed = false;
 
   constructor(services: Services, target: ChatTarget) {
@@ -66,6 +67,7 @@ export class ChatSession extends Writing<ChatState> {
       renewing: false
     });
     this.open(target.missionId);
+    this.stopFollowingName = services.catalogue.onRename((from, to) => this.renamed(from, to));
   }
 
   get target(): ChatTarget {
@@ -109,6 +111,7 @@ export class ChatSession extends Writing<ChatState> {
 
   dispose(): void {
     this.disposed = true;
+    this.stopFollowingName();
     this.unfollow?.();
   }
 
@@ -234,6 +237,16 @@ export class ChatSession extends Writing<ChatState> {
       return missionId;
     }
     return (await call('mission.spawn', { agent, prompt: text, attachments, origin: 'chat', ...choice })).id;
+  }
+
+  private renamed(from: string, agent: string): void {
+    if (this.get().agent !== from) return;
+    const [before, draft] = [this.keyOf(null), loadDraft(this.keyOf(null))];
+    this.update({ agent });
+    // Another chat with this agent may have moved it already.
+    if (!draft.text && !draft.attachments.length) return;
+    saveDraft(this.keyOf(null), draft);
+    saveDraft(before, NO_DRAFT);
   }
 
   private keyOf(missionId: string | null): string {
