@@ -56,7 +56,9 @@ class Conversation:
         self._cards = Cards(self.journal, stored.unfinished_parts, self._update_state)
         self.asking = Asking(around, self.journal, self._cards, self.accept)
         self.guard = Guard(around, self.journal, stored.runs, self._warn, self._interrupt)
-        self._recorder = Recorder(self.journal, self.asking.permit, self.guard, self._update_state)
+        self._recorder = Recorder(
+            self.journal, self.asking.permit, self.guard, self._update_state, around.on_completed_call
+        )
         self._process = AgentProcess(around, mission_id, stored.system_prompt, self._recorder)
         if stored.unfinished_turns or stored.queued:
             self._end_abandoned(stored)

@@ -26,7 +26,9 @@ class Recorder:
         decide: Callable[[ToolCall], Awaitable[Decision]],
         guard: Guard,
         started: Callable[[], None],
+        listeners: Iterable[Callable[[str, ToolCall], object]],
     ) -> None:
+        self._listeners = listeners
         self._journal, self._decide, self._guard, self._started = journal, decide, guard, started
         mission = journal.mission
         self.turn = Turn(
@@ -101,9 +103,14 @@ class Recorder:
     def tool(self, call: ToolCall) -> None:
         call = whole(call)
         shown = clipped(call, TOOL_CHARACTERS)
-        part = self._tools.get(call.id) or ToolPart(**self._place(), call=shown)
+        earlier = self._tools.get(call.id)
+        part = earlier or ToolPart(**self._place(), call=shown)
         cut = shown != masker.within(call)
         self._put_tool(part.model_copy(update={"cut": cut}), shown, call if cut else None)
+        # CLIs may report the end of a call more than once.
+        if self._tools[call.id].call.status == "completed" != (earlier and earlier.call.status):
+            for listener in self._listeners:
+                listener(self._journal.mission.id, call)
         self._guard.heard()
         if call.status != "running":
             self._guard.between_steps()

@@ -1,4 +1,5 @@
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.agents.roles import Roles
@@ -15,6 +16,7 @@ from timon_lab.daemon.store.database import Store
 from timon_lab.daemon.toolservers.registry import ToolServers
 from timon_lab.daemon.vault.safe import Vault
 from timon_lab.home import Home
+from timon_lab.model.tools import ToolCall
 
 from .idle import IdleProcesses
 from .permissions import Permissions
@@ -44,3 +46,5 @@ class Surroundings:
     ledger: Ledger
     places: Places
     uploads: Uploads
+    on_completed_call: list[Callable[[str, ToolCall], object]] = field(default_factory=list)
+    """Each is told the mission and the call, once, when a tool call has succeeded."""
