@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import pty
@@ -8,6 +9,13 @@ import pytest
 import timon_lab
 from tests.support.puppets import shell, steps
 from tests.support.server import TIMON
+from timon_lab.daemon.agents.directory import Agents
+from timon_lab.daemon.backends.registry import Backends
+from timon_lab.daemon.core.events import EventStream
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.store.database import Store
+from timon_lab.daemon.vault.safe import Vault
+from timon_lab.home import Home
 
 
 def variable(agent, name, folder):
@@ -117,3 +125,25 @@ def test_the_terminal_takes_a_value_from_stdin_or_a_hidden_prompt_only(server, a
     os.close(theirs)
     assert b"tok-typed" not in screen
     assert variable(agent, "SHOP_TOKEN,$SHOP_TYPED", tmp_path) == "tok-piped,tok-typed"
+
+
+def test_what_another_noun_keeps_is_masked_unless_it_is_plainly_no_secret(tmp_path):
+    async def scenario():
+        home, events = Home(tmp_path), EventStream()
+        store = Store(home.database)
+        agents = Agents(home, store, events, Backends(home, store, events))
+        await agents.create(Principal.user(), "writer", {"system-prompt.md": "Hi."}, {"cwd": str(tmp_path)})
+        vault = Vault(home, events, agents)
+        kept = {"auth": "Bearer tok-of-a-server", "accept": "application/json", "root": str(tmp_path)}
+        try:
+            for key, value in kept.items():
+                await vault.keep(key, value)
+            await (vault := Vault(home, events, agents)).load()
+            assert {key: vault.kept(key) for key in kept} == kept and vault.entries == []
+            plain = f" as application/json in {tmp_path}"
+            assert vault.mask("tok-of-a-server" + plain) == "***" + plain
+        finally:
+            await vault.keep("auth", None)
+            await store.close()
+
+    asyncio.run(scenario())

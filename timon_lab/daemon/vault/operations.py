@@ -1,10 +1,9 @@
 from collections.abc import Callable
 
 from timon_lab.daemon.agents.directory import Agents
-from timon_lab.daemon.backends.registry import Backends
 from timon_lab.daemon.core.arguments import Label, PipedText
 from timon_lab.daemon.core.clock import now
-from timon_lab.daemon.core.masking import MASK, Masker
+from timon_lab.daemon.core.masking import MASK
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.errors import TimonError
@@ -15,11 +14,9 @@ from .values import secret_value, variable_name
 
 
 class VaultOperations:
-    def __init__(
-        self, vault: Vault, agents: Agents, backends: Backends, users_of: Callable[[str, str], list[str]]
-    ) -> None:
+    def __init__(self, vault: Vault, agents: Agents, users_of: Callable[[str, str], list[str]]) -> None:
         """`users_of` takes a secret's name and the account that asks."""
-        self._vault, self._agents, self._backends, self._users_of = vault, agents, backends, users_of
+        self._vault, self._agents, self._users_of = vault, agents, users_of
 
     @operation("vault.put", right="vault:manage", writes=True)
     async def put(
@@ -41,7 +38,11 @@ class VaultOperations:
         name, scope, target = place = self._place(variable_name(name), project, agent)
         before = next((each for each in self._vault.entries if each.place == place), None)
         value = before.value if before and value.strip() == MASK else secret_value(value)
-        self._require_in_no_setting(value, name)
+        if holder := "the secret's own name" if value in name else self._vault.setting_with(value):
+            raise TimonError(
+                "conflict",
+                f"This value is part of {holder}, which masking would break. Take it out there first.",
+            )
         if variable is None:
             variable = before.variable if before else True
         stamp = {"updated_by": caller.account, "updated_at": now()}
@@ -79,22 +80,6 @@ class VaultOperations:
             raise TimonError("invalid", "The project's name is empty. Leave it out to mean everyone.")
         scope: SecretScope = "project" if project else "all"
         return name, scope, (project or "").strip().lower()
-
-    def _require_in_no_setting(self, value: str, name: str) -> None:
-        """Masked, such a setting would come to mean something else."""
-        trial = Masker()
-        trial.hide(name, [value])
-        holders = {
-            "the secret's own name": name,
-            **{f"agent {each.name}": each.model_dump(exclude={"description"}) for each in self._agents.all()},
-            **{f"backend {each.name}": [each.name, each.command] for each in self._backends.describe_all()},
-        }
-        for holder, settings in holders.items():
-            if trial.within(settings) != settings:
-                raise TimonError(
-                    "conflict",
-                    f"This value is part of {holder}, which masking would break. Take it out there first.",
-                )
 
     def _shown(self, entry: Entry, caller: Principal) -> Secret:
         target = self._agents.with_id(entry.target).name if entry.scope == "agent" else entry.target or None

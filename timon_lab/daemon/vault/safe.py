@@ -1,6 +1,7 @@
 """The secrets of one home. They are all kept in memory, since all are masked."""
 
 import asyncio
+import re
 from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
@@ -11,7 +12,7 @@ from timon_lab.daemon.agents.belongings import Belongings
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.core.events import EventStream
 from timon_lab.daemon.core.masked_logs import mask_logs
-from timon_lab.daemon.core.masking import masker
+from timon_lab.daemon.core.masking import Masker, masker
 from timon_lab.home import Home
 from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
@@ -43,6 +44,8 @@ class Entry(BaseModel):
 class Contents(BaseModel):
     entries: list[Entry] = []
     kept: dict[str, str] = Field(default={}, repr=False)
+    unmasked: set[str] = set()
+    """The keys of kept values that are plainly no secret."""
 
     def drop(self, unwanted: Callable[[Entry], bool]) -> None:
         self.entries = [each for each in self.entries if not unwanted(each)]
@@ -50,7 +53,7 @@ class Contents(BaseModel):
 
 class Vault(Belongings):
     def __init__(self, home: Home, events: EventStream, agents: Agents) -> None:
-        self._events = events
+        self._events, self._agents = events, agents
         # Jupyter serves no hidden folder.
         self._folder = home.root / ".vault"
         self._file = self.sealed(self._folder / "secrets")
@@ -93,7 +96,25 @@ class Vault(Belongings):
 
     async def keep(self, key: str, value: str | None) -> None:
         """Store or drop a secret that another noun owns. It is masked, but not listed or a variable."""
-        await self._change(lambda now: now.kept.update({key: value}) if value else now.kept.pop(key, None))
+        # Headers and variables are kept whole, though some are only a media type or an agent's folder.
+        plain = value and (re.match(r"(application|text)/", value) or self.setting_with(value))
+
+        def replace(contents: Contents) -> None:
+            contents.kept.pop(key, None)
+            contents.kept |= {key: value} if value else {}
+            contents.unmasked = contents.unmasked | {key} if plain else contents.unmasked - {key}
+
+        await self._change(replace)
+
+    def setting_with(self, value: str) -> str | None:
+        """Whose settings hold the value. Masked, they would come to mean something else."""
+        trial, agents, backends = Masker(), self._agents.all(), self._agents.backends.describe_all()
+        trial.hide("trial", [value])
+        holders = {
+            **{f"agent {each.name}": each.model_dump(exclude={"description"}) for each in agents},
+            **{f"backend {each.name}": [each.name, each.command] for each in backends},
+        }
+        return next((name for name, settings in holders.items() if trial.within(settings) != settings), None)
 
     def kept(self, key: str) -> str | None:
         return self._contents.kept.get(key)
@@ -113,7 +134,7 @@ class Vault(Belongings):
 
     async def _change(self, change: Callable[[Contents], object]) -> None:
         async with self._changing:
-            contents = Contents(entries=[*self.entries], kept={**self._contents.kept})
+            contents = self._contents.model_copy(deep=True)
             change(contents)
             if contents != self._contents:
                 await asyncio.to_thread(lambda: self._file.write(contents.model_dump_json().encode()))
@@ -122,5 +143,6 @@ class Vault(Belongings):
 
     def _take(self, contents: Contents) -> None:
         self._contents = contents
-        values = [*(each.value for each in contents.entries), *contents.kept.values()]
+        values = [each.value for each in contents.entries]
+        values += [value for key, value in contents.kept.items() if key not in contents.unmasked]
         masker.hide("vault", filter(can_be_masked, values))

@@ -5,7 +5,7 @@ from .parts import Groups
 
 GROUPS: Groups = {
     VaultOperations: lambda parts: VaultOperations(
-        parts.around.vault, parts.around.agents, parts.around.backends, parts.around.profiles.users_of
+        parts.around.vault, parts.around.agents, parts.around.profiles.users_of
     ),
     ProfileOperations: lambda parts: ProfileOperations(
         parts.around.profiles, parts.around.backends, parts.around.agents, parts.around.vault

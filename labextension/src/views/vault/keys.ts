@@ -10,16 +10,16 @@ async function storeKey({ client }: Services, owner: string, value: string): Pro
   return name;
 }
 
-/** Runs `use` with the key's name in the vault. If that fails, the key is not left behind. */
+/** Runs `save` with the key's name in the vault. If that fails, the key is not left behind. */
 export async function withKey<T>(
   services: Services,
   owner: string,
   value: string,
-  use: (secret: string) => Promise<T>
+  save: (secret: string) => Promise<T>
 ): Promise<T> {
   const name = await storeKey(services, owner, value);
   try {
-    return await use(name);
+    return await save(name);
   } catch (error) {
     await services.client.call('vault.rm', { name });
     throw error;
