@@ -55,7 +55,7 @@ class DemoAgent:
         with self._record(prompt["sessionId"]).open("r+") as record:
             earlier = [json.loads(line) for line in record]
             record.write(json.dumps(text) + "\n")
-        self._stage = Stage(prompt["sessionId"], Path(self._setup["cwd"]), self._setup["mcpServers"], earlier)
+        self._stage = Stage(prompt["sessionId"], self._setup, earlier)
         threading.Thread(target=_perform, args=(self._stage, request_id, text), daemon=True).start()
 
 

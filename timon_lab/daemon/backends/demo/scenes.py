@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from .errands import run_errand, typed_text
 from .notebook_scenes import NOTEBOOK_FILE, about_a_cell, notebook
+from .skills import read_fitting_skills
 from .tools import call_tool
 from .wire import Stage
 
@@ -122,13 +123,16 @@ SCENES: dict[str, tuple[Callable[[Stage], None], str]] = {
 def play(stage: Stage, message: str) -> None:
     if about_a_cell(stage, message) or run_errand(stage, message):
         return
+    read_a_skill = read_fitting_skills(stage, typed_text(message))
     words = re.findall(r"\w+", typed_text(message).lower())
     keywords = [word for word in dict.fromkeys(words) if word in SCENES]
     for number, keyword in enumerate(keywords):
         if number:
             stage.say("\n\n")
         SCENES[keyword][0](stage)
-    if not keywords:
+    if read_a_skill and not keywords:
+        stage.say("I have no model, so I choose skills by shared words alone, and cannot follow them.")
+    elif not keywords:
         menu = "\n".join(f"- **{keyword}**: {promise}" for keyword, (_, promise) in SCENES.items())
         stage.say(f"You said: {message}\n\n")
         stage.say(

@@ -29,9 +29,12 @@ def send(**message: Any) -> None:
 class Stage:
     """What a scene can do during one turn."""
 
-    def __init__(self, session_id: str, cwd: Path, servers: list[Json], earlier: list[str]) -> None:
-        self.cwd = cwd
-        self.servers = {server["name"]: server for server in servers}
+    def __init__(self, session_id: str, setup: Json, earlier: list[str]) -> None:
+        self.cwd = Path(setup["cwd"])
+        self.servers = {server["name"]: server for server in setup["mcpServers"]}
+        self.system_prompt = "".join(
+            each["text"] for each in setup.get("systemPrompt", {}).get("content", ())
+        )
         self.earlier = earlier
         self._session_id = session_id
         self._stopped = threading.Event()
