@@ -52,7 +52,7 @@ class TrialPlan(Record):
     has_model: bool
     missions: int
     least_tokens: int
-    """Timon's prompt and the case, once for each mission. The CLI's own prompt and the replies come on top."""
+    """Timon's prompt and the case, for each mission. The CLI's own prompt and the replies come on top."""
     usual_tokens: int | None
     """Going by the first turns of the agent's latest missions, if it has any."""
     usual_usd: float | None

@@ -41,6 +41,8 @@ class Selection:
     """The missions that pass some `CONDITIONS`."""
 
     filters: dict[str, Any]
+    evaluations: bool = True
+    """Whether a skill's trial runs may be among them."""
 
     @classmethod
     async def of(cls, caller: Principal, around: Surroundings, **given: Any) -> "Selection":
@@ -58,7 +60,8 @@ class Selection:
                 filters["deleted_agent"] = agent
         if caller.agent_id:
             filters["visible_to"] = caller.agent_id
-        return cls(filters)
+        # Facets take no filters, and must offer the origin that shows these.
+        return cls(filters, evaluations=not given or filters.get("origin") == "evaluation")
 
     def page(
         self, connection: Connection, order: MissionOrder, after: str | None, limit: int
@@ -97,6 +100,7 @@ class Selection:
         return fetch(connection, f"SELECT {select} FROM {SOURCE} WHERE {where}", [*first, *values])[0]
 
     def _where(self) -> tuple[str, list[Any]]:
-        where = " AND ".join(["true", *(CONDITIONS[name] for name in self.filters)])
+        conditions = [CONDITIONS[name] for name in self.filters]
+        where = " AND ".join(["true" if self.evaluations else "m.origin <> 'evaluation'", *conditions])
         values = [value for name, value in self.filters.items() for _ in range(CONDITIONS[name].count("?"))]
         return where, values
