@@ -1,9 +1,8 @@
 import { IconButton } from '../common/buttons';
 import { Header } from '../common/Header';
-import { Loading } from '../common/states';
 import { UnsavedContext } from '../common/unsaved';
 import { Comparison } from '../injections/Comparison';
-import { AgentInjections, MissionInjections } from '../injections/Received';
+import { Received } from '../injections/Received';
 import { attempt, useServices, useStore } from '../services';
 import { useChat } from './ChatBar';
 import type { ChatSession, Pane } from './session';
@@ -11,17 +10,11 @@ import type { ChatSession, Pane } from './session';
 /** Beside a chat: what its mission was told, or before its first message, what it would be. */
 export function InjectionsPane({ session }: { session: ChatSession }) {
   const { host } = useServices();
-  const { pane, missionId } = useStore(session);
+  const { pane } = useStore(session);
   const { mission, agent } = useChat(session);
   const show = (next: Pane) => attempt(host, () => session.show(next));
   const comparing = pane === 'changes' && mission !== null;
   const openPage = () => host.showPage?.('injections', { agent: agent?.name, mission_id: mission?.id });
-  const content = () => {
-    if (comparing) return <Comparison mission={mission} />;
-    if (mission)
-      return <MissionInjections key={mission.id} mission={mission} onCompare={() => show('changes')} />;
-    return missionId ? <Loading /> : agent && <AgentInjections agent={agent} />;
-  };
   return (
     <aside className="timon-view timon-chat-pane" aria-label="Agent injections">
       <Header
@@ -33,7 +26,13 @@ export function InjectionsPane({ session }: { session: ChatSession }) {
         )}
         <IconButton icon="close" label="Close the injections" onClick={() => show(null)} />
       </Header>
-      <UnsavedContext.Provider value={session.unsavedInPane}>{content()}</UnsavedContext.Provider>
+      <UnsavedContext.Provider value={session.unsavedInPane}>
+        {comparing ? (
+          <Comparison mission={mission} />
+        ) : (
+          <Received agent={agent} mission={mission ?? undefined} onCompare={() => show('changes')} />
+        )}
+      </UnsavedContext.Provider>
     </aside>
   );
 }

@@ -8,10 +8,10 @@ import { UnsavedContext } from '../common/unsaved';
 import type { PageProps } from '../page';
 import { useCatalogue, useServices } from '../services';
 import { Comparison } from './Comparison';
-import { AgentInjections, MissionInjections } from './Received';
+import { Received } from './Received';
 
 /** As `compare_with`: what the agent would be told now. */
-export const NOW = 'now';
+const NOW = 'now';
 const LISTED = 50;
 const TITLE_LENGTH = 50;
 const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
@@ -70,15 +70,14 @@ export function InjectionsPage({ target, onTarget }: PageProps) {
     const failed = [mission, other].find(each => each.error);
     if (failed?.error)
       return <Failure title="No such mission" message={failed.error} retry={failed.reload} />;
-    if (!missionId) {
-      if (agent) return <AgentInjections key={agent.id} agent={agent} item={item} onItem={onItem} />;
+    if (!missionId && !agent)
       return <Failure title="No such agent" message={`There is no agent named ${name}. Choose another.`} />;
-    }
-    if (!mission.value || (compared && compared !== NOW && !other.value)) return <Loading />;
-    if (compared) return <Comparison mission={mission.value} other={other.value} />;
+    if (missionId && (!mission.value || (compared && compared !== NOW && !other.value))) return <Loading />;
+    if (mission.value && compared) return <Comparison mission={mission.value} other={other.value} />;
     return (
-      <MissionInjections
-        key={missionId}
+      <Received
+        key={missionId || agent?.id}
+        agent={agent}
         mission={mission.value}
         item={item}
         onItem={onItem}

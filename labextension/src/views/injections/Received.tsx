@@ -1,7 +1,6 @@
-/** The two lists: what an agent would receive now, and what a mission did. */
 import { useCallback, useRef } from 'react';
 
-import type { Agent, Mission } from '../../api/generated';
+import type { Agent, Injection, Mission } from '../../api/generated';
 import { LinkButton } from '../common/buttons';
 import { useLoaded } from '../common/hooks';
 import { useCatalogue, useServices } from '../services';
@@ -9,20 +8,63 @@ import { ItemList, type Selection } from './ItemList';
 import { useInjections, usePromptStatus } from './usePrompt';
 import { someNames } from './wording';
 
-export function AgentInjections({ agent, ...selection }: Selection & { agent: Agent }) {
+interface ReceivedProps extends Selection {
+  agent?: Agent;
+  mission?: Mission;
+  onCompare: () => void;
+}
+
+/** What the mission was told, or with none, what the agent would be. An edit outlasts a switch between them. */
+export function Received({ agent, mission, onCompare, ...selection }: ReceivedProps) {
+  const { agents } = useCatalogue();
   const element = useRef<HTMLDivElement>(null);
-  const loaded = useInjections({ agent: agent.name }, element);
+  const loaded = useInjections(mission ? { mission_id: mission.id } : { agent: agent?.name ?? '' }, element);
+  const changed = usePromptStatus(mission?.id ?? null, element).value?.changed ?? [];
+  // By ID, since another agent may have taken the name of a deleted one.
+  const owner = mission ? agents.find(each => each.id === mission.agent_id) : agent;
   return (
     <div ref={element} className="timon-view">
       <ItemList
         loaded={loaded}
-        agent={agent.name}
-        takesInstructions={agent.global_instructions}
+        agent={owner?.name}
+        changed={changed}
+        takesInstructions={!mission && agent?.global_instructions}
         {...selection}
       >
-        <p className="timon-muted">What {agent.name} would be told if a mission started now.</p>
+        <p className="timon-muted">
+          {mission
+            ? 'What this mission was told when it started.'
+            : `What ${agent?.name ?? 'it'} would be told if a mission started now.`}
+        </p>
+        {mission && <Facts mission={mission} items={loaded.value ?? []} />}
+        {changed.length > 0 && (
+          <p className="timon-notice">
+            Changed since, for new missions: {someNames(changed)}.{' '}
+            <LinkButton onClick={onCompare}>Compare</LinkButton>
+          </p>
+        )}
       </ItemList>
     </div>
+  );
+}
+
+function Facts({ mission, items }: { mission: Mission; items: Injection[] }) {
+  const { backends } = useCatalogue();
+  const added = items.filter(item => item.scope === 'mission').map(item => item.name);
+  const facts = {
+    Backend: backends.find(backend => backend.name === mission.backend)?.title ?? mission.backend,
+    Model: useModelName(mission),
+    'Added skills': added.join(', ') || 'None'
+  };
+  return (
+    <dl className="timon-injections-facts">
+      {Object.entries(facts).map(([name, value]) => (
+        <div key={name}>
+          <dt>{name}</dt>
+          <dd>{value}</dd>
+        </div>
+      ))}
+    </dl>
   );
 }
 
@@ -36,47 +78,4 @@ function useModelName({ id, model, state, turn }: Mission): string {
   );
   const ran = useLoaded(!model && known ? load : null).value?.model;
   return model ?? ran ?? 'The backend’s default';
-}
-
-interface MissionInjectionsProps extends Selection {
-  mission: Mission;
-  onCompare: () => void;
-}
-
-export function MissionInjections({ mission, onCompare, ...selection }: MissionInjectionsProps) {
-  const { agents, backends } = useCatalogue();
-  const element = useRef<HTMLDivElement>(null);
-  const loaded = useInjections({ mission_id: mission.id }, element);
-  const changed = usePromptStatus(mission.id, element).value?.changed ?? [];
-  const added = (loaded.value ?? []).filter(item => item.scope === 'mission').map(item => item.name);
-  const facts = {
-    Backend: backends.find(backend => backend.name === mission.backend)?.title ?? mission.backend,
-    Model: useModelName(mission),
-    'Added skills': added.join(', ') || 'None'
-  };
-  // By ID, since another agent may have taken the name of a deleted one.
-  const agent = agents.find(each => each.id === mission.agent_id);
-  return (
-    <div ref={element} className="timon-view">
-      <ItemList loaded={loaded} agent={agent?.name} changed={changed} {...selection}>
-        <p className="timon-muted">What this mission was told when it started.</p>
-        <dl className="timon-injections-facts">
-          {Object.entries(facts).map(([name, value]) => (
-            <div key={name}>
-              <dt>{name}</dt>
-              <dd>{value}</dd>
-            </div>
-          ))}
-        </dl>
-        {changed.length > 0 && (
-          <p className="timon-notice">
-            <span>
-              Changed since, for new missions: {someNames(changed)}.{' '}
-              <LinkButton onClick={onCompare}>Compare</LinkButton>
-            </span>
-          </p>
-        )}
-      </ItemList>
-    </div>
-  );
 }
