@@ -101,10 +101,12 @@ def test_one_save_covers_every_tab_and_a_refusal_loses_nothing(ui, lab, new_agen
     ui.answer_dialog("Cancel")
     (tmp_path / "missing").mkdir()
     editor.button("Save").click()
-    expect(editor.alert).to_contain_text(re.compile("SOUL.md: .*vault", re.DOTALL))
+    expect(editor.alert).to_contain_text(re.compile("SOUL.md.*vault", re.DOTALL))
     editor.tab("Identity").click()
     expect(editor.field("Description")).to_have_value("From elsewhere")
     editor.field("Text of SOUL.md").fill("Be **kind**. <img src=x>")
+    lab.agents.docs.rm(old, "SOUL.md")
+    expect(editor.field("SOUL.md")).to_contain_text("removed elsewhere")
     editor.field("Text of SOUL.md").press("Control+s")
     expect(editor.field("State of the form")).to_have_text("Saved")
 

@@ -1,4 +1,4 @@
-import { useCallback, useState } from 'react';
+import { useCallback, useEffect, useState } from 'react';
 
 import type { Agent } from '../../api/generated';
 import { AgentFace } from '../common/Avatar';
@@ -67,6 +67,12 @@ function WithPrompt(props: { agent: Agent; tab: EditorTab; onTab: (tab: EditorTa
     'docs',
     'agents'
   );
+  const { reload } = prompt;
+  // Reading one doc makes the daemon notice and announce all that were saved from another program.
+  useEffect(() => {
+    window.addEventListener('focus', reload);
+    return () => window.removeEventListener('focus', reload);
+  }, [reload]);
   const [text, remember] = useDocText(prompt.value);
   if (text === undefined && !prompt.error) return <Loading />;
   // The form stays usable without the prompt, since saving a new one is how a lost file is repaired.

@@ -1,7 +1,6 @@
-import { type ReactNode, useCallback, useState } from 'react';
+import { type ReactNode, useCallback, useMemo, useState } from 'react';
 
 import type { Agent, DocInfo } from '../../api/generated';
-import { messageOf } from '../../api/transport';
 import { IconButton, LinkButton } from '../common/buttons';
 import { useLoaded } from '../common/hooks';
 import { useLacking } from '../common/rights';
@@ -13,6 +12,10 @@ import { useDocText } from './useDocText';
 
 /** A doc may hold 2 MB, which would take seconds to draw. */
 const RENDERED_CHARACTERS = 20_000;
+
+function startAtTheEnd(box: HTMLTextAreaElement | null): void {
+  box?.setSelectionRange(box.value.length, box.value.length);
+}
 
 interface DocCardProps {
   file: string;
@@ -53,7 +56,7 @@ export function DocCard({ file, text, onChange, problem, initiallyEditing = fals
           data-code
           rows={10}
           value={text}
-          onFocus={({ target }) => initiallyEditing && target.setSelectionRange(text.length, text.length)}
+          ref={initiallyEditing ? startAtTheEnd : undefined}
           onChange={event => onChange(event.target.value)}
         />
       ) : (
@@ -66,14 +69,24 @@ export function DocCard({ file, text, onChange, problem, initiallyEditing = fals
   );
 }
 
+interface SavedDocProps {
+  agent: string;
+  file: string;
+  /** Absent once it is removed. */
+  doc: DocInfo | undefined;
+  isNew: boolean;
+  onChanged: () => void;
+}
+
 /** Holds its own changes until the editor's Save. */
-export function SavedDoc(props: { agent: string; doc: DocInfo; isNew: boolean; onChanged: () => void }) {
-  const { agent, doc, onChanged } = props;
+export function SavedDoc({ agent, file, doc, isNew, onChanged }: SavedDocProps) {
   const { client, host } = useServices();
-  const file = doc.name;
   // Each new listing reads it again.
   const read = useLoaded(
-    useCallback(() => client.call('agent.doc.get', { agent, file: doc.name }), [client, agent, doc])
+    useMemo(
+      () => (doc ? () => client.call('agent.doc.get', { agent, file: doc.name }) : null),
+      [client, agent, doc]
+    )
   );
   const [saved, remember] = useDocText(read.value);
   const [draft, setDraft] = useState<{ text: string; from?: string }>();
@@ -82,9 +95,7 @@ export function SavedDoc(props: { agent: string; doc: DocInfo; isNew: boolean; o
   const save = useCallback(
     async ({ name }: Agent) => {
       if (!draft) return;
-      await client.call('agent.doc.put', { agent: name, file, text: draft.text }).catch((error: unknown) => {
-        throw new Error(`${file}: ${messageOf(error)}`);
-      });
+      await client.call('agent.doc.put', { agent: name, file, text: draft.text });
       remember(draft.text);
       setDraft(last => (last === draft ? undefined : last && { ...last, from: draft.text }));
       onChanged();
@@ -97,17 +108,22 @@ export function SavedDoc(props: { agent: string; doc: DocInfo; isNew: boolean; o
     const body = `New conversations with ${agent} will no longer get it. The History tab can bring it back.`;
     if (!(await host.confirm({ title: `Remove ${file}?`, body, action: 'Remove' }))) return;
     await client.call('agent.doc.rm', { agent, file });
+    setDraft(undefined);
     onChanged();
   };
-  const overtaken = draft && draft.from !== saved && draft.text !== saved;
+  if (!doc && !draft) return null;
+  const overtaken = draft && (!doc || (draft.from !== saved && draft.text !== saved));
   return (
     <DocCard
       file={file}
       text={draft?.text ?? saved}
       problem={
-        overtaken ? 'It was changed elsewhere while you edited it. Saving replaces that text.' : read.error
+        overtaken
+          ? 'It was changed or removed elsewhere while you edited it. Saving puts your text in its place.'
+          : read.error
       }
-      initiallyEditing={props.isNew}
+      key={String(isNew)}
+      initiallyEditing={isNew}
       onChange={text => setDraft(text === saved ? undefined : { text, from: draft?.from ?? saved })}
     >
       <IconButton

@@ -25,6 +25,10 @@ export function Docs({ agent: { name: agent }, settings, change }: SavedTabProps
     'docs'
   );
   const docs = useKept(list.value);
+  // One that is removed elsewhere stays mounted, since it may hold unsaved text.
+  const [seen, setSeen] = useState<string[]>([]);
+  const unseen = docs?.map(doc => doc.name).filter(file => file !== SYSTEM_PROMPT && !seen.includes(file));
+  if (unseen?.length) setSeen([...seen, ...unseen]);
   const [added, setAdded] = useState<string>();
   const lacking = useLacking('agents:manage');
   const task = useTask();
@@ -50,17 +54,16 @@ export function Docs({ agent: { name: agent }, settings, change }: SavedTabProps
         <p className="timon-hint">These Markdown files are part of the prompt of each new conversation.</p>
       </div>
       <DocCard file={SYSTEM_PROMPT} text={settings.prompt} onChange={prompt => change({ prompt })} />
-      {docs
-        .filter(doc => doc.name !== SYSTEM_PROMPT)
-        .map(doc => (
-          <SavedDoc
-            key={doc.name}
-            agent={agent}
-            doc={doc}
-            isNew={doc.name === added}
-            onChanged={list.reload}
-          />
-        ))}
+      {seen.map(file => (
+        <SavedDoc
+          key={file}
+          agent={agent}
+          file={file}
+          doc={docs.find(doc => doc.name === file)}
+          isNew={file === added}
+          onChanged={list.reload}
+        />
+      ))}
       <div className="timon-suggested-docs">
         {Object.entries(SUGGESTED)
           .filter(([file]) => !exists(file))

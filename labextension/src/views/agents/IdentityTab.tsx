@@ -43,7 +43,7 @@ function AgentPicture({ agent, settings }: SavedTabProps) {
   const source = (change === undefined ? own : change) ?? ofProject;
   return (
     <PictureField
-      face={<Face name={agent.name} source={source} role={named(roles, settings.role)} />}
+      face={<Face name={agent.name} source={source} colour={named(roles, settings.role)?.colour} />}
       saved={agent.own_picture}
       change={change}
       onChange={setChange}

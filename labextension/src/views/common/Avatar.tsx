@@ -1,6 +1,6 @@
 import { type CSSProperties, useCallback } from 'react';
 
-import type { Agent, Project, Role } from '../../api/generated';
+import type { Agent, Project } from '../../api/generated';
 import { attempt, useCatalogue, useServices } from '../services';
 import { useLoaded } from './hooks';
 
@@ -8,20 +8,16 @@ interface FaceProps {
   name: string;
   /** The address of its picture. */
   source?: string | null;
-  role?: Pick<Role, 'icon' | 'colour'>;
+  icon?: string;
+  colour?: string;
 }
 
-/** A picture, or else a role's icon, or else an initial. */
-export function Face({ name, source, role }: FaceProps) {
+/** A picture, or else an icon, or else an initial. */
+export function Face({ name, source, icon = '', colour }: FaceProps) {
   const initial = /([a-z0-9])[^.]*$/i.exec(name)?.[1]?.toUpperCase() ?? '·';
-  const style = role && ({ '--timon-face': role.colour } as CSSProperties);
+  const style = { '--timon-face': colour } as CSSProperties;
   return (
-    <span
-      className="timon-face"
-      aria-hidden
-      style={style}
-      data-mark={source ? undefined : role?.icon || initial}
-    >
+    <span className="timon-face" aria-hidden style={style} data-mark={source ? undefined : icon || initial}>
       {source && <img src={source} alt="" />}
     </span>
   );
@@ -43,7 +39,7 @@ export function named<T extends { name: string }>(all: T[], name: string | null)
 
 export function AgentFace({ agent }: { agent: Agent }) {
   const role = named(useCatalogue().roles, agent.role);
-  return <Face name={agent.name} source={usePicture('agent', agent)} role={role} />;
+  return <Face name={agent.name} source={usePicture('agent', agent)} colour={role?.colour} />;
 }
 
 /** It opens the agent's editor, where there is one. */

@@ -11,7 +11,6 @@ import circleEmpty from '@jupyterlab/ui-components/style/icons/toolbar/circle-em
 import circle from '@jupyterlab/ui-components/style/icons/toolbar/circle.svg';
 import close from '@jupyterlab/ui-components/style/icons/toolbar/close.svg';
 import copy from '@jupyterlab/ui-components/style/icons/toolbar/copy.svg';
-import remove from '@jupyterlab/ui-components/style/icons/toolbar/delete.svg';
 import download from '@jupyterlab/ui-components/style/icons/toolbar/download.svg';
 import edit from '@jupyterlab/ui-components/style/icons/toolbar/edit.svg';
 import ellipses from '@jupyterlab/ui-components/style/icons/toolbar/ellipses.svg';
@@ -47,7 +46,6 @@ export const ICONS = {
   launch,
   lock,
   refresh,
-  remove,
   search,
   settings,
   stop,
@@ -67,6 +65,8 @@ export const ICONS = {
   columns: outline('M3 4h7v13H6l-3 3zm11 0h7v13h-4l-3 3z'),
   down: outline('M12 5v14m-6-6 6 6 6-6'),
   gauge: outline('M4.2 19a9.5 9.5 0 1 1 15.6 0zM12 14.5l4-5'),
+  // Lab's own is a filled shape, which the rule for Timon's tab icons would leave blank.
+  remove: outline('M4 6.5h16M9 6.5V3.5h6v3M6 6.5l1 14h10l1-14M10 10.5v6m4-6v6'),
   replace: outline('M4 8h15m-4-4 4 4-4 4m5 4H5m4-4-4 4 4 4'),
   send: outline('M12 19V5m-6 6 6-6 6 6'),
   table: outline('M3 4h18v16H3zm0 5.3h18M3 14.7h18M8.5 4v16'),

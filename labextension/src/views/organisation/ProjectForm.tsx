@@ -127,7 +127,7 @@ function Pin(props: { role: Role; project: Project; value?: string; onChange: (a
   const offered = new Set(['', ...project.agents, ...everyone, value]);
   return (
     <label>
-      <Face name={role.name} role={role} />
+      <Face {...role} />
       <span className="timon-ellipsis">{role.name}</span>
       <select
         aria-label={`Pinned ${role.name}`}

@@ -52,7 +52,7 @@ export function RoleForm({ role, onTarget }: { role?: Role } & Pick<PageProps, '
       {!role && <TextField label="Name" code autoFocus placeholder="tester" {...bound('name')} />}
       <TextField label="Description" placeholder="Optional" {...bound('description')} />
       <div className="timon-picture timon-role-look">
-        <Face name={values.name} role={values} />
+        <Face {...values} />
         <TextField label="Icon" placeholder="An emoji" {...bound('icon')} />
         <Field label="Colour">
           {control => (

@@ -22,7 +22,7 @@ export function RolesPage({ target, onTarget }: PageProps) {
         {roles.map(role => (
           <SplitEntry
             key={role.name}
-            face={<Face name={role.name} role={role} />}
+            face={<Face {...role} />}
             title={role.name}
             aside={
               role.modified ? 'modified' : role.agents.length > 0 && counted(role.agents.length, 'agent')

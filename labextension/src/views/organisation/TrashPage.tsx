@@ -70,7 +70,7 @@ function Entry({ entry, disabled }: { entry: TrashedAgent; disabled: boolean }) 
   const run = (action: typeof purgeAgent) => () => attempt(services.host, () => action(services, entry));
   return (
     <li className="timon-tile timon-trashed" aria-label={entry.name}>
-      <Face name={entry.name} role={named(roles, entry.role)} />
+      <Face name={entry.name} colour={named(roles, entry.role)?.colour} />
       <div>
         <strong>{entry.name}</strong>
         <p>{[entry.role, entry.project, entry.description].filter(Boolean).join(' · ')}</p>
