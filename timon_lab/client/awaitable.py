@@ -29,6 +29,7 @@ from .shared import (
     route_to,
     sql_parameters,
 )
+from .skills import AsyncSkills
 from .transport import Route
 from .turns import Turns, api_for, forget_bookmark
 from .watchers import kernel_here
@@ -55,9 +56,12 @@ class _Checked:
 
 
 class AsyncLab(AsyncApi, Widgets):
+    skills: AsyncSkills
+
     def __init__(self, route: Route) -> None:
         super().__init__(partial(async_transport.call, route))
         self._route = route
+        self.skills = AsyncSkills(self._call, route)
 
     def __await__(self) -> Generator[Any, None, Self]:
         yield from asyncio.to_thread(self._route.endpoint).__await__()
@@ -72,7 +76,7 @@ class AsyncLab(AsyncApi, Widgets):
         return AsyncMission(self, mission_id)
 
     async def sql(self, query: str, params: SqlParameters = None) -> "pandas.DataFrame":
-        """Run a read-only DuckDB query on the views missions, turns, messages, tool_calls and approvals."""
+        """Run a read-only DuckDB query on the public views. `view_columns` lists and explains them."""
         return await asyncio.to_thread(dataframe, await self.history.arrow(query, sql_parameters(params)))
 
     def chat(self, agent: str) -> "ChatWidget":

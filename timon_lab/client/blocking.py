@@ -1,7 +1,6 @@
 """`timon_lab.connect()` and its handles."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -15,6 +14,7 @@ from timon_lab.model.transcript import Transcript
 from . import transport
 from .errands import AnyBudget, Cache, Errand, budget_of
 from .following import OnRequest
+from .foreground import interrupted_as
 from .functions import Tools
 from .outputs import Output
 from .parcels import Data
@@ -29,6 +29,7 @@ from .shared import (
     route_to,
     sql_parameters,
 )
+from .skills import Skills
 from .turns import Turns, api_for, forget_bookmark
 from .watchers import kernel_here
 
@@ -51,9 +52,12 @@ def connect(home: HomePath = None, *, url: str | None = None, token: str | None 
 class Lab(Api, Widgets):
     """Every operation, as `lab.agents.create(...)`, and handles for everyday work."""
 
+    skills: Skills
+
     def __init__(self, route: transport.Route) -> None:
         super().__init__(partial(transport.call, route))
         self._route = route
+        self.skills = Skills(self._call, route)
 
     def agent(self, name: str) -> "Agent":
         """A handle for running a saved agent."""
@@ -64,7 +68,7 @@ class Lab(Api, Widgets):
         return Mission(self, self.missions.get(mission_id).id)
 
     def sql(self, query: str, params: SqlParameters = None) -> "pandas.DataFrame":
-        """Run a read-only DuckDB query on the views missions, turns, messages, tool_calls and approvals."""
+        """Run a read-only DuckDB query on the public views. `view_columns` lists and explains them."""
         return dataframe(self.history.arrow(query, sql_parameters(params)))
 
     def chat(self, agent: str) -> "ChatWidget":
@@ -176,7 +180,7 @@ class Agent:
             model=model,
             thinking=thinking,
         )
-        with _interrupted_as(lambda: f"The map was stopped: {job.progress.headline}."):
+        with interrupted_as(lambda: f"The map was stopped: {job.progress.headline}."):
             return job.foreground.run(job.work)
 
     def chat(self) -> "ChatWidget":
@@ -307,17 +311,8 @@ class Mission:
         return Records(missions.Mission, [self.info()])._repr_html_()
 
 
-@contextmanager
-def _interrupted_as(message: Callable[[], str]) -> Iterator[None]:
-    try:
-        yield
-    except KeyboardInterrupt:
-        # A new one, without the frames of the queue that was being read.
-        raise KeyboardInterrupt(message()) from None
-
-
 def run_in_cell(turns: Turns, work: Callable[[], Reply]) -> Reply:
-    with _interrupted_as(
+    with interrupted_as(
         lambda: f"Mission {turns.mission_id} was stopped." if turns.mission_id else "Nothing was sent."
     ):
         return turns.foreground.run(work)

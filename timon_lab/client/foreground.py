@@ -72,6 +72,15 @@ def _failing(outcome: Future[Any]) -> Iterator[None]:
             outcome.set_exception(error)
 
 
+@contextmanager
+def interrupted_as(message: Callable[[], str]) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        # A new one, without the frames of the queue that was being read.
+        raise KeyboardInterrupt(message()) from None
+
+
 class Foreground:
     def __init__(self) -> None:
         self.interrupted = False

@@ -9,18 +9,9 @@ import pandas
 from timon_lab.model.errors import TimonError
 
 from .outputs import Output
-from .replies import InvalidResult, Reply, TurnInterrupted
+from .replies import Reply, cause_of
 
 OWN_COLUMNS = ("mission_id", "error")
-
-
-def _cause(error: TimonError) -> str:
-    """Without the mission's ID in front, which is all that pandas would show."""
-    if isinstance(error, TurnInterrupted):
-        return f"{(error.reason or '').replace('_', ' ').capitalize()}: {error.reply.detail}"
-    if isinstance(error, InvalidResult):
-        return f"No result that fits: {error.reply.value_problem}\nWhat came: {error.came}"
-    return error.message
 
 
 def _typed(values: list[Any]) -> "pandas.Series[Any]":
@@ -62,7 +53,7 @@ class MapResults:
         self._rows[number] = {**cells, "mission_id": reply.mission_id}
 
     def fail(self, number: int, error: TimonError, reply: Reply | None) -> None:
-        self._rows[number] = {"mission_id": reply and reply.mission_id, "error": _cause(error)}
+        self._rows[number] = {"mission_id": reply and reply.mission_id, "error": cause_of(error)}
 
     def frame(self, why_not_run: str | None) -> pandas.DataFrame:
         not_run = {"error": f"Not run. {why_not_run}"}

@@ -23,7 +23,7 @@ from .following import OnRequest, Watcher
 from .foreground import in_thread
 from .map_results import MapResults
 from .progress import Progress
-from .replies import InvalidResult, Reply, TurnInterrupted, reply_of
+from .replies import InvalidResult, Reply, TurnInterrupted, ends_the_batch, reply_of
 from .summaries import warning_line
 from .templates import prompts_for
 from .transport import Route
@@ -34,15 +34,6 @@ MOST_ROWS = 100_000
 MOST_AT_ONCE = 64
 LOOKUP_ROWS = 1000
 LOOKUP_CHARACTERS = 3_000_000
-
-
-def _ends_the_map(error: TimonError) -> bool:
-    """Whether the other rows would only fail the same way."""
-    if isinstance(error, TurnInterrupted):
-        # A row that started and then met a budget may have met only its own.
-        refused = error.reason == "budget" and error.reply.started_at is None
-        return refused or error.reason in ("not_signed_in", "usage_limit", "restart")
-    return error.code in ("not_found", "forbidden", "unavailable")
 
 
 def _with_variants(texts: list[str], cached: bool) -> list[Prompt]:
@@ -119,9 +110,8 @@ class Map:
         self.progress, self.foreground = Progress(len(frame), errand.cache != "off"), self._turns.foreground
         self._reuses = errand.cache == "use" or (errand.cache == "off" and pace.resume)
         if not self._reuses:
-            self.progress.again += (
-                ", with cache=True," if errand.cache == "refresh" else ", with resume=True,"
-            )
+            setting = "cache" if errand.cache == "refresh" else "resume"
+            self.progress.again = f"Run it again, with {setting}=True,"
 
     def work(self) -> pandas.DataFrame:
         api, following = self._turns.api, self._turns.following
@@ -202,7 +192,7 @@ class Map:
                 self.progress.spend(reply)
             if self.foreground.interrupted:
                 return
-            if _ends_the_map(error):
+            if ends_the_batch(error):
                 self.progress.stopped = self.progress.stopped or (reply and reply.detail) or error.message
             else:
                 self.progress.failed += 1

@@ -23,7 +23,9 @@ class Progress:
     tokens: int | None = None
     usd: float | None = None
     stopped: str | None = None
-    again: str = "Run it again"
+    again: str | None = "Run it again"
+    """None if another run would start afresh."""
+    unit: str = "row"
     notes: list[str] = field(default_factory=list)
 
     def spend(self, usage: Usage) -> None:
@@ -39,7 +41,7 @@ class Progress:
 
     @property
     def headline(self) -> str:
-        facts = [f"{self.done:,} of {self.rows:,} rows done"]
+        facts = [f"{self.done:,} of {self.rows:,} {self.unit}s done"]
         facts += [f"{self.recorded:,} from an earlier run, with no model call"] * bool(self.recorded)
         facts += [f"{self.failed:,} failed"] * bool(self.failed)
         facts += [] if self.tokens is None else [f"{self.tokens:,} tokens"]
@@ -48,7 +50,7 @@ class Progress:
 
     def remarks(self, over: bool) -> list[str]:
         lines = [f"Stopped. {self.stopped}"] if self.stopped else list(self.notes)
-        if over and self.done < self.rows:
+        if over and self.again and self.done < self.rows:
             lines.append(f"{self.again} to do only the rows that are missing.")
         return lines
 
@@ -70,7 +72,7 @@ class TerminalMapView(MapView):
         from tqdm import tqdm
 
         if self._bar is None:
-            self._bar = tqdm(total=progress.rows, unit="row", leave=False, disable=None)
+            self._bar = tqdm(total=progress.rows, unit=progress.unit, leave=False, disable=None)
         self._bar.update(progress.done + progress.failed - self._bar.n)
 
     def end(self, progress: Progress) -> None:

@@ -104,3 +104,21 @@ def reply_of(result: TurnResult, output: Output | None = None) -> Reply:
     if reply.value_problem is not None:
         raise InvalidResult(reply)
     return reply
+
+
+def ends_the_batch(error: TimonError) -> bool:
+    """Whether the other missions of a map or an evaluation would only fail the same way."""
+    if isinstance(error, TurnInterrupted):
+        # One that started and then met a budget may have met only its own.
+        refused = error.reason == "budget" and error.reply.started_at is None
+        return refused or error.reason in ("not_signed_in", "usage_limit", "restart")
+    return error.code in ("not_found", "forbidden", "unavailable")
+
+
+def cause_of(error: TimonError) -> str:
+    """Without the mission's ID in front, which is all that pandas would show."""
+    if isinstance(error, TurnInterrupted):
+        return f"{(error.reason or '').replace('_', ' ').capitalize()}: {error.reply.detail}"
+    if isinstance(error, InvalidResult):
+        return f"No result that fits: {error.reply.value_problem}\nWhat came: {error.came}"
+    return error.message
