@@ -6,6 +6,7 @@ import type { ICell, INotebookContent } from '@jupyterlab/nbformat';
 import { type Contents, ServerConnection } from '@jupyterlab/services';
 
 import agentsFromCells from '../../../notebooks/agents-from-cells.ipynb';
+import skillReads from '../../../notebooks/skill-reads.ipynb';
 import tour from '../../../notebooks/tour.ipynb';
 import { messageOf } from '../api/transport';
 import type { Services } from '../views/services';
@@ -26,6 +27,13 @@ const GUIDES = [
     caption: 'A notebook in which an agent takes a DataFrame and returns typed values',
     file: 'agents-from-cells.ipynb',
     notebook: agentsFromCells
+  },
+  {
+    command: 'timon:open-skill-reads-guide',
+    title: 'Skill reads in SQL',
+    caption: 'A notebook in which you find the skill that goes unread, and test a better description',
+    file: 'skill-reads.ipynb',
+    notebook: skillReads
   }
 ];
 
