@@ -10,6 +10,7 @@ from timon_lab.text import printable
 from .agents import agent, agents
 from .chat import send, spawn
 from .daemon import daemon, doctor, lab
+from .evaluation import evaluate
 from .generated import add_operations
 from .prompt import prompt
 from .skills import skill
@@ -24,6 +25,7 @@ def timon() -> None:
 
 for written_by_hand in (lab, daemon, doctor, spawn, send, agent, agents, prompt, skill, vault):
     timon.add_command(written_by_hand)
+skill.add_command(evaluate)
 add_operations(timon)
 
 

@@ -13,6 +13,7 @@ from timon_lab.home import Home, Launcher
 
 from .events import EventsHandler
 from .hosting import DaemonHost
+from .manual import ManualIndexHandler, ManualPageHandler
 from .mcp_bridge import McpHandler
 from .rest import OpenApiHandler, OperationHandler
 
@@ -43,6 +44,8 @@ class TimonLab(ExtensionApp):
     def initialize_handlers(self) -> None:
         routes: list[tuple[str, type]] = [
             (r"timon/api/openapi\.json", OpenApiHandler),
+            (r"timon/(?:docs/)?llms\.txt", ManualIndexHandler),
+            (r"timon/docs/([^/]+)", ManualPageHandler),
             (r"timon/api/events", EventsHandler),
             (r"timon/api/(.*)", OperationHandler),
             (r"timon/mcp/(timon|timon_ask)/?", McpHandler),

@@ -29,7 +29,7 @@ export function isRunning(mission: Mission | null | undefined): boolean {
 
 /** A map starts hundreds of missions, which would push every conversation out of the lists. */
 function isListed(mission: Mission): boolean {
-  return mission.origin !== 'map' || mission.open_requests > 0;
+  return !['map', 'evaluation'].includes(mission.origin) || mission.open_requests > 0;
 }
 
 /** Of an agent's mapped missions that wait, only the oldest: one answer can settle them all. */
