@@ -12,6 +12,18 @@ from timon_lab.model.tools import ToolCall
 from .policy import denying_rule
 from .supervisor import Missions
 
+# By operation: the argument that names an agent, and what is done to it.
+AIMED_AT = {
+    "mission.spawn": ("agent", "start a mission for"),
+    "agent.doc.put": ("agent", "change the docs of"),
+    "agent.doc.rm": ("agent", "change the docs of"),
+    "agent.doc.version.restore": ("agent", "change the docs of"),
+    "agent.update": ("name", "change"),
+    "agent.rename": ("name", "rename"),
+    "agent.duplicate": ("name", "duplicate"),
+    "agent.delete": ("name", "delete"),
+}
+
 
 def _as_call(server: str, name: str, arguments: dict[str, Any] | None = None) -> ToolCall:
     tool = f"mcp__{server}__{name}"
@@ -34,6 +46,10 @@ class OwnToolJudge:
         return is_denied(agent, operation.tool_server, operation.tool_name)
 
     async def approve(self, caller: Principal, operation: Operation, arguments: dict[str, Any]) -> None:
+        if operation.name in AIMED_AT:
+            # The operation checks this too, but only after a person would have been asked in vain.
+            agents, (argument, doing) = self._missions.around.agents, AIMED_AT[operation.name]
+            agents.require_orchestrates(caller, agents.named(arguments[argument]), doing)
         conversation = await self._missions.conversation(caller.mission_id or "")
         await conversation.asking.permit_own_tool(
             _as_call(operation.tool_server, operation.tool_name, arguments)
