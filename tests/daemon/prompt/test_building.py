@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from tests.daemon.prompt.told import REPORT, named, prompt_in
+from tests.support.puppets import call, steps
 from timon_lab import TimonError
 
 
@@ -76,9 +77,47 @@ def test_a_folder_file_that_cannot_be_shown_says_why_and_stops_no_mission(agent,
     assert "is not UTF-8" in unreadable.note
 
 
-def test_a_skills_allowed_tools_go_with_the_missions_that_got_it(lab, agent, new_skill):
-    lab.skills.attach(new_skill("a", header="allowed-tools: Bash(ls:*)\n"), scope="agent", target=agent.name)
-    assert agent.spawn("Hello.").info().skill_tools == ["Bash(ls:*)"]
+def test_a_mission_has_its_skills_allowed_tools_and_their_reads_are_listed(lab, agent, new_skill):
+    read, skipped = new_skill("a", header="allowed-tools: Bash(ls:*)\n"), new_skill("b")
+    for skill in (read, skipped):
+        lab.skills.attach(skill, scope="agent", target=agent.name)
+    mission = agent.spawn(steps(call("skill_get", id=read), call("skill_get", id=read)))
+    mission.wait()
+    assert mission.info().skill_tools == ["Bash(ls:*)"]
+    for items in (mission.injections(), lab.agents.injections(agent.name)):
+        assert [
+            (it.name, it.reads, it.missions_read, it.missions_offered) for it in items if it.measured
+        ] == [
+            (read, 2, 1, 1),
+            (skipped, 0, 0, 1),
+        ]
+
+
+def test_a_backend_with_neither_tools_nor_files_gets_a_pasted_skills_vault_value_masked(
+    lab, server, new_skill, unique
+):
+    secret = f"secret-of-{unique}"
+    skill = new_skill("a", body=f"Log in with {secret}.")
+    lab.skills.attach(skill, scope="project", target=unique)
+    lab.vault.put("PROMPT_TEST", secret)
+    try:
+        # Its models are named, so the endpoint is never asked.
+        lab.backends.add_gateway(unique, server.url, models=["any"])
+        [bare, usual] = [
+            named(
+                lab.agents.injections(
+                    "new", unsaved=True, project=unique, skill_delivery="inline", backend=on
+                ),
+                skill,
+            )
+            for on in (unique, "demo")
+        ]
+    finally:
+        lab.vault.rm("PROMPT_TEST")
+        lab.backends.remove(unique)
+    assert (bare.secret, bare.measured, bare.editable) == ("masked", False, False)
+    assert (usual.secret, usual.measured, usual.editable) == ("clear", None, False)
+    assert bare.text == usual.text == f"# Skill: {skill}\n\nUse for tests.\n\nLog in with ***."
 
 
 def test_what_agents_record_changes_neither_the_cache_nor_the_version_but_what_people_write_does(

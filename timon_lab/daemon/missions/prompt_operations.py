@@ -20,6 +20,8 @@ from .rows import select_mission
 from .surroundings import Surroundings
 
 CLEARABLE = ("role", "project", "profile")
+UNREAD = {"reads": 0, "missions_read": 0, "missions_offered": 0}
+READS = f"SELECT skill, {', '.join(UNREAD)} FROM main.skill_stats WHERE agent_id = ? AND measured"
 RENEWED_AS = "SELECT arg_max(id, started_at) AS id FROM store.missions WHERE previous_id = ?"
 
 
@@ -121,4 +123,7 @@ class PromptOperations:
         return await self._around.prompts.build(agent, backend, added, unsaved_prompt=unsaved_prompt)
 
     async def _with_reads(self, agent_id: str, items: list[Injection]) -> list[Injection]:
-        return items
+        if not any(item.measured for item in items):
+            return items
+        counts = {row.pop("skill"): row for row in await self._around.store.rows(READS, [agent_id])}
+        return [it.model_copy(update=counts.get(it.key, UNREAD)) if it.measured else it for it in items]
