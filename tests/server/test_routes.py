@@ -14,6 +14,8 @@ PATHS = [
         "timon/api/unknown",
         "timon/mcp/timon",
         "timon/mcp/timon_ask",
+        "timon/mcp/attached",
+        "timon/oauth/0123/callback",
     ),
 ]
 

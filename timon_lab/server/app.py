@@ -15,6 +15,7 @@ from .events import EventsHandler
 from .hosting import DaemonHost
 from .manual import ManualIndexHandler, ManualPageHandler
 from .mcp_bridge import McpHandler
+from .oauth_callback import OAuthCallbackHandler
 from .rest import OpenApiHandler, OperationHandler
 
 
@@ -48,7 +49,8 @@ class TimonLab(ExtensionApp):
             (r"timon/docs/([^/]+)", ManualPageHandler),
             (r"timon/api/events", EventsHandler),
             (r"timon/api/(.*)", OperationHandler),
-            (r"timon/mcp/(timon|timon_ask)/?", McpHandler),
+            (r"timon/mcp/(timon_ask|[a-z0-9-]+)/?", McpHandler),
+            (r"timon/oauth/[\w-]+/callback", OAuthCallbackHandler),
         ]
         self.handlers.extend((pattern, handler, {"host": self.host}) for pattern, handler in routes)
 

@@ -38,7 +38,14 @@ class McpHandler(PassingHandler):
     async def _serve(self, dispatcher: "Dispatcher", caller: Principal, server: str) -> None:
         # The SDK takes over a second to import, which Jupyter's start does not wait for.
         await asyncio.to_thread(import_module, "timon_lab.server.mcp_server")
+        from timon_lab.daemon.missions.process import TOOL_SERVERS
+
         from .mcp_server import serve_request
+
+        if server not in TOOL_SERVERS and caller.kind != "agent":
+            raise TimonError(
+                "not_found", "Timon's tools are at timon/mcp/timon. Other servers are only relayed to agents."
+            )
 
         scope = {
             "type": "http",

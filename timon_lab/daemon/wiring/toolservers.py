@@ -1,3 +1,16 @@
+from timon_lab.daemon.missions.relay_operations import RelayOperations
+from timon_lab.daemon.toolservers.grant_operations import GrantOperations, GrantTemplateOperations
+from timon_lab.daemon.toolservers.operations import ServerOperations
+from timon_lab.daemon.toolservers.outside_operations import OutsideServerOperations
+from timon_lab.daemon.toolservers.sign_in_operations import SignInOperations
+
 from .parts import Groups
 
-GROUPS: Groups = {}
+GROUPS: Groups = {
+    ServerOperations: lambda parts: ServerOperations(parts.around.tool_servers),
+    SignInOperations: lambda parts: SignInOperations(parts.around.tool_servers, parts.around.url),
+    GrantOperations: lambda parts: GrantOperations(parts.around.tool_servers),
+    GrantTemplateOperations: lambda parts: GrantTemplateOperations(parts.around.tool_servers),
+    OutsideServerOperations: lambda parts: OutsideServerOperations(parts.around.tool_servers),
+    RelayOperations: lambda parts: RelayOperations(parts.missions),
+}

@@ -1,0 +1,79 @@
+"""What each agent has been granted, the saved templates, and the switches of Claude Code's own servers."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+
+from pydantic import TypeAdapter
+
+from timon_lab.daemon.store.database import Connection, Store, insert
+
+from .catalogue import Catalogue, Server
+from .grants import Grant
+
+Grants = dict[str, Grant]
+"""By the server's ID."""
+_GRANTS = TypeAdapter(Grants)
+
+
+class Attachments:
+    """An agent in the trash keeps its rows, so that it comes back whole."""
+
+    def __init__(self, store: Store, catalogue: Catalogue) -> None:
+        self._store, self._catalogue = store, catalogue
+        self._grants: defaultdict[str, Grants] = defaultdict(dict)
+        self._switched_on: defaultdict[str, set[str]] = defaultdict(set)
+        self.templates: dict[str, Grants] = {}
+
+    async def load(self) -> None:
+        for row in await self._store.rows("FROM store.server_grants"):
+            self._grants[row["agent_id"]][row["server_id"]] = Grant.model_validate_json(row["grant"])
+        for row in await self._store.rows("FROM store.grant_templates"):
+            self.templates[row["name"]] = _GRANTS.validate_json(row["grants"])
+        for row in await self._store.rows("FROM store.outside_servers"):
+            self._switched_on[row["agent_id"]].add(row["outside_id"])
+
+    def of(self, agent_id: str) -> Grants:
+        return {key: grant for key, grant in self._grants[agent_id].items() if key in self._catalogue.by_id}
+
+    def by_name(self, grants: Grants) -> list[tuple[Server, Grant]]:
+        """Without the servers that have been removed since."""
+        return [(server, grants[server.id]) for server in self._catalogue.all() if server.id in grants]
+
+    def switched_on(self, agent_id: str) -> frozenset[str]:
+        return frozenset(self._switched_on[agent_id])
+
+    async def change(self, agent_id: str, changes: Mapping[str, Grant | None]) -> None:
+        """A server with no tool left is detached."""
+        grants = self.of(agent_id)
+        for key, grant in changes.items():
+            if grant is None or grant.is_empty(self._catalogue.by_id[key].groups):
+                grants.pop(key, None)
+            else:
+                grants[key] = grant
+        rows = [
+            {"agent_id": agent_id, "server_id": key, "grant": grant.model_dump_json()}
+            for key, grant in grants.items()
+        ]
+        await self._replace("server_grants", "agent_id", agent_id, rows)
+        self._grants[agent_id] = grants
+        self._catalogue.announce()
+
+    async def switch(self, agent_id: str, on: Collection[str]) -> None:
+        rows = [{"agent_id": agent_id, "outside_id": each} for each in on]
+        await self._replace("outside_servers", "agent_id", agent_id, rows)
+        self._switched_on[agent_id] = set(on)
+        self._catalogue.announce()
+
+    async def save_template(self, name: str, grants: Grants) -> None:
+        """With no grants, it is removed."""
+        rows = [{"name": name, "grants": _GRANTS.dump_json(grants).decode()}] if grants else []
+        await self._replace("grant_templates", "name", name, rows)
+        self.templates = {key: each for key, each in (self.templates | {name: grants}).items() if each}
+        self._catalogue.announce()
+
+    async def _replace(self, table: str, column: str, key: str, rows: list[dict[str, str]]) -> None:
+        def write(connection: Connection) -> None:
+            connection.execute(f"DELETE FROM store.{table} WHERE {column} = ?", [key])
+            insert(connection, table, rows)
+
+        await self._store.write(write)
