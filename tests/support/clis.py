@@ -12,12 +12,16 @@ from pathlib import Path
 import pytest
 
 from timon_lab.daemon.backends.builtin import builtin_drivers
+from timon_lab.daemon.backends.npm import Package
 from timon_lab.home import Home
 from timon_lab.model.errors import TimonError
 
 CACHE = Home(Path(__file__).resolve().parents[2] / ".cache" / "clis")
 ALL = ("claude", "codex", "opencode", "copilot", "gemini")
 DEFAULT = ALL[:3]
+EVERYTHING = Package("@modelcontextprotocol/server-everything", "2026.8.31", "mcp-server-everything")
+"""A third party's MCP server."""
+SERVER_CACHE = Home(CACHE.root / "servers")
 KEY = "dummy-key"
 missing: dict[str, str] = {}
 
@@ -31,18 +35,23 @@ def selected() -> tuple[str, ...]:
 
 
 def prepare(backends) -> None:
-    """Installs the CLIs that the run needs, while the network can still be reached."""
+    """Installs the CLIs that the run needs, and the MCP server, while the network can still be reached."""
     needed = {"claude", *backends}
 
-    async def install(name, driver):
+    async def install(name, installing):
         try:
-            await driver.install()
+            await installing
         except TimonError as error:
             missing[name] = error.message
 
     async def install_all():
         await asyncio.gather(
-            *(install(*each) for each in builtin_drivers(CACHE).items() if each[0] in needed)
+            install("everything", EVERYTHING.install(SERVER_CACHE)),
+            *(
+                install(name, each.install())
+                for name, each in builtin_drivers(CACHE).items()
+                if name in needed
+            ),
         )
 
     asyncio.run(install_all())
@@ -55,6 +64,12 @@ def backend_of(item) -> str | None:
 def require(name: str) -> None:
     if name in missing:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(missing[name])
+
+
+def everything() -> str:
+    """The program. A test that uses it is marked `real_cli`, so that it is installed."""
+    require("everything")
+    return str(EVERYTHING.programs(SERVER_CACHE) / EVERYTHING.program)
 
 
 def share_installed(home: Path) -> None:

@@ -5,6 +5,7 @@
 {"permit": RAW_TOOL_CALL}      says "allowed" or "denied"
 {"result": N}                  a tool call whose result has N characters
 {"mcp": [SERVER, TOOL, ARGS]}  says the result; with "detach": true, goes on without waiting for it
+{"tools": SERVER}              says the names of its tools
 {"shell": COMMAND}             says the output
 {"report": "prompt" | "pid" | "environment" | "blocks"}
 {"keep": PATH}                 writes the message to a file, where nothing masks it
@@ -99,6 +100,9 @@ class Turn:
     def mcp(self, call):
         self.say(call_tool(*call))
 
+    def tools(self, server):
+        self.say(" ".join(tool["name"] for tool in ask_server(server, "tools/list", {})["tools"]) or "none")
+
     def shell(self, command):
         done = subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, capture_output=True, text=True)
         self.say(done.stdout + done.stderr)
@@ -136,20 +140,19 @@ class Turn:
         os._exit(code)
 
 
-def call_tool(server, tool, arguments):
+def ask_server(server, method, params):
     headers = {header["name"]: header["value"] for header in servers[server]["headers"]}
     headers |= {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
-    body = {
-        "jsonrpc": "2.0",
-        "id": 1,
-        "method": "tools/call",
-        "params": {"name": tool, "arguments": arguments},
-    }
+    body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
     with urllib.request.urlopen(
         urllib.request.Request(servers[server]["url"], json.dumps(body).encode(), headers)
     ) as reply:
         data = next(line for line in reply if line.startswith(b"data:"))
-    return json.loads(data[5:])["result"]["content"][0]["text"]
+    return json.loads(data[5:])["result"]
+
+
+def call_tool(server, tool, arguments):
+    return ask_server(server, "tools/call", {"name": tool, "arguments": arguments})["content"][0]["text"]
 
 
 def main():

@@ -62,3 +62,14 @@ def call(tool, **arguments):
 
 def submit(value):
     return call("result_submit", value=value)
+
+
+def relayed(server, tool, **arguments):
+    """A step that calls a tool of an attached MCP server, and says the result."""
+    return {"mcp": [server, tool, arguments]}
+
+
+def turn(mission, *each):
+    """What the puppet says in one more turn of these steps."""
+    mission.send(steps(*each))
+    return mission.wait(timeout=60).text
