@@ -33,6 +33,8 @@ class Launch:
     """The driver's own files for this conversation. It exists, and outlives the process."""
     system_prompt: str = ""
     tool_servers: tuple[ToolServer, ...] = ()
+    own_servers: frozenset[str] = frozenset()
+    """Of the MCP servers that the CLI would load by itself, the IDs of those that it may."""
     model: str | None = None
     thinking: str | None = None
     denied_tools: tuple[ToolRule, ...] = ()

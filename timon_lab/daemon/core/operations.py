@@ -40,6 +40,9 @@ class Operation:
 
     @property
     def tool_server(self) -> str:
+        if self.name.startswith("server.relay."):
+            # Not among Timon's own tools: each attached server has a route of its own.
+            return "timon_relay"
         return "timon_ask" if self.name.startswith("ask.") else "timon"
 
     @property

@@ -49,6 +49,7 @@ class AgentProcess:
         tools = [each.model_dump(exclude={"fingerprint"}) for each in offer.functions], offer.kernel
         secrets = self._around.vault.environment(agent)
         credential = self._around.profiles.credential(mission.profile, mission.backend, agent, mission.owner)
+        servers = self._around.tool_servers
         settings = (
             secrets,
             credential,
@@ -58,10 +59,12 @@ class AgentProcess:
             mission.thinking,
             denied,
             tools,
-            self._around.tool_servers.attached(mission.agent_id),
+            servers.attached(agent.id),
+            servers.attachments.switched_on(agent.id),
         )
+        same = self._launched_with == settings and not await servers.relay.outdated(mission.id)
         async with self._changing:
-            if self.session is not None and self.session.alive and self._launched_with == settings:
+            if self.session is not None and self.session.alive and same:
                 return self.session, self.session.id == resume
             await self._end()
             self.session, resumed = await self._open(mission, denied, resume, secrets, credential)
@@ -108,6 +111,7 @@ class AgentProcess:
         can = driver.describe().capabilities
         agent = Principal.user(mission.owner).as_agent(mission.agent, mission.agent_id, mission.id)
         self._token = token = around.tokens.issue(agent)
+        around.tool_servers.relay.admit(mission.id, mission.agent_id, mission.cwd)
         # The process keeps its values, even if the vault lets go of them.
         masker.hide(
             mission.id, [*secrets.values(), *([credential.key] if credential and credential.key else [])]
@@ -127,6 +131,7 @@ class AgentProcess:
                 for name in (*TOOL_SERVERS, *around.tool_servers.attached(mission.agent_id))
                 if can.tools
             ),
+            own_servers=around.tool_servers.attachments.switched_on(mission.agent_id),
             model=mission.model,
             thinking=mission.thinking,
             denied_tools=denied,

@@ -42,7 +42,7 @@ def _grants(around: Surroundings, agent: Agent) -> set[str]:
     ]
     return {
         *(f"the skill {skill}, which pre-approves tools" for skill in approving),
-        *(f"the MCP server {name}" for name in around.tool_servers.attached(agent.id)),
+        *around.tool_servers.held(agent.id),
         *(f"the secret {name}" for name in around.vault.environment(agent)),
     }
 

@@ -10,6 +10,7 @@ from ..config_files import TOOL_TIMEOUT_MS, Json, only, read_settings, user_fold
 from ..contract import Launch
 from ..credentials import CLAUDE_KEYS, has_profiles_key
 from .facts import BUDGETS, EFFORTS
+from .own_servers import Chosen
 
 PLUGIN = "timon"
 LONGEST_MESSAGE = 256_000_000
@@ -51,7 +52,7 @@ def deny_rules(rule: ToolRule) -> list[str]:
     return [str(rule)]
 
 
-def _settings(launch: Launch) -> Json:
+def _settings(launch: Launch, own: Chosen) -> Json:
     folder = user_folder(launch, "CLAUDE_CONFIG_DIR", ".claude")
     settings = only(read_settings(folder / "settings.json"), *PROVIDER_SETTINGS)
     if has_profiles_key(launch.environment):
@@ -61,10 +62,11 @@ def _settings(launch: Launch) -> Json:
         settings["env"] = only(theirs, *theirs.keys() - CLAUDE_KEYS)
     return {
         **settings,
+        "deniedMcpServers": [{"serverName": server.name} for server in own.off],
         "env": {**settings.get("env", {}), **VARIABLES},
         "permissions": {
             # An `ask` rule outranks any `allow` rule of the project's.
-            "ask": ASKED_TOOLS,
+            "ask": [*ASKED_TOOLS, *(server.tool_prefix for server in own.on)],
             "allow": [f"mcp__{server.name}" for server in launch.tool_servers],
             "deny": [text for rule in launch.denied_tools for text in deny_rules(rule)],
         },
@@ -99,7 +101,7 @@ def _plugins(launch: Launch) -> list[SdkPluginConfig]:
 
 def options_for(launch: Launch, session_id: str) -> ClaudeAgentOptions:
     """Writes files, so call it off the event loop."""
-    folder = launch.state_folder
+    folder, own = launch.state_folder, Chosen.of(launch)
     flags: dict[str, str | None] = {
         "append-system-prompt-file": write_private(folder / "prompt.md", launch.system_prompt)
     }
@@ -110,10 +112,10 @@ def options_for(launch: Launch, session_id: str) -> ClaudeAgentOptions:
         # The SDK starts from the daemon's own variables, and can only be made to blank them.
         env={**dict.fromkeys(os.environ, ""), **launch.environment, **VARIABLES},
         system_prompt={"type": "preset", "preset": "claude_code", "snapshot": False},
-        settings=write_private(folder / "settings.json", _settings(launch)),
+        settings=write_private(folder / "settings.json", _settings(launch, own)),
         setting_sources=["project"],
-        mcp_servers=write_private(folder / "servers.json", {"mcpServers": _servers(launch)}),
-        strict_mcp_config=True,
+        mcp_servers=write_private(folder / "servers.json", {"mcpServers": own.entries | _servers(launch)}),
+        strict_mcp_config=not own.connectors,
         plugins=_plugins(launch),
         tools=TOOLS,
         permission_mode="default",

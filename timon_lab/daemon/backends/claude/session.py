@@ -19,6 +19,7 @@ from ..failures import SHOWN_CHARACTERS, crashed
 from ..usage import since
 from .facts import TITLE
 from .options import ASKED_TOOLS, options_for
+from .own_servers import is_switched_off
 from .turn import Turn
 
 CLOSE_SECONDS = 3
@@ -202,6 +203,8 @@ class ClaudeSession:
     async def _permit(
         self, tool: str, given: Json, context: sdk.ToolPermissionContext
     ) -> sdk.PermissionResult:
+        if tool.startswith("mcp__") and await asyncio.to_thread(is_switched_off, self._launch, tool):
+            return sdk.PermissionResultDeny(message="This server is not switched on for this agent.")
         if self._turn is None:
             return sdk.PermissionResultDeny(message="The turn has ended.")
         decision = await self._turn.permit(context.tool_use_id or uuid.uuid4().hex, tool, given)
