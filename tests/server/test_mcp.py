@@ -55,7 +55,7 @@ def test_a_mission_is_offered_a_short_list_of_what_it_may_use(server, new_agent,
 
 def test_unlisted_tools_are_found_described_and_called(agent):
     found = agent.run(call("tool_search", query="mission")).text
-    assert "mission_list (tool_read)" in found and "mission_spawn" not in found
+    assert "mission_list (tool_read)" in found and "mission_kill" not in found
     assert (
         "limit"
         in json.loads(agent.run(call("tool_describe", name="mission_list")).text)["inputSchema"]["properties"]
@@ -99,7 +99,7 @@ def test_settings_hold_for_timons_own_tools_by_any_route(new_agent, agent):
     assert "denied tools" in barred.run(write_doc(barred.name)).text
     by_shell = steps({"shell": f"echo x | timon agent doc put {barred.name} notes.md"})
     assert "denied tools" in barred.run(by_shell).text
-    assert "only its own docs" in new_agent(permission_mode="bypass").run(write_doc(agent.name)).text
+    assert "reporting lines" in new_agent(permission_mode="bypass").run(write_doc(agent.name)).text
 
 
 def test_an_outside_client_acts_as_the_user_until_its_token_is_revoked(own_server):
