@@ -46,8 +46,9 @@ function useOnMissions(agent: string, reload: () => void): void {
 function headline(stats: SkillStat[]): string {
   const unread = stats.filter(isUnread).length;
   const unmeasured = stats.filter(each => !each.measured).length;
+  const [skills, agents] = [new Set(stats.map(each => each.skill)), new Set(stats.map(each => each.agent))];
   return [
-    `${counted(stats.length, 'skill')} offered in the last 30 days`,
+    `${counted(skills.size, 'skill')} offered to ${counted(agents.size, 'agent')} in the last 30 days`,
     unread > 0 && `${exactCount(unread)} never seen read`,
     unmeasured > 0 && `${exactCount(unmeasured)} not measured`
   ]

@@ -66,8 +66,10 @@ export function StatList({ stats, chosen, onChoose, withAgent }: StatListProps) 
             >
               <span className="timon-reads-name">
                 <Icon name={stat === chosen ? 'caretDown' : 'caretRight'} />
-                <strong>{stat.skill}</strong>
-                {withAgent && <span className="timon-muted">{stat.agent}</span>}
+                <span>
+                  <strong>{stat.skill}</strong>
+                  {withAgent && <span className="timon-muted">{stat.agent}</span>}
+                </span>
               </span>
               <Figures stat={stat} />
             </button>
