@@ -12,6 +12,7 @@ from .chat import send, spawn
 from .daemon import daemon, doctor, lab
 from .evaluation import evaluate
 from .generated import add_operations
+from .manual import docs
 from .prompt import prompt
 from .skills import skill
 from .vault import vault
@@ -23,7 +24,7 @@ def timon() -> None:
     """Run coding agents from JupyterLab, notebooks and the terminal. Start with `timon lab`."""
 
 
-for written_by_hand in (lab, daemon, doctor, spawn, send, agent, agents, prompt, skill, vault):
+for written_by_hand in (lab, daemon, doctor, spawn, send, agent, agents, docs, prompt, skill, vault):
     timon.add_command(written_by_hand)
 skill.add_command(evaluate)
 add_operations(timon)

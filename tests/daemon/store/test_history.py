@@ -38,6 +38,7 @@ def test_a_mission_can_be_read_back_from_every_view(lab, agent):
 def test_every_column_has_a_comment_that_sql_can_read(lab):
     columns = lab.sql("from view_columns")
     views = {"missions", "turns", "messages", "tool_calls", "approvals", "view_columns"}
+    views |= {"injections", "skill_reads", "skill_stats"}
     assert set(columns.view_name) == views
     assert columns.comment.str.len().gt(0).all() and columns.view_comment.str.len().gt(0).all()
     for view, own in columns.groupby("view_name"):
