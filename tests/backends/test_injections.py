@@ -1,6 +1,5 @@
 """What Injections shows is what the model receives."""
 
-import os
 import uuid
 
 import pytest
@@ -53,7 +52,9 @@ def test_the_model_gets_each_item_in_order_and_the_same_bytes_up_to_the_memory(b
     assert len(items) == 14
     if bench.name == "gemini":  # It names the file that holds the prompt, in the mission's folder.
         requests = [text[text.index(items[0].text) :] for text in requests]
-    assert os.path.commonprefix(requests).endswith(items[-1].text.partition("second")[0])
+    first, second = (text.partition(items[-1].text.splitlines()[0]) for text in requests)
+    assert first[:2] == second[:2]
+    assert first[2] != second[2]
     assert [item.name for item in mission.injections() if not item.number] == ["AGENTS.md", "CLAUDE.md"]
     if own := {"AGENTS.md": "FOLDER_AGENTS", "CLAUDE.md": "FOLDER_CLAUDE"}.get(
         bench.dialect.instruction_file

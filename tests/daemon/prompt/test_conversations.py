@@ -84,8 +84,8 @@ def plant_older_home(server):
         )
         database.execute(
             "INSERT INTO store.missions BY NAME SELECT 'm' id, 'a' agent_id, 'Old' title, 'turn_done' state,"
-            " 'puppet' backend, ? cwd, 'ask' permission_mode, 'user' AS owner, 'user' started_by, 'api' origin,"
-            " now() started_at, now() updated_at, 1 turn, 0 open_requests",
+            " 'puppet' backend, ? cwd, 'ask' permission_mode, 'user' AS owner, 'user' started_by,"
+            " 'api' origin, now() started_at, now() updated_at, 1 turn, 0 open_requests",
             [str(server.root)],
         )
         database.execute("INSERT INTO store.prompts VALUES ('m', 'The prompt of old.\n')")

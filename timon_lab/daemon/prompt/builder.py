@@ -74,7 +74,7 @@ def _identity(agent: Agent, role: str | None, unsaved_prompt: str | None, mask: 
 
 
 def _annotate(item: Injection, entry: Entry, ruling: Ruling | None, backend: Backend, mask: Mask) -> None:
-    """Says of a skill whether its reads can be seen, and whether the agent gets a vault value in it masked."""
+    """Says of a skill whether its reads can be seen, and whether its vault value is masked for the agent."""
     tools = backend.capabilities.tools
     if item.mode == "catalogue":
         item.measured = tools
