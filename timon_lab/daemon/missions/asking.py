@@ -187,6 +187,7 @@ class Asking:
             cwd=Path(mission.cwd),
             scratch=self._around.home.scratch(mission.id),
             is_skill_file=lambda path: self._around.skills.was_delivered(mission.id, path),
+            home=self._around.home.root,
         )
 
     def _raise_permission(self, audience: Audience, call: ToolCall) -> Card:

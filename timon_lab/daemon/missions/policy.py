@@ -34,6 +34,8 @@ class Policy:
     scratch: Path
     is_skill_file: Callable[[Path], bool] = lambda _: False
     """Whether it belongs to a skill that the mission was given."""
+    home: Path | None = None
+    """Timon's own, which a working folder such as `~` contains."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ def decide(call: ToolCall, policy: Policy) -> Verdict:
     if policy.mode == "bypass":
         return Verdict("allow", "bypass mode")
     files = _files(call, policy.cwd)
-    if policy.mode == "accept-edits" and call.kind == "edit" and _ordinary_files(files, policy.cwd):
+    if policy.mode == "accept-edits" and call.kind == "edit" and _ordinary_files(files, policy):
         return Verdict("allow", "accept-edits mode")
     if call.kind in ("read", "search") and _all_inside(files, policy.scratch):
         return Verdict("allow", "scratch folder")
@@ -117,9 +119,13 @@ def _all_inside(files: set[Path], folder: Path) -> bool:
     return bool(files) and all(file.is_relative_to(folder.resolve()) for file in files)
 
 
-def _ordinary_files(files: set[Path], cwd: Path) -> bool:
-    """Git's hooks and configuration run commands, so an edit there is more than an edit."""
-    return _all_inside(files, cwd) and not any(".git" in map(str.lower, file.parts) for file in files)
+def _ordinary_files(files: set[Path], policy: Policy) -> bool:
+    """Git's hooks run commands, and the home holds every agent's prompt and pre-approved tools."""
+    home = policy.home and str(policy.home.resolve()).lower()
+    return _all_inside(files, policy.cwd) and not any(
+        ".git" in file.parts or (home and file.is_relative_to(home))
+        for file in (Path(str(each).lower()) for each in files)
+    )
 
 
 def _names(rule: ToolRule, call: ToolCall) -> bool:
