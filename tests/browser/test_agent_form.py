@@ -1,5 +1,4 @@
 import base64
-import json
 import re
 from pathlib import Path
 
@@ -18,7 +17,8 @@ PNG = base64.b64decode(
 def no_tabs_left(ui):
     yield
     ui.page.evaluate(
-        "[...jupyterapp.shell.widgets('main')].filter(tab => tab.id.startsWith('timon')).forEach(tab => tab.dispose())"
+        "[...jupyterapp.shell.widgets('main')].filter(tab => tab.id.startsWith('timon'))"
+        ".forEach(tab => tab.dispose())"
     )
     ui.command("apputils:dismiss-notification", id="")
 
@@ -212,22 +212,31 @@ def test_open_chats_follow_a_rename_which_waits_for_a_running_turn(ui, lab, agen
     expect(multichat.root.get_by_role("region", name=new)).to_contain_text("Heard: again")
 
 
-def test_an_agent_is_copied_exported_imported_deleted_and_restored(ui, lab, agent):
+def test_an_agent_is_copied_exported_imported_deleted_and_restored(ui, lab, agent, tmp_path):
     name, copy, panel = agent.name, f"{agent.name}-copy", View(ui.panel)
     ui.command("timon:show-agents")
     panel.choose(f"More actions for {name}", "Duplicate…")
     ui.answer_dialog("Duplicate")
     with ui.page.expect_download() as download:
         panel.choose(f"More actions for {copy}", "Export")
-    exported = Path(download.value.path()).read_bytes()
-    assert "Do as told." in json.dumps(json.loads(exported))
+    # As if from another machine, saved by an editor that adds a byte-order mark.
+    exported = (
+        Path(download.value.path()).read_text().replace(str(tmp_path), "/elsewhere").encode("utf-8-sig")
+    )
 
     lab.agents.update(copy, prompt="Drifted.")
     panel.button("More actions").click()
     ui.upload(panel.root.get_by_role("menuitem", name="Import agents…"), "copy.json", exported)
-    ui.answer_dialog("Replace")
-    expect(ui.toast(f"Imported {copy}")).to_be_visible()
+    ui.dialog.button("Replace").click()
+    expect(ui.dialog.root).to_contain_text(f"so it keeps {tmp_path}")
+    ui.answer_dialog("OK")
     assert doc(lab, copy) == "Do as told."
+    panel.button("More actions").click()
+    newcomer = exported.replace(copy.encode(), b"newcomer")
+    ui.upload(panel.root.get_by_role("menuitem", name="Import agents…"), "new.json", newcomer)
+    ui.answer_dialog("Use it")
+    expect(ui.toast("Imported newcomer")).to_be_visible()
+    assert Path(lab.agents.get("newcomer").cwd).is_relative_to(ui.server.root)
 
     lab.multichats.save(copy, agents=[name, copy])
     panel.choose(f"More actions for {copy}", "Delete…")
