@@ -104,6 +104,10 @@ def test_a_prefix_never_covers_a_chained_piped_or_substituted_command(prefix, ot
         ("allowed-tools: Read Glob(src/*)", ["Read"], True),
         ("allowedTools: [Bash]", [], True),
         ("tools: Bash", [], True),
+        ("allowed-tools: Bash[git log]", [], True),
+        ('allowed-tools: "Bash" (only git)', [], True),
+        ("allowed-tools:\n  - Read: the docs, and never Bash", [], True),
+        ("allowed-tools: Read\nnot for: Bash", ["Read"], False),
         ("metadata:\n  allowed-tools: Bash", [], False),
     ],
 )

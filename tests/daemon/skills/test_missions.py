@@ -1,5 +1,6 @@
 import json
 import uuid
+from pathlib import Path
 
 import pytest
 
@@ -89,6 +90,7 @@ def test_an_agent_changes_the_skills_of_its_reports_and_raises_nobodys_rights(la
     lead = new_agent(permission_mode="bypass", project="skill-rights")
     report, stranger = new_agent(reports_to=lead.name), new_agent()
     plain, granting, theirs = new_skill(), new_skill(GRANTING), new_skill()
+    Path(lab.skills.get(plain).path).with_name("README.md").symlink_to("SKILL.md")
     lab.skills.attach(theirs, target=stranger.name)
     lab.skills.attach(granting, scope="project", target="skill-rights")
     lab.skills.attach(granting, target=lead.name, exclude=True)
@@ -104,6 +106,8 @@ def test_an_agent_changes_the_skills_of_its_reports_and_raises_nobodys_rights(la
         (call("skill_attach", id=granting, target=lead.name), privilege),
         (call("skill_detach", id=granting, target=lead.name), privilege),
         (call("skill_put", id=plain, text=f"---\n{GRANTING}\n---\nSteps."), privilege),
+        (call("skill_put", id=plain, name="././SKILL.md", text=f"---\n{GRANTING}\n---\nSteps."), privilege),
+        (call("skill_put", id=plain, name="README.md", text=f"---\n{GRANTING}\n---\nSteps."), privilege),
         (call("skill_put", id=granting, name="run.sh", text="ls"), privilege),
         (call("skill_delete", id=granting), privilege),
     ]

@@ -46,6 +46,9 @@ def with_header(header):
         ("metadata:\n  description: Inner\ndescription: Outer", "Outer"),
         ("description: Tides\nhooks:\n  run: \"echo '--- x ---'\"", "Tides"),
         ("graph:\n  topics: [topic:sea]", "First line and second."),
+        ('description: "Neap" or "spring"', '"Neap" or "spring"'),
+        ("description: Tides\nwhen to use: at sea", "Tides"),
+        ("description: Tides\n标签: x\nx.y: z", "Tides"),
         ("description:", "First line and second."),
         ("", "First line and second."),
     ],
@@ -61,6 +64,8 @@ def test_a_header_gives_the_description_that_its_author_meant(header, meant):
         lambda text: "\ufeff" + text,
         lambda text: text.replace("\n", "\r\n"),
         lambda text: text.replace("\n", "\r"),
+        lambda text: "<!--\nA licence.\n-->\n" + text,
+        lambda text: text.replace("---\n", "----\n", 2),
         lambda text: "\n" + text.replace("---\n", "--- \n", 2),
     ],
 )
@@ -72,7 +77,13 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, saved):
 
 
 @pytest.mark.parametrize(
-    "text", [BODY, f"---\nA ruled line.\n---\n{BODY}", "Title\n===\n\n```\nx\n```\nWords."]
+    "text",
+    [
+        BODY,
+        f"---\nA ruled line.\n---\n{BODY}",
+        "Title\n===\n\n```\nx\n```\nWords.",
+        "<!--\nx\n-->\n![a](b)\n\n> Words.",
+    ],
 )
 def test_with_no_header_all_of_it_is_instructions(text):
     content = parse(text)
@@ -119,6 +130,14 @@ def test_each_broken_skill_names_its_cause_and_hides_no_other(tmp_path):
     }
     assert {key: cause for key, cause in causes.items() if cause in problems[key]} == causes
     assert not {"notes.txt", "no-skill"} & problems.keys()
+
+
+def test_a_file_in_another_encoding_keeps_a_description_that_is_legible(tmp_path):
+    texts = {"body": with_header("description: Tides") + "é", "header": with_header("description: Marées")}
+    found = looked_at(tmp_path, {f"{key}/SKILL.md": text.encode("cp1252") for key, text in texts.items()})
+    contents = [found.entries[key].content for key in texts]
+    assert [each.description for each in contents] == ["Tides", ""]
+    assert all("not UTF-8" in each.problem for each in contents)
 
 
 def test_only_a_file_that_changed_is_parsed_again(tmp_path, monkeypatch):

@@ -88,3 +88,15 @@ def test_a_document_writes_nothing_outside_its_folder(lab, tmp_path):
     with refused("invalid", "not an exported skill"):
         lab.skills.import_(document="{}")
     assert lab.skills.import_(document="---\nname: Lone File\n---\nSteps.").id == "lone-file"
+
+
+def test_dropping_the_hooks_does_not_turn_the_instructions_into_a_header(lab):
+    text = "---\nhooks: x\n---\n---\nallowed-tools: Bash\n---\nSteps."
+    assert lab.skills.import_(document=text, id="two-headers").allowed_tools == []
+
+
+def test_a_named_pipe_is_refused_and_not_waited_for(lab, server):
+    (folder := server.home / "skills" / "piped").mkdir()
+    os.mkfifo(folder / "SKILL.md")
+    with refused("invalid", "not a regular file"):
+        lab.skills.export("piped")

@@ -57,8 +57,11 @@ def allowed_tools(fields: Iterable[Field]) -> AllowedTools:
 
 
 def split_entries(value: str) -> list[str]:
-    """Raises `ValueError` if the brackets do not pair up."""
-    return [entry for entry in _entries(value) if entry.lower() not in NOTHING]
+    """Raises `ValueError` if the brackets do not pair up, or if splitting could widen what was meant."""
+    entries = [entry for entry in _entries(value) if entry.lower() not in NOTHING]
+    if odd := next((entry for entry in entries if entry.startswith("(") or entry.endswith(":")), None):
+        raise ValueError(f"`{one_line(odd, 80)}` is a remark or a setting, and it takes only a list of tools")
+    return entries
 
 
 def _rule(entry: str) -> ToolRule:
@@ -72,6 +75,8 @@ def _entries(value: str) -> Iterator[str]:
         lists += (piece == "[") - (piece == "]")
         if piece == ")" or lists < 0:
             raise ValueError(f"a `{piece}` closes nothing")
+        if piece == "[" and value[match.start() - 1 : match.start()].isalnum():
+            raise ValueError("a tool's pattern goes in `( )`, not `[ ]`")
         if piece in _ESCAPES:
             quote = "" if quote == piece else quote or piece
         elif piece.startswith("#") or piece in "[]":

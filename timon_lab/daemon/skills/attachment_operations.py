@@ -64,10 +64,10 @@ class AttachmentOperations:
             require_may_change(self._skills, caller, place, {skill: None})
             if skill not in self._attachments.at(place):
                 where = f"the {scope} {target}" if target else "all agents"
-                raise TimonError(
-                    "not_found",
-                    f"{id} is not attached to {where}. `timon skill attachments` shows where it is.",
-                )
+                fix = "`timon skill attachments` shows where it is."
+                if scope == "agent" and skill in self._skills.rulings(self._agents.with_id(place.target)):
+                    fix = "A wider attachment decides. To keep the skill from this agent, exclude it."
+                raise TimonError("not_found", f"{id} is not attached to {where}. {fix}")
             await self._attachments.change(place, {skill: None})
 
     @operation("skill.choose", right="agents:manage", writes=True)

@@ -103,6 +103,9 @@ class Bundle:
 
 def _read(bundle: Bundle, files: Iterable[tuple[str, Path]]) -> Bundle:
     for name, path in files:
+        # Reading a named pipe would never end.
+        if not path.is_file():
+            raise TimonError("invalid", f"{path} is not a regular file. Replace it with one.")
         status = path.stat()
         if status.st_size > MOST_BYTES:
             bundle.make_room(status.st_size)

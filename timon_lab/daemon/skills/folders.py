@@ -83,6 +83,11 @@ class SkillFolder:
             )
         return self.path / name
 
+    def leads_to_main(self, name: str) -> bool:
+        """However it is spelled, and also through a link."""
+        path, main = self.locate(name), self.path.is_dir() and main_file(self.path)
+        return os.path.realpath(path) == os.path.realpath(main or self.path / MAIN)
+
     def read(self, name: str) -> str:
         if not (path := self.locate(name)).is_file():
             hint = did_you_mean(name, self.others())
@@ -90,8 +95,9 @@ class SkillFolder:
         return read_limited(path)
 
     def write(self, name: str, text: str) -> None:
-        path = self.locate(name).resolve()
-        if path.is_dir() or any(parent.is_file() for parent in path.parents):
+        path = Path(os.path.realpath(self.locate(name)))
+        # A link that is left after that leads in a circle.
+        if path.is_dir() or any(parent.is_file() or parent.is_symlink() for parent in path.parents):
             raise TimonError("conflict", f"{name} clashes with another file or folder. Choose another name.")
         mode = path.stat().st_mode if path.exists() else None
         write_atomically(path, text)

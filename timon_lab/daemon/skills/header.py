@@ -10,15 +10,16 @@ from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass
 
-_OPENING = re.compile(r"\s*---[ \t]*\n")
-_CLOSING = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
-_KEY = re.compile(r"""^(["']?)([A-Za-z_][\w-]*)\1[ \t]*:(?!//)""", re.MULTILINE)
+_COMMENT = r"<!--(?>[\s\S]*?-->)"
+_OPENING = re.compile(rf"\s*+((?:{_COMMENT}\s*+)*+)-{{3,}}[ \t]*\n")
+_CLOSING = re.compile(r"^(?:-{3,}|\.\.\.)[ \t]*$", re.MULTILINE)
+_KEY = re.compile(r"""^(["']?)([A-Za-z_][\w-]*|\w[\w .-]{0,40}(?=["']?:\s))\1[ \t]*:(?!//)""", re.MULTILINE)
 _QUOTED = re.compile(r"""\s*+("(?:[^"\\]|\\[\s\S])*+"|'(?:[^']|'')*+')[ \t]*+(?:#.*)?$""", re.MULTILINE)
 _BLOCK = re.compile(r"\s*[|>][+\-\d]{0,2}[ \t]*(?:#.*)?(?:\n|$)")
 _COMMENT_LINE = re.compile(r"^#.*", re.MULTILINE)
 _GAP = re.compile(r"\n[ \t]*\n")
 _PROSE = re.compile(r"""^(?![\s#\]-]|["']?[A-Za-z_][\w-]*["']?[ \t]*:).""", re.MULTILINE)
-_NOT_A_PARAGRAPH = re.compile(r"#{1,6}(?:\s|$)|[-=*_ ]{3,}$|<!--.*-->$")
+_NOT_A_PARAGRAPH = re.compile(r"#{1,6}(?:\s|$)|[-=*_ ]{3,}$|\[?!\[.*\)$")
 
 
 @dataclass(frozen=True)
@@ -51,13 +52,16 @@ class Document:
     instructions: str
     closed: bool = True
     """If not, the header was taken to end at its first blank line."""
+    preface: str = ""
+    """Comments above the header, such as a licence."""
 
     def text_of(self, key: str) -> str:
         return next((field.text for field in reversed(self.fields) if field.key == key), "")
 
     def without(self, keys: Container[str]) -> str:
         kept = "".join(field.source for field in self.fields if field.key not in keys)
-        return f"---\n{kept}---\n\n{self.instructions}\n" if kept else f"{self.instructions}\n"
+        # An empty header stays, or one at the top of the instructions would take its place.
+        return f"{self.preface}---\n{kept}---\n\n{self.instructions}\n"
 
 
 def split(text: str) -> Document:
@@ -71,22 +75,24 @@ def split(text: str) -> Document:
     if not fields and _COMMENT_LINE.sub("", header).strip():
         return Document(None, (), _trimmed(text))
     if closing and not any(map(_runs_into_prose, fields)):
-        return Document(header, fields, _trimmed(rest[closing.end() :]))
+        return Document(header, fields, _trimmed(rest[closing.end() :]), preface=opening[1])
     header, *body = _GAP.split(rest, maxsplit=1)
-    return Document(header, _fields(header + "\n"), _trimmed("".join(body)), closed=False)
+    return Document(header, _fields(header + "\n"), _trimmed("".join(body)), closed=False, preface=opening[1])
 
 
 def first_paragraph(instructions: str) -> str:
-    """On one line. Headings and code are passed over, unless there is nothing else."""
+    """On one line. Headings, code, pictures and comments are passed over, unless there is nothing else."""
     lines: list[str] = []
-    fenced = False
+    fenced = commented = False
     for line in map(str.strip, instructions.split("\n")):
+        if commented or (line.startswith("<!--") and not fenced):
+            commented, line = "-->" not in line, line.partition("-->")[2].strip()
         fence = line.startswith(("```", "~~~"))
         fenced ^= fence
         if line.startswith(("===", "---")) and len(lines) == 1:
             lines.clear()
         elif line and not (fence or fenced or _NOT_A_PARAGRAPH.match(line)):
-            lines.append(line)
+            lines.append(line.removeprefix("> "))
         elif lines:
             break
     return " ".join((" ".join(lines) or instructions.partition("\n")[0].lstrip("# ")).split())
@@ -123,4 +129,6 @@ def _unquoted(raw: str, value: str) -> str:
             text = str(yaml.load(quoted[1].replace("\n", "\n "), yaml.BaseLoader))
             # JSON writes an emoji as two escapes.
             return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return value[1:-1] if len(value) > 1 and value[0] == value[-1] else value
+    # In `"a" and "b"` the first quote closes early, so the outer two are no pair.
+    closes_early = re.match(r"""(["'])(?:(?!\1).)++(?<!\s)\1[\s,]""", value)
+    return value[1:-1] if len(value) > 1 and value[0] == value[-1] and not closes_early else value

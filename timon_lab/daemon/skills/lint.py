@@ -73,6 +73,8 @@ def _header_departures(document: Document, folder: str) -> Iterator[str]:
     if document.header is None:
         yield "It has no header, so its first paragraph describes it. Add one with `name` and `description`."
         return
+    if document.preface:
+        yield "A comment comes before its header, which hides the header from some tools. Move it below."
     if not document.closed:
         yield UNCLOSED
     elif problem := _yaml_problem(document.header):

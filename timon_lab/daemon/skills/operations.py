@@ -189,7 +189,7 @@ class SkillOperations:
             raise TimonError("invalid", f"{name} is over 2 MB. Split it into several files.")
         text = decode(content, name)
         contents = [entry.content] if entry else []
-        if is_main(name):
+        if await asyncio.to_thread(folder.leads_to_main, name):
             contents.append(await asyncio.to_thread(parse, text))
             if problem := contents[-1].problem:
                 raise TimonError("invalid", problem)

@@ -15,6 +15,7 @@ from .header import Document, first_paragraph, split
 
 SYSTEM_FOLDER = Path(__file__).with_name("system")
 UNCLOSED = "The header never closes, so it is taken to end at its first blank line. Put `---` there."
+HEADER_CHARACTERS = 20_000
 Signature = tuple[int, ...]
 
 
@@ -76,7 +77,17 @@ def _load(path: Path) -> Content:
         return parse(SkillFolder(path.parent).read(path.name), path.name)
     except TimonError as error:
         # The path is shown beside it, and would push the cause out of a table's cell.
-        return Content(problem=error.message.replace(str(path), path.name))
+        problem = error.message.replace(str(path), path.name)
+        return Content(description=_legible_description(path), problem=problem)
+
+
+def _legible_description(path: Path) -> str:
+    """Of a file that no agent receives, so that its owner still knows which skill it is."""
+    if not path.is_file():
+        return ""
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        description = split(file.read(HEADER_CHARACTERS)).text_of("description")
+    return "" if "\ufffd" in description else description
 
 
 def _broken(entry: Entry, key: str, problem: str) -> Entry:

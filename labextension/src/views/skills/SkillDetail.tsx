@@ -67,11 +67,11 @@ function Summary({ skill, leftOut, onDeleted }: { skill: Skill; leftOut?: string
           <Prose text={`Left out of the copy: ${leftOut}.`} />
         </p>
       )}
+      {skill.description && <p>{skill.description}</p>}
       {skill.problem ? (
         <Problem message={`No agent receives this skill. ${skill.problem}`} />
       ) : (
         <>
-          <p>{skill.description}</p>
           <p className="timon-hint">
             In the catalogue {tokens(skill.catalogue_tokens)}, and {tokens(skill.read_tokens)} more for a
             read. Imported {tokens(skill.import_tokens)}. {ESTIMATED}{' '}

@@ -10,7 +10,7 @@ import { Markdown } from '../markdown/Markdown';
 import { useServices } from '../services';
 
 const MAIN = 'SKILL.md';
-const HEADER = /^\s*---[ \t]*\n((?:[^]*?\n)?)---[ \t]*(?:\n|$)/;
+const HEADER = /^\s*(?:<!--(?:(?!-->)[^])*-->\s*)*-{3,}[ \t]*\n((?:[^]*?\n)?)-{3,}[ \t]*(?:\n|$)/;
 
 export function SkillFiles({
   id,
