@@ -7,6 +7,7 @@ from tests.support.errors import refused
 from tests.support.model_server import TOKENS, Fail, ModelServer, Say
 from tests.support.puppets import call, steps
 from timon_lab.daemon.agents.directory import Agents
+from timon_lab.daemon.agents.roles import Roles
 from timon_lab.daemon.backends.contract import Interrupted
 from timon_lab.daemon.backends.registry import Backends
 from timon_lab.daemon.core.events import EventStream
@@ -91,7 +92,7 @@ def test_an_account_sees_and_runs_on_only_the_profiles_given_to_it(tmp_path):
         vault = Vault(home, events, agents := Agents(home, store, events, backends))
         profiles = Profiles(home, store, events, backends, agents, vault)
         operations, (ada, bo) = (
-            ProfileOperations(profiles, backends, agents, vault),
+            ProfileOperations(profiles, backends, agents, vault, Roles(store, events)),
             map(Principal.user, "ab"),
         )
         try:
@@ -157,3 +158,12 @@ def test_a_fallback_that_does_not_fit_the_prompt_is_refused_with_the_reason(lab,
     limited = made.agent(backend=gateway, fallback_profile=made.profile("demo"))
     turn = lab.missions.wait(limited.spawn("Hi").id)
     assert turn.reason == "usage_limit" and "cannot take over" in turn.detail and "a model" in turn.detail
+
+
+def test_a_profile_that_a_role_gives_to_new_agents_is_not_removed(lab, made, tmp_path):
+    profile = made.profile("demo")
+    made.undo.callback(lab.roles.delete, lab.roles.put("profiled", profile=profile).name)
+    lab.projects.create("profiled", folder=tmp_path, role_defaults={"coder": {"profile": profile}})
+    made.undo.callback(lab.projects.delete, "profiled")
+    with refused("conflict", "the role profiled, the role coder in the project profiled"):
+        lab.profiles.rm(profile)

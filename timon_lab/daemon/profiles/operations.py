@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from timon_lab.daemon.agents.directory import Agents
+from timon_lab.daemon.agents.roles import Roles
 from timon_lab.daemon.backends.contract import Interrupted
 from timon_lab.daemon.backends.credentials import Credential
 from timon_lab.daemon.backends.registry import Backends
@@ -29,8 +30,11 @@ MOST_PROFILES = 200
 
 
 class ProfileOperations:
-    def __init__(self, profiles: Profiles, backends: Backends, agents: Agents, vault: Vault) -> None:
+    def __init__(
+        self, profiles: Profiles, backends: Backends, agents: Agents, vault: Vault, roles: Roles
+    ) -> None:
         self._profiles, self._backends, self._agents, self._vault = profiles, backends, agents, vault
+        self._roles = roles
 
     @operation("profile.list", right="agents:read", callers="all")
     async def list_all(self, caller: Principal) -> list[Profile]:
@@ -88,14 +92,13 @@ class ProfileOperations:
 
     @operation("profile.rm", right="vault:manage", writes=True)
     async def remove(self, caller: Principal, name: str) -> None:
-        """Remove a profile that no agent names. Its key and its folder are left alone."""
+        """Remove a profile that no agent, role or project names. Its key and its folder are left alone."""
         async with self._profiles.changing:
             profile = self._shown(self._own(caller, self._profiles.named(name, caller.account)))
-            if profile.agents:
+            if users := profile.agents + self._defaults_with(profile.name):
                 raise TimonError(
                     "conflict",
-                    f"The profile {profile.name} is in use by {', '.join(profile.agents)}. "
-                    "Give them another first.",
+                    f"The profile {profile.name} is in use by {', '.join(users)}. Give them another first.",
                 )
             await self._profiles.remove(profile.name)
 
@@ -136,6 +139,15 @@ class ProfileOperations:
         if not agent:
             changes.setdefault("backend", self._backends.default_name())
         return resolution(self._profiles, self._backends, start.model_copy(update=changes), caller.account)
+
+    def _defaults_with(self, profile: str) -> list[str]:
+        """Without it, no agent could be created with that role."""
+        return [f"the role {each.name}" for each in self._roles.all() if each.profile == profile] + [
+            f"the role {role} in the project {project.name}"
+            for project in self._agents.projects.all()
+            for role, defaults in project.role_defaults.items()
+            if defaults.profile == profile
+        ]
 
     def _start_from(self, caller: Principal, name: str, backend: str | None) -> Profile:
         before = self._profiles.all.get(name)

@@ -31,6 +31,7 @@ class Profiles:
         """By name and backend: what a profile was before it moved on, for the missions that stayed."""
         self.changing = asyncio.Lock()
         agents.checks.append(self._checked)
+        vault.settings.append(lambda: {f"profile {name}": each for name, each in self.all.items()})
         backends.key_named = lambda name: vault.value(name, None)
 
     async def load(self) -> None:

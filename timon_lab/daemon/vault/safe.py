@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from pathlib import Path
 
@@ -59,6 +59,8 @@ class Vault(Belongings):
         self._file = self.sealed(self._folder / "secrets")
         self._contents = Contents()
         self._changing = asyncio.Lock()
+        self.settings: list[Callable[[], Mapping[str, object]]] = []
+        """From the nouns above: the settings that have to stay exact, by whose they are."""
 
     async def load(self) -> None:
         mask_logs()
@@ -76,6 +78,10 @@ class Vault(Belongings):
     def environment(self, agent: Agent) -> dict[str, str]:
         """The secrets that become this agent's variables."""
         return {name: each.value for name, each in self._in_scope(agent).items() if each.variable}
+
+    def of_project(self, project: str | None) -> list[str]:
+        """The names of a project's own secrets, variables or not."""
+        return [each.name for each in self.entries if each.place[1:] == ("project", (project or "").lower())]
 
     def value(self, name: str, agent: Agent | None) -> str | None:
         """The narrowest secret of this name in the agent's scope. Never for a caller's eyes."""
@@ -110,9 +116,12 @@ class Vault(Belongings):
         """Whose settings hold the value. Masked, they would come to mean something else."""
         trial, agents, backends = Masker(), self._agents.all(), self._agents.backends.describe_all()
         trial.hide("trial", [value])
-        holders = {
+        projects = self._agents.projects.all()
+        holders: dict[str, object] = {
             **{f"agent {each.name}": each.model_dump(exclude={"description"}) for each in agents},
             **{f"backend {each.name}": [each.name, each.command] for each in backends},
+            **{f"project {each.name}": each.model_dump(exclude={"description"}) for each in projects},
+            **{name: held for settings in self.settings for name, held in settings().items()},
         }
         return next((name for name, settings in holders.items() if trial.within(settings) != settings), None)
 

@@ -3,13 +3,14 @@
 import json
 import re
 from functools import cache
+from typing import get_args
 
 from pydantic import TypeAdapter
 
 from timon_lab.daemon.core.masking import MASK, SHORTEST
 from timon_lab.daemon.core.processes import is_reserved
 from timon_lab.model.agents import Agent
-from timon_lab.model.errors import TimonError
+from timon_lab.model.errors import ErrorCode, TimonError
 from timon_lab.model.events import Event
 
 VALUE_BYTES = 32_000
@@ -30,7 +31,7 @@ def variable_name(name: str) -> str:
 
 @cache
 def _own_words() -> str:
-    return json.dumps([TypeAdapter(Event).json_schema(), Agent.model_json_schema()])
+    return json.dumps([TypeAdapter(Event).json_schema(), Agent.model_json_schema(), get_args(ErrorCode)])
 
 
 def can_be_masked(value: str) -> bool:
