@@ -49,7 +49,7 @@ def evaluate(id: str, agent: str, as_json: bool, **given: Any) -> None:
 
     Each case runs in read-only missions, which stay out of the ordinary counts.
     """
-    from timon_lab import connect
+    from timon_lab.client.blocking import connect
     from timon_lab.client.evaluation.cases import cases_of
     from timon_lab.client.evaluation.result import announcement
 
