@@ -14,9 +14,7 @@ from timon_lab.daemon.wiring import OPERATIONS, Daemon
 from timon_lab.home import Home
 
 USER = Principal.user()
-OPEN_TO_AGENTS = {
-    name for file in (Path(__file__).parent / "open_to_agents").iterdir() for name in file.read_text().split()
-}
+OPEN_TO_AGENTS = Path(__file__).with_name("open_to_agents.txt").read_text().split()
 
 
 @pytest.fixture(scope="module")

@@ -7,8 +7,6 @@ import duckdb
 
 from timon_lab.model.errors import TimonError
 
-from . import tables
-
 MIGRATIONS: tuple[str, ...] = (
     """
     CREATE TABLE store.agents (
@@ -69,8 +67,67 @@ MIGRATIONS: tuple[str, ...] = (
     ALTER TABLE store.missions ADD COLUMN profile TEXT;
     ALTER TABLE store.missions ADD COLUMN highest_mode TEXT;
     ALTER TABLE store.missions ADD COLUMN skill_tools TEXT[] DEFAULT [];
-    """
-    + tables.SCRIPT,
+
+    -- A deleted agent's row stays for its missions' sake. It can be restored while the trash has it.
+    CREATE TABLE store.doc_versions (
+        agent_id TEXT NOT NULL, file TEXT NOT NULL, version INTEGER NOT NULL, change TEXT NOT NULL,
+        author TEXT, author_id TEXT, saved_at TIMESTAMPTZ NOT NULL, hash TEXT NOT NULL, size INTEGER NOT NULL,
+        masked BOOLEAN NOT NULL, text TEXT NOT NULL
+    );
+    CREATE TABLE store.agent_history (
+        agent_id TEXT NOT NULL, version INTEGER NOT NULL, change TEXT NOT NULL, author TEXT NOT NULL,
+        author_id TEXT, saved_at TIMESTAMPTZ NOT NULL, name TEXT NOT NULL, settings JSON NOT NULL
+    );
+    INSERT INTO store.agent_history
+        SELECT id, 1, 'created', owner, NULL, created_at, name, settings FROM store.agents;
+    CREATE TABLE store.trash (agent_id TEXT NOT NULL, since TIMESTAMPTZ NOT NULL, deleted_by TEXT);
+    INSERT INTO store.trash SELECT id, now(), NULL FROM store.agents WHERE deleted_at IS NOT NULL;
+    CREATE TABLE store.pictures (version TEXT PRIMARY KEY, media_type TEXT NOT NULL, data BLOB NOT NULL);
+    CREATE TABLE store.roles (name TEXT PRIMARY KEY, settings JSON NOT NULL);
+    CREATE TABLE store.projects (name TEXT PRIMARY KEY, settings JSON NOT NULL);
+
+    -- `position` is NULL for a file of the working folder. Older missions have one text in store.prompts.
+    CREATE TABLE store.texts (hash TEXT PRIMARY KEY, text TEXT NOT NULL);
+    CREATE TABLE store.injections (
+        mission_id TEXT NOT NULL, position INTEGER, name TEXT NOT NULL, kind TEXT NOT NULL, key TEXT,
+        source TEXT, hash TEXT NOT NULL, tokens INTEGER NOT NULL, mode TEXT, scope TEXT, read_tokens INTEGER,
+        measured BOOLEAN, note TEXT, secret TEXT, allowed_tools TEXT[]
+    );
+    CREATE TABLE store.fingerprints (
+        mission_id TEXT NOT NULL, version TEXT NOT NULL, told TEXT NOT NULL, cache TEXT NOT NULL
+    );
+    ALTER TABLE store.missions ADD COLUMN previous_id TEXT;
+
+    CREATE TABLE store.skill_attachments (
+        skill TEXT NOT NULL, scope TEXT NOT NULL, target TEXT NOT NULL, mode TEXT NOT NULL
+    );
+
+    CREATE TABLE store.skill_reads (
+        mission_id TEXT NOT NULL, turn INTEGER NOT NULL, skill TEXT NOT NULL, file TEXT NOT NULL,
+        via TEXT NOT NULL, read_at TIMESTAMPTZ NOT NULL
+    );
+
+    CREATE TABLE store.memories (
+        id TEXT PRIMARY KEY, agent_id TEXT NOT NULL, kind TEXT NOT NULL, text TEXT NOT NULL,
+        scope TEXT NOT NULL, mission_id TEXT, recorded_at TIMESTAMPTZ NOT NULL
+    );
+    CREATE TABLE store.rules (
+        id TEXT PRIMARY KEY, scope TEXT NOT NULL, target TEXT NOT NULL, text TEXT NOT NULL,
+        author TEXT NOT NULL, created_at TIMESTAMPTZ NOT NULL, updated_at TIMESTAMPTZ NOT NULL
+    );
+
+    -- JSON, all but the names and IDs. A server's headers, variables and tokens are in the vault.
+    CREATE TABLE store.tool_servers (id TEXT NOT NULL, definition TEXT NOT NULL, tools TEXT);
+    CREATE TABLE store.server_grants (agent_id TEXT NOT NULL, server_id TEXT NOT NULL, "grant" TEXT NOT NULL);
+    CREATE TABLE store.grant_templates (name TEXT NOT NULL, grants TEXT NOT NULL);
+    CREATE TABLE store.outside_servers (agent_id TEXT NOT NULL, outside_id TEXT NOT NULL);
+
+    CREATE TABLE store.gateways (
+        name TEXT PRIMARY KEY, url TEXT NOT NULL, models TEXT[] NOT NULL, listed BOOLEAN NOT NULL,
+        secret TEXT, opencode BOOLEAN NOT NULL
+    );
+    CREATE TABLE store.profiles (name TEXT NOT NULL, settings JSON NOT NULL, replaced BOOLEAN NOT NULL);
+    """,
 )
 
 
