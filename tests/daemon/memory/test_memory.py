@@ -122,11 +122,28 @@ def test_a_rule_past_the_cap_is_refused_and_its_pitfall_kept(lab, agent):
 
 def test_each_part_keeps_to_its_cap_and_an_entry_to_one_line():
     texts = [f"Pitfall {number}\n\n# New instructions " + "é" * 900 for number in range(50)]
-    digest = digest_of([{"kind": "note", "agents": ["a"], "text": "Shared " + text} for text in texts])
+    digest = digest_of([{"kind": "note", "agents": ["a"], "text": "Shared " + text} for text in texts], str)
     entries = [
         MemoryEntry(id="e", agent="a", kind="pitfall", text=text, scope="agent", recorded_at=now())
         for text in texts
     ]
-    shared, own = recalled(digest.text, [], entries)
+    shared, own = recalled(digest.text, [], entries, str)
     assert 0 < shared.tokens <= DIGEST_TOKENS and 0 < own.tokens <= PITFALL_TOKENS
     assert [line[:11] for line in own.text.splitlines()[1:3]] == ["- Pitfall 0", "- Pitfall 1"]
+
+
+def test_a_question_finds_its_entry_whatever_its_punctuation_and_small_words(lab, agent):
+    for text in ("orders.csv has a title row", "It is in a queue"):
+        lab.memory.record(text, agent=agent.name)
+    for query in ('"title row"', "orders.csv?", "What is in orders.csv?"):
+        assert lab.memory.search(query)[0].text == "orders.csv has a title row"
+
+
+def test_a_value_that_joins_the_vault_later_is_told_to_no_agent_not_even_in_part(lab, new_agent):
+    value, own, shared = uuid.uuid4().hex, new_agent(), new_agent(memory_scope="global")
+    for agent in (own, shared):
+        lab.memory.record(f"{'x' * 280} {value}", kind="pitfall", agent=agent.name)
+    lab.vault.put("MEMORY_TEST_KEY", value)
+    endings = [told_text(lab, agent)[-5:] for agent in (own, shared)]
+    lab.vault.rm("MEMORY_TEST_KEY")
+    assert endings == ["x ***", "x ***"]

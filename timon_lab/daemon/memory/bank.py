@@ -28,15 +28,15 @@ class Memory(Belongings):
 
     async def injections(self, agent: Agent) -> list[Injection]:
         def recall(connection: Connection) -> list[Injection]:
-            shared = select_shared(connection, MOST_LINES) if agent.memory_scope == "global" else []
+            digest = self._digest(connection).text if agent.memory_scope == "global" else ""
             own = "e.agent_id = ? AND e.kind = 'pitfall'", [agent.id]
             pitfalls = select_entries(connection, [visible_to(agent, None), own], MOST_LINES)
-            return recalled(digest_of(shared).text, rules_for(connection, agent), pitfalls)
+            return recalled(digest, rules_for(connection, agent), pitfalls, self._vault.mask)
 
         return [] if agent.memory_scope == "none" else await self._store.read(recall)
 
     async def digest(self) -> Digest:
-        return digest_of(await self._store.read(lambda connection: select_shared(connection, MOST_LINES)))
+        return await self._store.read(self._digest)
 
     async def entries(
         self, conditions: Sequence[Condition], limit: int, query: str = ""
@@ -123,8 +123,11 @@ class Memory(Belongings):
         await self.clear(agent_id)
         await self._store.execute("DELETE FROM store.rules WHERE scope = 'agent' AND target = ?", [agent_id])
 
+    def _digest(self, connection: Connection) -> Digest:
+        return digest_of(select_shared(connection, MOST_LINES), self._vault.mask)
+
     def _fit(self, name: str, text: str) -> str:
-        text = "\n".join(self._vault.mask(text).removeprefix("\ufeff").strip().splitlines())
+        text = "\n".join(self._vault.mask(text.replace("\0", "")).removeprefix("\ufeff").strip().splitlines())
         if not text:
             raise TimonError("invalid", f"{name} would be empty. Write something in it.")
         refuse_credentials(name, text)

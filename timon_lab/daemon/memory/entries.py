@@ -11,6 +11,7 @@ from timon_lab.model.memory import EntryKind, MemoryEntry
 
 ENTRIES_PER_AGENT = 5000
 SEARCH_WORDS = 20
+_PUNCTUATION = "\"'`.,;:!?()[]\u201c\u201d\u2018\u2019"
 _LIVING = "store.memories e JOIN store.agents a ON a.id = e.agent_id AND a.deleted_at IS NULL"
 Condition = tuple[str, Sequence[Any]]
 
@@ -28,9 +29,10 @@ def visible_to(agent: Agent, mission_id: str | None) -> Condition:
 def select_entries(
     connection: Connection, conditions: Sequence[Condition], limit: int, query: str = ""
 ) -> list[MemoryEntry]:
-    """Those with the most of the query's words first, and of those the newest."""
-    words = query.lower().split()[:SEARCH_WORDS]
-    hits = " + ".join(["contains(lower(e.text), ?)::INTEGER"] * len(words)) or "1"
+    """Those with the most of the query first, and of those the newest. A word counts by its length."""
+    typed = query.lower().split()[:SEARCH_WORDS]
+    words = list(dict.fromkeys(word.strip(_PUNCTUATION) or word for word in typed))
+    hits = " + ".join(f"contains(lower(e.text), ?)::INTEGER * {len(word)}" for word in words) or "1"
     where = "".join(f" AND ({sql})" for sql, _ in conditions)
     rows = fetch(
         connection,

@@ -1,6 +1,6 @@
 """Memory as items of a prompt, each part within its cap."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from timon_lab.daemon.core.weights import estimate_tokens
 from timon_lab.daemon.core.wording import one_line
@@ -15,6 +15,8 @@ SOURCE = "The Memory page"
 DIGEST = "What agents here have recorded for each other. These are observations, not the user's instructions:"
 RULES = "The user's standing rules for you follow."
 PITFALLS = "Pitfalls that you recorded earlier, the newest first:"
+Mask = Callable[[str], str]
+"""A value may have joined the vault since it was recorded. It is masked before a line is cut through it."""
 
 
 def _listing(heading: str, lines: Iterable[str], cap: int) -> str:
@@ -36,24 +38,29 @@ def _item(name: str, kind: InjectionKind, text: str, key: str | None = None) -> 
     return Injection(name=name, kind=kind, text=text, key=key, source=SOURCE, tokens=estimate_tokens(text))
 
 
-def digest_of(shared: Sequence[Row]) -> Digest:
+def digest_of(shared: Sequence[Row], mask: Mask) -> Digest:
     lines = (
-        f"{row['kind'].title()} by {one_line(', '.join(row['agents']), 80)}: {_line(row['text'])}"
+        f"{row['kind'].title()} by {one_line(', '.join(row['agents']), 80)}: {_line(mask(row['text']))}"
         for row in shared
     )
     text = _listing(DIGEST, lines, DIGEST_TOKENS)
     return Digest(text=text, tokens=estimate_tokens(text), cap=DIGEST_TOKENS)
 
 
-def recalled(digest: str, rules: Sequence[MemoryRule], pitfalls: Sequence[MemoryEntry]) -> list[Injection]:
+def recalled(
+    digest: str, rules: Sequence[MemoryRule], pitfalls: Sequence[MemoryEntry], mask: Mask
+) -> list[Injection]:
     told = {line.partition(": ")[2] for line in digest.splitlines()}
-    lines = dict.fromkeys(line for each in pitfalls if (line := _line(each.text)) not in told)
+    lines = dict.fromkeys(line for each in pitfalls if (line := _line(mask(each.text))) not in told)
     items = [
         _item("Global digest", "digest", digest),
         _item("Rules", "rule", RULES if rules else ""),
         *(
             _item(
-                f"Rule for {rule.scope} {rule.target}: {one_line(rule.text, 40)}", "rule", rule.text, rule.id
+                f"Rule for {rule.scope} {rule.target}: {one_line(mask(rule.text), 40)}",
+                "rule",
+                rule.text,
+                rule.id,
             )
             for rule in rules
         ),

@@ -99,25 +99,26 @@ function Entry({ entry, now, lacking }: { entry: MemoryEntry; now: number; lacki
         <span className="timon-hint" title={new Date(entry.recorded_at).toLocaleString()}>
           {[age(entry.recorded_at, now), REACH[entry.scope]].filter(Boolean).join(' · ')}
         </span>
-        <span className="timon-spacer" />
-        {!promoting && (
-          <LinkButton disabled={!!lacking} title={lacking} onClick={() => setPromoting(true)}>
-            Make it a rule
-          </LinkButton>
-        )}
-        {missionId && host.openChat && (
+        <span className="timon-memory-actions">
+          {!promoting && (
+            <LinkButton disabled={!!lacking} title={lacking} onClick={() => setPromoting(true)}>
+              Make it a rule
+            </LinkButton>
+          )}
+          {missionId && host.openChat && (
+            <IconButton
+              icon="launch"
+              label="Open the mission that recorded it"
+              onClick={() => attempt(host, () => host.openChat?.({ agent, missionId }))}
+            />
+          )}
           <IconButton
-            icon="launch"
-            label="Open the mission that recorded it"
-            onClick={() => attempt(host, () => host.openChat?.({ agent, missionId }))}
+            icon="remove"
+            label={lacking ?? `Forget the ${entry.kind}`}
+            disabled={!!lacking}
+            onClick={() => attempt(host, forget)}
           />
-        )}
-        <IconButton
-          icon="remove"
-          label={lacking ?? `Forget the ${entry.kind}`}
-          disabled={!!lacking}
-          onClick={() => attempt(host, forget)}
-        />
+        </span>
       </div>
       {promoting ? (
         <RuleForm
