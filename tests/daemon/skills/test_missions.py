@@ -60,7 +60,9 @@ def test_a_vault_value_reads_as_a_mask_and_survives_a_save(lab, server, new_agen
     assert (shown.masked, "Sign in with ***." in shown.text) == (True, True)
     assert secret not in lab.skills.export(skill).text
 
-    assert "stands for a vault value" in agent.run(steps(call("skill_put", id=skill, text=shown.text))).text
+    attach = call("skill_attach", id=skill, target=agent.name, mode="import")
+    answers = agent.run(steps(call("skill_put", id=skill, text=shown.text), attach)).text
+    assert "stands for a vault value" in answers and "holds a vault value" in answers
     with refused("conflict", "would lose it"):
         lab.skills.put(skill, shown.text.replace("Sign in", "Log in"))
     lab.skills.put(skill, shown.text.replace("Then work", "Then rest"))

@@ -31,7 +31,7 @@ def require_id(text: str) -> str:
         hint = f" Try {nearest_id(text)!r}." if nearest_id(text) else ""
         raise TimonError(
             "invalid",
-            f"{one_line(text, 200)!r} is not a skill's ID. Use up to {ID_LENGTH} lowercase letters, digits, "
+            f"{text[:200]!r} is not a skill's ID. Use up to {ID_LENGTH} lowercase letters, digits, "
             f"`.`, `_` and `-`.{hint}",
         )
     return text

@@ -7,6 +7,7 @@ from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.errors import TimonError
 
 from .attachments import Changes
+from .delivery import whole_text
 from .scopes import Place, agent_places, ruling_on
 from .shelf import Content
 
@@ -29,10 +30,13 @@ def require_harmless(caller: Principal, action: str, content: Content) -> None:
 
 
 def require_may_give(skills: "Skills", caller: Principal, agent: str, skill_ids: Iterable[str]) -> None:
-    """An agent hands no one a skill that pre-approves tools, not even itself."""
+    """An agent hands no one a skill that pre-approves tools or tells a secret, not even itself."""
     for skill in skill_ids if caller.kind == "agent" else ():
         if entry := skills.shelf.entries.get(skill.strip().lower()):
-            require_harmless(caller, f"give {agent} the skill {entry.id}", entry.content)
+            action, text = f"give {agent} the skill {entry.id}", whole_text(entry)
+            require_harmless(caller, action, entry.content)
+            if skills.vault.mask(text) != text:
+                require_privilege(caller, action, "it holds a vault value that an import tells in clear")
 
 
 def require_may_change(skills: "Skills", caller: Principal, place: Place, changes: Changes) -> None:
