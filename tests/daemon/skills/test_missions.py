@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.errors import refused
 from tests.support.model_server import ModelServer, Say
-from tests.support.puppets import call, shell, steps
+from tests.support.puppets import call, edit, shell, steps
 
 GRANTING = "description: Use when testing.\nallowed-tools: Bash(git log:*)"
 
@@ -51,6 +51,17 @@ def test_a_delivered_skill_approves_its_tools_and_the_reading_of_its_own_files(l
         assert card.title.split()[-1] == step["permit"]["title"].split()[-1]
         lab.requests.answer(card.id, "allow")
     mission.wait(timeout=50)
+
+
+def test_editing_a_skill_that_is_linked_from_the_working_folder_needs_a_card(
+    lab, server, new_agent, new_skill, tmp_path
+):
+    agent, skill = new_agent(permission_mode="accept-edits"), new_skill()
+    link = server.home / "skills" / skill
+    link.symlink_to(link.rename(tmp_path / "team-skill"))
+    mission = agent.spawn(steps(edit(tmp_path / "notes.md"), edit(tmp_path / "team-skill/SKILL.md")))
+    [card] = mission.requests(timeout=50)
+    assert card.title.endswith("SKILL.md")
 
 
 def test_a_vault_value_reads_as_a_mask_and_survives_a_save(lab, server, new_agent, new_skill, secret):

@@ -187,6 +187,7 @@ class Asking:
             cwd=Path(mission.cwd),
             scratch=self._around.home.scratch(mission.id),
             is_skill_file=lambda path: self._around.skills.was_delivered(mission.id, path),
+            in_any_skill=lambda path: self._around.skills.owner_of(path) is not None,
             home=self._around.home.root,
         )
 

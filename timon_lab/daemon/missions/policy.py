@@ -34,6 +34,8 @@ class Policy:
     scratch: Path
     is_skill_file: Callable[[Path], bool] = lambda _: False
     """Whether it belongs to a skill that the mission was given."""
+    in_any_skill: Callable[[Path], bool] = lambda _: False
+    """A skill's folder may be a link to one outside the home."""
     home: Path | None = None
     """Timon's own, which a working folder such as `~` contains."""
 
@@ -122,6 +124,8 @@ def _all_inside(files: set[Path], folder: Path) -> bool:
 def _ordinary_files(files: set[Path], policy: Policy) -> bool:
     """Git's hooks run commands, and the home holds every agent's prompt and pre-approved tools."""
     home = policy.home and str(policy.home.resolve()).lower()
+    if any(map(policy.in_any_skill, files)):
+        return False
     return _all_inside(files, policy.cwd) and not any(
         ".git" in file.parts or (home and file.is_relative_to(home))
         for file in (Path(str(each).lower()) for each in files)
