@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -20,6 +21,8 @@ def new_agent(bench):
     return bench.lab.agents.create(bench.agent, cwd=bench.cwd, backend=bench.name).name
 
 
+# The other CLIs start slowly, and run only when they are asked for by name.
+@pytest.mark.only(*(clis.ALL if os.environ.get("TIMON_TEST_BACKENDS") else ["claude"]))
 def test_the_cli_calls_a_relayed_tool_is_asked_once_about_a_write_and_outlasts_a_server_that_is_down(bench):
     servers, agent = bench.lab.servers, new_agent(bench)
     servers.add("every-thing", [clis.everything()], check=False)

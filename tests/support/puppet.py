@@ -5,6 +5,7 @@
 {"permit": RAW_TOOL_CALL}      says "allowed" or "denied"
 {"result": N}                  a tool call whose result has N characters
 {"mcp": [SERVER, TOOL, ARGS]}  says the result; with "detach": true, goes on without waiting for it
+{"mcp_result": [SERVER, TOOL, ARGS]}  says the whole result, as JSON
 {"tools": SERVER}              says the names of its tools
 {"shell": COMMAND}             says the output
 {"report": "prompt" | "pid" | "environment" | "blocks"}
@@ -99,6 +100,9 @@ class Turn:
 
     def mcp(self, call):
         self.say(call_tool(*call))
+
+    def mcp_result(self, call):
+        self.say(json.dumps(ask_server(call[0], "tools/call", {"name": call[1], "arguments": call[2]})))
 
     def tools(self, server):
         self.say(" ".join(tool["name"] for tool in ask_server(server, "tools/list", {})["tools"]) or "none")

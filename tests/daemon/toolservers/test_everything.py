@@ -1,5 +1,6 @@
 """Against npm's `@modelcontextprotocol/server-everything`, with only its tools that stay on this machine."""
 
+import json
 import subprocess
 from contextlib import contextmanager
 
@@ -39,7 +40,12 @@ def use_and_be_refused(servers, agent):
 
 def test_over_stdio(servers, agent):
     servers.add("everything", [clis.everything()])
-    use_and_be_refused(servers, agent)
+    mission = use_and_be_refused(servers, agent)
+    servers.grant("everything", agent.name, ["get-tiny-image", "get-structured-content"])
+    picture = {"mcp_result": ["everything", "get-tiny-image", {}]}
+    assert json.loads(turn(mission, picture))["content"][1]["data"].startswith("iVBOR")
+    weather = {"mcp_result": ["everything", "get-structured-content", {"location": "Chicago"}]}
+    assert "temperature" in json.loads(turn(mission, weather))["structuredContent"]
 
 
 def test_over_http_also_once_it_has_restarted(servers, agent):

@@ -190,7 +190,7 @@ class ServerOperations:
 
     def _require_no_rule_names(self, server: Server) -> None:
         """A denied tool is spelled with its server's name, so a new name would lift the denial."""
-        spelled = f"mcp__{server.name}__"
+        spelled = (f"mcp__{server.name}__", f"mcp__{server.name}*")
         for agent in self._servers.agents.all():
             for rule in agent.denied_tools:
                 if f"{rule.lower()}__".startswith(spelled):

@@ -15,8 +15,8 @@ export function valuesOf(pairs: Pair[]): Record<string, string> {
 }
 
 /** The mask and a reference say nothing secret, so they are not drawn as dots. */
-export function secretType(value: string): 'text' | 'password' {
-  return /^(\*\*\*$|((bearer|basic|token) )?\$\{)/i.test(value) ? 'text' : 'password';
+export function secretType(value: string): 'password' | undefined {
+  return /^(\*\*\*$|((bearer|basic|token) )?\$\{)/i.test(value) ? undefined : 'password';
 }
 
 interface SecretPairsProps {

@@ -1,4 +1,5 @@
 import type { OutsideServer } from '../../api/generated';
+import { capitalised } from '../common/format';
 import { useLacking } from '../common/rights';
 import { Problem } from '../common/states';
 import { AgentLink } from './ServerAgents';
@@ -66,7 +67,7 @@ export function OutsideSwitches({ form }: { form: GrantForm }) {
               {server.name}
             </label>
             <p className="timon-hint" title={server.source}>
-              From {ORIGINS[server.origin]}: {server.target}
+              {capitalised(ORIGINS[server.origin])}: {server.target}
             </p>
           </li>
         ))}
