@@ -48,6 +48,8 @@ def show(result: Any, as_json: bool, columns: Sequence[str] = ()) -> None:
         show_table(result["columns"], result["rows"], width=None)
     elif "parts" in result:
         _show_transcript(result)
+    elif "transport" in result:
+        show_fields(result | {"tools": ", ".join(tool["name"] for tool in result["tools"] or ())})
     elif "cells" in result:
         _show_notebook(result)
     elif "output" in result and "cell" in result:
