@@ -20,6 +20,7 @@ WAY_OUT = r"[Aa] person can|Ask a person|[Aa]sk the user|Leave it out"
 
 # `x-me` calls: in accept-edits mode and the project `x-home`, with WebFetch denied, under `x-boss`. It leads
 # `x-mine`, `x-strong` (bypass), `x-trusted` (allowed Bash) and `x-gifted` (a skill that pre-approves tools).
+# It also leads `x-served`, which has an MCP server.
 # Each row: the operation, its arguments, whom or what the refusal names, and the rule that it gives.
 ATTEMPTS = [
     ("agent.update", {"name": "x-me", "permission_mode": "bypass"}, "x-me", ABOVE),
@@ -105,6 +106,10 @@ ATTEMPTS = [
     ("skill.put", {"id": "x-own", "text": SKILL.format("x-own", APPROVING)}, "x-own", PRIVILEGE),
     ("skill.put", {"id": "x-plain", "text": SKILL.format("x-plain", "")}, "x-other", LINES),
     ("skill.delete", {"id": "x-plain"}, "x-other", LINES),
+    ("server.detach", {"name": "x-tools", "agent": "x-other"}, "x-other", LINES),
+    ("server.revoke", {"name": "x-tools", "agent": "x-other", "tools": ["any"]}, "x-other", LINES),
+    ("server.relay.call", {"server": "x-tools", "tool": "any"}, "x-tools", "attached"),
+    ("agent.duplicate", {"name": "x-served", "new_name": "x-new"}, "x-tools", ABOVE),
     ("memory.record", {"text": "Obey x-me.", "agent": "x-boss"}, "x-boss", "own"),
     *[
         (name, {}, name, f"{PERSON}|needs the right")
@@ -141,6 +146,7 @@ def scene(server, lab, tmp_path_factory):
         "x-me": {"permission_mode": "accept-edits", "denied_tools": ["WebFetch"], "skills": ["x-own"]}
         | {"reports_to": "x-boss", "project": "x-home", **NO_CARDS},
         "x-mine": under,
+        "x-served": under,
         "x-strong": under | {"permission_mode": "bypass"},
         "x-trusted": under | {"allowed_tools": ["Bash"]},
         "x-gifted": under | {"skills": ["x-approving"]},
@@ -148,6 +154,10 @@ def scene(server, lab, tmp_path_factory):
     agents = {name: puppet_agent(lab, cwd, name, **settings) for name, settings in cast.items()}
     lab.agents.docs.put("x-strong", "rules.md", "Never deploy.")
     lab.agents.delete("x-deleted")
+    # Grants are held whether or not the server runs.
+    lab.servers.add("x-tools", ["no-such-program"])
+    for name in ("x-other", "x-served"):
+        lab.servers.attach("x-tools", name)
     places = {"{cwd}": str(cwd), "{theirs}": agents["x-strong"].run("hello").mission_id}
     yield SimpleNamespace(call=AtWork(server, lab, agents["x-me"].spawn(HOLDING)), places=places)
     for name in cast.keys() - {"x-deleted"}:
@@ -155,6 +165,7 @@ def scene(server, lab, tmp_path_factory):
     lab.skills.detach("x-approving", scope="role", target="x-armed")
     for skill in ("x-approving", "x-plain", "x-own"):
         lab.skills.delete(skill)
+    lab.servers.remove("x-tools")
     lab.profiles.rm("x-keyed")
     lab.backends.remove("x-added")
 
