@@ -14,6 +14,7 @@ KEYS = ("allowed-tools", "allowed_tools")
 LOOKALIKES = ("allowedtools", "tools")
 NOTHING = {"-", "~", "null", "none", "(none)"}
 MOST_ENTRIES = 200
+MOST_CHARACTERS = 50_000
 # A pattern stays with its tool across a space: `Bash (ls)` must not grant all of Bash.
 _PIECE = re.compile(r"""#.*|[\[\]"')]|(?:[^\s,\[\]()"']++\s*+)?\(|[^\s,\[\]()"']+""")
 _PARENTHESIS = re.compile(r"[()]")
@@ -58,6 +59,8 @@ def allowed_tools(fields: Iterable[Field]) -> AllowedTools:
 
 def split_entries(value: str) -> list[str]:
     """Raises `ValueError` if the brackets do not pair up, or if splitting could widen what was meant."""
+    if len(value) > MOST_CHARACTERS:
+        raise ValueError(f"it has over {MOST_CHARACTERS:,} characters")
     entries = [entry for entry in _entries(value) if entry.lower() not in NOTHING]
     if odd := next((entry for entry in entries if entry.startswith("(") or entry.endswith(":")), None):
         raise ValueError(f"`{one_line(odd, 80)}` is a remark or a setting, and it takes only a list of tools")
