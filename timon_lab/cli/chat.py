@@ -50,6 +50,7 @@ def _shared_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.argument("prompt")
 @click.option("--model")
 @click.option("--thinking")
+@click.option("--skill", "skills", multiple=True, help="Add a skill to this mission's catalogue.")
 @click.option("--max-tokens", "tokens", type=click.IntRange(0), help="The mission's budget in tokens.")
 @click.option("--max-usd", "usd", type=click.FloatRange(0), help="The mission's budget in money.")
 @_shared_options

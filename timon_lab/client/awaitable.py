@@ -105,11 +105,18 @@ class AsyncAgent(_Checked):
         attachments: Attachments = None,
         model: str | None = None,
         thinking: str | None = None,
+        skills: list[str] | None = None,
     ) -> "AsyncMission":
         """Start a mission and return at once. Its cards wait for an answer from any client."""
         errand, api = Errand(attachments, data, output), api_for(self._lab._route)
         start = partial(
-            api.missions.spawn, self.name, prompt, model=model, thinking=thinking, budget=budget_of(budget)
+            api.missions.spawn,
+            self.name,
+            prompt,
+            model=model,
+            thinking=thinking,
+            budget=budget_of(budget),
+            skills=skills,
         )
         started = await asyncio.to_thread(errand.post, api, partial(start, **errand.lineage))
         return AsyncMission(self._lab, started.id, {started.turn: errand.output})

@@ -97,11 +97,18 @@ class Agent:
         attachments: Attachments = None,
         model: str | None = None,
         thinking: str | None = None,
+        skills: list[str] | None = None,
     ) -> "Mission":
         """Start a mission and return at once. Its cards wait for an answer from any client."""
         errand, api = Errand(attachments, data, output), api_for(self._lab._route)
         start = partial(
-            api.missions.spawn, self.name, prompt, model=model, thinking=thinking, budget=budget_of(budget)
+            api.missions.spawn,
+            self.name,
+            prompt,
+            model=model,
+            thinking=thinking,
+            budget=budget_of(budget),
+            skills=skills,
         )
         started = errand.post(api, partial(start, **errand.lineage))
         return Mission(self._lab, started.id, {started.turn: errand.output})

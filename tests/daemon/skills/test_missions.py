@@ -40,6 +40,14 @@ def test_a_new_mission_gets_imported_skills_whole_and_the_catalogue_by_the_line(
     assert json.loads(agent.run(steps(call("skill_get", id=listed))).text)["text"].endswith("LISTED_BODY\n")
 
 
+def test_a_skill_is_added_to_one_mission_from_python_and_the_terminal(lab, server, agent, new_skill):
+    skill = new_skill()
+    detached = server.cli("spawn", agent.name, "Go.", "--skill", skill, "--detach")
+    for mission in (lab.mission(detached.stdout.strip()), agent.spawn("Go.", skills=[skill])):
+        assert [item.name for item in mission.injections() if item.scope == "mission"] == [skill]
+    assert lab.skills.resolve(agent.name) == []
+
+
 def test_a_delivered_skill_approves_its_tools_and_the_reading_of_its_own_files(lab, server, agent, new_skill):
     given, other = new_skill(GRANTING, files={"a.md": "", ".env": ""}), new_skill()
     lab.skills.attach(given, target=agent.name)
