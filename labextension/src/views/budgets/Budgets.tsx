@@ -43,13 +43,13 @@ function Page(props: { session: BudgetsSession; budgets: BudgetStatus[]; limits:
     );
   return (
     <div ref={element} className="timon-body" tabIndex={-1}>
-      <div className="timon-budgets">
+      <div className="timon-page timon-budgets">
         <Problem message={error && `These figures may be out of date. ${error}`}>
           <LinkButton onClick={() => watch.reset()}>Try again</LinkButton>
         </Problem>
         {missionId && <MissionBudget session={session} />}
         <section className="timon-form" aria-label="Budgets">
-          <div className="timon-budgets-head">
+          <div className="timon-section-head">
             <div>
               <h3>Budgets</h3>
               <p className="timon-hint">A budget warns at 80% of a limit, and stops agents at 100%.</p>
