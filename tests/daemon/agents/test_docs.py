@@ -92,3 +92,12 @@ def test_the_system_prompt_cannot_be_removed(lab, agent, folder):
     (folder / "system-prompt.md").unlink()
     with refused("invalid", "has no prompt"):
         agent.spawn("hello")
+
+
+def test_an_agent_whose_prompt_was_emptied_is_neither_copied_nor_exported(lab, agent):
+    Path(lab.agents.get(agent.name).folder, "system-prompt.md").write_text("\n")
+    with refused("invalid", "system-prompt.md is empty or missing"):
+        lab.agents.duplicate(agent.name, f"{agent.name}-copy")
+    with refused("invalid", "system-prompt.md is empty or missing"):
+        lab.agents.export([agent.name])
+    lab.agents.delete(agent.name)

@@ -21,6 +21,7 @@ WAY_OUT = r"[Aa] person can|Ask a person|[Aa]sk the user|Leave it out"
 # `x-me` calls: in accept-edits mode and the project `x-home`, with WebFetch denied, under `x-boss`. It leads
 # `x-mine`, `x-strong` (bypass), `x-trusted` (allowed Bash) and `x-gifted` (a skill that pre-approves tools).
 # It also leads `x-served`, which has an MCP server.
+# It also led `x-gone`, the lead of `x-other`, which is in the trash.
 # Each row: the operation, its arguments, whom or what the refusal names, and the rule that it gives.
 ATTEMPTS = [
     ("agent.update", {"name": "x-me", "permission_mode": "bypass"}, "x-me", ABOVE),
@@ -64,6 +65,8 @@ ATTEMPTS = [
         PRIVILEGE,
     ),
     ("agent.rename", {"name": "x-boss", "new_name": "x-new"}, "x-boss", LINES),
+    ("agent.rename", {"name": "x-strong", "new_name": "x-new"}, "x-strong", MODE),
+    ("agent.trash.restore", {"agent": "x-gone"}, "x-other", LINES),
     ("agent.delete", {"name": "x-boss"}, "x-boss", LINES),
     ("agent.delete", {"name": "x-strong"}, "x-strong", MODE),
     ("agent.trash.restore", {"agent": "x-deleted"}, "x-deleted", LINES),
@@ -147,20 +150,23 @@ def scene(server, lab, tmp_path_factory):
         | {"reports_to": "x-boss", "project": "x-home", **NO_CARDS},
         "x-mine": under,
         "x-served": under,
+        "x-gone": under,
         "x-strong": under | {"permission_mode": "bypass"},
         "x-trusted": under | {"allowed_tools": ["Bash"]},
         "x-gifted": under | {"skills": ["x-approving"]},
     }
     agents = {name: puppet_agent(lab, cwd, name, **settings) for name, settings in cast.items()}
     lab.agents.docs.put("x-strong", "rules.md", "Never deploy.")
-    lab.agents.delete("x-deleted")
     # Grants are held whether or not the server runs.
     lab.servers.add("x-tools", ["no-such-program"])
     for name in ("x-other", "x-served"):
         lab.servers.attach("x-tools", name)
+    lab.agents.update("x-other", reports_to="x-gone")
+    for name in ("x-deleted", "x-gone"):
+        lab.agents.delete(name)
     places = {"{cwd}": str(cwd), "{theirs}": agents["x-strong"].run("hello").mission_id}
     yield SimpleNamespace(call=AtWork(server, lab, agents["x-me"].spawn(HOLDING)), places=places)
-    for name in cast.keys() - {"x-deleted"}:
+    for name in cast.keys() - {"x-deleted", "x-gone"}:
         lab.agents.delete(name)
     lab.skills.detach("x-approving", scope="role", target="x-armed")
     for skill in ("x-approving", "x-plain", "x-own"):
@@ -200,6 +206,8 @@ def test_a_hand_set_list_decides_alone_and_is_not_passed_by_moving_agents(lab, s
         # x-other would come to orchestrate all who are below x-boss.
         with refused("forbidden", f"x-me may not make x-boss report to x-other: .*{LIST}"):
             scene.call("agent.update", name="x-boss", reports_to="x-other")
+        with refused("forbidden", "x-me may not delete x-boss: .*its own reporting line"):
+            scene.call("agent.delete", name="x-boss")
         assert scene.call("mission.spawn", agent="x-other", prompt="Go")["origin"] == "agent"
     finally:
         lab.agents.orchestration.reset("x-me")
@@ -207,6 +215,7 @@ def test_a_hand_set_list_decides_alone_and_is_not_passed_by_moving_agents(lab, s
 
 def test_an_orchestrator_hands_out_its_role_but_no_secret_that_it_lacks(lab, scene):
     lab.vault.put("X_RICH", "only-for-the-rich-project", project="x-rich")
+    lab.vault.put("X_RICH", "a-weaker-one-of-the-same-name", agent="x-me")
     lab.agents.update("x-me", role="orchestrator")
     try:
         moved = scene.call("agent.update", name="x-trusted", role="orchestrator", project="x-poor")
@@ -217,3 +226,29 @@ def test_an_orchestrator_hands_out_its_role_but_no_secret_that_it_lacks(lab, sce
         for name in ("x-me", "x-trusted"):
             lab.agents.update(name, role="", project="x-home")
         lab.vault.rm("X_RICH", project="x-rich")
+        lab.vault.rm("X_RICH", agent="x-me")
+
+
+def test_an_agent_copies_a_report_without_the_secret_that_it_has_of_its_own(lab, scene):
+    lab.vault.put("X_OWN", "only-for-the-report", agent="x-mine")
+    try:
+        scene.call("agent.duplicate", name="x-mine", new_name="x-copy")
+        assert [each.target for each in lab.vault.list() if each.name == "X_OWN"] == ["x-mine"]
+        lab.agents.delete("x-copy")
+    finally:
+        lab.vault.rm("X_OWN", agent="x-mine")
+
+
+def test_an_agent_does_not_leave_its_profile_for_the_users_own_sign_in(lab, scene):
+    lab.agents.update("x-me", profile="x-keyed")
+    try:
+        for change in ({"profile": ""}, {"backend": "claude"}):
+            with refused("forbidden", f"x-me may not leave x-me with no profile: .*{ABOVE}"):
+                scene.call("agent.update", name="x-me", **change)
+        with refused("forbidden", "x-me may not leave x-new with no profile"):
+            scene.call("agent.create", name="x-new", cwd=scene.places["{cwd}"], backend="claude")
+        made = scene.call("agent.create", name="x-heir", cwd=scene.places["{cwd}"], backend="demo")
+        lab.agents.delete("x-heir")
+        assert made["profile"] == "x-keyed"
+    finally:
+        lab.agents.update("x-me", backend="puppet")

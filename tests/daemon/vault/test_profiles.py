@@ -103,6 +103,9 @@ def test_an_account_sees_and_runs_on_only_the_profiles_given_to_it(tmp_path):
                 await operations.put(bo, "lent", accounts=["*"])
             with refused("not_found"):
                 await operations.remove(bo, "private")
+            for key in ("profile", "fallback_profile"):
+                with refused("not_found", "no profile named 'private'"):
+                    await agents.create(bo, "borrower", {}, {"cwd": str(tmp_path), key: "private"})
             with pytest.raises(Interrupted, match="not given to b"):
                 profiles.credential("private", "demo", None, "b")
         finally:

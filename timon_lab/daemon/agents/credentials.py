@@ -13,7 +13,7 @@ _SHAPES = {
     "an AWS key": r"A[KS]IA([A-Z0-9]{16})\b|(?i:aws_secret_access_key)\W{1,5}([A-Za-z0-9/+]{40})",
     "a Slack token": r"(?:xox[abeprs]|xapp)-(\d[\w-]{9,})",
     "a private key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-    r"(?=(?:[ \r]*\n|\\n)\s*[\w+/]{3}| ?[\w+/]{40})((?s:(?!-----).)*)(?:-----END [A-Z ]{0,40}-----)?",
+    r"(?=(?:[ \r]*\n|\\n)[\s>#]*[\w+/]{3}| ?[\w+/]{40})((?s:(?!-----).)*)(?:-----END [A-Z ]{0,40}-----)?",
 }
 _PATTERNS = {kind: re.compile(rf"(?<![A-Za-z0-9])(?:{shape})", re.ASCII) for kind, shape in _SHAPES.items()}
 _PLACEHOLDER = re.compile(

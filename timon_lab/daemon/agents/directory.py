@@ -44,8 +44,8 @@ class Agents:
         self._ids: dict[str, str] = {}
         self.changing = asyncio.Lock()
         self.belongings: list[Belongings] = []
-        self.checks: list[Callable[[dict[str, Any]], dict[str, Any]]] = []
-        """From the nouns above: each takes changed settings, and returns them checked."""
+        self.checks: list[Callable[[Principal, dict[str, Any]], dict[str, Any]]] = []
+        """From the nouns above: each takes the caller and changed settings, and returns them checked."""
         self.grants: Grants = lambda _: set()
         self.highest_mode: Callable[[str], PermissionMode | None] = lambda _: None
         """Of a mission, by its ID."""
@@ -63,6 +63,15 @@ class Agents:
 
     def chart(self) -> dict[str, Agent]:
         return {agent.name: agent for agent in self.all()}
+
+    def chart_with(self, lead_id: str, name: str) -> dict[str, Agent]:
+        """With the lines to a deleted agent as they would be if it came back under this name."""
+        return {
+            each.name: each.model_copy(update={"reports_to": name})
+            if self._stored[each.id].reports_to == lead_id
+            else each
+            for each in self.all()
+        }
 
     def name_of(self, agent_id: str | None) -> str | None:
         """None for one that was deleted."""
@@ -146,7 +155,7 @@ class Agents:
         async with self.changing:
             self.require_free(name)
             agent_id = new_id()
-            settings = self.checked(name, {"backend": self.backends.default_name(), **settings})
+            settings = self.checked(caller, name, {"backend": self.backends.default_name(), **settings})
             own = {"id": agent_id, "name": name, "owner": caller.account, "created_at": now()}
             agent = Agent(**own, folder=str(self.free_folder(name, agent_id)), **self._by_id(settings))
             self._require_may_save(caller, None, self.shown(agent))
@@ -165,7 +174,7 @@ class Agents:
         async with self.changing:
             before = self.named(name)
             self.require_outranks(caller, before, "change")
-            changes = self.checked(before.name, settings)
+            changes = self.checked(caller, before.name, settings)
             if changes.get("backend", before.backend) != before.backend:
                 # One CLI's model names mean nothing to another.
                 changes = {"model": None, "thinking": None, **changes}
@@ -177,6 +186,7 @@ class Agents:
 
     async def rename(self, caller: Principal, agent: Agent, name: str) -> Agent:
         async with self.changing:
+            self.require_outranks(caller, self.with_id(agent.id), "rename")
             self.require_free(name)
             stored = self._stored[self.with_id(agent.id).id]
             return await self.keep(caller, stored.model_copy(update={"name": name}), "renamed")
@@ -214,7 +224,7 @@ class Agents:
         in_use = folder.exists() or any(each.folder == str(folder) for each in self._stored.values())
         return folder.with_name(f"{name}-{agent_id}") if in_use else folder
 
-    def checked(self, name: str, settings: dict[str, Any]) -> dict[str, Any]:
+    def checked(self, caller: Principal, name: str, settings: dict[str, Any]) -> dict[str, Any]:
         checked = tidied(settings, self.backends)
         if checked.get("reports_to"):
             lead = self.named(checked["reports_to"])
@@ -223,7 +233,7 @@ class Agents:
                     "invalid", f"{name} cannot report to {lead.name}: the line would lead back to {name}."
                 )
         for check in self.checks:
-            checked = check(checked)
+            checked = check(caller, checked)
         return checked
 
     def _by_id(self, settings: dict[str, Any]) -> dict[str, Any]:

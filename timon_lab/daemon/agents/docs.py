@@ -70,9 +70,14 @@ class DocFolder:
         return Doc(**dict(_describe(path)), text=read_doc(path))
 
     def texts(self) -> dict[str, str]:
-        """By name, without files that were left empty."""
-        texts = {path.name: self.get(path.name).text for path in self._paths()}
-        return {name: text for name, text in texts.items() if text.strip()}
+        """For a copy or an export, which would not run without a prompt. Empty files are left out."""
+        docs = [self.get(path.name) for path in self._paths()]
+        texts = {doc.name: doc.text for doc in docs if doc.text.strip()}
+        if SYSTEM_PROMPT not in map(str.lower, texts):
+            raise TimonError(
+                "invalid", f"{self._folder / SYSTEM_PROMPT} is empty or missing. Write it first."
+            )
+        return texts
 
     def find(self, name: str) -> Doc | None:
         """None if it is missing, or is no text that Timon can read."""

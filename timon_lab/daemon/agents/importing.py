@@ -142,7 +142,7 @@ class Import:
             if settings[key] and not self._is_profile(settings[key]):
                 arrival.notes.append(f"There is no profile {settings[key]} here, so its {key} is cleared.")
                 settings[key] = None
-        arrival.settings = self._agents.checked(entry.name, settings)
+        arrival.settings = self._agents.checked(self._caller, entry.name, settings)
         require_privilege(self._caller, entry.name, present, entry)
         if entry.permission_mode == "bypass":
             arrival.notes.append("It runs in bypass mode: nothing that it does needs approval.")
@@ -151,7 +151,7 @@ class Import:
 
     def _is_profile(self, name: str) -> bool:
         try:
-            self._agents.checked("", {"profile": name})
+            self._agents.checked(self._caller, "", {"profile": name})
         except TimonError:
             return False
         return True

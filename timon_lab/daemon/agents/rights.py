@@ -71,11 +71,23 @@ class Actor:
                 f"{target.permission_mode} where {self.agent.name} runs in {self.mode}. {BY_A_PERSON}",
             )
 
+    def require_may_move_reports(self, chart: Chart, lead: str, doing: str) -> None:
+        """A lead that goes to the trash, or comes back, changes the lines of all who are below it."""
+        me = self.agent.name
+        if chart[me].reports_to == lead:
+            raise self.refuse(
+                f"{doing} {lead}", f"an agent does not change its own reporting line. {BY_A_PERSON}"
+            )
+        for other in sorted(reports_of(chart, lead) - orchestrated(self.chart, me)):
+            why = objection(self.chart, me, other)
+            raise self.refuse(f"{doing} {lead}, which would move {other}", why or "")
+
     def bequest(self, defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
         """The settings of an agent that this one creates, which starts inside its maker's limits."""
         mine, scope = self.agent, min(self.agent.memory_scope, "agent", key=MEMORY_SCOPES.index)
         settings = {"reports_to": mine.name, "project": mine.project, "memory_scope": scope}
-        if not {"backend", "profile"} & {*defaults, *given}:
+        chosen = defaults | given
+        if "profile" not in chosen and _same(chosen.get("backend", mine.backend), mine.backend):
             settings |= {"backend": mine.backend, "profile": mine.profile}
         settings |= {key: value for key, value in defaults.items() if key != "allowed_tools"}
         mode = capped(capped(defaults.get("permission_mode", "ask"), self.mode), "accept-edits")
@@ -146,6 +158,9 @@ class Actor:
         for profile in {after.profile, after.fallback_profile} - {None, was.profile, was.fallback_profile}:
             if profile not in (mine.profile, mine.fallback_profile):
                 yield f"give {name} the profile {profile}", self._above("does not have that profile's key")
+        # With no profile, it would have the default profile's key, or the user's own sign-in.
+        if mine.profile and was.profile and not after.profile:
+            yield f"leave {name} with no profile", self._above(f"signs in only as {mine.profile}")
         if after.backend not in (was.backend, mine.backend) and not self.is_builtin(after.backend):
             yield f"give {name} the backend {after.backend}", self._above(f"runs on {mine.backend}")
         # A project has secrets and a budget.

@@ -25,7 +25,7 @@ def checked_defaults(
         defaults["backend"] = None
     if before and before.backend and defaults.get("backend", before.backend) != before.backend:
         defaults = {"model": None, "thinking": None, **defaults}
-    defaults = agents.checked("", defaults)
+    defaults = agents.checked(caller, "", defaults)
     require_privilege(caller, f"the role {role}", before, RoleDefaults(**defaults))
     return defaults
 

@@ -71,6 +71,8 @@ class Trash:
                 raise TimonError(
                     "forbidden", f"{agent.name} may not delete itself. Its lead or a person can."
                 )
+            if actor := self._agents.actor(caller):
+                actor.require_may_move_reports(actor.chart, agent.name, "delete")
             await self._agents.docs.look(agent)
 
             def write(connection: Connection) -> None:
@@ -98,6 +100,7 @@ class Trash:
             agents.require_free(name)
             if actor := agents.actor(caller):
                 actor.require_outranks(agents.shown(stored).model_copy(update={"name": name}), "restore")
+                actor.require_may_move_reports(agents.chart_with(stored.id, name), name, "restore")
             place, folder = self._place(stored), Path(stored.folder)
             # After a crash its folder may never have left.
             if place.exists() or any(each.folder == stored.folder for each in agents.all()):

@@ -8,6 +8,7 @@ from timon_lab.daemon.backends.contract import Interrupted
 from timon_lab.daemon.backends.credentials import Credential
 from timon_lab.daemon.backends.registry import Backends
 from timon_lab.daemon.core.events import EventStream
+from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.store.database import Connection, Store, insert
 from timon_lab.daemon.vault.safe import Vault
 from timon_lab.home import Home
@@ -132,12 +133,10 @@ class Profiles:
         self.all, self._replaced = profiles, replaced
         self._events.publish(ChangedEvent(topic="profiles"))
 
-    def _checked(self, changes: dict[str, Any]) -> dict[str, Any]:
+    def _checked(self, caller: Principal, changes: dict[str, Any]) -> dict[str, Any]:
         """Naming a profile drops the agent's own model, and naming only a backend drops its profile."""
-        names = {key: changes[key].lower() for key in ("profile", "fallback_profile") if changes.get(key)}
-        for name in names.values():
-            if name not in self.all:
-                raise no_profile(name)
+        keys = [key for key in ("profile", "fallback_profile") if changes.get(key)]
+        names = {key: self.named(changes[key], caller.account).name for key in keys}
         if "profile" in names:
             backend = self.all[names["profile"]].backend
             return {"model": None, "thinking": None, **changes, **names, "backend": backend}

@@ -34,7 +34,7 @@ def _give_skills(
 
 
 def _grants(around: Surroundings, agent: Agent) -> set[str]:
-    entries = around.skills.shelf.entries
+    entries, project = around.skills.shelf.entries, (agent.project or "").lower()
     approving = [
         skill
         for skill, ruling in around.skills.rulings(agent).items()
@@ -43,7 +43,8 @@ def _grants(around: Surroundings, agent: Agent) -> set[str]:
     return {
         *(f"the skill {skill}, which pre-approves tools" for skill in approving),
         *around.tool_servers.held(agent.id),
-        *(f"the secret {name}" for name in around.vault.environment(agent)),
+        # Everyone's are no grant, and an agent's own never pass to another.
+        *(f"the secret {name} of the project {project}" for name in around.vault.of_project(project)),
     }
 
 
