@@ -4,6 +4,7 @@ import { LinkButton } from '../common/buttons';
 import { SelectField, TextField } from '../common/Field';
 import { useLacking } from '../common/rights';
 import { Prose } from '../common/states';
+import { projectNames } from '../organisation/projectNames';
 import type { PageTarget } from '../page';
 import { attempt, useCatalogue, useServices } from '../services';
 import { MODES } from './modes';
@@ -75,9 +76,10 @@ export function RoleAndProjectFields(tab: TabProps) {
   const { host } = useServices();
   const { roles, projects, agents } = useCatalogue();
   const { role, project } = tab.settings;
-  const options = (names: (string | null)[]) =>
-    [...new Set(['', ...names.filter(name => name !== null)])].map(name => ({
-      value: name,
+  // The chosen one keeps the agent's own spelling.
+  const options = (names: string[], chosen: string) =>
+    ['', ...names].map(name => ({
+      value: name.toLowerCase() === chosen.toLowerCase() ? chosen : name,
       label: name || 'None'
     }));
   const manage = (label: string, target: PageTarget) =>
@@ -89,7 +91,10 @@ export function RoleAndProjectFields(tab: TabProps) {
     <>
       <SelectField
         label="Role"
-        options={options(roles.map(each => each.name))}
+        options={options(
+          roles.map(each => each.name),
+          role
+        )}
         hint={
           <>
             {known?.description} {manage('Manage roles', known ? { role: known.name } : {})}
@@ -99,8 +104,7 @@ export function RoleAndProjectFields(tab: TabProps) {
       />
       <SelectField
         label="Project"
-        // An agent's project may be a mere label, with no record.
-        options={options([...projects.map(each => each.name), ...agents.map(each => each.project)])}
+        options={options(projectNames(projects, agents), project)}
         hint={
           recorded
             ? manage('Manage projects', { project: recorded.name })

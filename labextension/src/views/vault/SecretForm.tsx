@@ -5,6 +5,7 @@ import type { Secret } from '../../api/generated';
 import { CheckField, SelectField, TextField } from '../common/Field';
 import { useLive } from '../common/hooks';
 import { useUnsavedChanges } from '../common/unsaved';
+import { projectNames } from '../organisation/projectNames';
 import type { PageProps } from '../page';
 import { useCatalogue, useServices } from '../services';
 import { audienceOf, scopeOf } from './useVault';
@@ -57,10 +58,7 @@ export function SecretForm({ saved, secrets, onTarget }: SecretFormProps) {
     flushSync(() => setValue(''));
     onTarget({});
   };
-  const choices =
-    scope === 'agent'
-      ? agents.map(each => each.name)
-      : [...projects.map(each => each.name), ...agents.flatMap(each => each.project ?? [])];
+  const choices = scope === 'agent' ? agents.map(each => each.name) : projectNames(projects, agents);
   return (
     <VaultForm
       title={saved?.name ?? 'New secret'}
@@ -102,7 +100,7 @@ export function SecretForm({ saved, secrets, onTarget }: SecretFormProps) {
           {scope !== 'all' && (
             <SelectField
               label={scope === 'agent' ? 'Agent' : 'Project'}
-              options={['', ...new Set(choices)].map(each => ({ value: each, label: each || 'Choose…' }))}
+              options={['', ...choices].map(each => ({ value: each, label: each || 'Choose…' }))}
               hint={choices.length === 0 && 'There is no project yet.'}
               value={draft.target}
               onChange={target => setDraft({ ...draft, target })}
