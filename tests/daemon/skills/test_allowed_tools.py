@@ -108,6 +108,7 @@ def test_a_prefix_never_covers_a_chained_piped_or_substituted_command(prefix, ot
         ('allowed-tools: "Bash" (only git)', [], True),
         ("allowed-tools:\n  - Read: the docs, and never Bash", [], True),
         ("allowed-tools: Read\nnot for: Bash", ["Read"], False),
+        ("allowed-tools: Read\nIt never uses Bash", [], True),
         ("metadata:\n  allowed-tools: Bash", [], False),
     ],
 )

@@ -13,6 +13,8 @@ from .header import Field
 KEYS = ("allowed-tools", "allowed_tools")
 LOOKALIKES = ("allowedtools", "tools")
 NOTHING = {"-", "~", "null", "none", "(none)"}
+# In "anything but Bash", the word Bash is no grant.
+NEGATIONS = {"but", "except", "never", "no", "not", "without"}
 MOST_ENTRIES = 200
 MOST_CHARACTERS = 50_000
 # A pattern stays with its tool across a space: `Bash (ls)` must not grant all of Bash.
@@ -62,7 +64,8 @@ def split_entries(value: str) -> list[str]:
     if len(value) > MOST_CHARACTERS:
         raise ValueError(f"it has over {MOST_CHARACTERS:,} characters")
     entries = [entry for entry in _entries(value) if entry.lower() not in NOTHING]
-    if odd := next((entry for entry in entries if entry.startswith("(") or entry.endswith(":")), None):
+    remarks = (each for each in entries if each[0] == "(" or each[-1] == ":" or each.lower() in NEGATIONS)
+    if odd := next(remarks, None):
         raise ValueError(f"`{one_line(odd, 80)}` is a remark or a setting, and it takes only a list of tools")
     return entries
 
