@@ -1,3 +1,5 @@
+import process from "node:process";
+
 // opencode asks about the programs in a command, so it would run `> file` or `cd . > file` unasked.
 // A leading `:` is a program that does nothing, and makes it ask.
 const PREFIX = ": ; ";
