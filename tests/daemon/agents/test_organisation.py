@@ -45,6 +45,7 @@ def test_a_new_agent_takes_what_it_is_not_given_from_its_project_then_its_role(l
     assert made("a") == ("demo", "big", "plan", ["Bash"])
     assert made("b", project=project) == ("demo", "small", "plan", ["Bash"])
     assert made("c", backend="claude", permission_mode="ask", denied_tools=[]) == ("claude", None, "ask", [])
+    assert lab.roles.put(role, permission_mode="").permission_mode is None
     lab.roles.delete(role)
     lab.projects.delete(project)
     labelled = lab.agents.get(unique("b"))

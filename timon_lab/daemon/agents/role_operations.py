@@ -1,4 +1,4 @@
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
@@ -21,8 +21,7 @@ def checked_defaults(
 ) -> dict[str, Any]:
     """As an agent's own settings are checked. An empty string clears one."""
     defaults = {name: value for name, value in given.items() if name in RoleDefaults.model_fields}
-    if defaults.get("backend") == "":
-        defaults["backend"] = None
+    defaults |= {name: None for name in ("backend", "permission_mode") if defaults.get(name) == ""}
     if before and before.backend and defaults.get("backend", before.backend) != before.backend:
         defaults = {"model": None, "thinking": None, **defaults}
     defaults = agents.checked(caller, "", defaults)
@@ -58,7 +57,7 @@ class RoleOperations:
         model: Label | None = None,
         thinking: Label | None = None,
         profile: Label | None = None,
-        permission_mode: PermissionMode | None = None,
+        permission_mode: Literal[PermissionMode, ""] | None = None,
         allowed_tools: list[str] | None = None,
         denied_tools: list[str] | None = None,
     ) -> Role:

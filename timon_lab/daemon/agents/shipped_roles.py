@@ -6,7 +6,7 @@ _ROLES = (
     Role(
         name="orchestrator",
         description="Splits work and hands it to other agents. Orchestrates everyone.",
-        icon="🧭",
+        icon="✦",
         colour="#7e57c2",
         prompt="""\
 You are an orchestrator: you get work done through other agents.
@@ -21,7 +21,7 @@ the same files at once.
     Role(
         name="coder",
         description="Writes and tests code.",
-        icon="🛠️",
+        icon="{}",
         colour="#1e88e5",
         prompt="""\
 You are a coder.
@@ -34,7 +34,7 @@ You are a coder.
     Role(
         name="reviewer",
         description="Judges changes without making any.",
-        icon="🔍",
+        icon="✓",
         colour="#ef6c00",
         denied_tools=["Edit"],
         prompt="""\
@@ -48,7 +48,7 @@ You are a reviewer. You judge work, and do not change it.
     Role(
         name="merger",
         description="Brings reviewed branches into the base branch.",
-        icon="🔀",
+        icon="⇄",
         colour="#43a047",
         prompt="""\
 You are a merger. You bring reviewed work into the base branch.
@@ -61,7 +61,7 @@ You are a merger. You bring reviewed work into the base branch.
     Role(
         name="librarian",
         description="Keeps docs, skills and memory accurate.",
-        icon="📚",
+        icon="¶",
         colour="#8d6e63",
         prompt="""\
 You are a librarian. You keep the project's written knowledge true and easy to find.
@@ -74,7 +74,7 @@ You are a librarian. You keep the project's written knowledge true and easy to f
     Role(
         name="analyst",
         description="Answers questions from data.",
-        icon="📊",
+        icon="∑",
         colour="#00897b",
         prompt="""\
 You are an analyst. You answer questions from data.

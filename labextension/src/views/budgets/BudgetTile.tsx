@@ -1,5 +1,6 @@
 import { keyOf } from '../../api/budgets';
 import type { BudgetStatus } from '../../api/generated';
+import { AgentName } from '../common/Avatar';
 import { IconButton } from '../common/buttons';
 import { capitalised } from '../common/format';
 import { attempt, useServices, useStore } from '../services';
@@ -26,7 +27,8 @@ export function BudgetTile({ session, budget }: { session: BudgetsSession; budge
       <div className="timon-budget-head">
         <div className="timon-spacer">
           <span>
-            <strong>{whose}</strong> <span className="timon-hint">{kind}</span>
+            <strong>{budget.scope === 'agent' ? <AgentName name={whose} /> : whose}</strong>{' '}
+            <span className="timon-hint">{kind}</span>
           </span>
           {counts && (
             <span className="timon-badge" data-budget={budget.state}>

@@ -1,6 +1,7 @@
 import { useCallback, useDeferredValue, useState } from 'react';
 
 import type { MemoryEntry } from '../../api/generated';
+import { AgentName } from '../common/Avatar';
 import { Button, IconButton, LinkButton } from '../common/buttons';
 import { SelectField, TextField } from '../common/Field';
 import { age } from '../common/format';
@@ -95,7 +96,9 @@ function Entry({ entry, now, lacking }: { entry: MemoryEntry; now: number; lacki
         <span className="timon-badge" data-kind={entry.kind}>
           {entry.kind}
         </span>
-        <strong className="timon-ellipsis">{agent}</strong>
+        <strong className="timon-ellipsis">
+          <AgentName name={agent} />
+        </strong>
         <span className="timon-hint" title={new Date(entry.recorded_at).toLocaleString()}>
           {[age(entry.recorded_at, now), REACH[entry.scope]].filter(Boolean).join(' · ')}
         </span>

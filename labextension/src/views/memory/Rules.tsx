@@ -1,6 +1,7 @@
 import { useCallback, useState } from 'react';
 
 import type { Agent, MemoryRule } from '../../api/generated';
+import { AgentName } from '../common/Avatar';
 import { Button, Icon, IconButton } from '../common/buttons';
 import { counted } from '../common/format';
 import { useLive } from '../common/hooks';
@@ -80,7 +81,9 @@ function Rule({ rule, lacking }: { rule: MemoryRule; lacking?: string }) {
         <>
           <div className="timon-memory-head">
             <span className="timon-badge">{scope}</span>
-            <strong className="timon-ellipsis">{target}</strong>
+            <strong className="timon-ellipsis">
+              {scope === 'agent' ? <AgentName name={target} /> : target}
+            </strong>
             <span className="timon-hint">about {counted(rule.tokens, 'token')}</span>
             <span className="timon-spacer" />
             <IconButton

@@ -20,10 +20,7 @@ export function RoleForm({ role, onTarget }: { role?: Role } & Pick<PageProps, '
   const save = async () => {
     if (!role && named(catalogue.get().roles, values.name.trim()))
       throw new Error(`A role named ${values.name} exists. Choose another name.`);
-    const { permission_mode: mode, ...changes } = asArguments(form.changes);
-    // With no default a new agent asks.
-    const permission_mode = mode === '' ? 'ask' : mode;
-    const saved = await client.call('role.put', { ...changes, permission_mode, name: values.name });
+    const saved = await client.call('role.put', { ...asArguments(form.changes), name: values.name });
     await catalogue.refresh();
     form.settle();
     return role ? undefined : { role: saved.name };
@@ -53,7 +50,7 @@ export function RoleForm({ role, onTarget }: { role?: Role } & Pick<PageProps, '
       <TextField label="Description" placeholder="Optional" {...bound('description')} />
       <div className="timon-picture timon-role-look">
         <Face {...values} />
-        <TextField label="Icon" placeholder="An emoji" {...bound('icon')} />
+        <TextField label="Icon" placeholder="An emoji or a letter" {...bound('icon')} />
         <Field label="Colour">
           {control => (
             <input

@@ -40,8 +40,8 @@ export function Attachments({ skill: { id } }: { skill: Skill }) {
       <div>
         <h4>Attachments</h4>
         <p className="timon-hint">
-          Catalogue puts one line in the prompt, and import the whole skill. The narrowest attachment decides.
-          A change is saved at once, and applies to new missions.
+          Catalogue puts one line in the prompt; Import pastes the whole skill. The narrowest attachment
+          decides. A change is saved at once, and applies to new missions.
         </p>
       </div>
       {!value && !error && <Loading />}

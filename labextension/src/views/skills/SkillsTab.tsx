@@ -133,7 +133,7 @@ function OwnSkills({ context, plan }: { context: RowContext; plan: SkillPlan }) 
         {context.lacking ??
           (context.pasted
             ? 'Every skill is pasted whole, so the mode is locked. Your choice of mode is kept.'
-            : 'Catalogue puts one line in the prompt, and import the whole skill.')}
+            : 'Catalogue puts one line in the prompt; Import pastes the whole skill.')}
       </p>
       {home.length >= SEARCHED_FROM && (
         <input
