@@ -10,7 +10,7 @@ import pytest
 from tests.daemon.store.test_database import with_store
 from tests.server.test_mcp import token_of
 from tests.support.errors import refused
-from tests.support.puppets import shell, steps
+from tests.support.puppets import call, shell, steps
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.store import export
 from timon_lab.daemon.store.history import HistoryOperations, QueryLimits
@@ -46,15 +46,19 @@ def after_each_view(monkeypatch, action):
 
 
 def test_each_view_is_written_with_its_rows_types_and_comments(lab, agent, tmp_path, monkeypatch):
-    mission = agent.run(steps({"say": "é\n"}, shell("make")), on_request=lambda _: "allow").mission_id
+    lab.skills.create("exported")
+    lab.skills.attach("exported", scope="agent", target=agent.name)
+    agent.run(
+        steps({"say": "é\n"}, shell("make"), call("skill_get", id="exported")), on_request=lambda _: "allow"
+    )
+    lab.skills.delete("exported")
     monkeypatch.chdir(tmp_path)
     for view, written in zip(VIEWS, lab.history.export("new/out"), strict=True):
         assert written.path == str(tmp_path / f"new/out/{view.name}.parquet")
         table = pyarrow.parquet.read_table(written.path)
-        key = "id" if view.name == "missions" else "mission_id"
-        order = "seq" if "seq" in table.column_names else key
-        live = lab.history.arrow(f"from {view.name} where {key} = ? order by {order}", [mission])
-        own = table.filter(pyarrow.compute.field(key) == mission).sort_by(order)
+        order = next(name for name in ("seq", "number", "agent") if name in table.column_names)
+        live = lab.history.arrow(f"from {view.name} where agent = ? order by {order}", [agent.name])
+        own = table.filter(pyarrow.compute.field("agent") == agent.name).sort_by(order)
         assert own.num_rows > 0 and table.num_rows == written.rows
         assert own.equals(pyarrow.ipc.open_stream(live).read_all())
         assert [field.metadata[b"comment"].decode() for field in table.schema] == [
