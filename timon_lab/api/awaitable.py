@@ -3,14 +3,25 @@
 # fmt: off
 # ruff: noqa: E501, I001
 import builtins
+from base64 import b64encode
 from typing import Any, Literal
 
 from timon_lab.model.base import Records
+from timon_lab.model.agent_history import DocVersion
+from timon_lab.model.agent_history import DocVersionText
+from timon_lab.model.agent_history import SettingsVersion
 from timon_lab.model.agents import Agent
+from timon_lab.model.agents import AgentExport
 from timon_lab.model.agents import Doc
 from timon_lab.model.agents import DocInfo
 from timon_lab.model.agents import FileMatch
+from timon_lab.model.agents import ImportedAgent
 from timon_lab.model.agents import NameCheck
+from timon_lab.model.agents import Orchestration
+from timon_lab.model.agents import Portrait
+from timon_lab.model.agents import References
+from timon_lab.model.agents import TrashSettings
+from timon_lab.model.agents import TrashedAgent
 from timon_lab.model.backends import Backend
 from timon_lab.model.backends import Check
 from timon_lab.model.backends import Model
@@ -23,6 +34,11 @@ from timon_lab.model.functions import CallResult
 from timon_lab.model.functions import Calls
 from timon_lab.model.functions import Offer
 from timon_lab.model.functions import Upload
+from timon_lab.model.manual import ManualHit
+from timon_lab.model.manual import ManualPage
+from timon_lab.model.memory import Digest
+from timon_lab.model.memory import MemoryEntry
+from timon_lab.model.memory import MemoryRule
 from timon_lab.model.missions import Attachment
 from timon_lab.model.missions import Mission
 from timon_lab.model.missions import Prompt
@@ -39,11 +55,42 @@ from timon_lab.model.notebooks import Order
 from timon_lab.model.notebooks import PageState
 from timon_lab.model.notebooks import PageWork
 from timon_lab.model.notebooks import Report
+from timon_lab.model.organisation import Project
+from timon_lab.model.organisation import Role
+from timon_lab.model.organisation import RoleDefaults
+from timon_lab.model.profiles import Profile
+from timon_lab.model.profiles import Resolution
+from timon_lab.model.prompt import Injection
+from timon_lab.model.prompt import InjectionChange
+from timon_lab.model.prompt import InjectionSource
+from timon_lab.model.prompt import Instructions
+from timon_lab.model.prompt import PromptStatus
+from timon_lab.model.reads import SkillRead
+from timon_lab.model.reads import SkillStat
+from timon_lab.model.reads import TrialOutcome
+from timon_lab.model.reads import TrialPlan
 from timon_lab.model.reports import MissionExport
 from timon_lab.model.reports import MissionFacets
 from timon_lab.model.reports import MissionSummary
 from timon_lab.model.requests import Permission
 from timon_lab.model.requests import Request
+from timon_lab.model.servers import GrantTemplate
+from timon_lab.model.servers import McpServer
+from timon_lab.model.servers import OutsideServer
+from timon_lab.model.servers import ServerAttachment
+from timon_lab.model.servers import ServerGrant
+from timon_lab.model.servers import ServerTool
+from timon_lab.model.servers import SignIn
+from timon_lab.model.skills import ImportedSkill
+from timon_lab.model.skills import OutsideSkill
+from timon_lab.model.skills import ResolvedSkill
+from timon_lab.model.skills import Skill
+from timon_lab.model.skills import SkillAttachment
+from timon_lab.model.skills import SkillExport
+from timon_lab.model.skills import SkillFile
+from timon_lab.model.skills import SkillFinding
+from timon_lab.model.skills import SkillPlan
+from timon_lab.model.skills import SkillRecipient
 from timon_lab.model.system import DaemonStatus
 from timon_lab.model.system import ExportedView
 from timon_lab.model.system import Identity
@@ -52,8 +99,288 @@ from timon_lab.model.system import McpToken
 from timon_lab.model.system import Table
 from timon_lab.model.tools import ToolCall
 from timon_lab.model.transcript import Transcript
+from timon_lab.model.vault import Secret
 
 from .wire import AsyncCall, Folder, absolute, many, one
+
+
+class AsyncVaultApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def put(self, name: str, value: str, *, project: str | None = None, agent: str | None = None, variable: bool | None = None) -> Secret:
+        """Store a secret for everyone, one project or one agent, or replace its value.
+
+        Missions in its scope get it as the environment variable `name`, from their next turn. Switch
+        `variable` off for a key that only a profile, a gateway or an MCP server should use. The value is
+        never shown again, and reads as *** wherever it turns up. Giving *** keeps the stored one."""
+        return one(Secret, await self._call('vault.put', {'name': name, 'value': value, 'project': project, 'agent': agent, 'variable': variable}))
+
+    async def list(self) -> Records[Secret]:
+        """List the stored secrets and whom each is for, without their values."""
+        return many(Secret, await self._call('vault.list', {}))
+
+    async def rm(self, name: str, *, project: str | None = None, agent: str | None = None) -> None:
+        """Remove a secret: everyone's, or that of one project or agent."""
+        await self._call('vault.rm', {'name': name, 'project': project, 'agent': agent})
+
+
+class AsyncSkillsAttachmentsApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def list(self, id: str | None = None, *, scope: Literal['all', 'project', 'role', 'agent'] | None = None, target: str | None = None) -> Records[SkillAttachment]:
+        """List the attachments and exclusions: all, or those of one skill, scope or target."""
+        return many(SkillAttachment, await self._call('skill.attachment.list', {'id': id, 'scope': scope, 'target': target}))
+
+
+class AsyncSkillsApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+        self.attachments = AsyncSkillsAttachmentsApi(call)
+
+    async def list(self, query: str = '') -> Records[Skill]:
+        """List the skills, or those with `query` in their ID or description."""
+        return many(Skill, await self._call('skill.list', {'query': query}))
+
+    async def refresh(self) -> None:
+        """Look for skills that were changed on disk, and tell the open pages."""
+        await self._call('skill.refresh', {})
+
+    async def get(self, id: str, *, file: str | None = None) -> SkillFile:
+        """Read a skill's instructions and list its other files, or read one of those by `file`."""
+        return one(SkillFile, await self._call('skill.get', {'id': id, 'file': file}))
+
+    async def create(self, id: str, *, description: str = '') -> Skill:
+        """Start a skill from a template. Its description tells agents when to read it."""
+        return one(Skill, await self._call('skill.create', {'id': id, 'description': description}))
+
+    async def put(self, id: str, text: str, *, name: str | None = None, revision: str | None = None) -> Skill:
+        """Create or replace a skill's SKILL.md, or its other file `name`. New missions get the new text.
+
+        With the `revision` that `skill.get` gave, it is refused if the file has changed since."""
+        return one(Skill, await self._call('skill.put', {'id': id, 'text': text, 'name': name, 'revision': revision}))
+
+    async def delete(self, id: str) -> None:
+        """Delete a skill and its attachments. Its folder moves to trash/skills/ in the Timon home."""
+        await self._call('skill.delete', {'id': id})
+
+    async def lint(self, id: str | None = None) -> Records[SkillFinding]:
+        """Report departures from the Agent Skills standard, and weak or overlapping descriptions."""
+        return many(SkillFinding, await self._call('skill.lint', {'id': id}))
+
+    async def attach(self, id: str, *, scope: Literal['all', 'project', 'role', 'agent'] = 'agent', target: str | None = None, mode: Literal['catalogue', 'import', 'exclude'] | None = None, exclude: bool = False) -> SkillAttachment:
+        """Give a skill to all agents, or to the project, role or agent that `target` names.
+
+        The mode `catalogue` (the default) puts one line in the prompt, `import` the whole skill, and
+        `exclude` keeps it away. The narrowest scope decides. It applies to new missions."""
+        return one(SkillAttachment, await self._call('skill.attach', {'id': id, 'scope': scope, 'target': target, 'mode': mode, 'exclude': exclude}))
+
+    async def detach(self, id: str, *, scope: Literal['all', 'project', 'role', 'agent'] = 'agent', target: str | None = None) -> None:
+        """Remove an attachment or an exclusion. The next wider one then decides."""
+        await self._call('skill.detach', {'id': id, 'scope': scope, 'target': target})
+
+    async def choose(self, agent: str, *, skills: builtins.dict[str, Literal['catalogue', 'import'] | None]) -> Records[SkillAttachment]:
+        """Attach several skills to an agent, each in its mode, and detach those with none.
+
+        The agent's exclusions stay, and cancel a skill that is chosen here."""
+        return many(SkillAttachment, await self._call('skill.choose', {'agent': agent, 'skills': skills}))
+
+    async def resolve(self, agent: str, *, everything: bool = False) -> Records[ResolvedSkill]:
+        """Show the skills that an agent receives, each with the attachment that decided.
+
+        `everything` adds those that are excluded, missing or unreadable, and the system skills."""
+        return many(ResolvedSkill, await self._call('skill.resolve', {'agent': agent, 'everything': everything}))
+
+    async def recipients(self, id: str) -> Records[SkillRecipient]:
+        """List the agents that receive a skill or are excluded from it, with the attachment that decided."""
+        return many(SkillRecipient, await self._call('skill.recipients', {'id': id}))
+
+    async def plan(self, agent: str | None = None, *, backend: str | None = None, profile: str | None = None, project: str | None = None, role: str | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, denied_tools: builtins.list[str] | None = None, skills: builtins.dict[str, Literal['catalogue', 'import'] | None] | None = None) -> SkillPlan:
+        """Weigh the skills that an agent, or a new one, would receive with these changes.
+
+        Tokens are estimates, and nothing is saved. `skills` is as for `skill.choose`."""
+        return one(SkillPlan, await self._call('skill.plan', {'agent': agent, 'backend': backend, 'profile': profile, 'project': project, 'role': role, 'skill_delivery': skill_delivery, 'denied_tools': denied_tools, 'skills': skills}))
+
+    async def discover(self) -> Records[OutsideSkill]:
+        """List Claude Code's own skills, commands and plugin skills on this machine.
+
+        Missions do not have them. Give one's path to `skill.import` to copy it."""
+        return many(OutsideSkill, await self._call('skill.discover', {}))
+
+    async def import_(self, path: Folder | None = None, *, id: str | None = None, document: str | None = None) -> ImportedSkill:
+        """Copy a skill in, from its folder, a Markdown file or an exported file; or from that file's text.
+
+        Links, hidden files, hooks and MCP servers are left out. It may have 200 files and 10 MB."""
+        return one(ImportedSkill, await self._call('skill.import', {'path': absolute(path), 'id': id, 'document': document}))
+
+    async def export(self, id: str) -> SkillExport:
+        """Write a skill and its files as one JSON document for `skill.import`. Secrets are masked."""
+        return one(SkillExport, await self._call('skill.export', {'id': id}))
+
+    async def stats(self, *, agent: str | None = None, skill: str | None = None) -> Records[SkillStat]:
+        """Count the last 30 days' reads of each catalogue skill, for each agent that was offered it.
+
+        Reads are a minimum. Where `measured` is false they are unknown, not zero."""
+        return many(SkillStat, await self._call('skill.stats', {'agent': agent, 'skill': skill}))
+
+    async def reads(self, *, agent: str | None = None, skill: str | None = None, limit: int = 50) -> Records[SkillRead]:
+        """List the latest times that agents read a skill, and in which missions."""
+        return many(SkillRead, await self._call('skill.reads', {'agent': agent, 'skill': skill, 'limit': limit}))
+
+
+class AsyncServersTemplatesApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def save(self, name: str, *, agent: str | None = None, grants: builtins.list[ServerGrant] | None = None) -> GrantTemplate:
+        """Save an agent's grants, or the `grants` given, as a template. One of that name is replaced."""
+        return one(GrantTemplate, await self._call('server.template.save', {'name': name, 'agent': agent, 'grants': grants}))
+
+    async def list(self) -> Records[GrantTemplate]:
+        """List the grant templates."""
+        return many(GrantTemplate, await self._call('server.template.list', {}))
+
+    async def apply(self, name: str, agent: str) -> Records[ServerAttachment]:
+        """Give an agent a template's grants. Its other servers stay as they are."""
+        return many(ServerAttachment, await self._call('server.template.apply', {'name': name, 'agent': agent}))
+
+    async def delete(self, name: str) -> None:
+        """Delete a grant template. Agents keep what it gave them."""
+        await self._call('server.template.delete', {'name': name})
+
+
+class AsyncServersAttachmentsApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def list(self, *, agent: str | None = None, server: str | None = None) -> Records[ServerAttachment]:
+        """List which agents have which tools of which MCP servers."""
+        return many(ServerAttachment, await self._call('server.attachment.list', {'agent': agent, 'server': server}))
+
+
+class AsyncServersApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+        self.attachments = AsyncServersAttachmentsApi(call)
+        self.templates = AsyncServersTemplatesApi(call)
+
+    async def add(self, name: str, command: builtins.list[str] | None = None, *, url: str | None = None, env: builtins.dict[str, str] | None = None, headers: builtins.dict[str, str] | None = None, cwd: str | None = None, sse: bool | None = None, description: str | None = None, default_groups: builtins.list[Literal['read', 'write']] | None = None, issuer: str | None = None, client_id: str | None = None, client_secret: str | None = None, scopes: builtins.list[str] | None = None, check: bool = True) -> McpServer:
+        """Declare an MCP server, by the command that starts it or by its URL, and list its tools.
+
+        In the terminal, put `--` before the command. `env` and `headers` are kept in the vault. In these, the
+        command and the URL, `${NAME}` stands for a vault secret, `${AGENT_FOLDER}` for the agent's own folder
+        and `${WORKING_FOLDER}` for its working folder. `sse` is for a server with the older HTTP transport.
+        `issuer` and `client_id` are for a sign-in with an app that you registered yourself."""
+        return one(McpServer, await self._call('server.add', {'name': name, 'command': command, 'url': url, 'env': env, 'headers': headers, 'cwd': cwd, 'sse': sse, 'description': description, 'default_groups': default_groups, 'issuer': issuer, 'client_id': client_id, 'client_secret': client_secret, 'scopes': scopes, 'check': check}))
+
+    async def import_(self, text: str, *, name: str | None = None, check: bool = True) -> Records[McpServer]:
+        """Declare the servers in an `mcpServers` JSON snippet: all of them, or none if one is wrong."""
+        return many(McpServer, await self._call('server.import', {'text': text, 'name': name, 'check': check}))
+
+    async def update(self, name: str, command: builtins.list[str] | None = None, *, new_name: str | None = None, url: str | None = None, env: builtins.dict[str, str] | None = None, headers: builtins.dict[str, str] | None = None, cwd: str | None = None, sse: bool | None = None, description: str | None = None, default_groups: builtins.list[Literal['read', 'write']] | None = None, issuer: str | None = None, client_id: str | None = None, client_secret: str | None = None, scopes: builtins.list[str] | None = None, check: bool = True) -> McpServer:
+        """Change the settings that are given. `env` and `headers` are replaced whole.
+
+        A value of `***` keeps the saved secret, unless the URL changes. A new URL also ends the sign-in."""
+        return one(McpServer, await self._call('server.update', {'name': name, 'command': command, 'new_name': new_name, 'url': url, 'env': env, 'headers': headers, 'cwd': cwd, 'sse': sse, 'description': description, 'default_groups': default_groups, 'issuer': issuer, 'client_id': client_id, 'client_secret': client_secret, 'scopes': scopes, 'check': check}))
+
+    async def remove(self, name: str) -> None:
+        """Remove a server and its secrets, and detach it from every agent."""
+        await self._call('server.remove', {'name': name})
+
+    async def list(self) -> Records[McpServer]:
+        """List the MCP servers, each as it was last seen."""
+        return many(McpServer, await self._call('server.list', {}))
+
+    async def get(self, name: str) -> McpServer:
+        """Show a server's settings. Its secrets read as `***`."""
+        return one(McpServer, await self._call('server.get', {'name': name}))
+
+    async def check(self, name: str, *, agent: str | None = None) -> McpServer:
+        """Connect to a server and list its tools again. With `agent`, use its folders and secrets."""
+        return one(McpServer, await self._call('server.check', {'name': name, 'agent': agent}))
+
+    async def tools(self, name: str) -> Records[ServerTool]:
+        """List a server's tools and their groups."""
+        return many(ServerTool, await self._call('server.tools', {'name': name}))
+
+    async def regroup(self, name: str, tool: str, group: Literal['read', 'write', 'by_name', 'annotated']) -> None:
+        """Move a tool to another group, or back to the one that it is `annotated` with.
+
+        Read tools are never asked about, and work in plan mode. `by_name` tools are granted one at a time."""
+        await self._call('server.regroup', {'name': name, 'tool': tool, 'group': group})
+
+    async def sign_in(self, name: str, *, page: str | None = None) -> SignIn:
+        """Start an OAuth sign-in, and give the address to open in a browser.
+
+        The browser comes back to this Jupyter server. If it knows the server by another host, give the
+        address of any of its pages as `page`. Every agent that has the server then acts under this sign-in."""
+        return one(SignIn, await self._call('server.sign_in', {'name': name, 'page': page}))
+
+    async def finish_sign_in(self, address: str) -> McpServer:
+        """Finish a sign-in with the address that the browser was sent back to, if it could not open it."""
+        return one(McpServer, await self._call('server.finish_sign_in', {'address': address}))
+
+    async def sign_out(self, name: str) -> None:
+        """Forget a server's OAuth tokens, and ask their issuer to revoke them."""
+        await self._call('server.sign_out', {'name': name})
+
+    async def attach(self, name: str, agent: str, *, groups: builtins.list[Literal['read', 'write']] | None = None, tools: builtins.list[str] | None = None, without: builtins.list[str] | None = None) -> ServerAttachment:
+        """Give an agent a server's tools, in place of those that it had of it.
+
+        It gets the `groups` and the `tools`, but none in `without`. If you give neither groups nor tools, it
+        gets the server's default groups. A running mission gets new tools at its next turn."""
+        return one(ServerAttachment, await self._call('server.attach', {'name': name, 'agent': agent, 'groups': groups, 'tools': tools, 'without': without}))
+
+    async def grant(self, name: str, agent: str, tools: builtins.list[str]) -> ServerAttachment:
+        """Add tools to those that an agent has of a server. This is how by-name tools are granted."""
+        return one(ServerAttachment, await self._call('server.grant', {'name': name, 'agent': agent, 'tools': tools}))
+
+    async def revoke(self, name: str, agent: str, tools: builtins.list[str]) -> ServerAttachment:
+        """Take some of an MCP server's tools from an agent, at once. With none left, it is detached."""
+        return one(ServerAttachment, await self._call('server.revoke', {'name': name, 'agent': agent, 'tools': tools}))
+
+    async def detach(self, name: str, agent: str) -> None:
+        """Take an MCP server from an agent, at once."""
+        await self._call('server.detach', {'name': name, 'agent': agent})
+
+    async def discover(self, *, agent: str | None = None) -> Records[OutsideServer]:
+        """List the servers that Claude Code would load by itself, and where each is declared.
+
+        They are off until a person switches them on. With `agent`, those of its working folder count too."""
+        return many(OutsideServer, await self._call('server.discover', {'agent': agent}))
+
+    async def switch(self, name: str, agent: str, *, on: bool = True) -> OutsideServer:
+        """Switch one of Claude Code's own servers on or off for an agent, from its next turn."""
+        return one(OutsideServer, await self._call('server.switch', {'name': name, 'agent': agent, 'on': on}))
+
+
+class AsyncRolesApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def list(self) -> Records[Role]:
+        """List the roles: the built-in ones, then your own."""
+        return many(Role, await self._call('role.list', {}))
+
+    async def get(self, name: str) -> Role:
+        """Show a role's prompt and defaults, and the agents that have it."""
+        return one(Role, await self._call('role.get', {'name': name}))
+
+    async def put(self, name: str, *, prompt: str | None = None, description: str | None = None, icon: str | None = None, colour: str | None = None, backend: str | None = None, model: str | None = None, thinking: str | None = None, profile: str | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass', ''] | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None) -> Role:
+        """Add a role, or change what is given of one. An empty string clears a setting.
+
+        The prompt goes to new missions of every agent with the role. The model and permission settings are
+        defaults for agents that are created with it."""
+        return one(Role, await self._call('role.put', {'name': name, 'prompt': prompt, 'description': description, 'icon': icon, 'colour': colour, 'backend': backend, 'model': model, 'thinking': thinking, 'profile': profile, 'permission_mode': permission_mode, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools}))
+
+    async def reset(self, name: str, *, everything: bool = False) -> Role:
+        """Give a built-in role its shipped prompt again; with `everything`, also its looks and defaults."""
+        return one(Role, await self._call('role.reset', {'name': name, 'everything': everything}))
+
+    async def delete(self, name: str) -> None:
+        """Delete a role of your own. Its agents keep the name as a label, with no prompt."""
+        await self._call('role.delete', {'name': name})
 
 
 class AsyncRequestsApi:
@@ -72,6 +399,115 @@ class AsyncRequestsApi:
         A permission card takes allow, allow_session, allow_always or deny; a `note` tells the agent why it
         was denied. A question takes any text."""
         return one(Request, await self._call('request.answer', {'request_id': request_id, 'answer': answer, 'note': note}))
+
+
+class AsyncPromptsApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def compare(self, mission_id: str, other_id: str | None = None) -> Records[InjectionChange]:
+        """Compare what a mission was told with what another was, or with what its agent would be told now."""
+        return many(InjectionChange, await self._call('prompt.compare', {'mission_id': mission_id, 'other_id': other_id}))
+
+    async def status(self, mission_id: str) -> PromptStatus:
+        """Say whether an agent's prompt has changed since a mission started, which keeps the one it had.
+
+        New pitfalls and a new digest do not count. `mission.renew` goes on with the present prompt."""
+        return one(PromptStatus, await self._call('prompt.status', {'mission_id': mission_id}))
+
+    async def source(self, kind: Literal['instructions', 'doc', 'role', 'skill', 'rule'], key: str | None = None, *, agent: str | None = None) -> InjectionSource:
+        """Read all of what an item of a prompt is made from, by the item's `kind` and `key`, to edit it.
+
+        A doc also needs its `agent`. A text that holds a vault value is refused."""
+        return one(InjectionSource, await self._call('prompt.source', {'kind': kind, 'key': key, 'agent': agent}))
+
+    async def save(self, kind: Literal['instructions', 'doc', 'role', 'skill', 'rule'], text: str, *, revision: str, key: str | None = None, agent: str | None = None) -> None:
+        """Replace the text that `prompt.source` gave, unless it has changed since that `revision`.
+
+        It needs the same rights as changing that doc, role, skill, rule or the global instructions directly."""
+        await self._call('prompt.save', {'kind': kind, 'text': text, 'revision': revision, 'key': key, 'agent': agent})
+
+
+class AsyncProjectsPicturesApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def get(self, project: str) -> Portrait:
+        """Get a project's picture."""
+        return one(Portrait, await self._call('project.picture.get', {'project': project}))
+
+    async def set(self, project: str, data: bytes | str) -> Project:
+        """Give a project a picture, 2 MB at most. Its agents show it, unless they have their own."""
+        return one(Project, await self._call('project.picture.set', {'project': project, 'data': b64encode(data).decode() if isinstance(data, bytes) else data}))
+
+    async def clear(self, project: str) -> Project:
+        """Remove a project's picture."""
+        return one(Project, await self._call('project.picture.clear', {'project': project}))
+
+
+class AsyncProjectsApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+        self.pictures = AsyncProjectsPicturesApi(call)
+
+    async def create(self, name: str, *, folder: Folder, base: str | None = None, description: str | None = None, role_defaults: builtins.dict[str, RoleDefaults | None] | None = None, pinned: builtins.dict[str, str | None] | None = None, exist_ok: bool = False) -> Project:
+        """Record a project. Agents whose `project` is its name belong to it.
+
+        The `base` branch is the one checked out, unless it is given. `role_defaults` and `pinned` go by
+        role: the settings of new agents with it, and the agent that holds it. With `exist_ok`, a project of
+        that name gets what is given."""
+        return one(Project, await self._call('project.create', {'name': name, 'folder': absolute(folder), 'base': base, 'description': description, 'role_defaults': role_defaults, 'pinned': pinned, 'exist_ok': exist_ok}))
+
+    async def update(self, name: str, *, folder: Folder | None = None, base: str | None = None, description: str | None = None, role_defaults: builtins.dict[str, RoleDefaults | None] | None = None, pinned: builtins.dict[str, str | None] | None = None) -> Project:
+        """Change what is given of a project.
+
+        `role_defaults` and `pinned` change only the roles that they name, and null clears one. An empty
+        `base` takes the branch that is checked out."""
+        return one(Project, await self._call('project.update', {'name': name, 'folder': absolute(folder), 'base': base, 'description': description, 'role_defaults': role_defaults, 'pinned': pinned}))
+
+    async def list(self) -> Records[Project]:
+        """List the projects."""
+        return many(Project, await self._call('project.list', {}))
+
+    async def get(self, name: str) -> Project:
+        """Show a project, with its agents and the one pinned to each role."""
+        return one(Project, await self._call('project.get', {'name': name}))
+
+    async def delete(self, name: str) -> None:
+        """Forget a project. Its folder stays, and its agents keep the name as a label."""
+        await self._call('project.delete', {'name': name})
+
+
+class AsyncProfilesApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def list(self) -> Records[Profile]:
+        """List the model profiles that your account has been given."""
+        return many(Profile, await self._call('profile.list', {}))
+
+    async def put(self, name: str, *, backend: str | None = None, model: str | None = None, thinking: str | None = None, secret: str | None = None, folder: Folder | None = None, variable: str | None = None, default: bool | None = None, accounts: builtins.list[str] | None = None) -> Profile:
+        """Create a model profile, or change what you give of one. Its agents follow from their next mission.
+
+        It signs in with `secret`, the name of a key in the vault, or with `folder`, a configuration folder
+        of the CLI's own; with an empty `secret`, as you usually do. An empty `model` or `thinking` is the
+        CLI's default. `default` makes it fill the blanks of its backend's other agents. `accounts` have it
+        besides you; `*` is everyone."""
+        return one(Profile, await self._call('profile.put', {'name': name, 'backend': backend, 'model': model, 'thinking': thinking, 'secret': secret, 'folder': absolute(folder), 'variable': variable, 'default': default, 'accounts': accounts}))
+
+    async def rm(self, name: str) -> None:
+        """Remove a profile that no agent, role or project names. Its key and its folder are left alone."""
+        await self._call('profile.rm', {'name': name})
+
+    async def check(self, name: str) -> Records[Check]:
+        """Start a profile's backend with its key or folder, to see if it is ready. No model is called."""
+        return many(Check, await self._call('profile.check', {'name': name}))
+
+    async def resolve(self, agent: str | None = None, *, backend: str | None = None, model: str | None = None, thinking: str | None = None, profile: str | None = None, fallback_profile: str | None = None, project: str | None = None) -> Resolution:
+        """Show the backend, model and thinking of an agent's next mission, and where its key comes from.
+
+        The other arguments try out settings in place of the saved ones. Nothing is changed."""
+        return one(Resolution, await self._call('profile.resolve', {'agent': agent, 'backend': backend, 'model': model, 'thinking': thinking, 'profile': profile, 'fallback_profile': fallback_profile, 'project': project}))
 
 
 class AsyncPermissionsApi:
@@ -187,13 +623,24 @@ class AsyncMissionsApi:
     def __init__(self, call: AsyncCall) -> None:
         self._call = call
 
-    async def spawn(self, agent: str, prompt: str, *, attachments: builtins.list[Attachment] | None = None, model: str | None = None, thinking: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation'] = 'api', unattended: bool = False, output_schema: builtins.dict[str, Any] | None = None, budget: Budget | None = None, cache: Literal['off', 'use', 'refresh'] = 'off', variant: str = '', offer: Offer | None = None, kernel_id: str | None = None, batch_id: str | None = None, parent_id: str | None = None) -> Mission:
+    async def injections(self, mission_id: str) -> Records[Injection]:
+        """List, in order, all that a mission was told before its first message. Tokens are estimates."""
+        return many(Injection, await self._call('mission.injections', {'mission_id': mission_id}))
+
+    async def renew(self, mission_id: str, text: str, *, attachments: builtins.list[Attachment] | None = None, unattended: bool = False, output_schema: builtins.dict[str, Any] | None = None, kernel_id: str | None = None) -> Mission:
+        """Send a follow-up in a new mission, which has the agent's present prompt and this one's history.
+
+        Returns the new mission at once. The old one stays as it is."""
+        return one(Mission, await self._call('mission.renew', {'mission_id': mission_id, 'text': text, 'attachments': attachments, 'unattended': unattended, 'output_schema': output_schema, 'kernel_id': kernel_id}))
+
+    async def spawn(self, agent: str, prompt: str, *, attachments: builtins.list[Attachment] | None = None, model: str | None = None, thinking: str | None = None, skills: builtins.list[str] | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation'] = 'api', unattended: bool = False, output_schema: builtins.dict[str, Any] | None = None, budget: Budget | None = None, cache: Literal['off', 'use', 'refresh'] = 'off', variant: str = '', offer: Offer | None = None, kernel_id: str | None = None, batch_id: str | None = None, parent_id: str | None = None) -> Mission:
         """Start a conversation with an agent, and return at once.
 
+        `skills` are added to this mission's catalogue. An agent starts only those it orchestrates.
         With `unattended`, whatever would need a card in this turn is denied instead. With `output_schema`,
         a JSON Schema, the turn's result has a `value` that fits it. With `cache` set to `use`, a finished
         turn that was asked the same, with the same `variant`, is returned instead."""
-        return one(Mission, await self._call('mission.spawn', {'agent': agent, 'prompt': prompt, 'attachments': attachments, 'model': model, 'thinking': thinking, 'origin': origin, 'unattended': unattended, 'output_schema': output_schema, 'budget': budget, 'cache': cache, 'variant': variant, 'offer': offer, 'kernel_id': kernel_id, 'batch_id': batch_id, 'parent_id': parent_id}))
+        return one(Mission, await self._call('mission.spawn', {'agent': agent, 'prompt': prompt, 'attachments': attachments, 'model': model, 'thinking': thinking, 'skills': skills, 'origin': origin, 'unattended': unattended, 'output_schema': output_schema, 'budget': budget, 'cache': cache, 'variant': variant, 'offer': offer, 'kernel_id': kernel_id, 'batch_id': batch_id, 'parent_id': parent_id}))
 
     async def send(self, mission_id: str, text: str, *, attachments: builtins.list[Attachment] | None = None, interrupt: bool = False, unattended: bool = False, output_schema: builtins.dict[str, Any] | None = None, cache: Literal['off', 'use', 'refresh'] = 'off', after_turn: int | None = None, offer: Offer | None = None, kernel_id: str | None = None) -> Mission:
         """Send a follow-up, and return at once. The result's `turn` is this message's.
@@ -205,7 +652,8 @@ class AsyncMissionsApi:
     async def stop(self, mission_id: str, *, turn: int | None = None) -> Mission:
         """End the running turn. Queued messages go on.
 
-        With `turn`, stop only that turn, or withdraw it if it is still queued."""
+        With `turn`, stop only that turn, or withdraw it if it is still queued. An agent stops only the
+        missions that it started."""
         return one(Mission, await self._call('mission.stop', {'mission_id': mission_id, 'turn': turn}))
 
     async def withdraw(self, mission_id: str, turn: int) -> WithdrawnMessage:
@@ -213,7 +661,7 @@ class AsyncMissionsApi:
         return one(WithdrawnMessage, await self._call('mission.withdraw', {'mission_id': mission_id, 'turn': turn}))
 
     async def kill(self, mission_id: str) -> Mission:
-        """End the turn and every process the mission started. Queued messages are kept, but not sent."""
+        """End the turn, and every process and mission that it started. Queued messages are kept, not sent."""
         return one(Mission, await self._call('mission.kill', {'mission_id': mission_id}))
 
     async def close(self, mission_id: str) -> Mission:
@@ -231,11 +679,11 @@ class AsyncMissionsApi:
         return one(Mission, await self._call('mission.configure', {'mission_id': mission_id, 'model': model, 'thinking': thinking}))
 
     async def get(self, mission_id: str) -> Mission:
-        """Show a mission's state, tokens and cost. An agent sees only its own missions."""
+        """Show a mission's state, tokens and cost. An agent sees only its own and those it started."""
         return one(Mission, await self._call('mission.get', {'mission_id': mission_id}))
 
     async def list(self, *, agent: str | None = None, state: Literal['queued', 'working', 'waiting', 'turn_done', 'interrupted', 'closed'] | None = None, project: str | None = None, backend: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation'] | None = None, exclude_origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation'] | None = None, since: str | None = None, until: str | None = None, search: str | None = None, ids: builtins.list[str] | None = None, order: Literal['active', 'started'] = 'active', after: str | None = None, limit: int = 100) -> Records[Mission]:
-        """List missions, the most recently active first. An agent sees only its own.
+        """List missions, the most recently active first. An agent sees only its own and those it started.
 
         `search` finds a phrase in titles and messages, in any letter case, or a mission's ID.
         `since` and `until` bound the start: a date, an ISO time, or an age such as `12h` or `7d`.
@@ -266,7 +714,9 @@ class AsyncMissionsApi:
         return one(ToolCall, await self._call('mission.tool_call', {'mission_id': mission_id, 'seq': seq}))
 
     async def events(self, mission_id: str | None = None, *, after: int | None = None, timeout: float = 45) -> EventBatch:
-        """Wait for what happens after a cursor, in one mission or anywhere."""
+        """Wait for what happens after a cursor, in one mission or anywhere.
+
+        An agent names a mission that it can see."""
         return one(EventBatch, await self._call('mission.events', {'mission_id': mission_id, 'after': after, 'timeout': timeout}))
 
     async def export(self, mission_id: str) -> MissionExport:
@@ -274,6 +724,55 @@ class AsyncMissionsApi:
 
         An agent can export only its own."""
         return one(MissionExport, await self._call('mission.export', {'mission_id': mission_id}))
+
+
+class AsyncMemoryRulesApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def put(self, text: str, *, scope: Literal['project', 'role', 'agent'] | None = None, target: str | None = None, id: str | None = None) -> MemoryRule:
+        """Add a rule for a project, role or agent, or with `id`, change one. New missions are told it."""
+        return one(MemoryRule, await self._call('memory.rule.put', {'text': text, 'scope': scope, 'target': target, 'id': id}))
+
+    async def list(self, *, agent: str | None = None) -> Records[MemoryRule]:
+        """List the curated rules: all, or those of an agent, its role and its project."""
+        return many(MemoryRule, await self._call('memory.rule.list', {'agent': agent}))
+
+    async def rm(self, id: str) -> None:
+        """Remove a rule."""
+        await self._call('memory.rule.rm', {'id': id})
+
+
+class AsyncMemoryApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+        self.rules = AsyncMemoryRulesApi(call)
+
+    async def record(self, text: str, *, kind: Literal['note', 'pitfall'] = 'note', agent: str | None = None) -> MemoryEntry:
+        """Remember a note, or a pitfall: a mistake not to repeat. Later missions are told recent pitfalls."""
+        return one(MemoryEntry, await self._call('memory.record', {'text': text, 'kind': kind, 'agent': agent}))
+
+    async def search(self, query: str = '', *, kind: Literal['note', 'pitfall'] | None = None, agent: str | None = None, limit: int = 20) -> Records[MemoryEntry]:
+        """Find recorded notes and pitfalls by their words. An empty query gives the newest."""
+        return many(MemoryEntry, await self._call('memory.search', {'query': query, 'kind': kind, 'agent': agent, 'limit': limit}))
+
+    async def rm(self, id: str) -> None:
+        """Forget a note or pitfall. An agent forgets only its own."""
+        await self._call('memory.rm', {'id': id})
+
+    async def clear(self, agent: str) -> None:
+        """Forget all of an agent's notes and pitfalls. Its rules stay."""
+        await self._call('memory.clear', {'agent': agent})
+
+    async def promote(self, id: str, *, scope: Literal['project', 'role', 'agent'] = 'agent', target: str | None = None, text: str | None = None) -> MemoryRule:
+        """Turn a pitfall or note into a rule, reworded as `text` if that is given.
+
+        The target defaults to the agent that recorded it, or to that agent's project or role."""
+        return one(MemoryRule, await self._call('memory.promote', {'id': id, 'scope': scope, 'target': target, 'text': text}))
+
+    async def digest(self) -> Digest:
+        """Show the global digest: what agents with global memory are told of each other's entries."""
+        return one(Digest, await self._call('memory.digest', {}))
 
 
 class AsyncMcpApi:
@@ -306,6 +805,19 @@ class AsyncLimitsApi:
         return one(Limits, await self._call('limit.set', {'concurrent_missions': concurrent_missions, 'delegation_depth': delegation_depth, 'silence_seconds': silence_seconds}))
 
 
+class AsyncInstructionsApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def get(self) -> Instructions:
+        """Read the global instructions, which every agent is told unless its settings say otherwise."""
+        return one(Instructions, await self._call('instructions.get', {}))
+
+    async def put(self, text: str) -> None:
+        """Replace the global instructions. New missions get the new text. An empty one clears them."""
+        await self._call('instructions.put', {'text': text})
+
+
 class AsyncHistoryApi:
     def __init__(self, call: AsyncCall) -> None:
         self._call = call
@@ -328,6 +840,19 @@ class AsyncHistoryApi:
         return many(ExportedView, await self._call('history.export', {'folder': absolute(folder)}))
 
 
+class AsyncDocsApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def search(self, query: str, *, limit: int = 8) -> Records[ManualHit]:
+        """Search Timon's manual. The best sections come first."""
+        return many(ManualHit, await self._call('docs.search', {'query': query, 'limit': limit}))
+
+    async def read(self, page: str | None = None, *, section: str | None = None) -> ManualPage:
+        """Read a page of Timon's manual, or one section. With no page, list them."""
+        return one(ManualPage, await self._call('docs.read', {'page': page, 'section': section}))
+
+
 class AsyncDaemonApi:
     def __init__(self, call: AsyncCall) -> None:
         self._call = call
@@ -344,6 +869,18 @@ class AsyncDaemonApi:
 class AsyncClientApi:
     def __init__(self, call: AsyncCall) -> None:
         self._call = call
+
+    async def plan_trials(self, id: str, agent: str, *, prompts: builtins.list[str], descriptions: builtins.list[str] | None = None, runs: int = 1, model: str | None = None) -> TrialPlan:
+        """Check that a skill can be evaluated with an agent, and estimate what that spends."""
+        return one(TrialPlan, await self._call('client.plan_trials', {'id': id, 'agent': agent, 'prompts': prompts, 'descriptions': descriptions, 'runs': runs, 'model': model}))
+
+    async def start_trial(self, id: str, agent: str, prompt: str, *, batch_id: str, description: str | None = None, model: str | None = None, thinking: str | None = None) -> Mission:
+        """Start a read-only mission that has the skill in its catalogue, under `description` if given."""
+        return one(Mission, await self._call('client.start_trial', {'id': id, 'agent': agent, 'prompt': prompt, 'batch_id': batch_id, 'description': description, 'model': model, 'thinking': thinking}))
+
+    async def end_trial(self, id: str, mission_id: str) -> TrialOutcome:
+        """Close a mission of an evaluation, and say whether it read the skill."""
+        return one(TrialOutcome, await self._call('client.end_trial', {'id': id, 'mission_id': mission_id}))
 
     async def upload(self, data: str, *, upload_id: str | None = None) -> Upload:
         """Start a file to attach to messages, or add to its end. `data` is base64."""
@@ -418,6 +955,14 @@ class AsyncBackendsApi:
         in the agent's folder, once for each mission."""
         return one(Backend, await self._call('backend.add', {'name': name, 'command': command}))
 
+    async def add_gateway(self, name: str, url: str, *, secret: str | None = None, models: builtins.list[str] | None = None, opencode: bool = False) -> Backend:
+        """Register an OpenAI-compatible chat endpoint, such as Ollama or vLLM, as a backend.
+
+        It has neither Timon's tools nor files. With `opencode` it is also a provider of opencode, which
+        gives its models both, as NAME/MODEL. `secret` names its key in the vault. The endpoint is asked
+        for its models, unless `models` names them; the first is the default."""
+        return one(Backend, await self._call('backend.add_gateway', {'name': name, 'url': url, 'secret': secret, 'models': models, 'opencode': opencode}))
+
     async def remove(self, name: str) -> None:
         """Remove a backend that you added. Agents that use it need another before they can run again."""
         await self._call('backend.remove', {'name': name})
@@ -440,9 +985,99 @@ class AsyncBackendsApi:
         return many(Check, await self._call('backend.check', {'name': name}))
 
 
+class AsyncAgentsTrashApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def list(self) -> Records[TrashedAgent]:
+        """List the deleted agents that can still be restored, the latest first."""
+        return many(TrashedAgent, await self._call('agent.trash.list', {}))
+
+    async def restore(self, agent: str, *, new_name: str | None = None) -> Agent:
+        """Bring back a deleted agent, by its ID or name, with its settings, docs, memory and skills.
+
+        If another agent has its name now, give it a `new_name`."""
+        return one(Agent, await self._call('agent.trash.restore', {'agent': agent, 'new_name': new_name}))
+
+    async def purge(self, agent: str | None = None, *, everything: bool = False) -> None:
+        """Erase a deleted agent for good, by its ID or name, or `everything` in the trash. Missions stay."""
+        await self._call('agent.trash.purge', {'agent': agent, 'everything': everything})
+
+    async def configure(self, *, days: int | None = None) -> TrashSettings:
+        """Show or set how many days the trash keeps an agent. Those that are older are erased at once."""
+        return one(TrashSettings, await self._call('agent.trash.configure', {'days': days}))
+
+
+class AsyncAgentsPicturesApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def get(self, agent: str) -> Portrait:
+        """Get the picture that an agent shows: its own, or else its project's."""
+        return one(Portrait, await self._call('agent.picture.get', {'agent': agent}))
+
+    async def set(self, agent: str, data: bytes | str) -> Agent:
+        """Give an agent a picture: the bytes of a PNG, JPEG, GIF, WebP or AVIF image, 2 MB at most."""
+        return one(Agent, await self._call('agent.picture.set', {'agent': agent, 'data': b64encode(data).decode() if isinstance(data, bytes) else data}))
+
+    async def clear(self, agent: str) -> Agent:
+        """Remove an agent's picture, so that it shows its project's."""
+        return one(Agent, await self._call('agent.picture.clear', {'agent': agent}))
+
+
+class AsyncAgentsOrchestrationApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def get(self, agent: str) -> Orchestration:
+        """Show whom an agent may hand work to besides itself, and the rule that decides it."""
+        return one(Orchestration, await self._call('agent.orchestration.get', {'agent': agent}))
+
+    async def set(self, agent: str, agents: builtins.list[str] | None = None) -> Orchestration:
+        """Set by hand whom an agent may hand work to. With no `agents`, that is nobody.
+
+        The list stands alone: its role and the reporting lines add nothing to it."""
+        return one(Orchestration, await self._call('agent.orchestration.set', {'agent': agent, 'agents': agents}))
+
+    async def reset(self, agent: str) -> Orchestration:
+        """Drop an agent's hand-set list, so that its role or the reporting lines decide again."""
+        return one(Orchestration, await self._call('agent.orchestration.reset', {'agent': agent}))
+
+
+class AsyncAgentsHistoryApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def list(self, agent: str, *, limit: int = 100) -> Records[SettingsVersion]:
+        """List the changes to an agent's settings, newest first."""
+        return many(SettingsVersion, await self._call('agent.history.list', {'agent': agent, 'limit': limit}))
+
+    async def restore(self, agent: str, version: int) -> Agent:
+        """Bring back an agent's settings as they were after that version. Its name and docs stay."""
+        return one(Agent, await self._call('agent.history.restore', {'agent': agent, 'version': version}))
+
+
+class AsyncAgentsDocsVersionsApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def list(self, agent: str, file: str | None = None) -> Records[DocVersion]:
+        """List the versions of one doc, or of all, newest first. The last 50 of each are kept."""
+        return many(DocVersion, await self._call('agent.doc.version.list', {'agent': agent, 'file': file}))
+
+    async def get(self, agent: str, file: str, version: int) -> DocVersionText:
+        """Read an earlier text of a doc."""
+        return one(DocVersionText, await self._call('agent.doc.version.get', {'agent': agent, 'file': file, 'version': version}))
+
+    async def restore(self, agent: str, file: str, version: int) -> DocInfo:
+        """Bring back an earlier text of a doc, also of a removed one. That is one more version."""
+        return one(DocInfo, await self._call('agent.doc.version.restore', {'agent': agent, 'file': file, 'version': version}))
+
+
 class AsyncAgentsDocsApi:
     def __init__(self, call: AsyncCall) -> None:
         self._call = call
+        self.versions = AsyncAgentsDocsVersionsApi(call)
 
     async def list(self, agent: str) -> Records[DocInfo]:
         """List the Markdown docs that make up an agent's prompt."""
@@ -453,11 +1088,13 @@ class AsyncAgentsDocsApi:
         return one(Doc, await self._call('agent.doc.get', {'agent': agent, 'file': file}))
 
     async def put(self, agent: str, file: str, text: str) -> DocInfo:
-        """Create or replace one of an agent's docs. New missions get the new text."""
+        """Create or replace one of an agent's docs, as a new version. New missions get the new text.
+
+        An agent writes its own docs, and those of an agent it orchestrates whose mode is not above its own."""
         return one(DocInfo, await self._call('agent.doc.put', {'agent': agent, 'file': file, 'text': text}))
 
     async def rm(self, agent: str, file: str) -> None:
-        """Remove one of an agent's docs. system-prompt.md cannot be removed."""
+        """Remove one of an agent's docs. Its versions stay. system-prompt.md cannot be removed."""
         await self._call('agent.doc.rm', {'agent': agent, 'file': file})
 
 
@@ -465,19 +1102,33 @@ class AsyncAgentsApi:
     def __init__(self, call: AsyncCall) -> None:
         self._call = call
         self.docs = AsyncAgentsDocsApi(call)
+        self.history = AsyncAgentsHistoryApi(call)
+        self.orchestration = AsyncAgentsOrchestrationApi(call)
+        self.pictures = AsyncAgentsPicturesApi(call)
+        self.trash = AsyncAgentsTrashApi(call)
 
-    async def create(self, name: str, *, cwd: Folder, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, profile: str | None = None, fallback_profile: str | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, list_open_tasks: bool | None = None, global_instructions: bool | None = None, exist_ok: bool = False) -> Agent:
+    async def create(self, name: str, *, cwd: Folder, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, profile: str | None = None, fallback_profile: str | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, list_open_tasks: bool | None = None, global_instructions: bool | None = None, skills: builtins.list[str] | None = None, exist_ok: bool = False) -> Agent:
         """Save a new agent. Nothing runs until it is sent a message.
 
-        `cwd` is its working folder and `prompt` becomes its system-prompt.md. The backend defaults to the
-        first one installed, and the permission mode to `ask`. With `exist_ok`, an agent of that name gets
-        the settings that are given, so that a notebook can be run again."""
-        return one(Agent, await self._call('agent.create', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'profile': profile, 'fallback_profile': fallback_profile, 'skill_delivery': skill_delivery, 'permission_mode': permission_mode, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'list_open_tasks': list_open_tasks, 'global_instructions': global_instructions, 'exist_ok': exist_ok}))
+        `cwd` is its working folder and `prompt` becomes its system-prompt.md. Settings that are not given
+        come from its role; else the backend is the first one installed, and the permission mode `ask`.
+        `skills` are attached in catalogue mode. With `exist_ok`, an agent of that name gets the settings
+        that are given, so that a notebook can be run again.
+
+        One that an agent creates reports to it, and has no right above its maker's."""
+        return one(Agent, await self._call('agent.create', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'profile': profile, 'fallback_profile': fallback_profile, 'skill_delivery': skill_delivery, 'permission_mode': permission_mode, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'list_open_tasks': list_open_tasks, 'global_instructions': global_instructions, 'skills': skills, 'exist_ok': exist_ok}))
+
+    async def duplicate(self, name: str, new_name: str, *, skills: builtins.list[str] | None = None) -> Agent:
+        """Copy an agent's settings, docs, skills and MCP grants under a new name, and add `skills`.
+
+        The copy has none of its memory, missions, secrets, remembered answers or pinned project roles."""
+        return one(Agent, await self._call('agent.duplicate', {'name': name, 'new_name': new_name, 'skills': skills}))
 
     async def update(self, name: str, *, cwd: Folder | None = None, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, profile: str | None = None, fallback_profile: str | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, list_open_tasks: bool | None = None, global_instructions: bool | None = None) -> Agent:
         """Change the settings that are given. An empty string clears one.
 
-        Permission settings apply at once, also to running missions. The others apply to new missions."""
+        Permission settings apply at once, also to running missions. The others apply to new missions.
+        An agent changes only those it orchestrates, and gives none a right above its own."""
         return one(Agent, await self._call('agent.update', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'profile': profile, 'fallback_profile': fallback_profile, 'skill_delivery': skill_delivery, 'permission_mode': permission_mode, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'list_open_tasks': list_open_tasks, 'global_instructions': global_instructions}))
 
     async def get(self, name: str) -> Agent:
@@ -488,10 +1139,6 @@ class AsyncAgentsApi:
         """List the agents."""
         return many(Agent, await self._call('agent.list', {}))
 
-    async def delete(self, name: str) -> None:
-        """Delete an agent and end its processes. Its missions stay in history; its docs move to trash/."""
-        await self._call('agent.delete', {'name': name})
-
     async def check_name(self, name: str) -> NameCheck:
         """Say whether a new agent could have this name."""
         return one(NameCheck, await self._call('agent.check_name', {'name': name}))
@@ -499,6 +1146,44 @@ class AsyncAgentsApi:
     async def files(self, name: str, query: str = '') -> Records[FileMatch]:
         """Find files in an agent's working folder by part of their path."""
         return many(FileMatch, await self._call('agent.files', {'name': name, 'query': query}))
+
+    async def check(self, name: str, *, sign_in: bool = True) -> Records[Check]:
+        """Check that an agent can run: backend, sign-in or key, prompt and folder, each with its fix.
+
+        Checking the `sign_in` starts the CLI, which takes a few seconds and calls no model."""
+        return many(Check, await self._call('agent.check', {'name': name, 'sign_in': sign_in}))
+
+    async def rename(self, name: str, new_name: str) -> Agent:
+        """Rename an agent. It keeps its folder, docs and memory, and all that points at it follows.
+
+        Refused while one of its missions runs."""
+        return one(Agent, await self._call('agent.rename', {'name': name, 'new_name': new_name}))
+
+    async def delete(self, name: str) -> None:
+        """Move an agent to the trash, end its processes and drop its remembered answers. Missions stay."""
+        await self._call('agent.delete', {'name': name})
+
+    async def references(self, name: str) -> References:
+        """Show what names an agent, and would be touched by deleting it."""
+        return one(References, await self._call('agent.references', {'name': name}))
+
+    async def export(self, names: builtins.list[str] | None = None) -> AgentExport:
+        """Write some agents or all as one JSON document: settings, docs, skills and roles, no secrets."""
+        return one(AgentExport, await self._call('agent.export', {'names': names}))
+
+    async def import_(self, text: str | builtins.dict[str, str], *, cwd: Folder | None = None, backend: str | None = None, dry_run: bool = False) -> Records[ImportedAgent]:
+        """Create or replace the agents of an export, given as its text, or of several, by file name.
+
+        What is replaced goes to the agent's history. `cwd` and `backend` replace the file's, for another
+        machine. With `dry_run`, all is checked and nothing changes."""
+        return many(ImportedAgent, await self._call('agent.import', {'text': text, 'cwd': absolute(cwd), 'backend': backend, 'dry_run': dry_run}))
+
+    async def injections(self, agent: str, *, unsaved: bool = False, prompt: str | None = None, cwd: Folder | None = None, backend: str | None = None, profile: str | None = None, role: str | None = None, project: str | None = None, global_instructions: bool | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, denied_tools: builtins.list[str] | None = None) -> Records[Injection]:
+        """List, in order, all that an agent would be told if a mission started now. Tokens are estimates.
+
+        The settings that are given stand in for the saved ones, and nothing is saved. With `unsaved`,
+        the agent need not exist yet."""
+        return many(Injection, await self._call('agent.injections', {'agent': agent, 'unsaved': unsaved, 'prompt': prompt, 'cwd': absolute(cwd), 'backend': backend, 'profile': profile, 'role': role, 'project': project, 'global_instructions': global_instructions, 'memory_scope': memory_scope, 'skill_delivery': skill_delivery, 'denied_tools': denied_tools}))
 
 
 class AsyncApi:
@@ -510,14 +1195,24 @@ class AsyncApi:
         self.cache = AsyncCacheApi(call)
         self.client = AsyncClientApi(call)
         self.daemon = AsyncDaemonApi(call)
+        self.docs = AsyncDocsApi(call)
         self.history = AsyncHistoryApi(call)
+        self.instructions = AsyncInstructionsApi(call)
         self.limits = AsyncLimitsApi(call)
         self.mcp = AsyncMcpApi(call)
+        self.memory = AsyncMemoryApi(call)
         self.missions = AsyncMissionsApi(call)
         self.multichats = AsyncMultichatsApi(call)
         self.notebooks = AsyncNotebooksApi(call)
         self.permissions = AsyncPermissionsApi(call)
+        self.profiles = AsyncProfilesApi(call)
+        self.projects = AsyncProjectsApi(call)
+        self.prompts = AsyncPromptsApi(call)
         self.requests = AsyncRequestsApi(call)
+        self.roles = AsyncRolesApi(call)
+        self.servers = AsyncServersApi(call)
+        self.skills = AsyncSkillsApi(call)
+        self.vault = AsyncVaultApi(call)
 
     async def whoami(self) -> Identity:
         """Show who Timon takes you for, and your rights."""

@@ -20,14 +20,24 @@ export interface Agent {
   denied_tools: string[];
   memory_scope: "none" | "session" | "agent" | "global";
   reports_to: string | null;
+  /** The list set by hand. None if its role or the reporting lines decide. */
+  orchestrates: string[] | null;
   temporary: boolean;
   needs_repository: boolean;
   list_open_tasks: boolean;
   global_instructions: boolean;
+  /** The version of the picture that it shows: its own, or else its project's. */
+  picture: string | null;
+  own_picture: boolean;
   /** Where its Markdown docs are. */
   folder: string;
   owner: string;
   created_at: string;
+}
+
+export interface AgentCheckArguments {
+  name: string;
+  sign_in?: boolean;
 }
 
 export interface AgentCheckNameArguments {
@@ -56,6 +66,7 @@ export interface AgentCreateArguments {
   needs_repository?: boolean | null;
   list_open_tasks?: boolean | null;
   global_instructions?: boolean | null;
+  skills?: string[] | null;
   exist_ok?: boolean;
 }
 
@@ -83,6 +94,40 @@ export interface AgentDocRmArguments {
   file: string;
 }
 
+export interface AgentDocVersionGetArguments {
+  agent: string;
+  file: string;
+  version: number;
+}
+
+export interface AgentDocVersionListArguments {
+  agent: string;
+  file?: string | null;
+}
+
+export interface AgentDocVersionRestoreArguments {
+  agent: string;
+  file: string;
+  version: number;
+}
+
+export interface AgentDuplicateArguments {
+  name: string;
+  new_name: string;
+  skills?: string[] | null;
+}
+
+export interface AgentExport {
+  file_name: string;
+  agents: string[];
+  /** The JSON document. */
+  text: string;
+}
+
+export interface AgentExportArguments {
+  names?: string[] | null;
+}
+
 export interface AgentFilesArguments {
   name: string;
   query?: string;
@@ -92,7 +137,90 @@ export interface AgentGetArguments {
   name: string;
 }
 
+export interface AgentHistoryListArguments {
+  agent: string;
+  limit?: number;
+}
+
+export interface AgentHistoryRestoreArguments {
+  agent: string;
+  version: number;
+}
+
+export interface AgentImportArguments {
+  text: string | Record<string, unknown>;
+  cwd?: string | null;
+  backend?: string | null;
+  dry_run?: boolean;
+}
+
+export interface AgentInjectionsArguments {
+  agent: string;
+  unsaved?: boolean;
+  prompt?: string | null;
+  cwd?: string | null;
+  backend?: string | null;
+  profile?: string | null;
+  role?: string | null;
+  project?: string | null;
+  global_instructions?: boolean | null;
+  memory_scope?: "none" | "session" | "agent" | "global" | null;
+  skill_delivery?: "auto" | "inline" | "native" | null;
+  denied_tools?: string[] | null;
+}
+
 export type AgentListArguments = Record<string, never>;
+
+export interface AgentOrchestrationGetArguments {
+  agent: string;
+}
+
+export interface AgentOrchestrationResetArguments {
+  agent: string;
+}
+
+export interface AgentOrchestrationSetArguments {
+  agent: string;
+  agents?: string[] | null;
+}
+
+export interface AgentPictureClearArguments {
+  agent: string;
+}
+
+export interface AgentPictureGetArguments {
+  agent: string;
+}
+
+export interface AgentPictureSetArguments {
+  agent: string;
+  data: string;
+}
+
+export interface AgentReferencesArguments {
+  name: string;
+}
+
+export interface AgentRenameArguments {
+  name: string;
+  new_name: string;
+}
+
+export interface AgentTrashConfigureArguments {
+  days?: number | null;
+}
+
+export type AgentTrashListArguments = Record<string, never>;
+
+export interface AgentTrashPurgeArguments {
+  agent?: string | null;
+  everything?: boolean;
+}
+
+export interface AgentTrashRestoreArguments {
+  agent: string;
+  new_name?: string | null;
+}
 
 export interface AgentUpdateArguments {
   name: string;
@@ -152,6 +280,14 @@ export interface Backend {
 export interface BackendAddArguments {
   name: string;
   command: string[];
+}
+
+export interface BackendAddGatewayArguments {
+  name: string;
+  url: string;
+  secret?: string | null;
+  models?: string[] | null;
+  opencode?: boolean;
 }
 
 export interface BackendCheckArguments {
@@ -259,6 +395,8 @@ export interface Capabilities {
   /** It can call Timon's tools. */
   tools: boolean;
   files: boolean;
+  /** It can take Timon's skills as its own. */
+  native_skills: boolean;
   permission_cards: boolean;
   resume: boolean;
   thinking: boolean;
@@ -311,6 +449,12 @@ export interface ChangedEvent {
   topic: "agents" | "backends" | "permissions" | "multichats" | "budgets" | "docs" | "roles" | "projects" | "trash" | "skills" | "skill_reads" | "memory" | "vault" | "profiles" | "servers";
 }
 
+export interface ChangedSetting {
+  setting: string;
+  before: unknown;
+  after: unknown;
+}
+
 export interface Check {
   name: string;
   /** `absent` is an optional part that is not installed. */
@@ -334,6 +478,11 @@ export interface ClientDropUploadArguments {
   upload_id: string;
 }
 
+export interface ClientEndTrialArguments {
+  id: string;
+  mission_id: string;
+}
+
 export interface ClientNextCallsArguments {
   mission_id: string;
   turn: number;
@@ -345,6 +494,15 @@ export interface ClientOpenBatchArguments {
   budget?: Budget | null;
 }
 
+export interface ClientPlanTrialsArguments {
+  id: string;
+  agent: string;
+  prompts: string[];
+  descriptions?: string[] | null;
+  runs?: number;
+  model?: string | null;
+}
+
 export interface ClientRecordedArguments {
   agent: string;
   prompts: Prompt[];
@@ -353,6 +511,16 @@ export interface ClientRecordedArguments {
   thinking?: string | null;
   output_schema?: Record<string, unknown> | null;
   offer?: Offer | null;
+}
+
+export interface ClientStartTrialArguments {
+  id: string;
+  agent: string;
+  prompt: string;
+  batch_id: string;
+  description?: string | null;
+  model?: string | null;
+  thinking?: string | null;
 }
 
 export interface ClientUploadArguments {
@@ -397,6 +565,13 @@ export interface DeltaEvent {
   text: string;
 }
 
+export interface Digest {
+  text: string;
+  /** An estimate. */
+  tokens: number;
+  cap: number;
+}
+
 export interface Disguise {
   put_on: string;
   call_off: string;
@@ -409,12 +584,52 @@ export interface Doc {
   size: number;
   modified_at: string;
   text: string;
+  /** The file holds a vault value, which `text` shows as `***`. */
+  masked: boolean;
 }
 
 export interface DocInfo {
   name: string;
   size: number;
   modified_at: string;
+}
+
+export interface DocVersion {
+  file: string;
+  /** Counted per file, from 1. */
+  version: number;
+  change: "created" | "edited" | "deleted" | "restored";
+  /** An account or an agent. None for a change made outside Timon. */
+  author: string | null;
+  saved_at: string;
+  size: number;
+  /** It held a secret, which is kept as `***`. */
+  masked: boolean;
+}
+
+export interface DocVersionText {
+  file: string;
+  /** Counted per file, from 1. */
+  version: number;
+  change: "created" | "edited" | "deleted" | "restored";
+  /** An account or an agent. None for a change made outside Timon. */
+  author: string | null;
+  saved_at: string;
+  size: number;
+  /** It held a secret, which is kept as `***`. */
+  masked: boolean;
+  /** For a deletion, what was deleted. */
+  text: string;
+}
+
+export interface DocsReadArguments {
+  page?: string | null;
+  section?: string | null;
+}
+
+export interface DocsSearchArguments {
+  query: string;
+  limit?: number;
 }
 
 export type DoctorArguments = Record<string, never>;
@@ -481,6 +696,11 @@ export interface FunctionCallArguments {
 
 export type FunctionListArguments = Record<string, never>;
 
+export interface GrantTemplate {
+  name: string;
+  grants: ServerGrantOutput[];
+}
+
 export interface HistoryExportArguments {
   folder: string;
 }
@@ -496,6 +716,98 @@ export interface Identity {
   account: string;
   mission_id: string | null;
   rights: string[];
+}
+
+export interface ImportedAgent {
+  name: string;
+  replaced: boolean;
+  notes: string[];
+}
+
+export interface ImportedSkill {
+  id: string;
+  description: string;
+  /** A system skill ships with Timon, and is read-only. */
+  source: "home" | "system";
+  /** Of its SKILL.md. */
+  path: string;
+  /** What it pre-approves for the agents that receive it. */
+  allowed_tools: string[];
+  catalogue_tokens: number;
+  import_tokens: number;
+  /** What reading it from the catalogue adds. */
+  read_tokens: number;
+  /** Why no agent can receive it. */
+  problem: string | null;
+  /** What its header asks for in vain. */
+  warnings: string[];
+  /** Links, hooks, MCP servers and hidden files. */
+  left_out: string[];
+}
+
+export interface Injection {
+  /** Its place in the prompt, from 1. A file of the working folder has none: Timon does not inject it. */
+  number: number | null;
+  name: string;
+  kind: "preamble" | "backend" | "instructions" | "doc" | "role" | "skill" | "digest" | "rule" | "pitfall" | "folder_file" | "whole";
+  /** Exactly what the prompt holds for it, with `***` for a vault value. */
+  text: string;
+  /** The SHA-256 of `text`. */
+  hash: string;
+  /** An estimate, made offline. */
+  tokens: number;
+  /** What it is among those of its kind: a doc's or role's name, or a skill's or rule's ID. */
+  key: string | null;
+  /** The file that it comes from, or else where to change it. */
+  source: string | null;
+  /** For people, such as why a system skill is there. The agent is not told. */
+  note: string | null;
+  mode: "catalogue" | "import" | null;
+  /** Of the attachment that brought the skill. */
+  scope: "all" | "project" | "role" | "agent" | "stage" | "mission" | "system" | null;
+  /** What reading a catalogue skill adds. */
+  read_tokens: number | null;
+  /** What the skill pre-approves. */
+  allowed_tools: string[];
+  /** How the agent gets the vault value in it, if there is one. */
+  secret: "clear" | "masked" | null;
+  /** Whether `prompt.source` gives a text to edit. */
+  editable: boolean;
+  /** Whether reads of a catalogue skill can be seen on this backend. */
+  measured: boolean | null;
+  /** How often the agent was seen to read the skill in the last 30 days. A minimum. */
+  reads: number | null;
+  missions_read: number | null;
+  missions_offered: number | null;
+}
+
+export interface InjectionChange {
+  name: string;
+  kind: "preamble" | "backend" | "instructions" | "doc" | "role" | "skill" | "digest" | "rule" | "pitfall" | "folder_file" | "whole";
+  change: "same" | "changed" | "added" | "removed";
+  tokens_before: number | null;
+  tokens_after: number | null;
+  before: string | null;
+  after: string | null;
+}
+
+export interface InjectionSource {
+  name: string;
+  source: string;
+  text: string;
+  /** To pass to `prompt.save`. */
+  revision: string;
+}
+
+export interface Instructions {
+  path: string;
+  text: string;
+}
+
+export type InstructionsGetArguments = Record<string, never>;
+
+export interface InstructionsPutArguments {
+  text: string;
 }
 
 export type LimitGetArguments = Record<string, never>;
@@ -515,6 +827,19 @@ export interface Limits {
   silence_seconds: number;
 }
 
+export interface ManualHit {
+  page: string;
+  section: string;
+  excerpt: string;
+}
+
+export interface ManualPage {
+  page: string;
+  title: string;
+  /** Markdown. */
+  text: string;
+}
+
 export interface McpAccess {
   id: string;
   url: string;
@@ -527,6 +852,31 @@ export interface McpRevokeArguments {
   token_id: string;
 }
 
+export interface McpServer {
+  name: string;
+  description: string;
+  transport: "stdio" | "http" | "sse";
+  command: string[];
+  cwd: string | null;
+  /** Secrets read as `***`. */
+  env: Record<string, unknown>;
+  url: string | null;
+  /** Secrets read as `***`. */
+  headers: Record<string, unknown>;
+  issuer: string | null;
+  client_id: string | null;
+  client_secret: string | null;
+  scopes: string[];
+  signed_in: boolean;
+  default_groups: ("read" | "write")[];
+  state: "unchecked" | "up" | "down" | "needs_sign_in";
+  problem: string | null;
+  checked_at: string | null;
+  /** As last listed. None until they have been. */
+  tools: ServerTool[] | null;
+  agents: string[];
+}
+
 export interface McpToken {
   id: string;
   label: string;
@@ -536,6 +886,73 @@ export interface McpToken {
 
 export interface McpTokenArguments {
   label?: string;
+}
+
+export interface MemoryClearArguments {
+  agent: string;
+}
+
+export type MemoryDigestArguments = Record<string, never>;
+
+export interface MemoryEntry {
+  id: string;
+  agent: string;
+  kind: "note" | "pitfall";
+  text: string;
+  /** How far it reaches: the agent's memory scope when it was recorded. */
+  scope: "session" | "agent" | "global";
+  mission_id: string | null;
+  recorded_at: string;
+}
+
+export interface MemoryPromoteArguments {
+  id: string;
+  scope?: "project" | "role" | "agent";
+  target?: string | null;
+  text?: string | null;
+}
+
+export interface MemoryRecordArguments {
+  text: string;
+  kind?: "note" | "pitfall";
+  agent?: string | null;
+}
+
+export interface MemoryRmArguments {
+  id: string;
+}
+
+export interface MemoryRule {
+  id: string;
+  scope: "project" | "role" | "agent";
+  target: string;
+  text: string;
+  /** An estimate. */
+  tokens: number;
+  author: string;
+  updated_at: string;
+}
+
+export interface MemoryRuleListArguments {
+  agent?: string | null;
+}
+
+export interface MemoryRulePutArguments {
+  text: string;
+  scope?: "project" | "role" | "agent" | null;
+  target?: string | null;
+  id?: string | null;
+}
+
+export interface MemoryRuleRmArguments {
+  id: string;
+}
+
+export interface MemorySearchArguments {
+  query?: string;
+  kind?: "note" | "pitfall" | null;
+  agent?: string | null;
+  limit?: number;
 }
 
 export interface Mission {
@@ -569,6 +986,8 @@ export interface Mission {
   started_by: string;
   origin: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation";
   parent_id: string | null;
+  /** The mission whose history it carries. */
+  previous_id: string | null;
   /** How many missions are above it. */
   depth: number;
   /** The map that it is a row of. */
@@ -633,6 +1052,10 @@ export interface MissionGetArguments {
   mission_id: string;
 }
 
+export interface MissionInjectionsArguments {
+  mission_id: string;
+}
+
 export interface MissionKillArguments {
   mission_id: string;
 }
@@ -651,6 +1074,15 @@ export interface MissionListArguments {
   order?: "active" | "started";
   after?: string | null;
   limit?: number;
+}
+
+export interface MissionRenewArguments {
+  mission_id: string;
+  text: string;
+  attachments?: Attachment[] | null;
+  unattended?: boolean;
+  output_schema?: Record<string, unknown> | null;
+  kernel_id?: string | null;
 }
 
 export interface MissionSendArguments {
@@ -672,6 +1104,7 @@ export interface MissionSpawnArguments {
   attachments?: Attachment[] | null;
   model?: string | null;
   thinking?: string | null;
+  skills?: string[] | null;
   origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation";
   unattended?: boolean;
   output_schema?: Record<string, unknown> | null;
@@ -903,6 +1336,18 @@ export interface OpenNotebook {
   unsaved: boolean;
 }
 
+export interface Orchestration {
+  agent: string;
+  rule: "hand-set list" | "orchestrator role" | "reporting lines";
+  /** No list was set by hand. */
+  inherited: boolean;
+  agents: string[];
+  /** Those it would have without a list. */
+  inherited_agents: string[];
+  /** Those who report to it, at any depth. */
+  reports: string[];
+}
+
 export interface Order {
   id: string;
   path: string;
@@ -915,6 +1360,32 @@ export interface Order {
   /** Of an agent's run. It also tells which run to interrupt. */
   disguise: Disguise | null;
   by_agent: boolean;
+}
+
+export interface OutsideServer {
+  id: string;
+  name: string;
+  origin: "account" | "user" | "local" | "project";
+  /** The file that names it. */
+  source: string;
+  /** Its program or host. */
+  target: string;
+  /** For the agent that was asked about. */
+  on: boolean;
+  /** Those that have it switched on. */
+  agents: string[];
+}
+
+export interface OutsideSkill {
+  /** The ID that importing it suggests. */
+  id: string;
+  kind: "skill" | "command" | "plugin";
+  plugin: string | null;
+  description: string;
+  path: string;
+  allowed_tools: string[];
+  problem: string | null;
+  available: boolean;
 }
 
 export interface PageState {
@@ -979,9 +1450,162 @@ export interface PlanStep {
   status: "pending" | "in_progress" | "completed";
 }
 
+export interface Portrait {
+  version: string;
+  media_type: string;
+  /** Base64. */
+  data: string;
+}
+
+export interface Profile {
+  name: string;
+  backend: string;
+  model: string | null;
+  thinking: string | null;
+  /** The name of its key in the vault. */
+  secret: string | null;
+  /** The CLI's configuration folder, which holds a sign-in of its own. */
+  folder: string | null;
+  /** The variable that carries the key or the folder, if not the CLI's usual one. */
+  variable: string | null;
+  /** It fills the blanks of agents on its backend that name no profile. */
+  default: boolean;
+  owner: string;
+  /** Who has it besides its owner. `*` is everyone. */
+  accounts: string[];
+  /** Where the key comes from, in words. */
+  credential: string;
+  /** The command that signs the CLI in, in the profile's folder. */
+  sign_in: string | null;
+  /** Those that name it, as their profile or their fallback. */
+  agents: string[];
+}
+
+export interface ProfileCheckArguments {
+  name: string;
+}
+
+export type ProfileListArguments = Record<string, never>;
+
+export interface ProfilePutArguments {
+  name: string;
+  backend?: string | null;
+  model?: string | null;
+  thinking?: string | null;
+  secret?: string | null;
+  folder?: string | null;
+  variable?: string | null;
+  default?: boolean | null;
+  accounts?: string[] | null;
+}
+
+export interface ProfileResolveArguments {
+  agent?: string | null;
+  backend?: string | null;
+  model?: string | null;
+  thinking?: string | null;
+  profile?: string | null;
+  fallback_profile?: string | null;
+  project?: string | null;
+}
+
+export interface ProfileRmArguments {
+  name: string;
+}
+
+export interface Project {
+  name: string;
+  description: string;
+  folder: string;
+  /** The branch that work starts from. */
+  base: string | null;
+  /** The version of its picture. */
+  picture: string | null;
+  /** By role. They come before the role's own. */
+  role_defaults: Record<string, unknown>;
+  /** The agent that holds each role. */
+  pinned: Record<string, unknown>;
+  agents: string[];
+  owner: string;
+  created_at: string;
+}
+
+export interface ProjectCreateArguments {
+  name: string;
+  folder: string;
+  base?: string | null;
+  description?: string | null;
+  role_defaults?: Record<string, unknown> | null;
+  pinned?: Record<string, unknown> | null;
+  exist_ok?: boolean;
+}
+
+export interface ProjectDeleteArguments {
+  name: string;
+}
+
+export interface ProjectGetArguments {
+  name: string;
+}
+
+export type ProjectListArguments = Record<string, never>;
+
+export interface ProjectPictureClearArguments {
+  project: string;
+}
+
+export interface ProjectPictureGetArguments {
+  project: string;
+}
+
+export interface ProjectPictureSetArguments {
+  project: string;
+  data: string;
+}
+
+export interface ProjectUpdateArguments {
+  name: string;
+  folder?: string | null;
+  base?: string | null;
+  description?: string | null;
+  role_defaults?: Record<string, unknown> | null;
+  pinned?: Record<string, unknown> | null;
+}
+
 export interface Prompt {
   text: string;
   variant?: string;
+}
+
+export interface PromptCompareArguments {
+  mission_id: string;
+  other_id?: string | null;
+}
+
+export interface PromptSaveArguments {
+  kind: "instructions" | "doc" | "role" | "skill" | "rule";
+  text: string;
+  revision: string;
+  key?: string | null;
+  agent?: string | null;
+}
+
+export interface PromptSourceArguments {
+  kind: "instructions" | "doc" | "role" | "skill" | "rule";
+  key?: string | null;
+  agent?: string | null;
+}
+
+export interface PromptStatus {
+  outdated: boolean;
+  /** The names of the items that differ. */
+  changed: string[];
+  /** The latest mission that goes on from this one. */
+  renewed_as: string | null;
+}
+
+export interface PromptStatusArguments {
+  mission_id: string;
 }
 
 export interface Proposal {
@@ -1036,6 +1660,29 @@ export interface RecordedTurn {
   value_problem: string | null;
   /** Which of the prompts it answers, from 0. */
   position: number;
+}
+
+export interface References {
+  templates: string[];
+  /** Those who report directly to it. */
+  reports: string[];
+  /** Those whose hand-set list has it. */
+  listed_by: string[];
+  /** The projects in which it holds a role. */
+  pinned_in: string[];
+  missions: number;
+  running_missions: number;
+  trash_days: number;
+}
+
+export interface RelayedResult {
+  /** As MCP returns it. */
+  result: Record<string, unknown>;
+}
+
+export interface RelayedTools {
+  /** As MCP lists them. */
+  tools: Record<string, unknown>[];
 }
 
 export interface Report {
@@ -1094,8 +1741,510 @@ export interface RequestPart {
   request: Request;
 }
 
+export interface Resolution {
+  backend: string;
+  model: string | null;
+  thinking: string | null;
+  /** The one that it names, or else its backend's default. */
+  profile: string | null;
+  /** Where the key comes from, in words. */
+  credential: string;
+  /** Why it could not start so. */
+  problem: string | null;
+  /** Why its fallback profile could not take over. */
+  fallback_problem: string | null;
+}
+
+export interface ResolvedSkill {
+  id: string;
+  mode: "catalogue" | "import" | "exclude";
+  scope: "all" | "project" | "role" | "agent" | "stage" | "mission" | "system";
+  target: string | null;
+  note: string | null;
+}
+
 export interface ResultSubmitArguments {
   value: Record<string, unknown> | unknown[] | string | boolean | number | null;
+}
+
+export interface Role {
+  backend: string | null;
+  model: string | null;
+  thinking: string | null;
+  profile: string | null;
+  permission_mode: "plan" | "ask" | "accept-edits" | "bypass" | null;
+  allowed_tools: string[] | null;
+  denied_tools: string[] | null;
+  name: string;
+  description: string;
+  prompt: string;
+  /** An emoji, or a letter or two. */
+  icon: string;
+  colour: string;
+  builtin: boolean;
+  /** It is built in, and its prompt is not the shipped one. */
+  modified: boolean;
+  /** Those that have it. */
+  agents: string[];
+}
+
+export interface RoleDefaultsInput {
+  backend?: string | null;
+  model?: string | null;
+  thinking?: string | null;
+  profile?: string | null;
+  permission_mode?: "plan" | "ask" | "accept-edits" | "bypass" | null;
+  allowed_tools?: string[] | null;
+  denied_tools?: string[] | null;
+}
+
+export interface RoleDefaultsOutput {
+  backend: string | null;
+  model: string | null;
+  thinking: string | null;
+  profile: string | null;
+  permission_mode: "plan" | "ask" | "accept-edits" | "bypass" | null;
+  allowed_tools: string[] | null;
+  denied_tools: string[] | null;
+}
+
+export interface RoleDeleteArguments {
+  name: string;
+}
+
+export interface RoleGetArguments {
+  name: string;
+}
+
+export type RoleListArguments = Record<string, never>;
+
+export interface RolePutArguments {
+  name: string;
+  prompt?: string | null;
+  description?: string | null;
+  icon?: string | null;
+  colour?: string | null;
+  backend?: string | null;
+  model?: string | null;
+  thinking?: string | null;
+  profile?: string | null;
+  permission_mode?: "plan" | "ask" | "accept-edits" | "bypass" | "" | null;
+  allowed_tools?: string[] | null;
+  denied_tools?: string[] | null;
+}
+
+export interface RoleResetArguments {
+  name: string;
+  everything?: boolean;
+}
+
+export interface Secret {
+  name: string;
+  scope: "all" | "project" | "agent";
+  /** The project or agent that it is for. */
+  target: string | null;
+  /** Missions in its scope get it as an environment variable. */
+  variable: boolean;
+  /** The profiles and gateways that name it as their key. */
+  used_by: string[];
+  updated_by: string;
+  updated_at: string;
+}
+
+export interface ServerAddArguments {
+  name: string;
+  command?: string[] | null;
+  url?: string | null;
+  env?: Record<string, unknown> | null;
+  headers?: Record<string, unknown> | null;
+  cwd?: string | null;
+  sse?: boolean | null;
+  description?: string | null;
+  default_groups?: ("read" | "write")[] | null;
+  issuer?: string | null;
+  client_id?: string | null;
+  client_secret?: string | null;
+  scopes?: string[] | null;
+  check?: boolean;
+}
+
+export interface ServerAttachArguments {
+  name: string;
+  agent: string;
+  groups?: ("read" | "write")[] | null;
+  tools?: string[] | null;
+  without?: string[] | null;
+}
+
+export interface ServerAttachment {
+  server: string;
+  groups: ("read" | "write")[];
+  tools: string[];
+  without: string[];
+  agent: string;
+  /** False once no tool is left. */
+  attached: boolean;
+  /** The tools that this comes to. None until the server's tools have been listed. */
+  granted: string[] | null;
+  /** Such as `3/12`. */
+  count: string;
+  state: "unchecked" | "up" | "down" | "needs_sign_in";
+}
+
+export interface ServerAttachmentListArguments {
+  agent?: string | null;
+  server?: string | null;
+}
+
+export interface ServerCheckArguments {
+  name: string;
+  agent?: string | null;
+}
+
+export interface ServerDetachArguments {
+  name: string;
+  agent: string;
+}
+
+export interface ServerDiscoverArguments {
+  agent?: string | null;
+}
+
+export interface ServerFinishSignInArguments {
+  address: string;
+}
+
+export interface ServerGetArguments {
+  name: string;
+}
+
+export interface ServerGrantInput {
+  server: string;
+  groups?: ("read" | "write")[];
+  tools?: string[];
+  without?: string[];
+}
+
+export interface ServerGrantOutput {
+  server: string;
+  groups: ("read" | "write")[];
+  tools: string[];
+  without: string[];
+}
+
+export interface ServerGrantArguments {
+  name: string;
+  agent: string;
+  tools: string[];
+}
+
+export interface ServerImportArguments {
+  text: string;
+  name?: string | null;
+  check?: boolean;
+}
+
+export type ServerListArguments = Record<string, never>;
+
+export interface ServerRegroupArguments {
+  name: string;
+  tool: string;
+  group: "read" | "write" | "by_name" | "annotated";
+}
+
+export interface ServerRelayCallArguments {
+  server: string;
+  tool: string;
+  arguments?: Record<string, unknown> | null;
+}
+
+export interface ServerRelayListArguments {
+  server: string;
+}
+
+export interface ServerRemoveArguments {
+  name: string;
+}
+
+export interface ServerRevokeArguments {
+  name: string;
+  agent: string;
+  tools: string[];
+}
+
+export interface ServerSignInArguments {
+  name: string;
+  page?: string | null;
+}
+
+export interface ServerSignOutArguments {
+  name: string;
+}
+
+export interface ServerSwitchArguments {
+  name: string;
+  agent: string;
+  on?: boolean;
+}
+
+export interface ServerTemplateApplyArguments {
+  name: string;
+  agent: string;
+}
+
+export interface ServerTemplateDeleteArguments {
+  name: string;
+}
+
+export type ServerTemplateListArguments = Record<string, never>;
+
+export interface ServerTemplateSaveArguments {
+  name: string;
+  agent?: string | null;
+  grants?: ServerGrantInput[] | null;
+}
+
+export interface ServerTool {
+  name: string;
+  description: string;
+  group: "read" | "write" | "by_name";
+  /** The group that the server's own annotations put it in. */
+  annotated: "read" | "write" | "by_name";
+}
+
+export interface ServerToolsArguments {
+  name: string;
+}
+
+export interface ServerUpdateArguments {
+  name: string;
+  command?: string[] | null;
+  new_name?: string | null;
+  url?: string | null;
+  env?: Record<string, unknown> | null;
+  headers?: Record<string, unknown> | null;
+  cwd?: string | null;
+  sse?: boolean | null;
+  description?: string | null;
+  default_groups?: ("read" | "write")[] | null;
+  issuer?: string | null;
+  client_id?: string | null;
+  client_secret?: string | null;
+  scopes?: string[] | null;
+  check?: boolean;
+}
+
+export interface SettingsVersion {
+  version: number;
+  change: "created" | "edited" | "renamed" | "restored" | "imported";
+  author: string;
+  saved_at: string;
+  summary: string;
+  changes: ChangedSetting[];
+}
+
+export interface SignIn {
+  /** Open it in a browser. */
+  url: string;
+}
+
+export interface Skill {
+  id: string;
+  description: string;
+  /** A system skill ships with Timon, and is read-only. */
+  source: "home" | "system";
+  /** Of its SKILL.md. */
+  path: string;
+  /** What it pre-approves for the agents that receive it. */
+  allowed_tools: string[];
+  catalogue_tokens: number;
+  import_tokens: number;
+  /** What reading it from the catalogue adds. */
+  read_tokens: number;
+  /** Why no agent can receive it. */
+  problem: string | null;
+  /** What its header asks for in vain. */
+  warnings: string[];
+}
+
+export interface SkillAttachArguments {
+  id: string;
+  scope?: "all" | "project" | "role" | "agent";
+  target?: string | null;
+  mode?: "catalogue" | "import" | "exclude" | null;
+  exclude?: boolean;
+}
+
+export interface SkillAttachment {
+  skill: string;
+  scope: "all" | "project" | "role" | "agent";
+  /** The project, role or agent. */
+  target: string | null;
+  mode: "catalogue" | "import" | "exclude";
+}
+
+export interface SkillAttachmentListArguments {
+  id?: string | null;
+  scope?: "all" | "project" | "role" | "agent" | null;
+  target?: string | null;
+}
+
+export interface SkillChooseArguments {
+  agent: string;
+  skills: Record<string, unknown>;
+}
+
+export interface SkillCreateArguments {
+  id: string;
+  description?: string;
+}
+
+export interface SkillDeleteArguments {
+  id: string;
+}
+
+export interface SkillDetachArguments {
+  id: string;
+  scope?: "all" | "project" | "role" | "agent";
+  target?: string | null;
+}
+
+export type SkillDiscoverArguments = Record<string, never>;
+
+export interface SkillExport {
+  /** A name for the file. */
+  name: string;
+  /** One JSON document. */
+  text: string;
+}
+
+export interface SkillExportArguments {
+  id: string;
+}
+
+export interface SkillFile {
+  id: string;
+  file: string;
+  path: string;
+  /** The folder's other files. */
+  files: string[];
+  /** `***` stands for a vault value in it. */
+  masked: boolean;
+  revision: string;
+  text: string;
+}
+
+export interface SkillFinding {
+  skill: string;
+  /** With an error, no agent receives the skill. */
+  level: "error" | "warning";
+  kind: "unreadable" | "standard" | "tools" | "weak" | "overlap";
+  message: string;
+}
+
+export interface SkillGetArguments {
+  id: string;
+  file?: string | null;
+}
+
+export interface SkillImportArguments {
+  path?: string | null;
+  id?: string | null;
+  document?: string | null;
+}
+
+export interface SkillLintArguments {
+  id?: string | null;
+}
+
+export interface SkillListArguments {
+  query?: string;
+}
+
+export interface SkillPlan {
+  /** How it gets at a catalogue skill: `skill_get`, the file's path, its CLI's own skills, or pasted. */
+  route: "tool" | "path" | "native" | "pasted";
+  note: string | null;
+  skills: WeighedSkill[];
+  /** What wider scopes decide, whatever its own attachments say. */
+  inherited: ResolvedSkill[];
+  /** Chosen skills that an exclusion keeps from it. */
+  cancelled: string[];
+  tokens: number;
+}
+
+export interface SkillPlanArguments {
+  agent?: string | null;
+  backend?: string | null;
+  profile?: string | null;
+  project?: string | null;
+  role?: string | null;
+  skill_delivery?: "auto" | "inline" | "native" | null;
+  denied_tools?: string[] | null;
+  skills?: Record<string, unknown> | null;
+}
+
+export interface SkillPutArguments {
+  id: string;
+  text: string;
+  name?: string | null;
+  revision?: string | null;
+}
+
+export interface SkillRead {
+  mission_id: string;
+  /** The mission's. */
+  title: string;
+  agent: string;
+  turn: number;
+  skill: string;
+  file: string;
+  via: "skill_get" | "path" | "native";
+  read_at: string;
+}
+
+export interface SkillReadsArguments {
+  agent?: string | null;
+  skill?: string | null;
+  limit?: number;
+}
+
+export interface SkillRecipient {
+  agent: string;
+  mode: "catalogue" | "import" | "exclude";
+  scope: "all" | "project" | "role" | "agent";
+  target: string | null;
+}
+
+export interface SkillRecipientsArguments {
+  id: string;
+}
+
+export type SkillRefreshArguments = Record<string, never>;
+
+export interface SkillResolveArguments {
+  agent: string;
+  everything?: boolean;
+}
+
+export interface SkillStat {
+  agent: string;
+  skill: string;
+  /** False if no mission could call `skill_get`. Reads are then unknown, which is not zero. */
+  measured: boolean;
+  reads: number | null;
+  missions_read: number | null;
+  /** If any mission was measured, only those count. */
+  missions_offered: number;
+  missions_unmeasured: number;
+  last_read_at: string | null;
+  /** False once it is detached, deleted or imported whole, or if only single missions were given it. */
+  in_catalogue: boolean;
+}
+
+export interface SkillStatsArguments {
+  agent?: string | null;
+  skill?: string | null;
 }
 
 export interface Snapshot {
@@ -1176,6 +2325,45 @@ export interface Transcript {
   cursor: number;
 }
 
+export interface TrashSettings {
+  days: number;
+}
+
+export interface TrashedAgent {
+  id: string;
+  name: string;
+  description: string;
+  role: string | null;
+  project: string | null;
+  deleted_at: string;
+  deleted_by: string | null;
+  expires_at: string;
+  /** Another agent has its name now, so restoring it takes a new one. */
+  name_taken: boolean;
+}
+
+export interface TrialOutcome {
+  read: boolean;
+}
+
+export interface TrialPlan {
+  skill: string;
+  agent: string;
+  /** The skill's own. */
+  description: string;
+  /** Its title. */
+  backend: string;
+  model: string | null;
+  has_model: boolean;
+  missions: number;
+  /** Timon's prompt and the case, for each mission. The CLI's own prompt and the replies come on top. */
+  least_tokens: number;
+  /** Going by the first turns of the agent's latest missions, if it has any. */
+  usual_tokens: number | null;
+  usual_usd: number | null;
+  note: string | null;
+}
+
 export interface Turn {
   /** Everything the model read, cached or not. */
   input_tokens: number | null;
@@ -1236,6 +2424,35 @@ export interface UserPart {
   appendix: string;
 }
 
+export type VaultListArguments = Record<string, never>;
+
+export interface VaultPutArguments {
+  name: string;
+  value: string;
+  project?: string | null;
+  agent?: string | null;
+  variable?: boolean | null;
+}
+
+export interface VaultRmArguments {
+  name: string;
+  project?: string | null;
+  agent?: string | null;
+}
+
+export interface WeighedSkill {
+  id: string;
+  mode: "catalogue" | "import" | "exclude";
+  scope: "all" | "project" | "role" | "agent" | "stage" | "mission" | "system";
+  target: string | null;
+  note: string | null;
+  /** What it adds to the prompt as it is really delivered. */
+  tokens: number;
+  read_tokens: number | null;
+  /** Files that are not pasted with it. */
+  left_out: string[];
+}
+
 export type WhoamiArguments = Record<string, never>;
 
 export interface WithdrawnMessage {
@@ -1253,30 +2470,250 @@ export interface Failure {
 export interface Operations {
   /** Save a new agent. Nothing runs until it is sent a message. */
   "agent.create": { arguments: AgentCreateArguments; result: Agent };
+  /** Copy an agent's settings, docs, skills and MCP grants under a new name, and add `skills`. */
+  "agent.duplicate": { arguments: AgentDuplicateArguments; result: Agent };
   /** Change the settings that are given. An empty string clears one. */
   "agent.update": { arguments: AgentUpdateArguments; result: Agent };
   /** Show an agent's settings. */
   "agent.get": { arguments: AgentGetArguments; result: Agent };
   /** List the agents. */
   "agent.list": { arguments: AgentListArguments; result: Agent[] };
-  /** Delete an agent and end its processes. Its missions stay in history; its docs move to trash/. */
-  "agent.delete": { arguments: AgentDeleteArguments; result: null };
   /** Say whether a new agent could have this name. */
   "agent.check_name": { arguments: AgentCheckNameArguments; result: NameCheck };
   /** Find files in an agent's working folder by part of their path. */
   "agent.files": { arguments: AgentFilesArguments; result: FileMatch[] };
+  /** Check that an agent can run: backend, sign-in or key, prompt and folder, each with its fix. */
+  "agent.check": { arguments: AgentCheckArguments; result: Check[] };
+  /** Rename an agent. It keeps its folder, docs and memory, and all that points at it follows. */
+  "agent.rename": { arguments: AgentRenameArguments; result: Agent };
+  /** Move an agent to the trash, end its processes and drop its remembered answers. Missions stay. */
+  "agent.delete": { arguments: AgentDeleteArguments; result: null };
+  /** Show what names an agent, and would be touched by deleting it. */
+  "agent.references": { arguments: AgentReferencesArguments; result: References };
   /** List the Markdown docs that make up an agent's prompt. */
   "agent.doc.list": { arguments: AgentDocListArguments; result: DocInfo[] };
   /** Read one of an agent's docs, such as system-prompt.md. */
   "agent.doc.get": { arguments: AgentDocGetArguments; result: Doc };
-  /** Create or replace one of an agent's docs. New missions get the new text. */
+  /** Create or replace one of an agent's docs, as a new version. New missions get the new text. */
   "agent.doc.put": { arguments: AgentDocPutArguments; result: DocInfo };
-  /** Remove one of an agent's docs. system-prompt.md cannot be removed. */
+  /** Remove one of an agent's docs. Its versions stay. system-prompt.md cannot be removed. */
   "agent.doc.rm": { arguments: AgentDocRmArguments; result: null };
+  /** List the versions of one doc, or of all, newest first. The last 50 of each are kept. */
+  "agent.doc.version.list": { arguments: AgentDocVersionListArguments; result: DocVersion[] };
+  /** Read an earlier text of a doc. */
+  "agent.doc.version.get": { arguments: AgentDocVersionGetArguments; result: DocVersionText };
+  /** Bring back an earlier text of a doc, also of a removed one. That is one more version. */
+  "agent.doc.version.restore": { arguments: AgentDocVersionRestoreArguments; result: DocInfo };
+  /** Get the picture that an agent shows: its own, or else its project's. */
+  "agent.picture.get": { arguments: AgentPictureGetArguments; result: Portrait };
+  /** Give an agent a picture: the bytes of a PNG, JPEG, GIF, WebP or AVIF image, 2 MB at most. */
+  "agent.picture.set": { arguments: AgentPictureSetArguments; result: Agent };
+  /** Remove an agent's picture, so that it shows its project's. */
+  "agent.picture.clear": { arguments: AgentPictureClearArguments; result: Agent };
+  /** Show whom an agent may hand work to besides itself, and the rule that decides it. */
+  "agent.orchestration.get": { arguments: AgentOrchestrationGetArguments; result: Orchestration };
+  /** Set by hand whom an agent may hand work to. With no `agents`, that is nobody. */
+  "agent.orchestration.set": { arguments: AgentOrchestrationSetArguments; result: Orchestration };
+  /** Drop an agent's hand-set list, so that its role or the reporting lines decide again. */
+  "agent.orchestration.reset": { arguments: AgentOrchestrationResetArguments; result: Orchestration };
+  /** List the changes to an agent's settings, newest first. */
+  "agent.history.list": { arguments: AgentHistoryListArguments; result: SettingsVersion[] };
+  /** Bring back an agent's settings as they were after that version. Its name and docs stay. */
+  "agent.history.restore": { arguments: AgentHistoryRestoreArguments; result: Agent };
+  /** List the deleted agents that can still be restored, the latest first. */
+  "agent.trash.list": { arguments: AgentTrashListArguments; result: TrashedAgent[] };
+  /** Bring back a deleted agent, by its ID or name, with its settings, docs, memory and skills. */
+  "agent.trash.restore": { arguments: AgentTrashRestoreArguments; result: Agent };
+  /** Erase a deleted agent for good, by its ID or name, or `everything` in the trash. Missions stay. */
+  "agent.trash.purge": { arguments: AgentTrashPurgeArguments; result: null };
+  /** Show or set how many days the trash keeps an agent. Those that are older are erased at once. */
+  "agent.trash.configure": { arguments: AgentTrashConfigureArguments; result: TrashSettings };
+  /** Write some agents or all as one JSON document: settings, docs, skills and roles, no secrets. */
+  "agent.export": { arguments: AgentExportArguments; result: AgentExport };
+  /** Create or replace the agents of an export, given as its text, or of several, by file name. */
+  "agent.import": { arguments: AgentImportArguments; result: ImportedAgent[] };
+  /** List the roles: the built-in ones, then your own. */
+  "role.list": { arguments: RoleListArguments; result: Role[] };
+  /** Show a role's prompt and defaults, and the agents that have it. */
+  "role.get": { arguments: RoleGetArguments; result: Role };
+  /** Add a role, or change what is given of one. An empty string clears a setting. */
+  "role.put": { arguments: RolePutArguments; result: Role };
+  /** Give a built-in role its shipped prompt again; with `everything`, also its looks and defaults. */
+  "role.reset": { arguments: RoleResetArguments; result: Role };
+  /** Delete a role of your own. Its agents keep the name as a label, with no prompt. */
+  "role.delete": { arguments: RoleDeleteArguments; result: null };
+  /** Record a project. Agents whose `project` is its name belong to it. */
+  "project.create": { arguments: ProjectCreateArguments; result: Project };
+  /** Change what is given of a project. */
+  "project.update": { arguments: ProjectUpdateArguments; result: Project };
+  /** List the projects. */
+  "project.list": { arguments: ProjectListArguments; result: Project[] };
+  /** Show a project, with its agents and the one pinned to each role. */
+  "project.get": { arguments: ProjectGetArguments; result: Project };
+  /** Forget a project. Its folder stays, and its agents keep the name as a label. */
+  "project.delete": { arguments: ProjectDeleteArguments; result: null };
+  /** Get a project's picture. */
+  "project.picture.get": { arguments: ProjectPictureGetArguments; result: Portrait };
+  /** Give a project a picture, 2 MB at most. Its agents show it, unless they have their own. */
+  "project.picture.set": { arguments: ProjectPictureSetArguments; result: Project };
+  /** Remove a project's picture. */
+  "project.picture.clear": { arguments: ProjectPictureClearArguments; result: Project };
+  /** List, in order, all that an agent would be told if a mission started now. Tokens are estimates. */
+  "agent.injections": { arguments: AgentInjectionsArguments; result: Injection[] };
+  /** List, in order, all that a mission was told before its first message. Tokens are estimates. */
+  "mission.injections": { arguments: MissionInjectionsArguments; result: Injection[] };
+  /** Compare what a mission was told with what another was, or with what its agent would be told now. */
+  "prompt.compare": { arguments: PromptCompareArguments; result: InjectionChange[] };
+  /** Say whether an agent's prompt has changed since a mission started, which keeps the one it had. */
+  "prompt.status": { arguments: PromptStatusArguments; result: PromptStatus };
+  /** Send a follow-up in a new mission, which has the agent's present prompt and this one's history. */
+  "mission.renew": { arguments: MissionRenewArguments; result: Mission };
+  /** Read all of what an item of a prompt is made from, by the item's `kind` and `key`, to edit it. */
+  "prompt.source": { arguments: PromptSourceArguments; result: InjectionSource };
+  /** Replace the text that `prompt.source` gave, unless it has changed since that `revision`. */
+  "prompt.save": { arguments: PromptSaveArguments; result: null };
+  /** Read the global instructions, which every agent is told unless its settings say otherwise. */
+  "instructions.get": { arguments: InstructionsGetArguments; result: Instructions };
+  /** Replace the global instructions. New missions get the new text. An empty one clears them. */
+  "instructions.put": { arguments: InstructionsPutArguments; result: null };
+  /** List the skills, or those with `query` in their ID or description. */
+  "skill.list": { arguments: SkillListArguments; result: Skill[] };
+  /** Look for skills that were changed on disk, and tell the open pages. */
+  "skill.refresh": { arguments: SkillRefreshArguments; result: null };
+  /** Read a skill's instructions and list its other files, or read one of those by `file`. */
+  "skill.get": { arguments: SkillGetArguments; result: SkillFile };
+  /** Start a skill from a template. Its description tells agents when to read it. */
+  "skill.create": { arguments: SkillCreateArguments; result: Skill };
+  /** Create or replace a skill's SKILL.md, or its other file `name`. New missions get the new text. */
+  "skill.put": { arguments: SkillPutArguments; result: Skill };
+  /** Delete a skill and its attachments. Its folder moves to trash/skills/ in the Timon home. */
+  "skill.delete": { arguments: SkillDeleteArguments; result: null };
+  /** Report departures from the Agent Skills standard, and weak or overlapping descriptions. */
+  "skill.lint": { arguments: SkillLintArguments; result: SkillFinding[] };
+  /** Give a skill to all agents, or to the project, role or agent that `target` names. */
+  "skill.attach": { arguments: SkillAttachArguments; result: SkillAttachment };
+  /** Remove an attachment or an exclusion. The next wider one then decides. */
+  "skill.detach": { arguments: SkillDetachArguments; result: null };
+  /** Attach several skills to an agent, each in its mode, and detach those with none. */
+  "skill.choose": { arguments: SkillChooseArguments; result: SkillAttachment[] };
+  /** List the attachments and exclusions: all, or those of one skill, scope or target. */
+  "skill.attachment.list": { arguments: SkillAttachmentListArguments; result: SkillAttachment[] };
+  /** Show the skills that an agent receives, each with the attachment that decided. */
+  "skill.resolve": { arguments: SkillResolveArguments; result: ResolvedSkill[] };
+  /** List the agents that receive a skill or are excluded from it, with the attachment that decided. */
+  "skill.recipients": { arguments: SkillRecipientsArguments; result: SkillRecipient[] };
+  /** Weigh the skills that an agent, or a new one, would receive with these changes. */
+  "skill.plan": { arguments: SkillPlanArguments; result: SkillPlan };
+  /** List Claude Code's own skills, commands and plugin skills on this machine. */
+  "skill.discover": { arguments: SkillDiscoverArguments; result: OutsideSkill[] };
+  /** Copy a skill in, from its folder, a Markdown file or an exported file; or from that file's text. */
+  "skill.import": { arguments: SkillImportArguments; result: ImportedSkill };
+  /** Write a skill and its files as one JSON document for `skill.import`. Secrets are masked. */
+  "skill.export": { arguments: SkillExportArguments; result: SkillExport };
+  /** Count the last 30 days' reads of each catalogue skill, for each agent that was offered it. */
+  "skill.stats": { arguments: SkillStatsArguments; result: SkillStat[] };
+  /** List the latest times that agents read a skill, and in which missions. */
+  "skill.reads": { arguments: SkillReadsArguments; result: SkillRead[] };
+  /** Check that a skill can be evaluated with an agent, and estimate what that spends. */
+  "client.plan_trials": { arguments: ClientPlanTrialsArguments; result: TrialPlan };
+  /** Start a read-only mission that has the skill in its catalogue, under `description` if given. */
+  "client.start_trial": { arguments: ClientStartTrialArguments; result: Mission };
+  /** Close a mission of an evaluation, and say whether it read the skill. */
+  "client.end_trial": { arguments: ClientEndTrialArguments; result: TrialOutcome };
+  /** Search Timon's manual. The best sections come first. */
+  "docs.search": { arguments: DocsSearchArguments; result: ManualHit[] };
+  /** Read a page of Timon's manual, or one section. With no page, list them. */
+  "docs.read": { arguments: DocsReadArguments; result: ManualPage };
+  /** Remember a note, or a pitfall: a mistake not to repeat. Later missions are told recent pitfalls. */
+  "memory.record": { arguments: MemoryRecordArguments; result: MemoryEntry };
+  /** Find recorded notes and pitfalls by their words. An empty query gives the newest. */
+  "memory.search": { arguments: MemorySearchArguments; result: MemoryEntry[] };
+  /** Forget a note or pitfall. An agent forgets only its own. */
+  "memory.rm": { arguments: MemoryRmArguments; result: null };
+  /** Forget all of an agent's notes and pitfalls. Its rules stay. */
+  "memory.clear": { arguments: MemoryClearArguments; result: null };
+  /** Turn a pitfall or note into a rule, reworded as `text` if that is given. */
+  "memory.promote": { arguments: MemoryPromoteArguments; result: MemoryRule };
+  /** Show the global digest: what agents with global memory are told of each other's entries. */
+  "memory.digest": { arguments: MemoryDigestArguments; result: Digest };
+  /** Add a rule for a project, role or agent, or with `id`, change one. New missions are told it. */
+  "memory.rule.put": { arguments: MemoryRulePutArguments; result: MemoryRule };
+  /** List the curated rules: all, or those of an agent, its role and its project. */
+  "memory.rule.list": { arguments: MemoryRuleListArguments; result: MemoryRule[] };
+  /** Remove a rule. */
+  "memory.rule.rm": { arguments: MemoryRuleRmArguments; result: null };
+  /** Declare an MCP server, by the command that starts it or by its URL, and list its tools. */
+  "server.add": { arguments: ServerAddArguments; result: McpServer };
+  /** Declare the servers in an `mcpServers` JSON snippet: all of them, or none if one is wrong. */
+  "server.import": { arguments: ServerImportArguments; result: McpServer[] };
+  /** Change the settings that are given. `env` and `headers` are replaced whole. */
+  "server.update": { arguments: ServerUpdateArguments; result: McpServer };
+  /** Remove a server and its secrets, and detach it from every agent. */
+  "server.remove": { arguments: ServerRemoveArguments; result: null };
+  /** List the MCP servers, each as it was last seen. */
+  "server.list": { arguments: ServerListArguments; result: McpServer[] };
+  /** Show a server's settings. Its secrets read as `***`. */
+  "server.get": { arguments: ServerGetArguments; result: McpServer };
+  /** Connect to a server and list its tools again. With `agent`, use its folders and secrets. */
+  "server.check": { arguments: ServerCheckArguments; result: McpServer };
+  /** List a server's tools and their groups. */
+  "server.tools": { arguments: ServerToolsArguments; result: ServerTool[] };
+  /** Move a tool to another group, or back to the one that it is `annotated` with. */
+  "server.regroup": { arguments: ServerRegroupArguments; result: null };
+  /** Start an OAuth sign-in, and give the address to open in a browser. */
+  "server.sign_in": { arguments: ServerSignInArguments; result: SignIn };
+  /** Finish a sign-in with the address that the browser was sent back to, if it could not open it. */
+  "server.finish_sign_in": { arguments: ServerFinishSignInArguments; result: McpServer };
+  /** Forget a server's OAuth tokens, and ask their issuer to revoke them. */
+  "server.sign_out": { arguments: ServerSignOutArguments; result: null };
+  /** Give an agent a server's tools, in place of those that it had of it. */
+  "server.attach": { arguments: ServerAttachArguments; result: ServerAttachment };
+  /** Add tools to those that an agent has of a server. This is how by-name tools are granted. */
+  "server.grant": { arguments: ServerGrantArguments; result: ServerAttachment };
+  /** Take some of an MCP server's tools from an agent, at once. With none left, it is detached. */
+  "server.revoke": { arguments: ServerRevokeArguments; result: ServerAttachment };
+  /** Take an MCP server from an agent, at once. */
+  "server.detach": { arguments: ServerDetachArguments; result: null };
+  /** List which agents have which tools of which MCP servers. */
+  "server.attachment.list": { arguments: ServerAttachmentListArguments; result: ServerAttachment[] };
+  /** Save an agent's grants, or the `grants` given, as a template. One of that name is replaced. */
+  "server.template.save": { arguments: ServerTemplateSaveArguments; result: GrantTemplate };
+  /** List the grant templates. */
+  "server.template.list": { arguments: ServerTemplateListArguments; result: GrantTemplate[] };
+  /** Give an agent a template's grants. Its other servers stay as they are. */
+  "server.template.apply": { arguments: ServerTemplateApplyArguments; result: ServerAttachment[] };
+  /** Delete a grant template. Agents keep what it gave them. */
+  "server.template.delete": { arguments: ServerTemplateDeleteArguments; result: null };
+  /** List the servers that Claude Code would load by itself, and where each is declared. */
+  "server.discover": { arguments: ServerDiscoverArguments; result: OutsideServer[] };
+  /** Switch one of Claude Code's own servers on or off for an agent, from its next turn. */
+  "server.switch": { arguments: ServerSwitchArguments; result: OutsideServer };
+  /** List the tools that you have of an attached MCP server. */
+  "server.relay.list": { arguments: ServerRelayListArguments; result: RelayedTools };
+  /** Call a tool of an attached MCP server. */
+  "server.relay.call": { arguments: ServerRelayCallArguments; result: RelayedResult };
+  /** Store a secret for everyone, one project or one agent, or replace its value. */
+  "vault.put": { arguments: VaultPutArguments; result: Secret };
+  /** List the stored secrets and whom each is for, without their values. */
+  "vault.list": { arguments: VaultListArguments; result: Secret[] };
+  /** Remove a secret: everyone's, or that of one project or agent. */
+  "vault.rm": { arguments: VaultRmArguments; result: null };
+  /** List the model profiles that your account has been given. */
+  "profile.list": { arguments: ProfileListArguments; result: Profile[] };
+  /** Create a model profile, or change what you give of one. Its agents follow from their next mission. */
+  "profile.put": { arguments: ProfilePutArguments; result: Profile };
+  /** Remove a profile that no agent, role or project names. Its key and its folder are left alone. */
+  "profile.rm": { arguments: ProfileRmArguments; result: null };
+  /** Start a profile's backend with its key or folder, to see if it is ready. No model is called. */
+  "profile.check": { arguments: ProfileCheckArguments; result: Check[] };
+  /** Show the backend, model and thinking of an agent's next mission, and where its key comes from. */
+  "profile.resolve": { arguments: ProfileResolveArguments; result: Resolution };
   /** List the programs that agents can run on, whether each is installed, and what it can do. */
   "backend.list": { arguments: BackendListArguments; result: Backend[] };
   /** Register a program that speaks the Agent Client Protocol (ACP) as a backend. */
   "backend.add": { arguments: BackendAddArguments; result: Backend };
+  /** Register an OpenAI-compatible chat endpoint, such as Ollama or vLLM, as a backend. */
+  "backend.add_gateway": { arguments: BackendAddGatewayArguments; result: Backend };
   /** Remove a backend that you added. Agents that use it need another before they can run again. */
   "backend.remove": { arguments: BackendRemoveArguments; result: null };
   /** Install the tested version of a backend's CLI into the Timon home. */
@@ -1293,7 +2730,7 @@ export interface Operations {
   "mission.stop": { arguments: MissionStopArguments; result: Mission };
   /** Take a queued message back, and return it whole. One whose turn has started is left alone. */
   "mission.withdraw": { arguments: MissionWithdrawArguments; result: WithdrawnMessage };
-  /** End the turn and every process the mission started. Queued messages are kept, but not sent. */
+  /** End the turn, and every process and mission that it started. Queued messages are kept, not sent. */
   "mission.kill": { arguments: MissionKillArguments; result: Mission };
   /** Kill a mission and mark it closed. A message reopens it. */
   "mission.close": { arguments: MissionCloseArguments; result: Mission };
@@ -1303,9 +2740,9 @@ export interface Operations {
   "mission.configure": { arguments: MissionConfigureArguments; result: Mission };
   /** Forget your cached replies and unfinished maps: all, an agent's, or those in some missions. */
   "cache.clear": { arguments: CacheClearArguments; result: null };
-  /** Show a mission's state, tokens and cost. An agent sees only its own missions. */
+  /** Show a mission's state, tokens and cost. An agent sees only its own and those it started. */
   "mission.get": { arguments: MissionGetArguments; result: Mission };
-  /** List missions, the most recently active first. An agent sees only its own. */
+  /** List missions, the most recently active first. An agent sees only its own and those it started. */
   "mission.list": { arguments: MissionListArguments; result: Mission[] };
   /** Count the missions that pass the filters of `mission.list`, and sum their tokens and cost. */
   "mission.summary": { arguments: MissionSummaryArguments; result: MissionSummary };
