@@ -30,7 +30,8 @@ def test_a_timon_tool_that_returns_a_list_works_and_a_denied_one_is_withheld(ben
     assert bench.model.requests[-1].tool("whoami") is None
     [listing] = bench.calls(mission)
     assert listing.status == "completed"
-    assert bench.agent in listing.output
+    # The recorded output is cut, and the list is in order of name.
+    assert bench.lab.agents.list()[0].id in listing.output
 
 
 def test_the_shells_timon_acts_as_the_agent_and_sees_no_server_token(bench):
