@@ -90,6 +90,14 @@ class Home:
     def missions(self) -> Path:
         return self.root / "missions"
 
+    @property
+    def worktrees(self) -> Path:
+        return self.root / "worktrees"
+
+    def task(self, task_id: str) -> Path:
+        """Its attachments, and what a folder without git held when it began."""
+        return self.root / "tasks" / task_id
+
     def mission(self, mission_id: str) -> Path:
         return self.missions / mission_id
 

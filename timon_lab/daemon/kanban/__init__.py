@@ -1,0 +1,1 @@
+"""Tasks, and the pipeline that takes them from code to merge."""
