@@ -125,6 +125,28 @@ def test_a_process_gets_its_secrets_and_folder_but_no_token_and_ends_with_the_mi
     lab.vault.rm("OTHER_KEY", agent=agent.name)
 
 
+def test_a_secret_written_beside_a_placeholder_is_masked_too(servers, agent):
+    env = {
+        "NOTES_KEY": "${ABSENT:-" + KEY + "}",
+        "DATABASE": "postgres://ada:planted-7c2e@db/${ABSENT:-shop}",
+        "NODE_ENV": "${ABSENT:-production}",
+        "AUTH_FOLDER": "${WORKING_FOLDER}/auth",
+    }
+    servers.add("notes", notes_server.COMMAND, env=env, check=False)
+    servers.attach("notes", agent.name)
+    about = json.loads(agent.run(steps(ABOUT)).text)
+    assert about["backwards"] == KEY[::-1]
+    assert [about["env"][name] for name in env] == ["***", "***", "production", f"{agent.info().cwd}/auth"]
+
+
+def test_moving_an_agents_last_tool_to_another_group_detaches_the_server(servers, notes, new_agent):
+    reader, writer = new_agent().name, new_agent().name
+    servers.attach("notes", reader, groups=["read"], without=["about"])
+    servers.attach("notes", writer)
+    servers.regroup("notes", "notes", "by_name")
+    assert [(each.agent, each.count) for each in servers.attachments.list()] == [(writer, "3/5")]
+
+
 def test_a_server_that_is_down_stops_nothing_and_its_grants_apply_once_it_is_up(servers, new_agent, tmp_path):
     agent, database = new_agent(permission_mode="bypass"), tmp_path / "database"
     down = servers.add("notes", [*notes_server.COMMAND, str(database)], env={"NOTES_KEY": KEY})

@@ -110,6 +110,7 @@ def test_a_snippet_is_added_whole_or_not_at_all_from_the_terminal(server, server
     assert servers.list() == []
     del entries["broken"]
     assert "notes  stdio      up" in server.cli("server", "import", stdin=json.dumps(entries)).stdout
+    assert "  about, notes, add, crash, wipe\n" in server.cli("server", "get", "notes").stdout
     with refused("conflict"):
         servers.add("notes", ["other"])
 

@@ -135,7 +135,7 @@ class Connection:
     async def _live(self) -> None:
         target = self.target
         # The process keeps its values, even if the vault lets go of them.
-        masker.hide(self._label, target.from_vault)
+        masker.hide(self._label, target.to_mask)
         try:
             if target.transport == "stdio":
                 transport = to_process(self._home, self._label, target, self._complaints)

@@ -1,7 +1,7 @@
 """What a user declares about a server, and the checks on it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -40,15 +40,14 @@ class Secrets(BaseModel):
             "client_secret": read_back(self.client_secret),
         }
 
-    def to_mask(self) -> list[str]:
+    def to_mask(self, as_sent: Callable[[str], str] = str) -> list[str]:
         """Not a path, word or number under an innocent name: NODE_ENV must not hide `production`."""
         named = [*self.env.items(), *self.headers.items(), ("secret", self.client_secret or "")]
+        sent = [(name, as_sent(value)) for name, value in named if not is_reference(value)]
         return [
             value
-            for name, value in named
-            if can_be_masked(value)
-            and not is_reference(value)
-            and (_SECRET_NAME.search(name) or not _ORDINARY_VALUE.fullmatch(value))
+            for name, value in sent
+            if can_be_masked(value) and (_SECRET_NAME.search(name) or not _ORDINARY_VALUE.fullmatch(value))
         ]
 
 

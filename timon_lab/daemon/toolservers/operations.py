@@ -175,6 +175,11 @@ class ServerOperations:
             await self._catalogue.change(
                 server, server.definition.model_copy(update={"groups": groups}), server.secrets
             )
+            attachments = self._servers.attachments
+            for agent in self._servers.agents.all():
+                if (grant := attachments.of(agent.id).get(server.id)) and grant.is_empty(server.groups):
+                    await attachments.change(agent.id, {server.id: None})
+        await self._servers.relay.prune()
 
     async def _add(self, declared: list[tuple[Definition, Secrets]], check: bool) -> list[McpServer]:
         async with self._servers.changing:

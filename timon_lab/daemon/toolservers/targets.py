@@ -44,7 +44,8 @@ class Target:
     client_id: str | None
     client_secret: str | None
     scopes: list[str]
-    from_vault: list[str] = field(compare=False)
+    to_mask: list[str] = field(compare=False)
+    """The vault's values in it, and its own secrets as they read once their placeholders are filled."""
 
     @property
     def signs_in(self) -> bool:
@@ -79,6 +80,7 @@ def target_of(
         return os.path.expanduser(fill(text, look_up))  # noqa: PTH111 (pathlib would tidy an argument)
 
     try:
+        filled = secrets.to_mask(lambda value: fill(value, look_up))
         return Target(
             server_id=server.id,
             transport=definition.transport,
@@ -92,7 +94,7 @@ def target_of(
             client_id=definition.client_id,
             client_secret=secrets.client_secret and fill(secrets.client_secret, look_up),
             scopes=definition.scopes,
-            from_vault=from_vault,
+            to_mask=[*from_vault, *filled],
         )
     except TimonError as error:
         raise Unreachable(error.message) from None
