@@ -1,5 +1,6 @@
 import asyncio
 from datetime import timedelta
+from pathlib import Path
 
 from tests.support.catalogues import catalogue, counts
 from tests.support.model_server import ModelServer, Say
@@ -45,6 +46,25 @@ def test_reads_by_tool_and_by_path_count_once_and_failures_and_writes_do_not(lab
 
         lab.skills.attach(got.id, scope="agent", target=agent.name, mode="import")
         assert [each.in_catalogue for each in lab.skills.stats(agent=agent.name)] == [False, True, True]
+
+
+def test_listing_a_folder_or_naming_a_missing_file_is_no_read(lab, agent):
+    def ran(call_id, command):
+        step = reported(call_id, "", "completed", "execute")
+        return {"update": step["update"] | {"locations": [], "rawInput": {"command": command}}}
+
+    with catalogue(lab, agent.name, listed="A", missed="B", matched="C") as skills:
+        listed, missed, matched = (Path(each.path).parent for each in skills)
+        (listed / "references").mkdir()
+        agent.run(
+            steps(
+                reported("glob", str(listed / "references"), "completed", "search"),
+                ran("absent", f"cat {missed}/README.md {missed}/*.txt | head"),
+                ran("wildcard", f"cat {matched}/*.md"),
+            )
+        )
+        reads = lab.skills.reads(agent=agent.name)
+        assert [(each.skill, each.file) for each in reads] == [(matched.name, "SKILL.md")]
 
 
 def test_missions_on_a_gateway_are_not_measured_and_never_count_as_unread(lab, agent):

@@ -1,5 +1,6 @@
 """Which files a tool call opens for reading. In doubt, none: read counts are a minimum."""
 
+import glob
 import os
 import re
 import shlex
@@ -29,6 +30,13 @@ def opened_paths(call: ToolCall) -> list[str]:
         named = []
     expanded = (os.path.expanduser(path) for path in named if "\0" not in path)  # noqa: PTH111
     return [path for path in dict.fromkeys(expanded) if path.startswith("/")]
+
+
+def files_at(path: str) -> list[str]:
+    """The file, or those that a wildcard matches. A call can succeed on a folder, or on nothing."""
+    folder, name = os.path.split(path)
+    matches = [path] if os.path.lexists(path) else sorted(glob.glob(f"{glob.escape(folder)}/{name}"))  # noqa: PTH207
+    return list(filter(os.path.isfile, matches))
 
 
 def loaded_skill(call: ToolCall) -> str | None:

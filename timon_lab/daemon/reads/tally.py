@@ -13,7 +13,7 @@ from timon_lab.model.events import ChangedEvent
 from timon_lab.model.reads import Way
 from timon_lab.model.tools import ToolCall
 
-from .opening import loaded_skill, opened_paths
+from .opening import files_at, loaded_skill, opened_paths
 
 
 class Tally:
@@ -31,7 +31,9 @@ class Tally:
         if (skill := loaded_skill(call)) and skill in self._skills.shelf.entries:
             self._record(mission_id, {skill: MAIN}, "native")
         files: dict[str, str] = {}
-        for skill, file in filter(None, map(self._skills.owner_of, opened_paths(call))):
+        owner_of = self._skills.owner_of
+        opened = [file for path in filter(owner_of, opened_paths(call)) for file in files_at(path)]
+        for skill, file in filter(None, map(owner_of, opened)):
             # A call counts once for each skill, however many of its files it opens.
             if skill not in files or file == MAIN:
                 files[skill] = file
