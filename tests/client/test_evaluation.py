@@ -59,6 +59,17 @@ def test_a_label_stays_text_in_the_plot():
     assert any(text.startswith("<script>&") for text in root.itertext())
 
 
+@pytest.mark.parametrize("shared", ["Use when drawing a chart. " * 8, "グラフを描くときに使う。" * 10])
+def test_the_plot_tells_apart_long_descriptions_that_differ_at_the_end(shared):
+    labels = [shared + "Tables", shared + "Maps"]
+    root = ElementTree.fromstring(draw(dict.fromkeys(labels, (Rate(1, 2), Rate(0, 2)))).svg)
+    lines = [each for each in root if each.get("font-weight")]
+    assert "".join(each.text for each in lines).replace(" ", "") == "".join(labels).replace(" ", "")
+    heights = [float(each.get("y")) for each in lines]
+    assert heights == sorted(set(heights))
+    assert heights[-1] < float(root.get("height"))
+
+
 def test_each_description_gets_its_rates_and_the_runs_stay_out_of_the_metrics(lab, demo, charts, capsys):
     lab.skills.attach(charts, scope="agent", target=demo)
     before = lab.skills.get(charts).text

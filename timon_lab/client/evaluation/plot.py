@@ -2,6 +2,7 @@
 
 import os
 import textwrap
+import unicodedata
 from collections.abc import Mapping
 from html import escape
 from pathlib import Path
@@ -11,7 +12,7 @@ from timon_lab.text import printable
 from .rates import Rate
 
 WIDTH, LEFT, SPAN, TOP, ROW = 680, 12, 440, 30, 62
-LABEL_CHARACTERS = 95
+LINE, LINE_CHARACTERS, MOST_LINES = 15, 90, 12
 SERIES = (("Read when it should be", "#1e88e5"), ("Read when it should not be", "#e66a00"))
 
 
@@ -55,16 +56,24 @@ def _rate(rate: Rate, y: int, series: int) -> str:
     return whisker + _mark(_x(rate.value), y, series) + figures
 
 
+def _lines(label: str) -> list[str]:
+    """Wrapped, not cut: descriptions on trial often differ only at their end."""
+    wide = any(unicodedata.east_asian_width(each) in "WF" for each in label)
+    width = LINE_CHARACTERS // 2 if wide else LINE_CHARACTERS
+    return textwrap.wrap(label, width, max_lines=MOST_LINES, placeholder="…") or [""]
+
+
 def draw(rates: Mapping[str, tuple[Rate, Rate]]) -> Plot:
-    bottom = TOP + ROW * len(rates)
+    bottom = TOP
     shapes = []
     for series, (title, _) in enumerate(SERIES):
         shapes += [_mark(LEFT + 5 + series * 180, 14, series), _text(LEFT + 16 + series * 180, 18, title)]
     shapes.append(_text(_x(1) + 16, 18, "Rate (95% interval), runs"))
-    for number, (label, pair) in enumerate(rates.items()):
-        y = TOP + ROW * number
-        shown = textwrap.shorten(label, LABEL_CHARACTERS, placeholder="…")
-        shapes.append(_text(LEFT, y + 16, shown, 'font-weight="600"'))
+    for label, pair in rates.items():
+        for number, line in enumerate(_lines(label)):
+            y = bottom + LINE * number
+            shapes.append(_text(LEFT, y + 16, line, 'font-weight="600"'))
+        bottom = y + ROW
         grid = "".join(f"M{_x(step / 4)} {y + 23}v34" for step in range(5))
         shapes.append(f'<path d="{grid}" stroke="#888" stroke-opacity="0.35"/>')
         shapes += [_rate(rate, y + 32 + 16 * series, series) for series, rate in enumerate(pair)]
