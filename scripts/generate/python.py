@@ -18,6 +18,7 @@ WITHOUT_PLURAL = {
     "docs",
     "history",
     "instructions",
+    "main",
     "mcp",
     "memory",
     "orchestration",

@@ -70,7 +70,7 @@ def test_a_daemon_started_on_demand_leaves_when_it_is_unused(own_server):
     place = own_server()
     (place.user_home / ".jupyter").mkdir()
     (place.user_home / ".jupyter/jupyter_server_config.py").write_text("c.TimonLab.idle_daemon_seconds = 2")
-    assert place.cli("list").stdout == "None.\n"
+    assert "_main" in place.cli("list").stdout
     until(lambda: not Home(place.home).is_owned(), "the daemon to leave")
 
 

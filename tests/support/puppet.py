@@ -14,7 +14,7 @@
 {"usage": [INPUT, OUTPUT]}  {"stop_reason": ACP_STOP_REASON}  {"exit": CODE}
 
 Any other message is echoed. With --forgetful it cannot load a session; with --clingy it outlives its stdin;
-with --same-id all its sessions have one ID.
+with --same-id all its sessions have one ID; with --signed-out it asks for a sign-in.
 """
 
 import json
@@ -173,6 +173,8 @@ def main():
                 "promptCapabilities": {"image": True},
             }
             send(id=message["id"], result={"protocolVersion": 1, "agentCapabilities": abilities})
+        elif method == "session/new" and "--signed-out" in sys.argv:
+            send(id=message["id"], error={"code": -32000, "message": "Authentication required"})
         elif method == "session/new":
             send(
                 id=message["id"],

@@ -18,6 +18,11 @@ def puppet_agent(lab, cwd, name=None, flags=(), **settings):
     return lab.agent(name)
 
 
+def quiet_main(lab):
+    """Puts the main orchestrator on the demo backend, so that a recap wakes no real CLI."""
+    return lab.agents.update(lab.agents.main.get().name, backend="demo")
+
+
 def steps(*each):
     return json.dumps(each)
 

@@ -33,7 +33,7 @@ def free_port():
 class Server:
     """`timon lab`, or with `plain` set, `jupyter lab`. A restart keeps the port and the token."""
 
-    def __init__(self, folder, *, env=None, base_url="/", args=(), plain=False):
+    def __init__(self, folder, *, env=None, base_url="/", args=(), plain=False, quiet=True):
         folder = Path(folder).resolve()
         self.home, self.root, self.user_home = folder / "timon", folder / "work", folder / "user"
         for each in (self.root, self.user_home):
@@ -65,7 +65,7 @@ class Server:
             "--LabApp.expose_app_in_browser=True",
             *args,
         ]
-        self.process = None
+        self.process, self._quiet = None, quiet
 
     def start(self):
         """Returns once Timon answers, be it with a refusal."""
@@ -73,7 +73,9 @@ class Server:
             self.process = subprocess.Popen(
                 self.command, cwd=self.root, env=self.env, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
-        until(self._answers, "the server to start")
+        status, _ = until(self._answers, "the server to start")
+        if self._quiet and status == 200:
+            self._quiet_main()
         return self
 
     def stop(self):
@@ -122,6 +124,13 @@ class Server:
             content = response.read()
             is_json = "json" in response.headers.get("Content-Type", "") and content
             return response.status, json.loads(content) if is_json else content
+
+    def _quiet_main(self):
+        """No recap may wake a real CLI. A backend that a test chose for the main orchestrator stays."""
+        _, main = self.request("timon/api/agent/main/get", {})
+        _, backends = self.request("timon/api/backend/list", {})
+        if any(each["builtin"] and each["name"] == main["backend"] for each in backends):
+            self.request("timon/api/agent/update", {"name": main["name"], "backend": "demo"})
 
     def _answers(self):
         assert self.process.poll() is None, self.log.read_text()

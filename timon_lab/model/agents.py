@@ -43,6 +43,8 @@ class Agent(Record):
     picture: str | None = None
     """The version of the picture that it shows: its own, or else its project's."""
     own_picture: bool = False
+    main: bool = False
+    """It holds the main seat."""
     folder: str
     """Where its Markdown docs are."""
     owner: str

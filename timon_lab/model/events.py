@@ -58,6 +58,8 @@ class ChangedEvent(BaseEvent):
         "vault",
         "profiles",
         "servers",
+        "messages",
+        "notifications",
     ]
 
 

@@ -5,6 +5,7 @@ import { ILauncher } from '@jupyterlab/launcher';
 import type { Backend } from '../api/generated';
 import { duplicateAgent, exportAgent, importAgents, renameAgent } from '../views/agents/actions';
 import { stopEverything } from '../views/chat/session';
+import { isFirstRun } from '../views/panel/firstRun';
 import { SEARCH } from '../views/panel/listKeys';
 import type { Route } from '../views/panel/navigator';
 import type { Services } from '../views/services';
@@ -66,7 +67,7 @@ export const agentCommandsPlugin: JupyterFrontEndPlugin<void> = {
       launch: {
         label: 'Agent Chat',
         icon: timonIcon,
-        run: () => (names().length ? chatInTab.run() : go({ view: 'agents' }))
+        run: () => (isFirstRun(services.catalogue.get()) ? go({ view: 'agents' }) : chatInTab.run())
       },
       'edit-agent': forAnAgent('Edit an Agent', agent => go({ view: 'edit-agent', agent })),
       'edit-docs': forAnAgent("Edit an Agent's Docs", agent =>

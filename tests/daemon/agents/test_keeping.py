@@ -24,7 +24,11 @@ def home(tmp_path):
 @contextmanager
 def opened(home):
     with asyncio.Runner() as runner:
-        daemon = runner.run(Daemon.open(home, SimpleNamespace(url="http://127.0.0.1/"), 60, QueryLimits()))
+        daemon = runner.run(
+            Daemon.open(
+                home, SimpleNamespace(url="http://127.0.0.1/", root_dir=str(home.root)), 60, QueryLimits()
+            )
+        )
         try:
             yield lambda name, /, **given: runner.run(
                 daemon.dispatcher.dispatch(Principal.user(), name, given)

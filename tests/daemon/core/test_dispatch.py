@@ -21,7 +21,11 @@ OPEN_TO_AGENTS = Path(__file__).with_name("open_to_agents.txt").read_text().spli
 def gate(tmp_path_factory):
     home = Home(tmp_path_factory.mktemp("home"))
     with asyncio.Runner() as runner:
-        daemon = runner.run(Daemon.open(home, SimpleNamespace(url="http://127.0.0.1/"), 60, QueryLimits()))
+        daemon = runner.run(
+            Daemon.open(
+                home, SimpleNamespace(url="http://127.0.0.1/", root_dir=str(home.root)), 60, QueryLimits()
+            )
+        )
 
         def call(caller, name, /, **arguments):
             return runner.run(daemon.dispatcher.dispatch(caller, name, arguments))

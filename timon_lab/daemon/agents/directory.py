@@ -22,11 +22,12 @@ from . import history
 from .belongings import Belongings
 from .chart import leads_of
 from .docs import SYSTEM_PROMPT, require_fit
+from .holder import Holder, require_keeps_seat
 from .names import name_problem
 from .pictures import Pictures
 from .projects import Projects
 from .rights import Actor, Grants, require_privilege
-from .settings import agent_of, row_of, tidied
+from .settings import MODEL_SETTINGS, agent_of, row_of, tidied
 from .versions import Docs
 
 
@@ -42,6 +43,7 @@ class Agents:
         )
         self._stored: dict[str, Agent] = {}
         self._ids: dict[str, str] = {}
+        self.seat = Holder(store)
         self.changing = asyncio.Lock()
         self.belongings: list[Belongings] = []
         self.checks: list[Callable[[Principal, dict[str, Any]], dict[str, Any]]] = []
@@ -52,11 +54,20 @@ class Agents:
 
     async def load(self) -> None:
         await self.projects.load()
+        await self.seat.load()
         for row in await self.store.rows("SELECT * FROM store.agents WHERE deleted_at IS NULL"):
             self._stored[row["id"]], self._ids[row["name"]] = agent_of(row, self.home.agents), row["id"]
 
     def all(self) -> list[Agent]:
         return [self.named(name) for name in sorted(self._ids)]
+
+    def main(self) -> Agent:
+        """The holder of the main seat."""
+        return self.with_id(self.seat.holder)
+
+    async def move_seat(self, heir: Agent, *, follows_backends: bool = False) -> None:
+        await self.seat.save(heir.id, follows_backends)
+        self._announce(False)
 
     def names(self) -> set[str]:
         return set(self._ids)
@@ -98,6 +109,7 @@ class Agents:
                 "orchestrates": listed and sorted(filter(None, map(self.name_of, listed))),
                 "picture": stored.picture or (project.picture if project else None),
                 "own_picture": stored.picture is not None,
+                "main": stored.id == self.seat.holder,
             }
         )
 
@@ -182,6 +194,8 @@ class Agents:
             self._require_may_save(caller, before, self.shown(after))
             if prompt is not None:
                 await self.docs.save(caller, before, SYSTEM_PROMPT, prompt)
+            if before.main and caller.kind != "system" and any(map(changes.get, MODEL_SETTINGS)):
+                await self.seat.save(before.id, follows_backends=False)
             return before if after == self._stored[before.id] else await self.keep(caller, after, change)
 
     async def rename(self, caller: Principal, agent: Agent, name: str) -> Agent:
@@ -245,6 +259,7 @@ class Agents:
         return settings | links
 
     def _require_may_save(self, caller: Principal, before: Agent | None, after: Agent) -> None:
+        require_keeps_seat(after)
         if actor := self.actor(caller):
             actor.require_within(before, after)
         require_privilege(caller, after.name, before, after)

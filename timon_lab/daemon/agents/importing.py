@@ -18,6 +18,7 @@ from .chart import leads_of
 from .directory import Agents
 from .docs import SYSTEM_PROMPT, require_doc_name, require_fit
 from .exports import Document, Entry
+from .holder import require_keeps_seat
 from .pictures import decode_picture
 from .rights import require_privilege
 from .role_operations import checked_defaults
@@ -143,6 +144,8 @@ class Import:
                 arrival.notes.append(f"There is no profile {settings[key]} here, so its {key} is cleared.")
                 settings[key] = None
         arrival.settings = self._agents.checked(self._caller, entry.name, settings)
+        if present:
+            require_keeps_seat(present.model_copy(update=arrival.settings))
         require_privilege(self._caller, entry.name, present, entry)
         if entry.permission_mode == "bypass":
             arrival.notes.append("It runs in bypass mode: nothing that it does needs approval.")

@@ -15,7 +15,8 @@ from timon_lab.model.errors import TimonError
 from .credentials import refuse_credentials
 
 COLUMNS = {"id", "name", "owner", "created_at"}
-SETTINGS = tuple(name for name in Agent.model_fields if name not in {*COLUMNS, "folder", "own_picture"})
+DERIVED = {"folder", "own_picture", "main"}
+SETTINGS = tuple(name for name in Agent.model_fields if name not in COLUMNS | DERIVED)
 MODEL_SETTINGS = ("backend", "model", "thinking", "profile")
 CLEARABLE = ("role", "project", "model", "thinking", "reports_to", "profile", "fallback_profile")
 

@@ -15,6 +15,7 @@ from timon_lab.model.errors import TimonError
 from timon_lab.model.events import ChangedEvent
 
 from .directory import Agents
+from .holder import require_no_seat
 from .pictures import drop_unused_pictures
 from .settings import agent_of
 
@@ -67,6 +68,7 @@ class Trash:
         async with self._agents.changing:
             agent = self._agents.named(name)
             self._agents.require_outranks(caller, agent, "delete")
+            require_no_seat(agent)
             if caller.agent_id == agent.id:
                 raise TimonError(
                     "forbidden", f"{agent.name} may not delete itself. Its lead or a person can."

@@ -4,7 +4,7 @@ import asyncio
 import re
 import shlex
 import shutil
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -40,6 +40,8 @@ class Backends:
         self._drivers = builtin_drivers(home, self._opencode_gateways)
         self.key_named: KeyLookup = lambda name: None
         """Finds a gateway's key, once the vault is there."""
+        self.on_change: list[Callable[[Backend], Awaitable[None]]] = []
+        """Each is told of a backend that was installed, added or removed."""
         self._models = ModelCache(home)
         self._changing = asyncio.Lock()
         self._running: set[asyncio.Task[Any]] = set()
@@ -173,6 +175,8 @@ class Backends:
         await self._models.forget(driver.describe().name)
         if isinstance(driver, GatewayDriver) and driver.endpoint.opencode:
             await self._models.forget(Opencode.name)
+        for listener in self.on_change:
+            await listener(driver.describe())
         self._events.publish(ChangedEvent(topic="backends"))
 
     async def _until_closed(self, work: Coroutine[Any, Any, T]) -> T:

@@ -50,6 +50,11 @@ class Principal:
     def user(cls, account: str = LOCAL_ACCOUNT) -> "Principal":
         return cls("user", account, account, frozenset(RIGHTS))
 
+    @classmethod
+    def system(cls, account: str = LOCAL_ACCOUNT) -> "Principal":
+        """Timon itself, for this account. No agent's name has a capital, so none can pass for it."""
+        return cls("system", "Timon", account, frozenset(RIGHTS))
+
     def as_agent(self, name: str, agent_id: str, mission_id: str) -> "Principal":
         """An agent working for this account. It never has a right that the account lacks."""
         return Principal("agent", name, self.account, self.rights & AGENT_RIGHTS, agent_id, mission_id)

@@ -128,6 +128,22 @@ MIGRATIONS: tuple[str, ...] = (
     );
     CREATE TABLE store.profiles (name TEXT NOT NULL, settings JSON NOT NULL, replaced BOOLEAN NOT NULL);
     """,
+    """
+    -- A message is for an agent or for an account. A `notice` is one that Timon delivered.
+    CREATE TABLE store.inbox (
+        id TEXT NOT NULL, agent_id TEXT, account TEXT, sender TEXT NOT NULL, sender_kind TEXT NOT NULL,
+        sender_id TEXT, kind TEXT NOT NULL, text TEXT NOT NULL, data JSON, status TEXT NOT NULL,
+        reply_to TEXT, notice BOOLEAN NOT NULL, sent_at TIMESTAMPTZ NOT NULL
+    );
+    CREATE TABLE store.notifications (
+        id TEXT NOT NULL, title TEXT NOT NULL, body TEXT NOT NULL, level TEXT NOT NULL, task_id TEXT,
+        project TEXT, sender TEXT NOT NULL, sender_kind TEXT NOT NULL, sender_id TEXT,
+        sent_at TIMESTAMPTZ NOT NULL, shown BOOLEAN DEFAULT false, dismissed BOOLEAN DEFAULT false
+    );
+    CREATE TABLE store.recap_missions (
+        agent_id TEXT, owner TEXT, mission_id TEXT NOT NULL, PRIMARY KEY (agent_id, owner)
+    );
+    """,
 )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.agents.roles import Roles
+from timon_lab.daemon.agents.seat import MainSeat
 from timon_lab.daemon.backends.registry import Backends
 from timon_lab.daemon.budgets.ledger import Ledger
 from timon_lab.daemon.budgets.places import Places
@@ -13,6 +14,7 @@ from timon_lab.daemon.core.events import EventStream
 from timon_lab.daemon.core.operations import Operation, operations_of
 from timon_lab.daemon.core.tokens import Tokens
 from timon_lab.daemon.health import Hosting
+from timon_lab.daemon.inbox.post import Post
 from timon_lab.daemon.memory.bank import Memory
 from timon_lab.daemon.missions.idle import IdleProcesses
 from timon_lab.daemon.missions.judge import OwnToolJudge
@@ -30,12 +32,12 @@ from timon_lab.daemon.toolservers.registry import ToolServers
 from timon_lab.daemon.vault.safe import Vault
 from timon_lab.home import Home
 
-from . import agents, memory, missions, prompt, reads, skills, toolservers, vault
+from . import agents, inbox, memory, missions, prompt, reads, skills, toolservers, vault
 from .parts import Groups, Parts
 
 GROUPS: Groups = {
     group: make
-    for noun in (agents, prompt, skills, reads, memory, toolservers, vault, missions)
+    for noun in (agents, prompt, skills, reads, memory, toolservers, vault, missions, inbox)
     for group, make in noun.GROUPS.items()
 }
 OPERATIONS: tuple[Operation, ...] = tuple(each for group in GROUPS for each in operations_of(group))
@@ -101,7 +103,9 @@ class Daemon:
             )
             await asyncio.to_thread(around.uploads.clear)
             missions = Missions(around)
+            post = Post(missions)
             await missions.recover()
+            await MainSeat(around.agents).open(hosting.root_dir)
         except BaseException:
             await store.close()
             raise
@@ -109,6 +113,7 @@ class Daemon:
             around,
             missions,
             Notebooks(missions),
+            post,
             hosting,
             limits,
             TOOL_NAMES,

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 
 from timon_lab.daemon.core.dispatch import Dispatch
 from timon_lab.daemon.health import Hosting
+from timon_lab.daemon.inbox.post import Post
 from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.daemon.missions.surroundings import Surroundings
 from timon_lab.daemon.notebooks.workshop import Notebooks
@@ -16,6 +17,7 @@ class Parts:
     around: Surroundings
     missions: Missions
     notebooks: Notebooks
+    post: Post
     hosting: Hosting
     limits: QueryLimits
     tool_names: frozenset[str]

@@ -49,8 +49,10 @@ export class NotebookHelp extends Store<HelpState> {
   get agent(): string | undefined {
     const { agents } = this.services.catalogue.get();
     const last = recall(LAST_AGENT);
-    const nearby = agents.find(agent => relativePath(this.notebook.path(), agent.cwd) !== null);
-    return (agents.find(agent => agent.name === last) ?? nearby ?? agents[0])?.name;
+    // The main orchestrator is there to hand out work, so any other comes first.
+    const others = agents.filter(agent => !agent.main);
+    const nearby = others.find(agent => relativePath(this.notebook.path(), agent.cwd) !== null);
+    return (agents.find(agent => agent.name === last) ?? nearby ?? others[0] ?? agents[0])?.name;
   }
 
   choose(agent: string): void {

@@ -15,6 +15,7 @@ import type { PageName } from '../page';
 import { attempt, useCatalogue, useServices, useStore } from '../services';
 import { Backends } from '../setup/Backends';
 import { AgentList } from './AgentList';
+import { isFirstRun } from './firstRun';
 import { handleListKey } from './listKeys';
 import type { Navigator } from './navigator';
 
@@ -107,7 +108,7 @@ function CurrentView({ navigator, onDock }: PanelProps) {
 function Home({ navigator }: { navigator: Navigator }) {
   const services = useServices();
   const { host } = services;
-  const { agents } = useCatalogue();
+  const firstRun = isFirstRun(useCatalogue());
   const lacking = useLacking('agents:manage');
   const newAgent = () => navigator.show({ view: 'new-agent' });
   const items = [
@@ -120,7 +121,7 @@ function Home({ navigator }: { navigator: Navigator }) {
     })),
     { label: 'Budgets', run: () => host.openBudgets?.(), startsGroup: true },
     { label: 'Backends', run: () => navigator.show({ view: 'backends' }) },
-    { label: 'Stop everything…', run: () => stopEverything(services), disabled: !agents.length }
+    { label: 'Stop everything…', run: () => stopEverything(services), disabled: firstRun }
   ];
   return (
     <>
@@ -140,7 +141,7 @@ function Home({ navigator }: { navigator: Navigator }) {
         />
         <Menu label="More actions" items={items} />
       </Header>
-      {agents.length ? (
+      {!firstRun ? (
         <AgentList navigator={navigator} lacking={lacking} />
       ) : (
         <div className="timon-body timon-form">

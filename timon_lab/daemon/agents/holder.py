@@ -1,0 +1,44 @@
+"""Who holds the main seat, and what may not be done to the holder."""
+
+import json
+
+from timon_lab.daemon.store.database import Store
+from timon_lab.model.agents import Agent
+from timon_lab.model.errors import TimonError
+
+from .chart import seat_faults
+
+MOVE_FIRST = "A person can first give the seat to another orchestrator, with `timon agent main set`."
+
+
+def require_keeps_seat(edited: Agent) -> None:
+    if edited.main and (faults := seat_faults(edited)):
+        raise TimonError(
+            "conflict", f"{edited.name} holds the main seat, so it must {' and '.join(faults)}. {MOVE_FIRST}"
+        )
+
+
+def require_no_seat(agent: Agent) -> None:
+    if agent.main:
+        raise TimonError(
+            "conflict", f"{agent.name} holds the main seat, so it cannot be deleted. {MOVE_FIRST}"
+        )
+
+
+class Holder:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.holder: str | None = None
+        """An agent's ID. None only while a home is first opened."""
+        self.follows_backends = False
+        """Timon made the holder, and nobody has chosen its backend or model since."""
+
+    async def load(self) -> None:
+        for row in await self._store.rows("SELECT value FROM store.settings WHERE name = 'main_seat'"):
+            saved = json.loads(row["value"])
+            self.holder, self.follows_backends = saved["holder"], saved["follows_backends"]
+
+    async def save(self, holder: str, follows_backends: bool) -> None:
+        value = json.dumps({"holder": holder, "follows_backends": follows_backends})
+        await self._store.execute("INSERT OR REPLACE INTO store.settings VALUES ('main_seat', ?)", [value])
+        self.holder, self.follows_backends = holder, follows_backends

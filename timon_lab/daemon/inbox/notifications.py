@@ -1,0 +1,77 @@
+"""The stored notifications."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from timon_lab.daemon.core.clock import new_id, now
+from timon_lab.daemon.core.events import EventStream
+from timon_lab.daemon.core.wording import one_line
+from timon_lab.daemon.store.database import Connection, Store, insert
+from timon_lab.model.events import ChangedEvent
+from timon_lab.model.inbox import Notification, NotificationLevel
+
+from .senders import Sender
+
+TITLE_CHARACTERS = 200
+BODY_CHARACTERS = 4000
+KEPT = 1000
+_SELECT = (
+    "SELECT n.* REPLACE (coalesce(a.name, n.sender) AS sender)"
+    " FROM store.notifications n LEFT JOIN store.agents a ON a.id = n.sender_id"
+)
+
+
+class Notifications:
+    def __init__(self, store: Store, events: EventStream) -> None:
+        self._store, self._events = store, events
+
+    async def add(
+        self,
+        sender: Sender,
+        title: str,
+        body: str = "",
+        level: NotificationLevel = "info",
+        task_id: str | None = None,
+        project: str | None = None,
+    ) -> Notification:
+        row = sender.columns | {
+            "id": new_id(),
+            "title": one_line(title, TITLE_CHARACTERS),
+            "body": body if len(body) <= BODY_CHARACTERS else body[: BODY_CHARACTERS - 1] + "…",
+            "level": level,
+            "task_id": task_id or None,
+            "project": project or None,
+            "sent_at": now(),
+        }
+
+        def write(connection: Connection) -> None:
+            insert(connection, "notifications", [row])
+            oldest = "SELECT id FROM store.notifications ORDER BY dismissed, sent_at DESC OFFSET ?"
+            connection.execute(f"DELETE FROM store.notifications WHERE id IN ({oldest})", [KEPT])
+
+        await self._store.write(write)
+        self._announce()
+        return Notification(**row)
+
+    async def latest(self, limit: int, with_dismissed: bool) -> list[Notification]:
+        query = f"{_SELECT} WHERE ? OR NOT dismissed ORDER BY sent_at DESC LIMIT ?"
+        return [Notification(**row) for row in await self._store.rows(query, [with_dismissed, limit])]
+
+    async def is_open(self, title: str) -> bool:
+        query = "SELECT 1 FROM store.notifications WHERE title = ? AND NOT dismissed LIMIT 1"
+        return bool(await self._store.rows(query, [title]))
+
+    async def unknown(self, ids: Sequence[str]) -> set[str]:
+        query = "SELECT id FROM store.notifications WHERE list_contains(?, id)"
+        return set(ids) - {row["id"] for row in await self._store.rows(query, [list(ids)])}
+
+    async def mark(self, flag: Literal["shown", "dismissed"], ids: Sequence[str] | None) -> None:
+        """None marks them all."""
+        await self._store.execute(
+            f"UPDATE store.notifications SET {flag} = true WHERE NOT {flag} AND (? OR list_contains(?, id))",
+            [ids is None, list(ids or [""])],
+        )
+        self._announce()
+
+    def _announce(self) -> None:
+        self._events.publish(ChangedEvent(topic="notifications"))

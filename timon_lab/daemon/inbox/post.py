@@ -1,0 +1,81 @@
+"""How the rest of the daemon tells an agent, or the user, that something happened."""
+
+from timon_lab.daemon.missions.supervisor import Missions
+from timon_lab.model.agents import Agent, PermissionMode
+from timon_lab.model.errors import TimonError
+from timon_lab.model.inbox import Notification, NotificationLevel
+
+from .mailboxes import Box, Mailboxes
+from .notifications import Notifications
+from .recaps import Recaps
+from .senders import SYSTEM, Sender
+
+
+def _as_note(notification: Notification) -> str:
+    about = {"Task": notification.task_id, "Project": notification.project}
+    lines = [f"Notification ({notification.level}): {notification.title}", notification.body]
+    return "\n".join(filter(None, [*lines, *(f"{label}: {name}" for label, name in about.items() if name)]))
+
+
+class Post:
+    def __init__(self, missions: Missions) -> None:
+        around = missions.around
+        self.agents, self.recaps = around.agents, Recaps(missions)
+        self.mailboxes = Mailboxes(around.store, around.events)
+        self.notifications = Notifications(around.store, around.events)
+        around.agents.belongings.append(self.mailboxes)
+
+    async def note(
+        self, to: Agent, text: str, *, sender: str = "system", sender_id: str | None = None
+    ) -> None:
+        """`sender` is an agent's name if `sender_id` is given, and otherwise an account or "system"."""
+        person = SYSTEM if sender == SYSTEM.name else Sender("person", sender)
+        await self.mailboxes.put_notice(
+            Box.of(to), Sender("agent", sender, sender_id) if sender_id else person, text
+        )
+
+    async def notify(
+        self,
+        title: str,
+        body: str = "",
+        *,
+        level: NotificationLevel = "info",
+        task_id: str | None = None,
+        project: str | None = None,
+    ) -> None:
+        await self.notify_as(SYSTEM, title, body, level, task_id, project)
+
+    async def notify_as(
+        self,
+        sender: Sender,
+        title: str,
+        body: str,
+        level: NotificationLevel,
+        task_id: str | None,
+        project: str | None,
+    ) -> Notification:
+        notification = await self.notifications.add(sender, title, body, level, task_id, project)
+        if (main := self.agents.main()).id != sender.agent_id:
+            await self.mailboxes.put_notice(Box.of(main), sender, _as_note(notification))
+        return notification
+
+    async def wake(
+        self,
+        agent: Agent,
+        text: str,
+        *,
+        owner: str,
+        mission_id: str | None = None,
+        highest_mode: PermissionMode | None = None,
+    ) -> None:
+        """Leaves the text in the agent's inbox, and starts a turn with it without waiting for its end."""
+        await self.note(agent, text)
+        if agent.id == self.agents.main().id and not await self.recaps.wakes_main():
+            return
+        try:
+            await self.recaps.deliver(agent.id, text, owner, mission_id, highest_mode)
+        except TimonError as error:
+            title = f"{agent.name} could not be woken for a recap"
+            if self.agents.name_of(agent.id) and not await self.notifications.is_open(title):
+                body = f"{error.message} Its recaps wait in its inbox."
+                await self.notifications.add(SYSTEM, title, body, "warning")
