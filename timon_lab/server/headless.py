@@ -8,6 +8,8 @@ from jupyter_server.serverapp import ServerApp
 
 # Away from JupyterLab's 8888, and the same each time, because MCP clients keep the URL.
 PORT = 8877
+# They serve only a browser, and would be half of the time to start.
+UNUSED_EXTENSIONS = ("jupyterlab", "jupyter_lsp", "jupyter_server_terminals", "nbdime")
 
 
 def main(launcher: str) -> None:
@@ -24,9 +26,12 @@ def main(launcher: str) -> None:
         "ServerApp.root_dir": Path.home() if Path.home().is_dir() else Path.cwd(),
         "ServerApp.open_browser": False,
         "ServerApp.allow_root": True,
-        "ServerApp.jpserver_extensions": "timon_lab=True",
     }
-    ServerApp.launch_instance([f"--{name}={value}" for name, value in settings.items()])
+    extensions = {"timon_lab": True} | dict.fromkeys(UNUSED_EXTENSIONS, False)
+    ServerApp.launch_instance(
+        [f"--{name}={value}" for name, value in settings.items()]
+        + [f"--ServerApp.jpserver_extensions={name}={enabled}" for name, enabled in extensions.items()]
+    )
 
 
 if __name__ == "__main__":
