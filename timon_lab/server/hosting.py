@@ -8,11 +8,11 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib import import_module
 from typing import IO, TYPE_CHECKING
 
 from jupyter_core.paths import jupyter_path
 
+from timon_lab.daemon.core.imports import load
 from timon_lab.daemon.core.principals import LOCAL_ACCOUNT
 from timon_lab.home import HEADLESS, Address, Home, Launcher
 from timon_lab.model.backends import Check
@@ -189,7 +189,7 @@ class DaemonHost:
     async def _open(self) -> None:
         async with self._opening:
             # In a thread, so that Jupyter serves its first page meanwhile.
-            await asyncio.to_thread(import_module, "timon_lab.daemon.wiring")
+            await load("timon_lab.daemon.wiring")
             # Otherwise Python spends a second on its way out, collecting what the libraries defined.
             atexit.register(gc.freeze)
             from timon_lab.daemon.store.history import QueryLimits

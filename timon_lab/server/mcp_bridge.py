@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import MutableMapping
 from contextlib import suppress
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from tornado.iostream import StreamClosedError
 
+from timon_lab.daemon.core.imports import load
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.errors import TimonError
 
@@ -37,7 +37,7 @@ class McpHandler(PassingHandler):
 
     async def _serve(self, dispatcher: "Dispatcher", caller: Principal, server: str) -> None:
         # The SDK takes over a second to import, which Jupyter's start does not wait for.
-        await asyncio.to_thread(import_module, "timon_lab.server.mcp_server")
+        await load("timon_lab.server.mcp_server")
         from timon_lab.daemon.missions.process import TOOL_SERVERS
 
         from .mcp_server import serve_request

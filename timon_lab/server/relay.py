@@ -8,9 +8,9 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cache
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from timon_lab.daemon.core.imports import load
 from timon_lab.home import Address
 from timon_lab.model.errors import TimonError
 
@@ -146,5 +146,5 @@ async def _has_left(response: "httpx2.Response", call: Call) -> bool:
 
 
 async def _only_reads(call: Call) -> bool:
-    wiring = await asyncio.to_thread(import_module, "timon_lab.daemon.wiring")
+    wiring = await load("timon_lab.daemon.wiring")
     return any(each.name == call.operation and not each.writes for each in wiring.OPERATIONS)

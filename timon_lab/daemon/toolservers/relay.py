@@ -5,11 +5,11 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.core.background import in_background
+from timon_lab.daemon.core.imports import load
 from timon_lab.daemon.vault.safe import Vault
 from timon_lab.home import Home
 from timon_lab.model.agents import Agent
@@ -82,7 +82,7 @@ class Relay:
 
     async def sign_ins(self) -> "SignIns":
         if self._sign_ins is None:
-            await asyncio.to_thread(import_module, ".connection", __package__)
+            await load(".connection", __package__)
         from .oauth import SignIns
 
         self._sign_ins = self._sign_ins or SignIns(self._catalogue)

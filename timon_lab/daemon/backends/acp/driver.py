@@ -1,11 +1,11 @@
 """The driver for any program that speaks version 1 of the Agent Client Protocol."""
 
 import asyncio
-import importlib
 import shutil
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
 
+from timon_lab.daemon.core.imports import load
 from timon_lab.model.backends import Backend, Model
 from timon_lab.model.errors import TimonError
 
@@ -107,7 +107,8 @@ class AcpDriver:
         profile, command = self._profile, self._command()
         if command is None:
             raise Interrupted("crashed", f"{profile.title} is not installed. {self._install_fix}")
-        await asyncio.to_thread(importlib.import_module, ".session", __package__)
+        # Timon uses the library's connection and none of its hundreds of models.
+        await load(".session", __package__, unused_models=True)
         from .session import AcpSession
 
         try:

@@ -1,9 +1,8 @@
 """The driver for Claude Code, through the Claude Agent SDK, which brings the CLI with it."""
 
-import asyncio
-import importlib
 from typing import TYPE_CHECKING
 
+from timon_lab.daemon.core.imports import load
 from timon_lab.model.backends import Backend, Capabilities, Model, Thinking
 from timon_lab.model.errors import TimonError
 
@@ -72,7 +71,7 @@ class ClaudeDriver:
     async def open(self, launch: Launch, host: Host | None) -> "ClaudeSession":
         if not _installed():
             raise Interrupted("crashed", f"{TITLE} is not installed. {INSTALL_FIX}")
-        await asyncio.to_thread(importlib.import_module, ".session", __package__)
+        await load(".session", __package__)
         from .session import ClaudeSession
 
         session = ClaudeSession(launch, host)

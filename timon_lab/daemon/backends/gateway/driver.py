@@ -1,10 +1,10 @@
 """The driver for an OpenAI-compatible chat endpoint."""
 
 import asyncio
-import importlib
 from typing import TYPE_CHECKING
 
 from timon_lab.daemon.core.clock import new_id
+from timon_lab.daemon.core.imports import load
 from timon_lab.model.backends import Backend, Capabilities, Model, Thinking
 from timon_lab.model.errors import TimonError
 
@@ -92,7 +92,7 @@ class GatewayDriver:
         key = profiles_key or (self._key_named(secret) if secret else None)
         if secret and not key:
             raise not_signed_in(name, f"Its key is missing: run `timon vault put {secret} --no-variable`.")
-        await asyncio.to_thread(importlib.import_module, ".wire", __package__)
+        await load(".wire", __package__)
         from .wire import Wire
 
         return Wire(name, self.endpoint.url, key)
