@@ -135,10 +135,15 @@ def opencode_environment(model_url: str, user_home: Path) -> dict[str, str]:
     }
     write(user_home / ".config/opencode/opencode.json", config)
     write(user_home / ".config/opencode/key.txt", KEY)
+    write(catalogue := user_home / ".cache/opencode-models.json", {})
     switched_off = ("MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS")
     return {
         "HOME": str(user_home),
         "npm_config_offline": "true",
+        # Half of its start goes on its list of providers, of which none is enabled. Signed out, it keeps it.
+        "OPENCODE_MODELS_PATH": str(catalogue),
+        # Its optimising compiler costs more than it gains in a process that lives for seconds.
+        "BUN_JSC_useDFGJIT": "0",
         **{f"OPENCODE_DISABLE_{part}": "1" for part in switched_off},
     }
 
