@@ -10,6 +10,8 @@ from playwright.sync_api import expect, sync_playwright
 
 # Only a failure waits this long, so it can be generous to a busy machine.
 PATIENCE_MS = 60_000
+# The same engine without the browser's own interface, which loads a page for a third less.
+SHELL = "chromium-headless-shell"
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 NOTIFICATIONS = "@jupyterlab/apputils-extension:notification"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--no-proxy-server"]
@@ -23,7 +25,7 @@ class NoBrowserError(Exception):
 def chromium():
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        found = filter(None, map(shutil.which, [playwright.chromium.executable_path, *BROWSERS]))
+        found = filter(None, map(shutil.which, [SHELL, playwright.chromium.executable_path, *BROWSERS]))
         if (program := next(found, None)) is None:
             raise NoBrowserError(
                 "No browser was found. Put Chromium or Chrome on PATH, "

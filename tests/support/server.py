@@ -13,6 +13,8 @@ from pathlib import Path
 import timon_lab
 
 TIMON = str(Path(sysconfig.get_path("scripts")) / "timon")
+# Switches off what Timon does not use and every start or page load pays for, such as Lab's check for a build.
+LEAN = {"JUPYTER_CONFIG_PATH": str(Path(__file__).with_name("lean_jupyter"))}
 
 
 def until(condition, what, timeout=60):
@@ -31,7 +33,10 @@ def free_port():
 
 
 class Server:
-    """`timon lab`, or with `plain` set, `jupyter lab`. A restart keeps the port and the token."""
+    """`timon lab`, or with `plain` set, `jupyter lab` with every extension that is installed.
+
+    A restart keeps the port and the token.
+    """
 
     def __init__(self, folder, *, env=None, base_url="/", args=(), plain=False, quiet=True):
         folder = Path(folder).resolve()
@@ -48,6 +53,7 @@ class Server:
             "LANG": "C.UTF-8",
             "TIMON_HOME": str(self.home),
             "JUPYTER_TOKEN": self.token,
+            **({} if plain else LEAN),
             **(env or {}),
         }
         self.command = [
