@@ -3,13 +3,21 @@
 import inspect
 import json
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any, Literal, get_args, get_origin
 
 from timon_lab.daemon.core.operations import Operation
 
 from .annotations import bare, treatment
 
-PLAIN_TYPES = {str: "text", int: "integer", float: "number", bool: "flag", list[str]: "texts"}
+PLAIN_TYPES = {
+    str: "text",
+    datetime: "text",
+    int: "integer",
+    float: "number",
+    bool: "flag",
+    list[str]: "texts",
+}
 
 
 def _parameter(parameter: inspect.Parameter) -> dict[str, Any]:

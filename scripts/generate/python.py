@@ -104,7 +104,7 @@ class _Module:
         if origin is not None:
             # Qualified, because some classes have a method named `list`.
             return f"builtins.{origin.__name__}[{', '.join(map(self._type, members))}]"
-        if annotation.__module__.startswith("timon_lab."):
+        if annotation.__module__ != "builtins" and annotation is not Any:
             self._imports.add(f"from {annotation.__module__} import {annotation.__name__}")
         return "None" if annotation is NoneType else str(annotation.__name__)
 

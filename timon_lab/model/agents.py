@@ -39,6 +39,8 @@ class Agent(Record):
     temporary: bool = False
     needs_repository: bool = False
     list_open_tasks: bool = False
+    concurrent_tasks: int = 0
+    """How many tasks it works on at once. 0 is no limit of its own."""
     global_instructions: bool = True
     picture: str | None = None
     """The version of the picture that it shows: its own, or else its project's."""
@@ -109,6 +111,8 @@ class References(Record):
     """Those whose hand-set list has it."""
     pinned_in: list[str]
     """The projects in which it holds a role."""
+    tasks: int = 0
+    """The open ones that are assigned to it."""
     missions: int
     running_missions: int
     trash_days: int

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from .base import Record
 from .missions import Mission
+from .tasks import TaskCard
 from .transcript import Part
 
 
@@ -38,6 +39,15 @@ class DeltaEvent(BaseEvent):
     text: str
 
 
+class TaskEvent(BaseEvent):
+    """A task is new or has changed, or its thread has."""
+
+    type: Literal["task"] = "task"
+    task_id: str
+    task: TaskCard | None
+    """None if it was deleted."""
+
+
 class ChangedEvent(BaseEvent):
     """A list should be read again."""
 
@@ -63,7 +73,9 @@ class ChangedEvent(BaseEvent):
     ]
 
 
-Event = Annotated[MissionEvent | PartEvent | DeltaEvent | ChangedEvent, Field(discriminator="type")]
+Event = Annotated[
+    MissionEvent | PartEvent | DeltaEvent | TaskEvent | ChangedEvent, Field(discriminator="type")
+]
 
 
 class EventBatch(Record):

@@ -18,7 +18,8 @@ Reason = Literal[
     "turn_limit",
     "model_error",
 ]
-Origin = Literal["chat", "cell", "cli", "api", "map", "agent", "evaluation"]
+Origin = Literal["chat", "cell", "cli", "api", "map", "agent", "evaluation", "task"]
+Stage = Literal["code", "research", "review", "pick", "merge", "doc", "mention"]
 Caching = Literal["off", "use", "refresh"]
 
 
@@ -93,6 +94,11 @@ class Mission(Usage):
     """How many missions are above it."""
     batch_id: str | None = None
     """The map that it is a row of."""
+    task_id: str | None = None
+    stage: Stage | None = None
+    """What it does for that task."""
+    workspace: str | None = None
+    """The folder in which it may do what its project lets the pipeline's agents do."""
     started_at: datetime
     updated_at: datetime
     turn: int = 0

@@ -1,9 +1,13 @@
 from datetime import datetime
+from typing import Literal
 
 from pydantic import ConfigDict
 
 from .agents import PermissionMode
 from .base import Record
+
+Autonomy = Literal["edit", "run", "bypass"]
+MergeDelivery = Literal["merge", "pull_request"]
 
 
 class RoleDefaults(Record):
@@ -37,7 +41,26 @@ class Role(RoleDefaults):
     """Those that have it."""
 
 
-class Project(Record):
+class PipelineSettings(Record):
+    autonomy: Autonomy = "run"
+    """What a task's agents do in its worktree without a card: edit files, also run commands, or anything."""
+    setup: str | None = None
+    """The command that is run in each new worktree."""
+    copy_files: list[str] = []
+    """Patterns of files, such as `.env`, to copy from the folder into each new worktree."""
+    check: str | None = None
+    """The command that must pass before a review, and on the merged result."""
+    command_seconds: int = 1800
+    """How long the set-up and the check may take."""
+    concurrent_tasks: int = 4
+    approval: bool = False
+    """A person approves each merge."""
+    merger_always: bool = False
+    """The merger sees clean merges too."""
+    delivery: MergeDelivery = "merge"
+
+
+class Project(PipelineSettings):
     headline = ("name", "folder", "base", "agents", "description")
 
     name: str

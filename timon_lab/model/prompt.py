@@ -12,6 +12,7 @@ InjectionKind = Literal[
     "digest",
     "rule",
     "pitfall",
+    "tasks",
     "folder_file",
     "whole",
 ]

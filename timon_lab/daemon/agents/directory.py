@@ -101,6 +101,13 @@ class Agents:
         hint = did_you_mean(name, self._ids) or " `timon list` shows them all."
         raise TimonError("not_found", f"There is no agent named {name!r}.{hint}")
 
+    def find(self, name: str | None) -> Agent | None:
+        return self.named(name) if name and name.lower() in self._ids else None
+
+    def first(self, wanted: Callable[[Agent], bool]) -> Agent | None:
+        """By name."""
+        return self.find(min((each.name for each in self._stored.values() if wanted(each)), default=None))
+
     def shown(self, stored: Agent) -> Agent:
         listed, project = stored.orchestrates, self.projects.find(stored.project)
         return stored.model_copy(

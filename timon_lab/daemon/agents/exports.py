@@ -44,6 +44,7 @@ class Entry(BaseModel):
     temporary: bool = False
     needs_repository: bool = False
     list_open_tasks: bool = False
+    concurrent_tasks: Annotated[int, Field(ge=0, le=1000)] = 0
     global_instructions: bool = True
     picture: str | None = None
     """Base64."""

@@ -26,6 +26,7 @@ from .settings import SETTINGS, settings_of
 
 DEFAULT_PROMPT = "Help the user with the work in your working folder.\n"
 Description = Annotated[str, Field(max_length=2000)]
+TaskLimit = Annotated[int, Field(ge=0, le=1000)]
 GiveSkills = Callable[[Principal, str, Sequence[str]], Callable[[Agent], Awaitable[None]]]
 """Raises unless the caller may give an agent of that name these skills. Returns what attaches them."""
 
@@ -63,6 +64,7 @@ class AgentOperations:
         temporary: bool | None = None,
         needs_repository: bool | None = None,
         list_open_tasks: bool | None = None,
+        concurrent_tasks: TaskLimit | None = None,
         global_instructions: bool | None = None,
         skills: list[str] | None = None,
         exist_ok: bool = False,
@@ -136,6 +138,7 @@ class AgentOperations:
         temporary: bool | None = None,
         needs_repository: bool | None = None,
         list_open_tasks: bool | None = None,
+        concurrent_tasks: TaskLimit | None = None,
         global_instructions: bool | None = None,
     ) -> Agent:
         """Change the settings that are given. An empty string clears one.

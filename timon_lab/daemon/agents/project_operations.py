@@ -1,13 +1,16 @@
 import asyncio
-from typing import Any
+from pathlib import PurePath
+from typing import Annotated, Any
 
-from timon_lab.daemon.core.arguments import FolderPath, Label
+from pydantic import Field
+
+from timon_lab.daemon.core.arguments import Count, FolderPath, Label
 from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.agents import Portrait
 from timon_lab.model.errors import TimonError
-from timon_lab.model.organisation import Project, RoleDefaults
+from timon_lab.model.organisation import Autonomy, MergeDelivery, PipelineSettings, Project, RoleDefaults
 
 from .credentials import without_secrets
 from .directory import Agents
@@ -17,6 +20,30 @@ from .pictures import InlineBytes
 from .projects import checked_out_branch, require_branch
 from .role_operations import checked_defaults
 from .settings import require_folder
+
+Command = Annotated[str, Field(max_length=10_000)]
+Patterns = Annotated[list[Label], Field(max_length=100)]
+
+
+def _pipeline_changes(caller: Principal, given: dict[str, Any]) -> dict[str, Any]:
+    changes = {name: given[name] for name in PipelineSettings.model_fields if given[name] is not None}
+    if changes.get("autonomy") == "bypass" and "agents:privileged-config" not in caller.rights:
+        raise TimonError(
+            "forbidden",
+            "The autonomy `bypass` needs the right agents:privileged-config. Ask a person who has it.",
+        )
+    for name in changes.keys() & {"setup", "check"}:
+        changes[name] = changes[name].replace("\r\n", "\n").strip() or None
+    if "copy_files" in changes:
+        changes["copy_files"] = [each.strip() for each in changes["copy_files"] if each.strip()]
+    for pattern in changes.get("copy_files", ()):
+        if PurePath(pattern).is_absolute() or ".." in PurePath(pattern).parts:
+            raise TimonError(
+                "invalid",
+                f"{pattern!r} is not inside the project's folder. Give a relative path, such as .env, "
+                "or fetch the file in the set-up command.",
+            )
+    return changes
 
 
 class ProjectOperations:
@@ -34,6 +61,15 @@ class ProjectOperations:
         description: Description | None = None,
         role_defaults: dict[str, RoleDefaults | None] | None = None,
         pinned: dict[str, str | None] | None = None,
+        autonomy: Autonomy | None = None,
+        setup: Command | None = None,
+        copy_files: Patterns | None = None,
+        check: Command | None = None,
+        command_seconds: Annotated[int, Field(ge=1, le=86_400)] | None = None,
+        concurrent_tasks: Count | None = None,
+        approval: bool | None = None,
+        merger_always: bool | None = None,
+        delivery: MergeDelivery | None = None,
         exist_ok: bool = False,
     ) -> Project:
         """Record a project. Agents whose `project` is its name belong to it.
@@ -41,6 +77,10 @@ class ProjectOperations:
         The `base` branch is the one checked out, unless it is given. `role_defaults` and `pinned` go by
         role: the settings of new agents with it, and the agent that holds it. With `exist_ok`, a project of
         that name gets what is given.
+
+        `autonomy` is what a task's agents do in its worktree with no one watching: `edit` files, also `run`
+        commands (the default), or `bypass` all cards. Each new worktree gets `copy_files` and `setup`.
+        `check` must pass before a review and before a merge. With `approval`, a person approves each merge.
         """
         given, name = dict(locals()), require_label("project", name)
         async with self._projects.changing:
@@ -64,11 +104,20 @@ class ProjectOperations:
         description: Description | None = None,
         role_defaults: dict[str, RoleDefaults | None] | None = None,
         pinned: dict[str, str | None] | None = None,
+        autonomy: Autonomy | None = None,
+        setup: Command | None = None,
+        copy_files: Patterns | None = None,
+        check: Command | None = None,
+        command_seconds: Annotated[int, Field(ge=1, le=86_400)] | None = None,
+        concurrent_tasks: Count | None = None,
+        approval: bool | None = None,
+        merger_always: bool | None = None,
+        delivery: MergeDelivery | None = None,
     ) -> Project:
         """Change what is given of a project.
 
         `role_defaults` and `pinned` change only the roles that they name, and null clears one. An empty
-        `base` takes the branch that is checked out.
+        `base` takes the branch that is checked out, and an empty `setup` or `check` removes the command.
         """
         given = dict(locals())
         async with self._projects.changing:
@@ -112,7 +161,8 @@ class ProjectOperations:
     async def _change(self, caller: Principal, project: Project, given: dict[str, Any]) -> Project:
         folder = project.folder if given["folder"] is None else require_folder(given["folder"])
         defaults, pinned = dict(project.role_defaults), dict(project.pinned)
-        changes: dict[str, Any] = {"folder": folder, "role_defaults": defaults, "pinned": pinned}
+        changes = _pipeline_changes(caller, given)
+        changes |= {"folder": folder, "role_defaults": defaults, "pinned": pinned}
         if given["description"] is not None:
             changes["description"] = without_secrets(given["description"])
         if base := (given["base"] or "").strip():

@@ -13,3 +13,13 @@ def in_background(work: Awaitable[T]) -> asyncio.Future[T]:
     _running.add(task)
     task.add_done_callback(_running.discard)
     return task
+
+
+async def uninterrupted(work: Awaitable[T]) -> T:
+    """If the caller is cancelled, `work` still ends before the caller does."""
+    task = in_background(work)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        await asyncio.gather(task, return_exceptions=True)
+        raise

@@ -15,6 +15,7 @@ PASSED_ON = ("ask.", "function.call", "client.next_calls", "notebook.")
 EXACT = frozenset(
     {"name", "new_name", "id", "label", "file", "cwd", "folder", "command", "url", "role", "project"}
     | {"model", "models", "thinking", "allowed_tools", "denied_tools", "secret", "variable"}
+    | {"setup", "check", "copy_files", "group"}
 )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 
-from timon_lab.model.events import Event, EventBatch
+from timon_lab.model.events import ChangedEvent, Event, EventBatch
 
 from .masking import masker
 
@@ -24,6 +24,8 @@ class EventStream:
         self._recent: deque[tuple[Event, int]] = deque()
         self._room = kept_bytes
         self._arrival = asyncio.Event()
+        self.on_changed: list[Callable[[str], None]] = []
+        """Each is told the topic of a list that has changed."""
 
     def publish(self, event: Event) -> None:
         self.cursor += 1
@@ -36,6 +38,9 @@ class EventStream:
             self._room += self._recent.popleft()[1]
         self._arrival.set()
         self._arrival = asyncio.Event()
+        if isinstance(event, ChangedEvent):
+            for listener in self.on_changed:
+                listener(event.topic)
 
     async def read(self, after: int | None, wanted: Callable[[Event], bool], timeout: float) -> EventBatch:
         """The wanted events since `after`, waiting up to `timeout` seconds for the first."""

@@ -33,6 +33,7 @@ class Operation:
     aliases: tuple[str, ...]
     judged: bool
     brief: Brief | None = None
+    stages: tuple[str, ...] = ()
 
     @property
     def tool_name(self) -> str:
@@ -86,6 +87,9 @@ class Operation:
             return f"Only a person may use {self.name}, and {caller.name} is not one. Ask the user to do it."
         if self.callers == "agents" and caller.kind != "agent":
             return f"Only an agent in a mission may use {self.name}."
+        if self.stages and caller.stage not in self.stages:
+            stages = " or ".join(self.stages)
+            return f"{self.tool_name} is for an agent that is at work on a task's {stages} stage."
         return None
 
 
@@ -99,17 +103,18 @@ def operation(
     aliases: tuple[str, ...] = (),
     judged: bool = True,
     brief: Brief | None = None,
+    stages: tuple[str, ...] = (),
 ) -> Callable[[Method], Method]:
     """Declare `async def method(self, caller, ...)` as an operation.
 
     Its docstring is product text. Parameters before `*` are positional on the command line.
     `featured` puts it in the short list of MCP tools, and `aliases` are further command names.
     When an agent calls one that `writes`, its permission mode decides. One that is not `judged` needs no
-    approval, or asks for it in its own terms.
+    approval, or asks for it in its own terms. With `stages`, only a mission at one of them has it.
     """
 
     def declare(function: Method) -> Method:
-        declared = Operation(name, function, right, writes, callers, featured, aliases, judged, brief)
+        declared = Operation(name, function, right, writes, callers, featured, aliases, judged, brief, stages)
         vars(function)["operation"] = declared
         return function
 

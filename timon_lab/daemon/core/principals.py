@@ -12,6 +12,8 @@ Right = Literal[
     "vault:manage",
     "missions:read",
     "missions:run",
+    "kanban:read",
+    "kanban:write",
     "history:read",
     "daemon:manage",
 ]
@@ -25,12 +27,22 @@ RIGHTS: dict[Right, str] = {
     "vault:manage": "Store and remove secrets and model profiles",
     "missions:read": "See missions, transcripts and cards",
     "missions:run": "Start and steer missions, and answer cards",
+    "kanban:read": "See tasks, their threads and their diffs",
+    "kanban:write": "Add, steer and comment on tasks",
     "history:read": "Query all history in SQL",
     "daemon:manage": "Check and stop the daemon",
 }
 
 AGENT_RIGHTS: frozenset[Right] = frozenset(
-    {"agents:read", "agents:manage", "skills:manage", "missions:read", "missions:run"}
+    {
+        "agents:read",
+        "agents:manage",
+        "skills:manage",
+        "missions:read",
+        "missions:run",
+        "kanban:read",
+        "kanban:write",
+    }
 )
 LOCAL_ACCOUNT = "user"
 
@@ -43,6 +55,8 @@ class Principal:
     rights: frozenset[Right]
     agent_id: str | None = None
     mission_id: str | None = None
+    stage: str | None = None
+    """What that mission does for a task, if it has one."""
     root_dir: str | None = field(default=None, compare=False)
     """The folder served by the Jupyter server that relayed this call, if one did."""
 
@@ -55,6 +69,7 @@ class Principal:
         """Timon itself, for this account. No agent's name has a capital, so none can pass for it."""
         return cls("system", "Timon", account, frozenset(RIGHTS))
 
-    def as_agent(self, name: str, agent_id: str, mission_id: str) -> "Principal":
+    def as_agent(self, name: str, agent_id: str, mission_id: str, stage: str | None = None) -> "Principal":
         """An agent working for this account. It never has a right that the account lacks."""
-        return Principal("agent", name, self.account, self.rights & AGENT_RIGHTS, agent_id, mission_id)
+        rights = self.rights & AGENT_RIGHTS
+        return Principal("agent", name, self.account, rights, agent_id, mission_id, stage)

@@ -18,6 +18,7 @@ from timon_lab.model.tools import ToolCall
 
 from .cards import Card, Cards
 from .journal import Journal
+from .leeway import leeway_of
 from .messages import Message
 from .policy import REMEMBERED, Policy, Verdict, decide, reach_of
 from .surroundings import Surroundings
@@ -179,6 +180,7 @@ class Asking:
     def _policy(self) -> Policy:
         mission = self._journal.mission
         agent = self._around.agents.with_id(mission.agent_id)
+        project = self._around.agents.projects.find(mission.project)
         return Policy(
             mode=capped(agent.permission_mode, mission.highest_mode),
             allowed=[ToolRule.parse(rule) for rule in (*agent.allowed_tools, *mission.skill_tools)],
@@ -189,6 +191,7 @@ class Asking:
             is_skill_file=lambda path: self._around.skills.was_delivered(mission.id, path),
             in_any_skill=lambda path: self._around.skills.owner_of(path) is not None,
             home=self._around.home.root,
+            leeway=leeway_of(mission, project),
         )
 
     def _raise_permission(self, audience: Audience, call: ToolCall) -> Card:

@@ -50,6 +50,8 @@ class OwnToolJudge:
             # The operation checks this too, but only after a person would have been asked in vain.
             agents, (argument, doing) = self._missions.around.agents, AIMED_AT[operation.name]
             agents.require_orchestrates(caller, agents.named(arguments[argument]), doing)
+        if precheck := self._missions.prechecks.get(operation.name):
+            precheck(caller, arguments)
         conversation = await self._missions.conversation(caller.mission_id or "")
         await conversation.asking.permit_own_tool(
             _as_call(operation.tool_server, operation.tool_name, arguments)

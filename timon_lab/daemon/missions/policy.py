@@ -5,7 +5,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Container, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
@@ -15,6 +15,8 @@ from timon_lab.daemon.core.tool_rules import ToolRule
 from timon_lab.daemon.core.wording import one_line
 from timon_lab.model.agents import PermissionMode
 from timon_lab.model.tools import ToolCall, ToolKind
+
+from .leeway import Leeway
 
 READING: tuple[ToolKind, ...] = ("read", "search", "fetch")
 # A rule for one of these tools covers every tool of its kind, whatever the CLI calls it.
@@ -38,6 +40,7 @@ class Policy:
     """A skill's folder may be a link to one outside the home."""
     home: Path | None = None
     """Timon's own, which a working folder such as `~` contains."""
+    leeway: Leeway | None = None
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,8 @@ def decide(call: ToolCall, policy: Policy) -> Verdict:
     files = _files(call, policy.cwd)
     if policy.mode == "accept-edits" and call.kind == "edit" and _ordinary_files(files, policy):
         return Verdict("allow", "accept-edits mode")
+    if policy.leeway and (why := _within_leeway(call, files, policy.leeway, policy)):
+        return Verdict("allow", why)
     if call.kind in ("read", "search") and _all_inside(files, policy.scratch):
         return Verdict("allow", "scratch folder")
     if call.kind == "read" and files and all(map(policy.is_skill_file, files)):
@@ -130,6 +135,36 @@ def _ordinary_files(files: set[Path], policy: Policy) -> bool:
         ".git" in file.parts or (home and file.is_relative_to(home))
         for file in (Path(str(each).lower()) for each in files)
     )
+
+
+def _within_leeway(call: ToolCall, files: set[Path], leeway: Leeway, policy: Policy) -> str | None:
+    folder = leeway.workspace or policy.cwd
+    # A search that names no path is of the working folder.
+    if call.kind in ("read", "search") and _all_inside(files or _searched(call, policy.cwd), folder):
+        own = not policy.home or leeway.in_home(policy.home) or not _touches(files, policy.home)
+        return "its task's folder" if own else None
+    if call.tool == "mcp__timon__task_comment":
+        return "its task"
+    if leeway.workspace is None:
+        return None
+    if leeway.autonomy == "bypass":
+        return "the project's autonomy"
+    if call.kind == "edit":
+        home = None if policy.home and leeway.in_home(policy.home) else policy.home
+        return "its worktree" if _ordinary_files(files, replace(policy, cwd=folder, home=home)) else None
+    if call.kind == "shell" and (command := (call.command or "").strip()):
+        looks = any(_allows(rule, call, policy.cwd) for rule in leeway.harmless)
+        if looks or (leeway.autonomy == "run" and not leeway.reaches_out(command, _words(command))):
+            return "the project's autonomy"
+    return None
+
+
+def _searched(call: ToolCall, cwd: Path) -> set[Path]:
+    return {cwd.resolve()} if call.kind == "search" else set()
+
+
+def _touches(files: set[Path], folder: Path) -> bool:
+    return any(file.is_relative_to(folder.resolve()) for file in files)
 
 
 def _names(rule: ToolRule, call: ToolCall) -> bool:

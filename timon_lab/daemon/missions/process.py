@@ -109,7 +109,9 @@ class AgentProcess:
             )
         driver = around.backends.get(mission.backend)
         can = driver.describe().capabilities
-        agent = Principal.user(mission.owner).as_agent(mission.agent, mission.agent_id, mission.id)
+        agent = Principal.user(mission.owner).as_agent(
+            mission.agent, mission.agent_id, mission.id, mission.stage
+        )
         self._token = token = around.tokens.issue(agent)
         around.tool_servers.relay.admit(mission.id, mission.agent_id, mission.cwd)
         # The process keeps its values, even if the vault lets go of them.

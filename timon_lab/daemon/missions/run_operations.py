@@ -81,6 +81,7 @@ class RunOperations:
         target = self._around.agents.named(agent)
         if skills:
             await self._around.skills.refresh()
+            self._around.skills.require(skills)
         asked = Setup(origin, model, thinking, budget, batch_id, parent_id, skills=tuple(skills or ()))
         setup = self._delegation.setup(caller, target, asked)
         order = self._delegation.order(caller, target.name, order)
@@ -156,7 +157,8 @@ class RunOperations:
     ) -> list[Mission]:
         """Kill every mission and map, or those of one agent or project. Nothing is deleted.
 
-        Returns the missions that had a turn running.
+        Running tasks are blocked, and ready ones go to the backlog. Returns the missions that had a turn
+        running.
         """
         agent_id = None if agent is None else self._around.agents.named(agent).id
 
@@ -164,6 +166,8 @@ class RunOperations:
             in_project = project is None or project.lower() == (its_project or "").lower()
             return agent_id in (None, its_agent_id) and in_project
 
+        for stop in self._missions.on_stop_all:
+            await stop(agent_id, project)
         batches = self._around.ledger.batches
         for batch_id in [key for key, each in batches.items() if chosen(each.agent.id, each.agent.project)]:
             del batches[batch_id]

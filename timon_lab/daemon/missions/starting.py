@@ -18,7 +18,7 @@ from timon_lab.daemon.store.database import Connection, insert
 from timon_lab.model.agents import Agent, PermissionMode
 from timon_lab.model.budgets import Budget
 from timon_lab.model.errors import TimonError
-from timon_lab.model.missions import Mission, Origin, RecordedTurn, Usage
+from timon_lab.model.missions import Mission, Origin, RecordedTurn, Stage, Usage
 
 from .cache import SoFar, cache_key, conversation_until, recorded_reply, recorded_turns
 from .conversation import Conversation
@@ -38,8 +38,26 @@ OWN_FIELDS = {
     "open_requests",
     "batch_id",
     "previous_id",
+    "task_id",
+    "stage",
+    "workspace",
     *Usage.model_fields,
 }
+
+
+@dataclass(frozen=True)
+class Duty:
+    """What a mission does for a task."""
+
+    mission_id: str
+    """Chosen and saved beforehand, so that a crash cannot give the task a second mission."""
+    task_id: str
+    stage: Stage
+    title: str
+    project: str | None
+    cwd: str
+    workspace: str | None = None
+    system_skills: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -57,6 +75,7 @@ class Setup:
     """Added to the catalogue."""
     skill_descriptions: Mapping[str, str] | None = None
     """By ID, in place of those in the files."""
+    duty: Duty | None = None
 
 
 def _title(order: Order) -> str:
@@ -93,7 +112,10 @@ class Starter:
         # What a map's row hands down is paid from the map's budget, and ends with the map.
         inherited = parent.batch_id if parent and parent.batch_id in self._around.ledger.batches else None
         await self._around.agents.docs.look(agent)
-        prompt = await self._around.prompts.build(agent, backend, setup.skills, setup.skill_descriptions)
+        duty, added = setup.duty, setup.skills
+        if duty:
+            agent, added = agent.model_copy(update={"cwd": duty.cwd}), (*added, *duty.system_skills)
+        prompt = await self._around.prompts.build(agent, backend, added, setup.skill_descriptions)
         mission = Mission(
             id=new_id(),
             agent=agent.name,
@@ -114,6 +136,11 @@ class Starter:
             permission_mode=capped(agent.permission_mode, setup.highest_mode),
             **agent.model_dump(include={"project", "backend", "profile", "cwd"}),
         )
+        if duty:
+            own = {name: getattr(duty, name) for name in ("task_id", "stage", "title", "workspace")}
+            mission = mission.model_copy(
+                update={**own, "id": duty.mission_id, "project": duty.project or agent.project}
+            )
         return mission, prompt
 
     async def spawn(self, caller: Principal, agent: Agent, order: Order, setup: Setup) -> Mission:
@@ -132,6 +159,11 @@ class Starter:
         if conversation.busy:
             raise TimonError(
                 "conflict", f"Mission {mission_id} is in the middle of a turn. Wait for its end, or stop it."
+            )
+        if conversation.mission.task_id:
+            raise TimonError(
+                "conflict",
+                f"Mission {mission_id} belongs to a task. Assign the task again to give it a new mission.",
             )
         await conversation.journal.commit()
         old, around = conversation.mission, self._around
@@ -214,7 +246,7 @@ class Starter:
         backend = self._around.backends.get(mission.backend).describe()
         if not backend.installed:
             raise TimonError("unavailable", f"{backend.title} is not installed. {backend.fix}")
-        require_workplace(agent)
+        require_workplace(agent.model_copy(update={"cwd": mission.cwd}))
 
     async def _open(
         self, mission: Mission, prompt: BuiltPrompt, message: Message, budget: Budget | None

@@ -1,12 +1,14 @@
 """All missions: bringing them back into memory, and ending them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
+from typing import Any
 from weakref import WeakValueDictionary
 
 from timon_lab.daemon.agents.trash import Trash
 from timon_lab.daemon.backends.contract import Interrupted
+from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.processes import end_processes
 from timon_lab.daemon.prompt.archive import PromptArchive
 from timon_lab.model.agents import Agent, PermissionMode
@@ -26,6 +28,10 @@ class Missions:
         self.live: WeakValueDictionary[str, Conversation] = WeakValueDictionary()
         self._loading = asyncio.Lock()
         self._stopping = False
+        self.on_stop_all: list[Callable[[str | None, str | None], Awaitable[None]]] = []
+        """Each is told the agent's ID and the project, and stops what would start more missions."""
+        self.prechecks: dict[str, Callable[[Principal, dict[str, Any]], object]] = {}
+        """By operation. Each raises if an agent's call would be refused, so that no card asks in vain."""
         around.agents.highest_mode = self._highest_mode
 
     def _highest_mode(self, mission_id: str) -> PermissionMode | None:
@@ -136,12 +142,12 @@ class Missions:
         self.around.tokens.rename(agent.id, agent.name)
         self.around.permissions.rename(agent.id, agent.name)
         own = "SELECT id FROM store.missions WHERE agent_id = ?"
-        started = f"origin = 'agent' AND parent_id IN ({own})"
+        started = f"origin IN ('agent', 'task') AND parent_id IN ({own})"
         parents = {row["id"] for row in await self.around.store.rows(own, [agent.id])}
         for each in list(self.live.values()):
             if each.mission.agent_id == agent.id:
                 each.journal.mission = each.mission.model_copy(update={"agent": agent.name})
-            if each.mission.origin == "agent" and each.mission.parent_id in parents:
+            if each.mission.origin in ("agent", "task") and each.mission.parent_id in parents:
                 each.journal.mission = each.mission.model_copy(update={"started_by": agent.name})
         await self.around.store.execute(
             f"UPDATE store.missions SET started_by = ? WHERE {started}", [agent.name, agent.id]

@@ -16,6 +16,7 @@ from timon_lab.daemon.store.database import Store
 from timon_lab.daemon.toolservers.registry import ToolServers
 from timon_lab.daemon.vault.safe import Vault
 from timon_lab.home import Home
+from timon_lab.model.missions import Mission
 from timon_lab.model.tools import ToolCall
 
 from .idle import IdleProcesses
@@ -48,3 +49,5 @@ class Surroundings:
     uploads: Uploads
     on_completed_call: list[Callable[[str, ToolCall], object]] = field(default_factory=list)
     """Each is told the mission and the call, once, when a tool call has succeeded."""
+    before_message: list[Callable[[Mission], None]] = field(default_factory=list)
+    """Each raises if the mission may not take a message now."""

@@ -1,14 +1,14 @@
 """Builds an agent's prompt. Up to the memory it holds no date, ID or count, so that providers' caches hit."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from timon_lab.daemon.agents.docs import DIRECTIVES, SOUL, SYSTEM_PROMPT, DocFolder, read_doc
 from timon_lab.daemon.agents.roles import Roles
 from timon_lab.daemon.memory.bank import Memory
 from timon_lab.daemon.skills.delivery import MASKED
-from timon_lab.daemon.skills.library import Skills
+from timon_lab.daemon.skills.library import TASK_SKILL, WORKTREE_SKILL, Skills
 from timon_lab.daemon.skills.scopes import Ruling
 from timon_lab.daemon.skills.shelf import Entry
 from timon_lab.daemon.vault.safe import Vault
@@ -89,6 +89,8 @@ def _annotate(item: Injection, entry: Entry, ruling: Ruling | None, backend: Bac
 class Prompts:
     def __init__(self, home: Home, roles: Roles, skills: Skills, memory: Memory, vault: Vault) -> None:
         self._home, self._roles, self._skills, self._memory, self._vault = home, roles, skills, memory, vault
+        self.open_tasks: Callable[[Agent], str] = lambda _: ""
+        """The list of its project's."""
 
     async def build(
         self,
@@ -103,6 +105,7 @@ class Prompts:
         role = self._roles.prompt_of(agent.role)
         skills = await self._skills.injections(agent, backend, added, described)
         memory = await self._memory.injections(agent)
+        tasks = self.open_tasks(agent) if agent.list_open_tasks else ""
         rulings, entries, mask = self._skills.rulings(agent), self._skills.shelf.entries, self._vault.mask
         files = [(item, entries[item.key]) for item in skills if item.key and item.key in entries]
 
@@ -118,6 +121,7 @@ class Prompts:
                 *_identity(agent, role, unsaved_prompt, mask),
                 *skills,
                 *memory,
+                item_of("Open tasks", "tasks", tasks, source="The project's board"),
             ]
             given = [item for item in given if item.text]
             items = shown([*given, *(folder_files(agent.cwd, backend) if agent.cwd else ())], mask)
@@ -131,7 +135,11 @@ class Prompts:
     async def added_to(self, prompt: BuiltPrompt) -> tuple[str, ...]:
         """The skills that one mission alone was given, if they can still be."""
         entries = await self._skills.refresh()
-        added = (entries.get(item.key or "") for item in prompt.items if item.scope == "mission")
+        added = (
+            entries.get(item.key or "")
+            for item in prompt.items
+            if item.scope == "mission" or item.key in (TASK_SKILL, WORKTREE_SKILL)
+        )
         return tuple(entry.id for entry in added if entry and not entry.content.problem)
 
     def _instructions(self, agent: Agent) -> list[Injection]:

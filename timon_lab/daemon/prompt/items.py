@@ -9,7 +9,7 @@ from timon_lab.model.prompt import Injection, InjectionKind
 
 Mask = Callable[[str], str]
 # These change as agents work, with nobody deciding that they should.
-RECORDED: tuple[InjectionKind, ...] = ("digest", "pitfall")
+RECORDED: tuple[InjectionKind, ...] = ("digest", "pitfall", "tasks")
 
 
 def text_hash(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +28,8 @@ from .scopes import Place, Ruling, agent_places, resolve
 from .shelf import Entry, Shelf
 
 NOTEBOOK_SKILL = "timon-notebook"
-NOTEBOOK_REASON = "Comes with the notebook tools. No exclusion removes it."
+TASK_SKILL, WORKTREE_SKILL = "timon-task", "timon-worktree"
+COMES_WITH = {NOTEBOOK_SKILL: "the notebook tools", TASK_SKILL: "a task", WORKTREE_SKILL: "a worktree"}
 
 
 class Skills(Belongings):
@@ -99,14 +100,17 @@ class Skills(Belongings):
         rulings: Mapping[str, Ruling],
         backend: Backend,
         denied_tools: Sequence[str],
-        added: Iterable[str] = (),
+        added: Sequence[str] = (),
         described: Mapping[str, str] | None = None,
     ) -> list[Given]:
         """System skills, the attached ones that can be read, then those of one mission."""
         entries, trials = self.shelf.entries, described or {}
         given: dict[str, Given] = {}
-        if any(can_call(backend, denied_tools, tool) for tool in ("notebook_read", "notebook_edit")):
-            given[NOTEBOOK_SKILL] = Given(entries[NOTEBOOK_SKILL], "import", "system", NOTEBOOK_REASON)
+        notebooks = any(can_call(backend, denied_tools, tool) for tool in ("notebook_read", "notebook_edit"))
+        for skill, work in COMES_WITH.items():
+            if notebooks if skill == NOTEBOOK_SKILL else skill in added:
+                why = f"Comes with {work}. No exclusion removes it."
+                given[skill] = Given(entries[skill], "import", "system", why)
         for skill, (place, mode) in rulings.items():
             if mode != "exclude" and (entry := entries.get(skill)) and not entry.content.problem:
                 given.setdefault(skill, Given(entry, mode, place.scope, description=trials.get(skill)))
@@ -123,7 +127,7 @@ class Skills(Belongings):
     ) -> list[Injection]:
         """Imported skills, then the catalogue. `added` are for one mission; `described` is on trial."""
         await self.refresh()
-        self.require(added)
+        self.require([each for each in added if each not in (TASK_SKILL, WORKTREE_SKILL)])
         given = self.given(self.rulings(agent), backend, agent.denied_tools, added, described)
         delivery = Delivery.choose(agent.skill_delivery, backend, agent.denied_tools)
         return [item for item, _ in await asyncio.to_thread(delivery.items, given, self.vault.mask)]

@@ -143,6 +143,12 @@ MIGRATIONS: tuple[str, ...] = (
     CREATE TABLE store.recap_missions (
         agent_id TEXT, owner TEXT, mission_id TEXT NOT NULL, PRIMARY KEY (agent_id, owner)
     );
+
+    CREATE TABLE store.tasks (id TEXT PRIMARY KEY, data JSON NOT NULL);
+    CREATE TABLE store.task_comments (task_id TEXT NOT NULL, author_id TEXT, data JSON NOT NULL);
+    ALTER TABLE store.missions ADD COLUMN task_id TEXT;
+    ALTER TABLE store.missions ADD COLUMN stage TEXT;
+    ALTER TABLE store.missions ADD COLUMN workspace TEXT;
     """,
 )
 

@@ -3,6 +3,7 @@
 import duckdb
 
 from .prompt_views import PROMPT_VIEWS
+from .task_views import TASK_VIEWS
 from .view_parts import Column, View, with_agent
 
 
@@ -60,10 +61,14 @@ VIEWS = (
             Column("cwd", "m.cwd", "The working folder"),
             Column("owner", "m.owner", "The account it runs for"),
             Column("started_by", "m.started_by", "The account or agent that started it"),
-            Column("origin", "m.origin", "chat, cell, map, cli, api, agent or evaluation"),
+            Column("origin", "m.origin", "chat, cell, map, cli, api, agent, task or evaluation"),
             Column("parent_id", "m.parent_id", "The mission that started it, if any"),
             Column("previous_id", "m.previous_id", "The mission whose history it carries, if any"),
             Column("batch_id", "m.batch_id", "The map that it is a row of"),
+            Column("task_id", "m.task_id", "The task that it works on, or was mentioned in"),
+            Column(
+                "stage", "m.stage", "What it does there: code, research, review, pick, merge, doc, mention"
+            ),
             Column("started_at", "m.started_at", "When it started"),
             Column("updated_at", "m.updated_at", "When it last changed"),
             Column("turns", "m.turn", "How many messages it has accepted"),
@@ -150,6 +155,7 @@ VIEWS = (
         ),
     ),
     *PROMPT_VIEWS,
+    *TASK_VIEWS,
 )
 
 # DuckDB's own catalogue would show the private tables too.

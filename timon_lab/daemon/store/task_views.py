@@ -1,0 +1,70 @@
+"""The public views of tasks and reviews."""
+
+from .view_parts import Column, View
+
+
+def _field(name: str, comment: str, cast: str = "TEXT", *, stored_as: str | None = None) -> Column:
+    return Column(name, f"(t.data->>'{stored_as or name}')::{cast}", comment)
+
+
+def _agent(name: str, task: str, comment: str) -> Column:
+    present = f"SELECT a.name FROM store.agents a WHERE a.id = ({task}.data->>'assignee_id')"
+    return Column(name, f"coalesce(({present}), {task}.data->>'assignee')", comment)
+
+
+TASK_VIEWS = (
+    View(
+        "tasks",
+        "One row per task. A code task's attempts, reviews, merges and doc task are rows under it",
+        "store.tasks t",
+        (
+            Column("id", "t.id", "The task"),
+            _field("parent_id", "The task that it is a step of; NULL for a card on the board"),
+            _field("project", "Its project"),
+            _field("title", "Its title"),
+            _field("body", "What it asks for"),
+            _field("type", "code, research, review, merge, doc or todo"),
+            _field("flow", "full, code-self or code-group"),
+            _field("task_group", "The group that it is merged with", stored_as="group"),
+            _field("status", "backlog, ready, running, blocked, done or cancelled"),
+            _field("step", "Where it is in its pipeline; NULL before the start and after the end"),
+            _field("round", "Its code rounds so far; for a step, the round that it belongs to", "INTEGER"),
+            _agent("assignee", "t", "The agent that it is assigned to"),
+            _field("priority", "Higher starts first", "INTEGER"),
+            Column("depends_on", "(t.data->'after')::TEXT[]", "The tasks that it waits for"),
+            _field("blocked_reason", "Why it is blocked"),
+            _field("result", "What its agent said when it closed it"),
+            _field("check_passed", "Whether the project's check passed when it last ran", "BOOLEAN"),
+            _field("branch", "Its git branch"),
+            _field("merge_sha", "The commit that brought it into the base branch"),
+            _field("cost_usd", "With that of its steps, so add up only rows without a parent", "DOUBLE"),
+            _field("batch_id", "The tasks that got one recap together"),
+            _field("creator", "The account or agent that added it"),
+            _field("owner", "The account it runs for"),
+            _field("created_at", "When it was added", "TIMESTAMPTZ"),
+            _field("started_at", "When it first started", "TIMESTAMPTZ"),
+            _field("ended_at", "When it was done or cancelled", "TIMESTAMPTZ"),
+        ),
+    ),
+    View(
+        "reviews",
+        "One row per verdict, an agent's or a person's",
+        "(FROM store.tasks WHERE (data->>'verdict') IS NOT NULL) t"
+        " LEFT JOIN store.tasks p ON p.id = (t.data->>'parent_id')",
+        (
+            Column("id", "t.id", "The review task"),
+            _field("task_id", "The task that was reviewed", stored_as="parent_id"),
+            _field("project", "Its project"),
+            _field("round", "The code round that was reviewed, from 1", "INTEGER"),
+            _field("verdict", "pass or changes_requested"),
+            _field("findings", "What the reviewer wrote", stored_as="result"),
+            _agent("reviewer", "t", "The agent that judged; NULL for a person"),
+            _field("person", "The account that judged; NULL for an agent"),
+            _agent("coder", "p", "The agent whose work it is"),
+            _field("commit_sha", "The commit that was reviewed", stored_as="reviewed"),
+            _field("mission_id", "The reviewer's mission"),
+            Column("coder_mission_id", "p.data->>'mission_id'", "The coder's mission, to join its prompt"),
+            _field("reviewed_at", "When the review ended", "TIMESTAMPTZ", stored_as="ended_at"),
+        ),
+    ),
+)

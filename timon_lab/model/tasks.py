@@ -1,0 +1,160 @@
+from datetime import datetime
+from typing import Literal
+
+from .base import Record
+from .missions import Mission
+
+TaskType = Literal["code", "research", "review", "merge", "doc", "todo"]
+TaskStatus = Literal["backlog", "ready", "running", "blocked", "done", "cancelled"]
+ENDED: tuple[TaskStatus, ...] = ("done", "cancelled")
+Flow = Literal["full", "code-self", "code-group"]
+Step = Literal[
+    "prepare",
+    "attempts",
+    "pick",
+    "work",
+    "check",
+    "review",
+    "rework",
+    "approval",
+    "group",
+    "merge",
+    "doc",
+    "finish",
+]
+Hold = Literal["approval", "pick", "checkout", "pull_request"]
+Verdict = Literal["pass", "changes_requested"]
+Picker = Literal["reviewer", "user"]
+TaskAction = Literal["retry", "assign", "approve", "request_changes", "pick", "cancel", "discard", "delete"]
+
+
+class TaskCard(Record):
+    """A task, without its long texts."""
+
+    headline = ("id", "title", "project", "type", "status", "step", "round", "agent", "waiting_for")
+
+    id: str
+    title: str
+    project: str | None = None
+    type: TaskType = "code"
+    flow: Flow = "full"
+    group: str | None = None
+    status: TaskStatus = "ready"
+    step: Step | None = None
+    """Where it is in its pipeline. None before the start and after the end."""
+    round: int = 0
+    """The code round, from 1."""
+    assignee: str | None = None
+    """None until it starts, if it goes to the project's holder of the role."""
+    agent: str | None = None
+    """Who has it now: the assignee, or the reviewer or merger of the present step."""
+    priority: int = 0
+    """Higher starts first."""
+    after: list[str] = []
+    """The tasks that it depends on."""
+    start_at: datetime | None = None
+    parent_id: str | None = None
+    """The task whose review, merge, doc or attempt it is."""
+    blocked_reason: str | None = None
+    hold: Hold | None = None
+    """It is blocked though nothing failed. After `checkout` and `pull_request` it goes on by itself."""
+    waiting_for: str | None = None
+    """In one line, what keeps it from going on."""
+    open_requests: int = 0
+    """The cards that its agent waits on."""
+    mission_id: str | None = None
+    """The latest mission of `agent`."""
+    cost_usd: float | None = None
+    """With its reviews, merges and attempts. None if no backend reported any."""
+    merge_sha: str | None = None
+    comments: int = 0
+    actions: list[TaskAction] = []
+    """What a person can do with it now."""
+    moves: list[TaskStatus] = []
+    """The columns that it can be moved to."""
+    creator: str
+    owner: str
+    created_at: datetime
+    updated_at: datetime
+    ended_at: datetime | None = None
+
+
+class Task(TaskCard):
+    body: str = ""
+    result: str | None = None
+    """What its agent said when it closed it, or a review's findings."""
+    attachments: list[str] = []
+    model: str | None = None
+    """In place of the assignee's own."""
+    attempts: list[str] = []
+    picker: Picker = "reviewer"
+    picked: bool = False
+    """It is the attempt that went on."""
+    verdict: Verdict | None = None
+    check_passed: bool | None = None
+    """The last time that the project's check ran."""
+    base: str | None = None
+    branch: str | None = None
+    worktree: str | None = None
+    """None once it has been removed."""
+    pull_request: str | None = None
+    batch_id: str | None = None
+    """The tasks that get one recap together."""
+    started_at: datetime | None = None
+
+
+class LineComment(Record):
+    """A remark on one line of a task's diff."""
+
+    path: str
+    line: int
+    """In the file, or in the cell."""
+    side: Literal["old", "new"] = "new"
+    cell: int | None = None
+    """A notebook's cell, from 1."""
+    quote: str = ""
+    """The line's text."""
+    text: str
+
+
+class Comment(Record):
+    """An entry in a task's thread."""
+
+    headline = ("at", "author", "kind", "text")
+
+    id: str
+    task_id: str
+    kind: Literal["comment", "event", "result", "review", "check"] = "comment"
+    """An `event` is Timon's own remark. A `check` has the command's output as its text."""
+    author: str
+    by_agent: bool = False
+    text: str
+    passed: bool | None = None
+    """For a review or a check."""
+    lines: list[LineComment] = []
+    round: int = 0
+    at: datetime
+
+
+class Thread(Record):
+    """All that happened on a task."""
+
+    task: Task
+    steps: list[Task]
+    """Its attempts, reviews, merges and doc task, oldest first."""
+    comments: list[Comment]
+    missions: list[Mission]
+    dependencies: list[TaskCard]
+
+
+class TaskFile(Record):
+    name: str
+    data: str
+    """Base64."""
+
+
+class Integration(Record):
+    """What came of an agent's asking for its work to be merged."""
+
+    merge_sha: str | None = None
+    next_step: str
