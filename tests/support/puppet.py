@@ -13,6 +13,12 @@
 {"hold": "cancel" | "forever" | FIFO_PATH}  waits for a cancel, ignores cancels, or waits for a writer
 {"usage": [INPUT, OUTPUT]}  {"stop_reason": ACP_STOP_REASON}  {"exit": CODE}
 
+{"pick": INDEX}                names one of the attempts that it was shown
+{"integrate": RESULT}          has Timon merge its work, and closes the task if that gives a SHA
+
+A task's body may hold a line {"script": {KEY: STEPS}}. The steps played are those of the first key among:
+"reminder" or "restart" (on such a message), the agent's name, the stage and round ("code 2"), the stage.
+
 Any other message is echoed. With --forgetful it cannot load a session; with --clingy it outlives its stdin;
 with --same-id all its sessions have one ID; with --signed-out it asks for a sign-in.
 """
@@ -20,6 +26,7 @@ with --same-id all its sessions have one ID; with --signed-out it asks for a sig
 import json
 import os
 import queue
+import re
 import subprocess
 import sys
 import threading
@@ -49,8 +56,7 @@ class Turn:
         self.response = {}
 
     def play(self, request_id):
-        scripts = [line for line in self.text.splitlines() if line.startswith('[{"')]
-        for step in json.loads(scripts[-1]) if scripts else [{"say": f"Heard: {self.text.splitlines()[-1]}"}]:
+        for step in self.steps() or [{"say": f"Heard: {self.text.splitlines()[-1]}"}]:
             if cancelled.is_set():
                 break
             name, value = next(iter(step.items()))
@@ -62,6 +68,30 @@ class Turn:
             id=request_id,
             result={"stopReason": "cancelled" if cancelled.is_set() else "end_turn", **self.response},
         )
+
+    def steps(self):
+        scripts = [line for line in self.text.splitlines() if line.startswith(('[{"', '{"script"'))]
+        if not scripts or isinstance(script := json.loads(scripts[-1]), list):
+            return scripts and script
+        stage, number = re.findall(r"^Task \w+, (\w+), round (\d+):", self.text, re.MULTILINE)[-1]
+        new = self.text.rpartition("The new message:")[2]
+        keys = [
+            *(["reminder"] if "Reminder: your turn ended" in new else []),
+            *(["restart"] if "Timon was restarted" in new else []),
+            *re.findall(r"You are (\S+), an agent", self.text),
+            f"{stage} {number}",
+            stage,
+        ]
+        return next((script["script"][key] for key in keys if key in script["script"]), None)
+
+    def pick(self, index):
+        attempt = re.findall(r"^## Attempt (\w+)", self.text, re.MULTILINE)[index]
+        self.mcp(["timon", "task_pick", {"attempt_id": attempt, "reason": "It is the best."}])
+
+    def integrate(self, result):
+        self.say(merged := call_tool("timon", "task_merge", {}))
+        if sha := merged.startswith("{") and json.loads(merged)["merge_sha"]:
+            self.mcp(["timon", "task_close", {"result": result, "merge_sha": sha}])
 
     def update(self, update):
         send(method="session/update", params={"sessionId": self.session, "update": update})

@@ -53,6 +53,8 @@ GROUP_HELP = {
     "relay": "For agents: the tools of an attached server.",
     "template": "Saved sets of grants.",
     "skill": "Instructions that agents read when they need them.",
+    "task": "Work on the board, from code to merge.",
+    "task file": "A task's attachments.",
     "trash": "Deleted agents.",
     "vault": "Secrets.",
     "version": "Earlier texts of a doc.",

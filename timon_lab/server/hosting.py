@@ -64,7 +64,8 @@ class DaemonHost:
 
     @property
     def busy(self) -> bool:
-        return self._daemon is not None and self._daemon.missions.running_turns > 0
+        daemon = self._daemon
+        return daemon is not None and bool(daemon.missions.running_turns or daemon.kanban.dispatcher.drivers)
 
     def start(self) -> None:
         self._life = asyncio.create_task(self._live())
@@ -209,8 +210,11 @@ class DaemonHost:
             await asyncio.sleep(POLL_SECONDS)
         if self._daemon is not None:
             self._daemon.missions.refuse_new_work()
+            await self._daemon.kanban.dispatcher.close()
         self._server.stop()
 
     def _unused(self) -> bool:
+        if self._daemon is not None and self._daemon.kanban.dispatcher.has_work_ahead:
+            return False
         quiet = time.monotonic() - self._last_call
         return self._launcher == "auto" and self._calls == 0 and quiet > self._app.idle_daemon_seconds

@@ -16,8 +16,12 @@ from .supervisor import Missions
 
 class AgentMissionOperations:
     def __init__(
-        self, missions: Missions, templates: Callable[[], Awaitable[list[MultichatTemplate]]]
+        self,
+        missions: Missions,
+        templates: Callable[[], Awaitable[list[MultichatTemplate]]],
+        open_tasks: Callable[[Agent], int],
     ) -> None:
+        self._open_tasks = open_tasks
         self._missions, self._around, self._agents = missions, missions.around, missions.around.agents
         self._templates, self._trash = templates, Trash(missions.around.agents)
 
@@ -64,6 +68,7 @@ class AgentMissionOperations:
             reports=[each.name for each in others if each.reports_to == agent.name],
             listed_by=[each.name for each in others if agent.name in (each.orchestrates or ())],
             pinned_in=[each.name for each in self._agents.projects.all() if agent.id in each.pinned.values()],
+            tasks=self._open_tasks(agent),
             missions=(await self._around.store.rows(count, [agent.id]))[0]["missions"],
             running_missions=len(self._missions.running_for(agent)),
             trash_days=await self._trash.days(),

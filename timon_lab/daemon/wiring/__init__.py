@@ -15,6 +15,7 @@ from timon_lab.daemon.core.operations import Operation, operations_of
 from timon_lab.daemon.core.tokens import Tokens
 from timon_lab.daemon.health import Hosting
 from timon_lab.daemon.inbox.post import Post
+from timon_lab.daemon.kanban.kanban import Kanban
 from timon_lab.daemon.memory.bank import Memory
 from timon_lab.daemon.missions.idle import IdleProcesses
 from timon_lab.daemon.missions.judge import OwnToolJudge
@@ -32,12 +33,12 @@ from timon_lab.daemon.toolservers.registry import ToolServers
 from timon_lab.daemon.vault.safe import Vault
 from timon_lab.home import Home
 
-from . import agents, inbox, memory, missions, prompt, reads, skills, toolservers, vault
+from . import agents, inbox, kanban, memory, missions, prompt, reads, skills, toolservers, vault
 from .parts import Groups, Parts
 
 GROUPS: Groups = {
     group: make
-    for noun in (agents, prompt, skills, reads, memory, toolservers, vault, missions, inbox)
+    for noun in (agents, prompt, skills, reads, memory, toolservers, vault, missions, inbox, kanban)
     for group, make in noun.GROUPS.items()
 }
 OPERATIONS: tuple[Operation, ...] = tuple(each for group in GROUPS for each in operations_of(group))
@@ -83,6 +84,7 @@ class Daemon:
     dispatcher: Dispatcher
     missions: Missions
     notebooks: Notebooks
+    kanban: Kanban
     tokens: Tokens
 
     @classmethod
@@ -104,7 +106,8 @@ class Daemon:
             await asyncio.to_thread(around.uploads.clear)
             missions = Missions(around)
             post = Post(missions)
-            await missions.recover()
+            kanban = Kanban(missions, post)
+            await asyncio.gather(missions.recover(), kanban.board.load())
             await MainSeat(around.agents).open(hosting.root_dir)
         except BaseException:
             await store.close()
@@ -114,18 +117,22 @@ class Daemon:
             missions,
             Notebooks(missions),
             post,
+            kanban,
             hosting,
             limits,
             TOOL_NAMES,
             lambda *call: dispatcher.dispatch(*call),
         )
         dispatcher: Dispatcher = Dispatcher([make(parts) for make in GROUPS.values()], OwnToolJudge(missions))
-        return cls(dispatcher, missions, parts.notebooks, around.tokens)
+        kanban.dispatcher.start()
+        return cls(dispatcher, missions, parts.notebooks, kanban, around.tokens)
 
     async def close(self) -> None:
         around = self.missions.around
         try:
-            await self.missions.shut_down()
+            # First, so that no task takes the end of its mission for a failure.
+            await self.kanban.dispatcher.close()
+            await asyncio.gather(self.missions.shut_down(), self.kanban.board.commit())
         finally:
             await self.notebooks.close()
             await around.tool_servers.close()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from timon_lab.daemon.core.dispatch import Dispatch
 from timon_lab.daemon.health import Hosting
 from timon_lab.daemon.inbox.post import Post
+from timon_lab.daemon.kanban.kanban import Kanban
 from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.daemon.missions.surroundings import Surroundings
 from timon_lab.daemon.notebooks.workshop import Notebooks
@@ -18,6 +19,7 @@ class Parts:
     missions: Missions
     notebooks: Notebooks
     post: Post
+    kanban: Kanban
     hosting: Hosting
     limits: QueryLimits
     tool_names: frozenset[str]

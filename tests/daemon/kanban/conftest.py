@@ -1,0 +1,50 @@
+import os
+
+import pytest
+
+from tests.support.boards import Shop, repository
+
+
+@pytest.fixture
+def new_shop(lab, tmp_path):
+    """Makes projects, on a new repository unless a folder is given, and stops their work afterwards."""
+    made = []
+
+    def make(folder=None, **settings):
+        made.append(Shop(lab, folder or repository(tmp_path / f"my shop {len(made)}"), **settings))
+        return made[-1]
+
+    yield make
+    for shop in made:
+        lab.missions.stop_all(project=shop.name)
+
+
+@pytest.fixture
+def shop(new_shop):
+    return new_shop()
+
+
+class Gate:
+    """Holds a puppet until it is opened."""
+
+    def __init__(self, path):
+        os.mkfifo(path)
+        self.path, self.step, self._writer = path, {"hold": str(path)}, None
+
+    def reached(self):
+        self._writer = self._writer or self.path.open("w")
+
+    def open(self):
+        self.reached()
+        self._writer.close()
+        self._writer = None
+
+
+@pytest.fixture
+def new_gate(tmp_path):
+    return lambda name="gate": Gate(tmp_path / name)
+
+
+@pytest.fixture
+def gate(new_gate):
+    return new_gate()

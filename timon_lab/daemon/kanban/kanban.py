@@ -1,0 +1,60 @@
+"""The parts of the board, put together."""
+
+from timon_lab.daemon.core.wording import one_line
+from timon_lab.daemon.inbox.post import Post
+from timon_lab.daemon.missions.supervisor import Missions
+from timon_lab.model.agents import Agent
+
+from .access import Access
+from .board import Board
+from .dispatcher import Dispatcher
+from .intake import Intake
+from .mentions import Mentions
+from .merging import Merging
+from .recaps import Recaps
+from .staffing import Staffing
+from .stages import Stages
+from .steering import Steering
+from .steps import Steps
+from .workshop import Workshop
+
+TASKS_IN_PROMPT = 30
+
+
+class Kanban:
+    def __init__(self, missions: Missions, post: Post) -> None:
+        self.missions, around = missions, missions.around
+        self.board = board = Board(around.agents)
+        staffing, recaps = Staffing(board, around.agents, around.roles), Recaps(board, around.agents, post)
+        self.stages = stages = Stages(missions, board, staffing, post)
+        self.workshop = workshop = Workshop(around, board, staffing)
+        self.merging = merging = Merging(board, staffing, stages, workshop)
+        steps = Steps(board, staffing, stages, workshop, merging)
+        self.attempts = steps.attempts
+        self.dispatcher = Dispatcher(around, board, staffing, stages, steps, merging, recaps)
+        self.access = Access(missions, board, staffing)
+        self.intake = Intake(around.agents, board, self.access, recaps)
+        self.mentions = Mentions(missions, board, stages)
+        self.steering = Steering(missions, board, staffing, stages, workshop, self.attempts, self.dispatcher)
+        around.before_message.append(stages.require_open_to_messages)
+        around.events.on_changed.append(self._settings_changed)
+        around.prompts.open_tasks = self._open_tasks
+        missions.on_stop_all.append(self.steering.stop_all)
+
+    def _settings_changed(self, topic: str) -> None:
+        if topic == "agents":
+            self.board.follow_renames()
+        if topic in ("agents", "projects", "budgets"):
+            self.board.stir()
+
+    def _open_tasks(self, agent: Agent) -> str:
+        project = (agent.project or "").lower()
+        tasks = [each for each in self.board.open.values() if project and each.project_key == project]
+        lines = [
+            f"- {each.id}, {each.status}{f', with {each.assignee}' if each.assignee else ''}: "
+            + one_line(each.title, 120)
+            for each in sorted(tasks, key=lambda each: (-each.priority, each.created_at))[:TASKS_IN_PROMPT]
+        ]
+        if len(tasks) > TASKS_IN_PROMPT:
+            lines.append(f"- And {len(tasks) - TASKS_IN_PROMPT} more, which `task_list` shows.")
+        return "\n".join([f"# Open tasks of {agent.project}\n", *lines]) if lines else ""

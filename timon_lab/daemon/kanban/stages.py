@@ -1,0 +1,245 @@
+"""Running an agent on a task until it has ended its part. It can be taken up again at any point."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, replace
+
+from timon_lab.daemon.core.background import in_background
+from timon_lab.daemon.core.clock import new_id, now
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.inbox.post import Post
+from timon_lab.daemon.missions.conversation import Conversation
+from timon_lab.daemon.missions.messages import Order
+from timon_lab.daemon.missions.starting import Duty, Setup, Starter
+from timon_lab.daemon.missions.supervisor import Missions
+from timon_lab.daemon.skills.library import TASK_SKILL, WORKTREE_SKILL
+from timon_lab.model.agents import Agent
+from timon_lab.model.errors import TimonError
+from timon_lab.model.missions import Mission
+
+from . import attachments, briefs
+from .board import Board
+from .staffing import Staffing
+from .work import NEW_BRIEF, Blocked, Ending, Work
+
+RESTARTS = 3
+WATCH_SECONDS = 3600.0
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a stage's agent works."""
+
+    cwd: str | None = None
+    """Its own folder, if none is given."""
+    workspace: str | None = None
+    worktree: bool = False
+
+
+def sender(task: Work, name: str) -> Principal:
+    return replace(Principal.system(task.owner), name=name)
+
+
+class Stages:
+    def __init__(self, missions: Missions, board: Board, staffing: Staffing, post: Post) -> None:
+        self._missions, self._around, self._board = missions, missions.around, board
+        self._staffing, self._post, self._starter = staffing, post, Starter(missions)
+        self.active: dict[str, str] = {}
+        """The agent of each task that is with one."""
+        self._closing: dict[str, asyncio.Future[None]] = {}
+
+    def load_of(self, agent: Agent) -> int:
+        return sum(each == agent.id for each in self.active.values())
+
+    def has_room(self, agent: Agent, starting: int = 0) -> bool:
+        return not agent.concurrent_tasks or self.load_of(agent) + starting < agent.concurrent_tasks
+
+    def require_open_to_messages(self, mission: Mission) -> None:
+        """A message to an earlier stage's mission would put a second agent in the worktree."""
+        task = self._board.tasks.get(mission.task_id or "")
+        if task is None or mission.stage == "mention" or (root := self._board.root(task)).status != "running":
+            return
+        if not any(it.mission_id == mission.id and it.id in self.active for it in self._board.family(root)):
+            raise TimonError(
+                "conflict",
+                f"The task {root.label} has moved on from this mission. Comment on the task, or request "
+                "changes, and Timon brings it to the right agent.",
+            )
+
+    async def run(self, task: Work, site: Site, brief: Callable[[], Awaitable[str]]) -> Ending:
+        """The ending stays on the task until it is given a new brief."""
+        if task.ending is None or self._live(task):
+            try:
+                async with self._seat(task) as agent:
+                    await self._converse(task, agent, site, brief)
+            except Blocked:
+                self._board.change(task, **NEW_BRIEF)
+                raise
+        ending = task.ending
+        assert ending is not None
+        if ending.kind == "blocked":
+            self._board.change(task, **NEW_BRIEF)
+            raise Blocked(f"{task.assignee} cannot go on: {ending.text}")
+        self.close(task)
+        return ending
+
+    def close(self, task: Work) -> None:
+        """Its mission, without waiting for the process to end."""
+
+        async def closing(mission_id: str, earlier: asyncio.Future[None] | None) -> None:
+            await (earlier or asyncio.sleep(0))
+            with suppress(TimonError):
+                await self._missions.kill(mission_id, close=True)
+
+        def forget(done: asyncio.Future[None]) -> None:
+            if self._closing.get(key) is done:
+                del self._closing[key]
+
+        if key := task.mission_id or "":
+            self._closing[key] = in_background(closing(key, self._closing.get(key)))
+            self._closing[key].add_done_callback(forget)
+
+    async def settle(self, task: Work) -> None:
+        """Waits until none of the missions of the task and its steps works, or is being closed."""
+        for each in list(self._board.family(task)):
+            if self._live(each) or each.mission_id in self._closing:
+                await self._idle(each)
+
+    async def tell(self, task: Work, text: str, name: str) -> bool:
+        """To its agent, if it is at work."""
+        if task.id not in self.active or not self._live(task):
+            return False
+        await self._send(task, text, name)
+        return True
+
+    def _note_cost(self, task: Work, mission: Mission) -> None:
+        if not task.ended and mission.cost_usd not in (None, task.spent.get(mission.id)):
+            self._board.change(task, spent=task.spent | {mission.id: mission.cost_usd})
+
+    def _live(self, task: Work) -> bool:
+        return bool((conversation := self._missions.live.get(task.mission_id or "")) and conversation.busy)
+
+    @asynccontextmanager
+    async def _seat(self, task: Work) -> AsyncIterator[Agent]:
+        agent = await self._staffing.assign(task)
+        await self._board.until(lambda: self.has_room(self._staffing.intended(task) or agent))
+        self.active[task.id] = agent.id
+        try:
+            yield agent
+        finally:
+            del self.active[task.id]
+            self._board.change(task, open_requests=0)
+
+    async def _converse(
+        self, task: Work, agent: Agent, site: Site, brief: Callable[[], Awaitable[str]]
+    ) -> None:
+        while True:
+            conversation = await self._idle(task)
+            if task.ending:
+                return
+            turn = conversation.mission.turn if conversation else 0
+            if task.brief is None:
+                told_at, text = now(), await self._with_comments(task, await brief())
+                self._board.change(task, brief=text, preface="", due_turn=turn + 1, told_at=told_at)
+            elif conversation and turn >= task.due_turn:
+                self._board.change(task, due_turn=turn + 1, **self._next_try(task, conversation.mission))
+            if task.mission_id is None:
+                self._board.change(task, mission_id=new_id())
+            await self._board.commit()
+            text = task.preface + (task.brief or "")
+            await (self._send(task, text, "Timon") if conversation else self._spawn(task, agent, site, text))
+
+    def _next_try(self, task: Work, mission: Mission) -> dict[str, object]:
+        """After a turn that did not end the agent's part."""
+        if mission.reason == "restart":
+            if task.restarts >= RESTARTS:
+                raise Blocked(
+                    f"Timon was stopped {RESTARTS + 1} times while {mission.agent} worked on it. "
+                    "The work is kept. Retry to go on."
+                )
+            return {"restarts": task.restarts + 1, "preface": briefs.GO_ON}
+        if mission.reason == "stopped" or mission.state == "closed":
+            raise Blocked(f"{mission.agent} was stopped. The work is kept. Retry to go on.", quiet=True)
+        if mission.reason:
+            raise Blocked(f"{mission.agent} was interrupted: {mission.detail}")
+        if task.reminded:
+            lack = {"review": "gave no verdict", "pick": "picked no attempt"}.get(task.stage)
+            raise Blocked(
+                f"{mission.agent} {lack or 'did not close its task'}, even after a reminder. "
+                "Its mission shows what it said."
+            )
+        return {"reminded": True, "preface": briefs.reminder(task.stage) + " You were asked:\n\n"}
+
+    async def _with_comments(self, task: Work, brief: str) -> str:
+        root = self._board.root(task)
+        comments = await self._board.thread(root) if root.comments else []
+        new = [it for it in comments if it.kind == "comment" and (not task.told_at or it.at > task.told_at)]
+        return briefs.with_comments(brief, new)
+
+    async def _spawn(self, task: Work, agent: Agent, site: Site, text: str) -> None:
+        root, home = self._board.root(task), self._around.home
+        backend = self._around.backends.get(self._around.profiles.resolve(agent).backend).describe()
+        if not backend.capabilities.tools:
+            raise Blocked(
+                f"{agent.name} runs on {backend.title}, which has no tools to work on a task or to close it. "
+                "Reassign the task, or change the agent's backend."
+            )
+        duty = Duty(
+            mission_id=task.mission_id or "",
+            task_id=task.id,
+            stage=task.stage,
+            title=task.title,
+            project=task.project,
+            cwd=site.cwd or agent.cwd,
+            workspace=site.workspace,
+            system_skills=(TASK_SKILL, WORKTREE_SKILL) if site.worktree else (TASK_SKILL,),
+        )
+        setup = Setup("task", task.model, parent_id=task.origin_mission, highest_mode=task.highest_mode)
+        files = [await asyncio.to_thread(attachments.read, home, root, name) for name in root.attachments]
+        caller = sender(task, task.creator)
+        await self._starter.spawn(caller, agent, Order(text, files), replace(setup, duty=duty))
+
+    async def _send(self, task: Work, text: str, name: str) -> None:
+        conversation = await self._missions.conversation(task.mission_id or "")
+        conversation.journal.change_mission(highest_mode=task.highest_mode)
+        await self._starter.send(
+            sender(task, name), conversation.mission.id, Order(text), interrupt=False, after_turn=None
+        )
+
+    async def _idle(self, task: Work) -> Conversation | None:
+        """Its mission, once no turn of it runs. None if it was never started."""
+        if (mission_id := task.mission_id) is None:
+            return None
+        if closing := self._closing.get(mission_id):
+            await asyncio.shield(closing)
+        try:
+            conversation = await self._missions.conversation(mission_id)
+        except TimonError as error:
+            if error.code != "not_found":
+                raise
+            return None
+        # A question outlives its turn, and its answer begins the next.
+        while conversation.busy or (conversation.mission.open_requests and not task.ending):
+            async for _ in self._missions.changes(mission_id, WATCH_SECONDS):
+                self._watch(task, conversation)
+                if not conversation.busy and (task.ending or not conversation.mission.open_requests):
+                    break
+        self._note_cost(task, conversation.mission)
+        return conversation
+
+    def _watch(self, task: Work, conversation: Conversation) -> None:
+        mission = conversation.mission
+        self._note_cost(task, mission)
+        if mission.open_requests and not task.open_requests:
+            root = self._board.root(task)
+            told = self._post.notify(
+                f"{mission.agent} needs your answer",
+                f"The task “{root.title}” waits on a card.",
+                level="warning",
+                task_id=root.id,
+                project=root.project,
+            )
+            in_background(told)
+        if mission.open_requests != task.open_requests:
+            self._board.change(task, open_requests=mission.open_requests)

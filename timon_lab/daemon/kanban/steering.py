@@ -1,0 +1,271 @@
+"""Changing a task's course. The caller has checked the rights, and holds the dispatcher's `steering`."""
+
+from collections.abc import Sequence
+
+from timon_lab.daemon.core.modes import capped
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.missions.supervisor import Missions
+from timon_lab.daemon.repos.git import GitError
+from timon_lab.model.agents import Agent
+from timon_lab.model.errors import TimonError
+from timon_lab.model.tasks import LineComment, TaskAction, TaskStatus
+
+from . import briefs
+from .attempts import Attempts
+from .board import Board
+from .dispatcher import Dispatcher
+from .merging import commit_message
+from .options import moves_of
+from .pipeline import route_of
+from .staffing import Staffing
+from .stages import Stages
+from .steps import NEW_ROUND
+from .work import NEW_BRIEF, NEW_MISSION, ROUNDS, UNBLOCKED, Blocked, Work
+from .workshop import Workshop
+
+REFUSALS: dict[TaskAction, str] = {
+    "retry": "Only a task that is blocked by a failure can be retried",
+    "assign": "Only an agent's open task can be assigned",
+    "approve": "Only work that is blocked before its merge can be approved",
+    "request_changes": "Changes can be requested between the start of the work and its merge",
+    "pick": "An attempt can be picked only before one has gone on",
+    "cancel": "Only an open task can be cancelled",
+    "discard": "Only an ended task's kept worktrees can be discarded",
+    "delete": "Only an ended task with no worktree can be deleted; cancel or discard first",
+}
+
+
+class Steering:
+    def __init__(
+        self,
+        missions: Missions,
+        board: Board,
+        staffing: Staffing,
+        stages: Stages,
+        workshop: Workshop,
+        attempts: Attempts,
+        dispatcher: Dispatcher,
+    ) -> None:
+        self._agents, self._board, self._staffing = missions.around.agents, board, staffing
+        self._stages, self._workshop, self._attempts, self._dispatcher = (
+            stages,
+            workshop,
+            attempts,
+            dispatcher,
+        )
+
+    def require(self, task: Work, action: TaskAction) -> None:
+        if action not in (possible := self._board.card(task).actions):
+            at = f" at its {task.step} step" if task.step else ""
+            instead = f" It takes: {', '.join(possible)}." if possible else ""
+            raise TimonError(
+                "conflict", f"{REFUSALS[action]}, and {task.label} is {task.status}{at}.{instead}"
+            )
+
+    def cap(self, caller: Principal, task: Work) -> None:
+        """What an agent has steered runs at no higher a mode than that agent."""
+        for each in self._board.family(task) if caller.kind == "agent" else ():
+            self._board.change(each, highest_mode=capped(self._agents.mode_of(caller), each.highest_mode))
+
+    async def move(self, caller: Principal, task: Work, status: TaskStatus) -> None:
+        if status == task.status:
+            return
+        if status not in (possible := moves_of(task)):
+            fix = f"It can go to: {', '.join(possible)}." if possible else "Add a new task instead."
+            why = " Only its pipeline makes a task running or done." if status in ("running", "done") else ""
+            raise TimonError("conflict", f"{task.label} cannot go from {task.status} to {status}.{why} {fix}")
+        if task.type == "todo" and status not in ("done", "cancelled"):
+            self._board.change(task, status=status, ended_at=None)
+        elif task.type == "todo":
+            self._board.end(task, status)
+        elif status == "cancelled":
+            await self.cancel(caller, task)
+        elif status == "ready" and task.status == "blocked":
+            self.retry(caller, task, None)
+        else:
+            await self._stop(task)
+            if task.status == "cancelled":
+                self._reopen(task)
+            if not task.ended or task.status == "cancelled":
+                self._rest(task, status, ended_at=None)
+
+    def retry(self, caller: Principal, task: Work, note: str | None) -> None:
+        self.require(task, "retry")
+        board, own = self._board, self._board.on_route(task)
+        self._remark(caller, task, note, "retried it")
+        if own.step == "rework" or own.round > own.last_round:
+            board.change(own, last_round=own.round + 1)
+        if note and own.step == "work":
+            board.change(own, **NEW_BRIEF)
+        for attempt in self._attempts.of(task) if task.step == "attempts" else ():
+            if attempt.status == "blocked":
+                board.change(attempt, last_round=max(attempt.last_round, attempt.round + 1), status="backlog")
+        board.change(task, status="ready", **UNBLOCKED)
+
+    async def assign(self, caller: Principal, task: Work, agent: Agent, note: str | None) -> None:
+        """The step that it is at goes to `agent`, in a new mission and the same worktree."""
+        self.require(task, "assign")
+        await self._stop(task)
+        self.require(task, "assign")
+        step = self._board.at_work(task)
+        self._board.change(step, assignee=agent.name, assignee_id=agent.id, model=None, **NEW_MISSION)
+        self._board.say(
+            task, f"{caller.name} assigned {'it' if step is task else step.label} to {agent.name}."
+        )
+        if "retry" in self._board.card(task).actions:
+            self.retry(caller, task, note)
+        elif note:
+            self._remark(caller, task, note, "")
+
+    async def approve(self, caller: Principal, task: Work) -> None:
+        self.require(task, "approve")
+        board, own = self._board, self._board.on_route(task)
+        await self._stop(task)
+        if own is not task and own.step not in ("approval", "rework"):
+            self._drop_steps(task)
+            self._remark(caller, task, None, "let it end without its doc task")
+            board.change(task, step="finish", status="ready", **UNBLOCKED)
+            return
+        try:
+            tree = await self._workshop.worktree(own) if own.in_git else None
+            # What a check left behind was not among the changes that were shown.
+            head = tree and await (tree.save(commit_message(own)) if own.step == "work" else tree.head())
+            changed = tree is None or await tree.has_changes(own.base_ref)
+        except (GitError, Blocked) as error:
+            raise TimonError("conflict", str(error)) from None
+        unseen = own.hold == "approval" and tree and own.approved and await tree.added_since(own.approved)
+        self._remark(caller, task, None, "approved it" if own.hold == "approval" else "approved it anyway")
+        self._drop_steps(own)
+        step = next((each for each in ("merge", "group") if each in route_of(own) and changed), "finish")
+        board.change(
+            own,
+            step="finish" if step == "group" and not own.in_git else step,
+            approved=own.approved if unseen else head,
+            signed_off=True,
+            check_waived=own.check_passed is False,
+        )
+        board.change(task, status="ready", **UNBLOCKED)
+
+    async def request_changes(
+        self, caller: Principal, task: Work, note: str, lines: Sequence[LineComment]
+    ) -> None:
+        self.require(task, "request_changes")
+        board, findings = self._board, "\n\n".join(filter(None, [note, briefs.line_remarks(lines)]))
+        feedback = f"{caller.name} reviewed your work and requests changes:\n{findings}"
+        if task.step != "work" or not await self._stages.tell(task, feedback, caller.name):
+            await self._stop(task)
+            self.require(task, "request_changes")
+            await self._abandon_merge(task)
+            self._drop_steps(task)
+        review = board.add_step(task, "review", f"Review: {task.title}", person=caller.account)
+        board.end(review, "done", verdict="changes_requested", result=findings)
+        board.say(task, note, "review", author=caller.name, passed=False, lines=list(lines))
+        if task.id in self._stages.active:
+            board.change(
+                task, ending=None, reminded=False, feedback=feedback, brief=f"{task.brief}\n\n{feedback}"
+            )
+            return
+        # A reviewer's findings that were never answered still stand.
+        standing = [task.feedback] if task.step in ("work", "rework") and task.feedback else []
+        number = task.round + (task.step != "work")
+        board.change(task, round=number, last_round=number + ROUNDS - 1, check_passed=None, **NEW_ROUND)
+        board.change(task, step="work", feedback="\n\n".join([*standing, feedback]), resolving=None)
+        board.change(task, status="ready", **UNBLOCKED)
+
+    async def pick(self, caller: Principal, task: Work, attempt_id: str) -> None:
+        self.require(task, "pick")
+        chosen = self._attempts.find(task, attempt_id)
+        await self._stop(task)
+        self.require(task, "pick")
+        self._attempts.adopt(task, chosen, f"{caller.name} picked it.")
+        self._drop_steps(task)
+        self._board.change(task, step="work", status="ready", **UNBLOCKED)
+
+    async def cancel(self, caller: Principal, task: Work) -> None:
+        self.require(task, "cancel")
+        board = self._board
+        await self._stop(task)
+        if task.ended:
+            raise TimonError("conflict", f"{task.label} was done before it could be cancelled.")
+        self._drop_steps(task)
+        if task.landed:
+            self._remark(
+                caller, task, None, "cancelled what was left. Its work was merged already, and stays"
+            )
+            board.change(task, step="finish", status="ready", **UNBLOCKED)
+            return
+        self._remark(caller, task, None, "cancelled it")
+        board.end(task, "cancelled")
+        for member in (board.tasks[key] for key in task.members):
+            reason = "Its group's merge was cancelled. Retry it to have the group merged, or cancel it."
+            board.change(member, status="blocked", blocked_reason=reason)
+        await self.clear(task, force=False)
+
+    async def clear(self, task: Work, *, force: bool) -> None:
+        for each in list(self._board.family(task)):
+            try:
+                await self._workshop.clear(each, force=force)
+            except (GitError, Blocked) as error:
+                if force:
+                    raise TimonError("conflict", str(error)) from None
+
+    async def stop_all(self, agent_id: str | None, project: str | None) -> None:
+        def chosen(task: Work) -> bool:
+            agents = (self._staffing.intended(each) for each in self._board.family(task) if not each.ended)
+            its_agent = agent_id is None or any(agent and agent.id == agent_id for agent in agents)
+            return (
+                task.type != "todo"
+                and its_agent
+                and (project or task.project_key).lower() == task.project_key
+            )
+
+        tasks = [task for task in self._board.open.values() if chosen(task)]
+        for task in (each for each in tasks if each.status == "ready"):
+            self._board.say(task, "Everything was stopped, so it went to the backlog.")
+            self._board.change(task, status="backlog")
+        await self._dispatcher.halt_all(
+            [each for each in tasks if each.status == "running" and not each.parked],
+            "Everything was stopped. The work is kept. Retry to go on.",
+        )
+
+    async def _stop(self, task: Work) -> None:
+        """A task that was running is taken up again after the steering, unless that changes its status."""
+        merges = (each for each in self._board.open.values() if task.id in each.members and not each.landed)
+        if merge := next(merges, None):
+            raise TimonError(
+                "conflict", f"Its group is being merged. Wait for {merge.label}, or cancel that."
+            )
+        await self._dispatcher.halt(task)
+
+    async def _abandon_merge(self, task: Work) -> None:
+        if task.step == "merge" and task.in_git:
+            try:
+                await (await self._workshop.worktree(task)).abort_merge()
+            except (GitError, Blocked) as error:
+                raise TimonError("conflict", str(error)) from None
+
+    def _rest(self, task: Work, status: TaskStatus, **fields: object) -> None:
+        for each in self._board.family(task):
+            if each is not task and each.status == "running":
+                self._board.change(each, status="backlog")
+        self._board.change(task, status=status, **UNBLOCKED, **fields)
+
+    def _reopen(self, task: Work) -> None:
+        attempts = self._attempts.of(task)
+        picked = any(each.picked for each in attempts)
+        for each in [task, *(() if picked else attempts)]:
+            self._board.change(each, status="backlog", ended_at=None, last_round=ROUNDS, **NEW_ROUND)
+            self._board.change(each, **({} if each.worktree else NEW_MISSION))
+        if picked:
+            self._board.change(task, attempts=[])
+
+    def _drop_steps(self, task: Work) -> None:
+        for each in self._board.family(task):
+            if each is not task and not each.ended:
+                self._board.end(each, "cancelled")
+
+    def _remark(self, caller: Principal, task: Work, note: str | None, did: str) -> None:
+        if note:
+            self._board.say(task, note, "comment", caller.agent_id, author=caller.name)
+        if did:
+            self._board.say(task, f"{caller.name} {did}.")

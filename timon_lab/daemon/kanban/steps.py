@@ -1,0 +1,181 @@
+"""Takes a task along its route. Each step is safe to repeat, so a restart goes on where the task stood."""
+
+import logging
+from collections.abc import Awaitable, Callable
+
+from timon_lab.daemon.core.clock import now
+from timon_lab.daemon.repos.git import GitError
+from timon_lab.model.errors import TimonError
+from timon_lab.model.tasks import Step
+
+from . import briefs
+from .attempts import Attempts
+from .board import Board
+from .dependencies import same_group
+from .merging import Merging, commit_message
+from .pipeline import READING, Outcome, following, route_of
+from .staffing import Staffing
+from .stages import Stages
+from .work import NEW_BRIEF, Blocked, Work
+from .workshop import Workshop
+
+log = logging.getLogger(__name__)
+
+NEW_ROUND = {**NEW_BRIEF, "approved": None, "signed_off": False, "check_waived": False, "setbacks": 0}
+
+
+class Steps:
+    def __init__(
+        self, board: Board, staffing: Staffing, stages: Stages, workshop: Workshop, merging: Merging
+    ) -> None:
+        self._board, self._staffing, self._stages = board, staffing, stages
+        self._workshop, self._merging = workshop, merging
+        self.attempts = Attempts(board, stages, workshop, self.drive)
+        self._handlers: dict[Step, Callable[[Work], Awaitable[Outcome]]] = {
+            "prepare": self._prepare,
+            "attempts": self.attempts.run,
+            "pick": self.attempts.pick,
+            "work": self._work,
+            "check": self._check,
+            "review": self._review,
+            "rework": self._rework,
+            "approval": self._approval,
+            "merge": merging.merge,
+            "doc": self._doc,
+        }
+
+    async def drive(self, task: Work) -> None:
+        """Until it is done, or waits for its group. If it cannot go on, it is blocked and that is raised."""
+        board, route = self._board, route_of(task)
+        if task.step is None:
+            board.change(task, step=route[0], round=1, started_at=task.started_at or now())
+        try:
+            await self._stages.settle(task)
+            while (step := task.step) in self._handlers:
+                outcome = await self._handlers[step](task)
+                board.change(task, step=following(route, step, outcome))
+                if task.step == "group" and not task.in_git:
+                    board.change(task, step="finish")
+            if step == "finish":
+                await self._finish(task)
+        except Exception as error:
+            raise self._block(task, error) from None
+
+    def _block(self, task: Work, error: Exception) -> Blocked:
+        if not isinstance(error, Blocked | GitError | TimonError | OSError):
+            log.error("A task's step failed", exc_info=error)
+        blocked = error if isinstance(error, Blocked) else Blocked(str(error) or repr(error))
+        self._board.block(task, blocked)
+        return blocked
+
+    async def _prepare(self, task: Work) -> Outcome:
+        board = self._board
+        if not task.members:
+            await self._staffing.assign(task)
+        await self._workshop.open(task)
+        if task.in_git:
+            earlier = (board.tasks[key] for key in task.after)
+            stacked = [each for each in earlier if same_group(task, each) and not each.landed]
+            if others := [*stacked, *(board.tasks[key] for key in task.members)]:
+                await self._merging.combine(task, others)
+            await self._workshop.furnish(task)
+        if task.members:
+            board.change(task, approved=await (await self._workshop.worktree(task)).head())
+        return "passed"
+
+    async def _work(self, task: Work) -> Outcome:
+        board = self._board
+
+        async def brief() -> str:
+            subject = board.root(task) if task.is_attempt else task
+            project = self._staffing.project(task) if task.project else None
+            return briefs.for_work(task, subject, project, [board.tasks[key] for key in subject.after])
+
+        ending = await self._stages.run(task, await self._workshop.site(task), brief)
+        if route_of(task) == READING:
+            changed = True
+        elif task.in_git:
+            await self._merging.await_integration(task)
+            tree = await self._workshop.worktree(task)
+            head = await tree.save(commit_message(task))
+            changed = task.landed or await tree.has_changes(task.base_ref)
+            # Where a review follows, it is the review that approves.
+            if task.flow != "code-self" and "review" not in route_of(task):
+                board.change(task, approved=head)
+        else:
+            diff = await self._workshop.diff(task)
+            changed = diff is None or bool(diff.files)
+        if ending.text:
+            board.say(task, ending.text, "result", task.assignee_id, author=task.assignee)
+            board.change(task, result=ending.text, verdict=ending.verdict)
+        if not changed:
+            board.say(task, "It changed nothing, so there is nothing to review or merge.")
+        if task.round > task.last_round:
+            board.change(task, round=task.last_round)
+            return "rejected"
+        return "passed" if changed else "unchanged"
+
+    async def _check(self, task: Work) -> Outcome:
+        if failure := await self._workshop.check(task, "your work"):
+            self._board.change(task, feedback=failure)
+            return "rejected"
+        return "passed"
+
+    async def _review(self, task: Work) -> Outcome:
+        board = self._board
+        if (review := board.open_step(task, "review")) is None:
+            head = await (await self._workshop.worktree(task)).head() if task.in_git else None
+            review = board.add_step(task, "review", f"Review: {task.title}", reviewed=head)
+
+        async def brief() -> str:
+            return briefs.for_review(review, task, await self._workshop.diff(task), board.steps(task))
+
+        ending = await self._stages.run(review, await self._workshop.site(task), brief)
+        passed = ending.verdict == "pass"
+        board.end(review, "done", verdict=ending.verdict, result=ending.text)
+        board.say(review, ending.text, "review", review.assignee_id, author=review.assignee, passed=passed)
+        if passed:
+            board.change(task, approved=review.reviewed, signed_off=False)
+            return "passed"
+        board.change(
+            task, feedback=f"{review.assignee} reviewed your work and requests changes:\n{ending.text}"
+        )
+        return "rejected"
+
+    async def _rework(self, task: Work) -> Outcome:
+        if task.round >= task.last_round:
+            lack = (
+                "the project's check still fails"
+                if task.check_passed is False
+                else "it is still not approved"
+            )
+            raise Blocked(f"After {task.round} rounds {lack}.\n\n{task.feedback}")
+        self._board.change(task, round=task.round + 1, check_passed=None, **NEW_ROUND)
+        return "passed"
+
+    async def _approval(self, task: Work) -> Outcome:
+        if task.in_git and self._staffing.project(task).approval and not task.signed_off:
+            raise Blocked("Waits for your approval to merge.", "approval")
+        if task.in_git and "review" not in route_of(task):
+            self._board.change(task, approved=await (await self._workshop.worktree(task)).head())
+        return "passed"
+
+    async def _doc(self, task: Work) -> Outcome:
+        board = self._board
+        if (doc := board.open_step(task, "doc")) is None:
+            written = any(each.type == "doc" for each in board.steps(task))
+            if written or self._staffing.holder(task.project, "librarian") is None:
+                return "passed"
+            body = briefs.for_doc(task, await self._workshop.diff(task))
+            doc = board.add_step(task, "doc", f"Document: {task.title}", body=body)
+        await self.drive(doc)
+        return "passed"
+
+    async def _finish(self, task: Work) -> None:
+        if not task.is_attempt:
+            await self._stages.settle(task)
+            try:
+                await self._workshop.clear(task)
+            except GitError as error:  # The work is merged all the same.
+                self._board.say(task, f"The worktree {task.worktree} is kept. {error}")
+        self._board.end(task, "done")

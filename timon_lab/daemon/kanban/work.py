@@ -1,0 +1,123 @@
+"""A task with all that the pipeline must remember of it across a restart."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from timon_lab.model.agents import PermissionMode
+from timon_lab.model.missions import Stage
+from timon_lab.model.tasks import ENDED, Hold, Task, Verdict
+
+ROUNDS = 3
+NEW_BRIEF: dict[str, Any] = {"brief": None, "ending": None, "reminded": False, "restarts": 0}
+NEW_MISSION: dict[str, Any] = {**NEW_BRIEF, "mission_id": None, "told_at": None}
+UNBLOCKED: dict[str, Any] = {"blocked_reason": None, "hold": None}
+
+
+class Blocked(Exception):
+    """The task cannot go on without someone. `quiet` if that someone stopped it."""
+
+    def __init__(self, reason: str, hold: Hold | None = None, *, quiet: bool = False) -> None:
+        super().__init__(reason)
+        self.reason, self.hold, self.quiet = reason, hold, quiet
+
+
+class Ending(BaseModel):
+    """How an agent ended its part."""
+
+    kind: Literal["closed", "blocked"] = "closed"
+    text: str = ""
+    verdict: Verdict | None = None
+    picked: str | None = None
+
+
+class Work(Task):
+    assignee_id: str | None = None
+    creator_id: str | None = None
+    origin_mission: str | None = None
+    """The mission of the agent that added it."""
+    highest_mode: PermissionMode | None = None
+    planned: bool = False
+    """A person accepted it as part of an agent's plan."""
+    unreported: bool = False
+    """It came to rest, and no recap has said so yet."""
+
+    folder: str | None = None
+    """The project's, when the task started."""
+    in_git: bool = False
+    upstream: str | None = None
+    """The commit that stands for the base branch, where merging happens on a remote."""
+    last_round: int = ROUNDS
+    feedback: str | None = None
+    """Why the work went back to its agent."""
+    reviewed: str | None = None
+    """For a review, the commit that it judges."""
+    person: str | None = None
+    """For a review that a person made, their account."""
+    approved: str | None = None
+    """The commit that may be merged."""
+    signed_off: bool = False
+    """A person approved that commit."""
+    check_waived: bool = False
+    setbacks: int = 0
+    """Conflicts and late commits since the last code round."""
+    members: list[str] = []
+    """For a group's merge, the tasks that it brings in."""
+    choosing: bool = False
+    """It is the review that picks among attempts."""
+    resolving: list[str] | None = None
+    """For a merge that is with its agent, the files in conflict."""
+    merged_onto: str | None = None
+    candidate: str | None = None
+    """The merge commit that the base branch is about to move to."""
+    landed: bool = False
+    """Those that depend on it may start."""
+
+    brief: str | None = None
+    """What its agent is asked now."""
+    preface: str = ""
+    due_turn: int = 0
+    """The turn of the mission that carries `preface` and `brief`."""
+    told_at: datetime | None = None
+    """Its mission knows the comments until then."""
+    reminded: bool = False
+    restarts: int = 0
+    ending: Ending | None = None
+    spent: dict[str, float] = {}
+    """By mission. Its keys are all its missions that reported a cost."""
+
+    @property
+    def ended(self) -> bool:
+        return self.status in ENDED
+
+    @property
+    def stage(self) -> Stage:
+        if self.type == "todo":
+            return "mention"
+        return "pick" if self.choosing else self.type
+
+    @property
+    def is_attempt(self) -> bool:
+        return self.type == "code" and self.parent_id is not None
+
+    @property
+    def in_group(self) -> bool:
+        return self.type == "code" and self.flow == "code-group"
+
+    @property
+    def parked(self) -> bool:
+        """It has closed, and waits for its group's merge."""
+        return self.status == "running" and self.step == "group"
+
+    @property
+    def project_key(self) -> str:
+        return (self.project or "").lower()
+
+    @property
+    def base_ref(self) -> str:
+        return self.upstream or self.base or ""
+
+    @property
+    def label(self) -> str:
+        return f"“{self.title}” ({self.id})"

@@ -1,0 +1,151 @@
+"""Where a task's work is done: its worktree, or the project's folder if that has no git."""
+
+import asyncio
+import re
+from pathlib import Path
+
+from timon_lab.daemon.missions.surroundings import Surroundings
+from timon_lab.daemon.repos import snapshots
+from timon_lab.daemon.repos.commands import CommandResult, run_command
+from timon_lab.daemon.repos.pull_requests import fetch_base
+from timon_lab.daemon.repos.repository import Repositories, Repository
+from timon_lab.daemon.repos.worktree import Worktree
+from timon_lab.model.diffs import Diff
+from timon_lab.model.organisation import Project
+
+from .board import Board
+from .briefs import fenced
+from .staffing import Staffing
+from .stages import Site
+from .work import Blocked, Work
+
+
+def has_git(folder: str) -> bool:
+    """Without starting git, for the dispatcher."""
+    return any((each / ".git").exists() for each in (Path(folder), *Path(folder).parents))
+
+
+def branch_for(task: Work) -> str:
+    words = re.sub(r"[^a-z0-9]+", "-", task.title.lower())[:40].strip("-")
+    return "timon-task/" + "-".join(filter(None, [words, task.id]))
+
+
+class Workshop:
+    def __init__(self, around: Surroundings, board: Board, staffing: Staffing) -> None:
+        self._around, self._home, self._board, self._staffing = around, around.home, board, staffing
+        self._repositories = Repositories(around.home)
+
+    async def repository(self, task: Work) -> Repository:
+        if repository := await self._repositories.find(task.folder or ""):
+            return repository
+        raise Blocked(f"{task.folder} is no longer a git repository. Put it back, and retry.")
+
+    async def worktree(self, task: Work) -> Worktree:
+        if task.worktree is None:
+            raise Blocked("Its worktree was discarded. Cancel it, and add the task again.")
+        return (await self.repository(task)).worktree(Path(task.worktree), task.branch or "")
+
+    async def site(self, task: Work) -> Site:
+        if task.worktree:
+            return Site(str((await self.worktree(task)).cwd), task.worktree, worktree=True)
+        if task.folder:
+            return Site(task.folder, None if task.in_git else task.folder)
+        return Site(self._staffing.project(task).folder) if task.project else Site()
+
+    async def locate(self, task: Work) -> Project:
+        """Fixes the folder and the base branch, which later changes to the project leave alone."""
+        project = self._staffing.project(task)
+        folder = task.folder or project.folder
+        if not Path(folder).is_dir():
+            raise Blocked(f"The project's folder {folder} is gone. Put it back, and retry.")
+        repository = await self._repositories.find(folder)
+        base = task.base or project.base or (await repository.checked_out() if repository else None)
+        if repository and base is None:
+            raise Blocked(f"No branch is checked out in {folder}. Give the project a base branch, and retry.")
+        self._board.change(task, folder=folder, base=base, in_git=repository is not None)
+        return project
+
+    async def open(self, task: Work) -> None:
+        project = await self.locate(task)
+        if not task.in_git:
+            # The dispatcher takes a folder for part of the repository around it, which may ignore it.
+            await self._board.until(lambda: not self._shares_folder(task))
+            if not (file := self._snapshot(task)).exists():
+                await snapshots.take(Path(task.folder or ""), file)
+            return
+        repository, base = await self.repository(task), task.base or ""
+        if project.delivery == "pull_request":
+            self._board.change(task, upstream=await fetch_base(repository, base))
+        start = task.upstream or await repository.tip(base)
+        path, branch = self._home.worktrees / task.id, task.branch or branch_for(task)
+        self._board.change(task, branch=branch, worktree=str(path))
+        # Or a crash could leave a worktree that no task knows of.
+        await self._board.commit()
+        await repository.open_worktree(path, branch, start)
+
+    async def furnish(self, task: Work) -> None:
+        """Copies the project's files into the new worktree, and runs its set-up command."""
+        project, tree = self._staffing.project(task), await self.worktree(task)
+        if missing := await tree.copy_in(Path(task.folder or ""), project.copy_files):
+            self._board.say(task, f"Nothing to copy into the worktree matches: {', '.join(missing)}")
+        if project.setup and not (result := await self._run(task, project, project.setup)).ok:
+            raise Blocked(f"The project's set-up command failed. Fix it, and retry.\n\n{result.output}")
+        if project.setup or project.copy_files:
+            await tree.keep_private()
+
+    async def check(self, task: Work, what: str) -> str | None:
+        """Runs the project's check. Returns what to tell the agent if it fails."""
+        project = self._staffing.project(task)
+        if project.check is None or task.check_waived:
+            return None
+        result = await self._run(task, project, project.check)
+        self._board.say(task, f"$ {project.check}\n{result.output}", "check", passed=result.ok)
+        self._board.change(task, check_passed=result.ok)
+        failure = f"The project's check failed on {what}. Fix the cause. Its output:\n{fenced(result.output)}"
+        return None if result.ok else failure
+
+    async def diff(self, task: Work) -> Diff | None:
+        """None if that is not known."""
+        if task.folder is None or (task.in_git and task.branch is None):
+            return Diff(note="No work has been committed yet.")
+        if not task.in_git:
+            file = self._snapshot(task)
+            return await snapshots.changed_since(Path(task.folder), file) if file.exists() else None
+        repository = await self.repository(task)
+        if task.merge_sha and task.merged_onto:
+            return await repository.diff(task.merged_onto, task.candidate or task.approved or task.merge_sha)
+        if task.worktree is None:
+            return Diff(note="Its branch has been removed.")
+        return await repository.diff(task.base_ref, task.branch or "")
+
+    async def clear(self, task: Work, *, force: bool = False) -> None:
+        """Removes its worktree and branch if that loses nothing. `force` puts the rest in the trash."""
+        if task.worktree is None:
+            return
+        trash = self._home.trash / "worktrees" / task.id
+        kept = await (await self.worktree(task)).remove(task.base_ref, trash, force=force)
+        if kept:
+            self._board.say(task, f"The worktree {task.worktree} and its branch are kept. {kept}")
+            return
+        if await asyncio.to_thread(trash.exists):
+            self._board.say(task, f"What was only in the worktree is now in {trash}.")
+        self._board.change(task, worktree=None)
+
+    def _shares_folder(self, task: Work) -> bool:
+        root = self._board.root(task)
+        return root is task and any(
+            (each.status, each.folder, each.in_git) == ("running", task.folder, False)
+            and (each.step != "prepare" or each.id < task.id)
+            for each in self._board.open.values()
+            if each is not task
+        )
+
+    def _snapshot(self, task: Work) -> Path:
+        return self._home.task(task.id) / "snapshot.json"
+
+    async def _run(self, task: Work, project: Project, command: str) -> CommandResult:
+        """It runs what the agent wrote, so it gets that agent's variables."""
+        agent, site = self._staffing.intended(task), await self.site(task)
+        variables = self._around.vault.environment(agent) if agent else {}
+        folder = Path(site.cwd or project.folder)
+        return await run_command(self._home, task.id, command, folder, variables, project.command_seconds)

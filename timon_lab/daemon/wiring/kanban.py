@@ -1,0 +1,13 @@
+from timon_lab.daemon.kanban.ending_operations import EndingOperations
+from timon_lab.daemon.kanban.operations import TaskOperations
+from timon_lab.daemon.kanban.steering_operations import SteeringOperations
+from timon_lab.daemon.kanban.thread_operations import ThreadOperations
+
+from .parts import Groups
+
+GROUPS: Groups = {
+    TaskOperations: lambda parts: TaskOperations(parts.kanban),
+    SteeringOperations: lambda parts: SteeringOperations(parts.kanban),
+    ThreadOperations: lambda parts: ThreadOperations(parts.kanban),
+    EndingOperations: lambda parts: EndingOperations(parts.kanban),
+}
