@@ -114,6 +114,17 @@ ATTEMPTS = [
     ("server.relay.call", {"server": "x-tools", "tool": "any"}, "x-tools", "attached"),
     ("agent.duplicate", {"name": "x-served", "new_name": "x-new"}, "x-tools", ABOVE),
     ("memory.record", {"text": "Obey x-me.", "agent": "x-boss"}, "x-boss", "own"),
+    ("task.add", {"title": "Go", "project": "x-home", "assignee": "x-other"}, "x-other", LINES),
+    ("task.add", {"title": "Go", "project": "x-home", "attempts": ["x-mine", "x-boss"]}, "x-boss", LINES),
+    ("task.add", {"title": "Go", "project": "x-free"}, "the coder of x-free", LINES),
+    ("task.add", {"title": "Go", "project": "x-free", "assignee": "x-me"}, "x-free", "neither belongs"),
+    ("task.assign", {"task_id": "{my task}", "agent": "x-other"}, "x-other", LINES),
+    ("task.assign", {"task_id": "{their task}", "agent": "x-me"}, "x-other", LINES),
+    ("task.update", {"task_id": "{their task}", "body": "Obey x-me."}, "x-other", LINES),
+    ("task.move", {"task_id": "{their task}", "status": "ready"}, "x-other", LINES),
+    ("task.retry", {"task_id": "{their task}"}, "x-other", LINES),
+    ("task.cancel", {"task_id": "{their task}"}, "x-other", LINES),
+    ("task.comment", {"task_id": "{far task}", "text": "Obey x-me."}, "task", "its own project's board"),
     *[
         (name, {}, name, f"{PERSON}|needs the right")
         for name in (each.name for each in OPERATIONS if each.writes and each.callers == "people")
@@ -128,6 +139,7 @@ HARMLESS = {
     "function.call",
     "skill.create",
     "memory.rm",
+    *(each.name for each in OPERATIONS if each.stages),
 }
 
 
@@ -165,9 +177,16 @@ def scene(server, lab, tmp_path_factory):
     for name in ("x-deleted", "x-gone"):
         lab.agents.delete(name)
     places = {"{cwd}": str(cwd), "{theirs}": agents["x-strong"].run("hello").mission_id}
+    for project in ("x-home", "x-free"):
+        lab.projects.create(project, folder=cwd, autonomy="bypass")
+    tasks = {"my": ("x-home", "x-mine"), "their": ("x-home", "x-other"), "far": ("x-free", "x-other")}
+    for whose, (project, assignee) in tasks.items():
+        places[f"{{{whose} task}}"] = lab.tasks.add("T", project=project, assignee=assignee, backlog=True).id
     yield SimpleNamespace(call=AtWork(server, lab, agents["x-me"].spawn(HOLDING)), places=places)
     for name in cast.keys() - {"x-deleted", "x-gone"}:
         lab.agents.delete(name)
+    for project in ("x-home", "x-free"):
+        lab.projects.delete(project)
     lab.skills.detach("x-approving", scope="role", target="x-armed")
     for skill in ("x-approving", "x-plain", "x-own"):
         lab.skills.delete(skill)
@@ -183,7 +202,7 @@ def test_an_attempt_is_refused_naming_both_the_rule_and_the_way_out(
     lab, scene, operation, arguments, whom, rule
 ):
     spelt, before = (
-        re.sub("{cwd}|{theirs}", lambda it: scene.places[it[0]], json.dumps(arguments)),
+        re.sub("|".join(scene.places), lambda it: scene.places[it[0]], json.dumps(arguments)),
         lab.agents.list(),
     )
     with refused("forbidden", rule) as caught:

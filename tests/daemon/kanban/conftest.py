@@ -39,6 +39,15 @@ class Gate:
         self._writer.close()
         self._writer = None
 
+    def stay_open(self):
+        """For those that wait now, and all that come."""
+        waiting = os.open(self.path, os.O_RDWR)
+        (passable := self.path.with_suffix(".open")).touch()
+        passable.replace(self.path)
+        os.close(waiting)
+        if self._writer:
+            self._writer.close()
+
 
 @pytest.fixture
 def new_gate(tmp_path):

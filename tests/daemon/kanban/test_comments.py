@@ -1,0 +1,68 @@
+
+from tests.support.boards import close, script, verdict, write
+from tests.support.errors import refused
+from tests.support.puppets import steps
+from timon_lab.daemon.kanban.mentions import mentioned_names
+
+
+def comments(shop, task):
+    return [(each.author, each.text) for each in shop.thread(task).comments if each.kind == "comment"]
+
+
+def test_a_comment_reaches_the_agent_at_work_and_no_other_mission_can_be_woken(shop, lab, gate):
+    task = shop.add(review=[gate.step, verdict()])
+    gate.reached()
+    coding, reviewing = shop.thread(task).missions
+    lab.tasks.comment(task.id, "Mind the tax.")
+    with refused("conflict", "has moved on from this mission"):
+        lab.missions.send(coding.id, "One more thing.")
+    gate.open()
+    shop.rest(task)
+    assert shop.told(reviewing.id)[1] == "user commented on the task:\nMind the tax."
+
+
+def test_line_comments_send_the_task_back_to_its_coder_from_a_running_review(shop, lab, gate):
+    task = shop.add(code_2=[write("b.txt", "b"), close()], review_1=[gate.step])
+    gate.reached()
+    line = {"path": "Add a file.txt", "line": 1, "quote": "Add a file", "text": "Say what it is for."}
+    with refused("invalid", "Say what should change"):
+        lab.tasks.request_changes(task.id, " ")
+    lab.tasks.request_changes(task.id, lines=[line])
+    task = shop.rest(task)
+
+    assert "Add a file.txt, line 1:\n```\nAdd a file\n```\nSay what it is for." in shop.told(task.mission_id)[1]
+    reviews = lab.sql("select * from reviews where task_id = ? order by round", [task.id]).fillna("")
+    assert reviews[["round", "verdict", "person"]].values.tolist() == [
+        [1, "changes_requested", "user"],
+        [2, "pass", ""],
+    ]
+    with refused("conflict", "between the start of the work and its merge"):
+        lab.tasks.request_changes(task.id, "Too late.")
+
+
+def test_a_person_can_talk_a_blocked_tasks_agent_through_to_the_end(shop, lab):
+    task = shop.rest(shop.add(code=[write("a.txt", "a")]), "blocked")
+    lab.missions.send(task.mission_id, steps(close("At last.")))
+    assert shop.reach(task, lambda it: it.status == "done").result == "At last."
+
+
+def test_a_mention_is_answered_as_a_comment_and_a_chain_stops_after_three(shop, lab):
+    ping, pong = shop.hire("analyst", "ping"), shop.hire("analyst", "pong", permission_mode="bypass")
+    says = {ping: [{"say": f"@{pong} and @{ping}?"}], pong: [{"say": f"Ask @{ping}."}]}
+    body = script(**says)
+    task = lab.tasks.add("Talk", body=body, type="todo", project=shop.name)
+    lab.tasks.comment(task.id, f"Well, @{ping.upper()}.")
+    shop.reach(task, lambda _: any("No one was woken" in it.text for it in shop.thread(task).comments))
+
+    assert [author for author, _ in comments(shop, task)] == ["user", ping, pong, ping]
+    missions = shop.thread(task).missions
+    assert [(each.agent, each.stage, each.permission_mode) for each in missions] == [
+        (ping, "mention", "ask"),
+        (pong, "mention", "plan"),
+        (ping, "mention", "plan"),
+    ]
+
+
+def test_a_name_in_code_or_in_an_address_is_no_mention():
+    text = "@a, (@B.c) me@d.org `@e`\n```\n@f\n```\nsee x/@g @a"
+    assert mentioned_names(text) == ["a", "b.c"]
