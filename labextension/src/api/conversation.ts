@@ -47,7 +47,7 @@ export class Conversation extends Store<ConversationState> implements Follower {
   }
 
   receive(events: Event[]): void {
-    const own = events.filter(event => event.type !== 'changed' && event.mission_id === this.missionId);
+    const own = events.filter(event => 'mission_id' in event && event.mission_id === this.missionId);
     if (this.held) this.held = this.held.concat(own);
     else if (own.length) this.apply(own);
   }

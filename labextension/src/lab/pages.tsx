@@ -4,6 +4,7 @@ import { ILauncher } from '@jupyterlab/launcher';
 import { LabIcon } from '@jupyterlab/ui-components';
 import type { ComponentType } from 'react';
 
+import { BoardPage } from '../views/board/BoardPage';
 import { ICONS, type IconName } from '../views/common/icons';
 import { InjectionsPage } from '../views/injections/InjectionsPage';
 import { MemoryPage } from '../views/memory/MemoryPage';
@@ -26,6 +27,7 @@ interface Page {
 }
 
 const PAGES: Record<PageName, Page> = {
+  board: { label: 'Board', icon: 'board', View: BoardPage, inLauncher: true },
   skills: { label: 'Skills', icon: 'spark', View: SkillsPage, inLauncher: true },
   injections: { label: 'Agent Injections', icon: 'layers', View: InjectionsPage, inLauncher: true },
   'skill-reads': { label: 'Skill Reads', icon: 'bars', View: SkillReadsPage },

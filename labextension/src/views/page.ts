@@ -1,5 +1,5 @@
 export type PageName =
-  'skills' | 'injections' | 'skill-reads' | 'servers' | 'memory' | 'vault' | 'roles' | 'trash';
+  'board' | 'skills' | 'injections' | 'skill-reads' | 'servers' | 'memory' | 'vault' | 'roles' | 'trash';
 
 /** What a page shows, such as `{ skill: 'style' }`. It is kept across a reload. */
 export type PageTarget = Partial<Record<string, string>>;

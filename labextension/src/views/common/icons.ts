@@ -52,6 +52,7 @@ export const ICONS = {
   attach: outline('M17.5 7v9a5 5 0 0 1-10 0V6.5a3.25 3.25 0 0 1 6.5 0V16a1.5 1.5 0 0 1-3 0V8'),
   back: outline('M19 12H5m6-6-6 6 6 6'),
   bars: outline('M4 4v16h16M8 16v-4m4.5 4V7m4.5 9v-6'),
+  board: outline('M3 4h4.5v16H3zm6.75 0h4.5v9h-4.5zm6.75 0H21v13h-4.5z'),
   bookmark: outline('M6 3.5h12v17l-6-4.5-6 4.5z'),
   key: outline('M8 11.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9m3.2 1.3L20 4m-4.5 4.5 3 3M18 6l2.5 2.5'),
   layers: outline('M12 3 3 8l9 5 9-5zM3 12.5l9 5 9-5M3 16.5l9 5 9-5'),
