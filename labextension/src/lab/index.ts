@@ -7,6 +7,7 @@ import { editorsPlugin } from './editors';
 import { guidesPlugin } from './guides';
 import { missionsPlugin } from './missions';
 import { multichatsPlugin } from './multichats';
+import { notificationsPlugin } from './notifications';
 import { organisationPlugin } from './organisation';
 import { pagesPlugin } from './pages';
 import { panelPlugin } from './panel';
@@ -28,6 +29,7 @@ export default [
   organisationPlugin,
   chatCommandsPlugin,
   attentionPlugin,
+  notificationsPlugin,
   widgetsPlugin,
   ...cellPlugins
 ];

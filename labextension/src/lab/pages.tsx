@@ -6,6 +6,8 @@ import type { ComponentType } from 'react';
 
 import { BoardPage } from '../views/board/BoardPage';
 import { ICONS, type IconName } from '../views/common/icons';
+import { InboxPage } from '../views/inbox/InboxPage';
+import { NotificationsPage } from '../views/inbox/NotificationsPage';
 import { InjectionsPage } from '../views/injections/InjectionsPage';
 import { MemoryPage } from '../views/memory/MemoryPage';
 import { RolesPage } from '../views/organisation/RolesPage';
@@ -33,6 +35,8 @@ const PAGES: Record<PageName, Page> = {
   'skill-reads': { label: 'Skill Reads', icon: 'bars', View: SkillReadsPage },
   servers: { label: 'MCP Servers', icon: 'plug', View: ServersPage },
   memory: { label: 'Memory', icon: 'bookmark', View: MemoryPage },
+  inbox: { label: 'Inbox', icon: 'inbox', View: InboxPage },
+  notifications: { label: 'Notifications', icon: 'bell', View: NotificationsPage },
   vault: { label: 'Vault and Profiles', icon: 'key', View: VaultPage },
   roles: { label: 'Roles and Projects', icon: 'people', View: RolesPage },
   trash: { label: 'Agent Trash', icon: 'remove', View: TrashPage }

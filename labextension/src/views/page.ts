@@ -1,5 +1,15 @@
 export type PageName =
-  'board' | 'skills' | 'injections' | 'skill-reads' | 'servers' | 'memory' | 'vault' | 'roles' | 'trash';
+  | 'board'
+  | 'skills'
+  | 'injections'
+  | 'skill-reads'
+  | 'servers'
+  | 'memory'
+  | 'inbox'
+  | 'notifications'
+  | 'vault'
+  | 'roles'
+  | 'trash';
 
 /** What a page shows, such as `{ skill: 'style' }`. It is kept across a reload. */
 export type PageTarget = Partial<Record<string, string>>;

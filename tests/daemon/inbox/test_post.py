@@ -12,7 +12,8 @@ from tests.support.errors import refused
 from tests.support.puppets import PUPPET, steps
 from timon_lab.daemon.backends.claude import driver as claude
 from timon_lab.daemon.core.principals import Principal
-from timon_lab.daemon.inbox.mailboxes import KEPT_NOTICES, MESSAGE_CHARACTERS
+from timon_lab.daemon.inbox import mailboxes
+from timon_lab.daemon.inbox.mailboxes import MESSAGE_CHARACTERS
 from timon_lab.daemon.inbox.post import Post
 from timon_lab.daemon.store.history import QueryLimits
 from timon_lab.daemon.store.migrations import MIGRATIONS, migrate
@@ -160,19 +161,28 @@ def test_an_agent_that_cannot_run_keeps_its_recaps_and_piles_up_nothing(tmp_path
         assert (failed.turn, failed.reason) == (2, "not_signed_in")
 
 
-def test_timons_notes_make_room_among_themselves_and_go_with_a_purged_agent(tmp_path):
+def test_an_inbox_is_bounded_drops_nothing_unread_of_a_persons_and_goes_with_a_purged_agent(
+    tmp_path, monkeypatch
+):
+    for limit, value in {"KEPT_NOTICES": 3, "PENDING_PER_SENDER": 1, "KEPT_READ": 1}.items():
+        monkeypatch.setattr(mailboxes, limit, value)
     with opened(tmp_path) as call:
         agent = call("agent.create", name="busy", cwd=str(tmp_path), backend="demo")
         written = call("message.send", to="busy", text="From a person")
 
         async def flood():
-            await asyncio.gather(*(call.post.note(agent, f"Note {n}") for n in range(KEPT_NOTICES)))
+            await asyncio.gather(*(call.post.note(agent, f"Note {n}") for n in range(3)))
             await call.post.note(agent, "x" * (MESSAGE_CHARACTERS + 1))
 
         call.run(flood())
-        notes = call("message.receive", agent="busy", sender="system", limit=200)
+        notes = call("message.receive", agent="busy", sender="system")
         assert (len(notes[0].text), notes[-1].text) == (MESSAGE_CHARACTERS, "Note 1")
         assert call("message.receive", agent="busy", sender="user") == [written]
+        with refused("quota", "unread messages from user"):
+            call("message.send", to="busy", text="Another")
+        call("message.pick", ids=[written.id, notes[0].id])
+        written = call("message.send", to="busy", text="Another")
+        assert [each.id for each in call("message.receive", agent="busy", status="picked")] == [notes[0].id]
         call("agent.delete", name="busy")
         call("agent.trash.purge", agent="busy")
         with refused("not_found"):

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -88,10 +89,11 @@ class MessageOperations:
         box = Box(asked["sender"], asked["sender_id"])
         reply = await self._mailboxes.put(box, sender, "reply", text, data, asked["id"])
         if box.agent_id is None and sender.kind == "agent":
-            # A person has no turn in which to look. One notification stands for all that follow it.
-            title = f"{sender.name} replied to {box.name}"
-            if not await self._notifications.is_open(title):
-                await self._notifications.add(sender, title, one_line(text, 300))
+            # A person has no turn in which to look.
+            title = f"A reply from {sender.name} is on its Inbox page"
+            await self._notifications.add_unless_recent(
+                timedelta(minutes=1), sender, title, one_line(text, 300)
+            )
         return reply
 
     async def _found(self, caller: Principal, ids: list[str]) -> list[Row]:

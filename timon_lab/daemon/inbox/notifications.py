@@ -1,6 +1,8 @@
 """The stored notifications."""
 
+import asyncio
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import Literal
 
 from timon_lab.daemon.core.clock import new_id, now
@@ -24,6 +26,7 @@ _SELECT = (
 class Notifications:
     def __init__(self, store: Store, events: EventStream) -> None:
         self._store, self._events = store, events
+        self._comparing = asyncio.Lock()
 
     async def add(
         self,
@@ -57,9 +60,14 @@ class Notifications:
         query = f"{_SELECT} WHERE ? OR NOT dismissed ORDER BY sent_at DESC LIMIT ?"
         return [Notification(**row) for row in await self._store.rows(query, [with_dismissed, limit])]
 
-    async def is_open(self, title: str) -> bool:
-        query = "SELECT 1 FROM store.notifications WHERE title = ? AND NOT dismissed LIMIT 1"
-        return bool(await self._store.rows(query, [title]))
+    async def add_unless_recent(
+        self, within: timedelta, sender: Sender, title: str, body: str, level: NotificationLevel = "info"
+    ) -> None:
+        """For what can happen many times in a row. One with this title that is still listed stands for it."""
+        query = "SELECT 1 FROM store.notifications WHERE title = ? AND NOT dismissed AND sent_at > ? LIMIT 1"
+        async with self._comparing:
+            if not await self._store.rows(query, [title, now() - within]):
+                await self.add(sender, title, body, level)
 
     async def unknown(self, ids: Sequence[str]) -> set[str]:
         query = "SELECT id FROM store.notifications WHERE list_contains(?, id)"

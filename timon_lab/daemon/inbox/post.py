@@ -1,5 +1,7 @@
 """How the rest of the daemon tells an agent, or the user, that something happened."""
 
+from datetime import timedelta
+
 from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.model.agents import Agent, PermissionMode
 from timon_lab.model.errors import TimonError
@@ -76,6 +78,6 @@ class Post:
             await self.recaps.deliver(agent.id, text, owner, mission_id, highest_mode)
         except TimonError as error:
             title = f"{agent.name} could not be woken for a recap"
-            if self.agents.name_of(agent.id) and not await self.notifications.is_open(title):
+            if self.agents.name_of(agent.id):
                 body = f"{error.message} Its recaps wait in its inbox."
-                await self.notifications.add(SYSTEM, title, body, "warning")
+                await self.notifications.add_unless_recent(timedelta(hours=1), SYSTEM, title, body, "warning")

@@ -115,7 +115,9 @@ function consequences(references: References): string {
 /** Says whether it was deleted. */
 export async function deleteAgent(services: Services, name: string): Promise<boolean> {
   const { client, catalogue, host } = services;
-  const id = catalogue.get().agents.find(agent => agent.name === name)?.id ?? name;
+  const { id = name, main } = catalogue.get().agents.find(agent => agent.name === name) ?? {};
+  if (main)
+    throw new Error(`${name} holds the main seat. First choose "Set as main" on another orchestrator.`);
   const body = consequences(await client.call('agent.references', { name }));
   if (!(await host.confirm({ title: `Delete ${name}?`, body, action: 'Delete' }))) return false;
   await client.call('agent.delete', { name });
@@ -146,6 +148,16 @@ export async function restoreAgent(
   });
 }
 
+export async function setAsMain({ client, catalogue, host }: Services, agent: string): Promise<void> {
+  const former = await client.call('agent.main.get', {});
+  await client.call('agent.main.set', { agent });
+  await catalogue.refresh();
+  host.notify?.(`${agent} is the main orchestrator, and receives recaps and notifications.`, {
+    label: 'Undo',
+    run: () => client.call('agent.main.set', { agent: former.name })
+  });
+}
+
 /** What can be done with an agent, for its menu in the list and in the editor. */
 export function agentActions(
   services: Services,
@@ -154,11 +166,14 @@ export function agentActions(
   onDeleted?: () => void
 ): MenuItem[] {
   const remove = async () => (await deleteAgent(services, name)) && onDeleted?.();
+  const agent = services.catalogue.get().agents.find(each => each.name === name);
   return [
+    { label: 'Show its inbox', run: () => services.host.showPage?.('inbox', { agent: agent?.id }) },
     { label: 'Show its injections', run: () => services.host.showPage?.('injections', { agent: name }) },
     { label: 'Rename…', run: () => renameAgent(services, name), lacking, startsGroup: true },
     { label: 'Duplicate…', run: () => duplicateAgent(services, name), lacking },
     { label: 'Export', run: () => exportAgent(services, name) },
+    { label: 'Set as main', run: () => setAsMain(services, name), lacking, disabled: agent?.main },
     { label: 'Delete…', run: remove, lacking, startsGroup: true }
   ];
 }

@@ -62,6 +62,7 @@ function UserMessage({ part }: { part: UserPart }) {
   const [whole, setWhole] = useState(part.text.length <= MESSAGE_START);
   return (
     <div className="timon-user" title={`${part.sender}, ${new Date(part.at).toLocaleString()}`}>
+      {part.sender === 'Timon' && <span className="timon-from-timon">From Timon</span>}
       {whole ? part.text : `${part.text.slice(0, MESSAGE_START)}… `}
       {!whole && <LinkButton onClick={() => setWhole(true)}>Show all</LinkButton>}
       {part.attachments.length > 0 && (

@@ -18,7 +18,9 @@ export function AgentList({ navigator, lacking }: { navigator: Navigator; lackin
   const { agents } = useCatalogue();
   const [query, setQuery] = useState('');
   const [limit, setLimit] = useState(AGENTS_SHOWN);
-  const matching = agents.filter(agent => matchesSearch(agent, query));
+  const matching = agents
+    .filter(agent => matchesSearch(agent, query))
+    .sort((a, b) => Number(b.main) - Number(a.main));
   const onKeyDown = ({ key }: KeyboardEvent) => {
     const [first] = matching;
     if (key === 'Escape') setQuery('');
@@ -54,7 +56,15 @@ export function AgentList({ navigator, lacking }: { navigator: Navigator; lackin
   );
 }
 
-function AgentEntry({ agent, navigator, lacking }: { agent: Agent; navigator: Navigator; lacking?: string }) {
+export function AgentEntry({
+  agent,
+  navigator,
+  lacking
+}: {
+  agent: Agent;
+  navigator: Navigator;
+  lacking?: string;
+}) {
   const services = useServices();
   const { name } = agent;
   const backend = useCatalogue().backends.find(candidate => candidate.name === agent.backend);
@@ -71,6 +81,11 @@ function AgentEntry({ agent, navigator, lacking }: { agent: Agent; navigator: Na
         >
           <span className="timon-row">
             <strong className="timon-ellipsis">{name}</strong>
+            {agent.main && (
+              <span className="timon-badge" title="The main orchestrator receives recaps and notifications.">
+                main
+              </span>
+            )}
             <NoModelBadge backend={backend} />
           </span>
           <span className="timon-ellipsis timon-hint">

@@ -14,7 +14,7 @@ import { UnsavedContext } from '../common/unsaved';
 import type { PageName } from '../page';
 import { attempt, useCatalogue, useServices, useStore } from '../services';
 import { Backends } from '../setup/Backends';
-import { AgentList } from './AgentList';
+import { AgentEntry, AgentList } from './AgentList';
 import { isFirstRun } from './firstRun';
 import { handleListKey } from './listKeys';
 import type { Navigator } from './navigator';
@@ -25,6 +25,8 @@ const PAGES: [PageName, string][] = [
   ['skill-reads', 'Skill reads'],
   ['servers', 'MCP servers'],
   ['memory', 'Memory'],
+  ['inbox', 'Inboxes'],
+  ['notifications', 'Notifications'],
   ['vault', 'Vault and profiles'],
   ['roles', 'Roles and projects'],
   ['trash', 'Agent trash']
@@ -108,7 +110,8 @@ function CurrentView({ navigator, onDock }: PanelProps) {
 function Home({ navigator }: { navigator: Navigator }) {
   const services = useServices();
   const { host } = services;
-  const firstRun = isFirstRun(useCatalogue());
+  const state = useCatalogue();
+  const [firstRun, main] = [isFirstRun(state), state.agents.find(agent => agent.main)];
   const lacking = useLacking('agents:manage');
   const newAgent = () => navigator.show({ view: 'new-agent' });
   const items = [
@@ -161,6 +164,12 @@ function Home({ navigator }: { navigator: Navigator }) {
             </p>
           </div>
           <Backends onChat={backend => navigator.chatOn(backend)} />
+          {main && (
+            <div>
+              <h3 className="timon-section-title">Your main orchestrator</h3>
+              <AgentEntry agent={main} navigator={navigator} lacking={lacking} />
+            </div>
+          )}
         </div>
       )}
     </>

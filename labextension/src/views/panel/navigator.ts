@@ -4,6 +4,7 @@ import { deleteAgent } from '../agents/actions';
 import { ChatSession, type ChatTarget } from '../chat/session';
 import { Unsaved } from '../common/unsaved';
 import type { Services } from '../services';
+import { isFirstRun } from './firstRun';
 
 export type Route =
   | { view: 'agents' }
@@ -67,6 +68,12 @@ export class Navigator extends Store<{ route: Route; session: ChatSession | null
     const isFree = (name: string) => agents.every(agent => agent.name !== name);
     const fits = (name: string) =>
       agents.some(agent => agent.name === name && agent.backend === backend.name && agent.cwd === cwd);
+
+    // The first real backend that a user picks is the one that they are known to be signed in to.
+    const main = agents.find(agent => agent.main);
+    if (main && backend.capabilities.has_model && isFirstRun(catalogue.get())) {
+      await client.call('agent.update', { name: main.name, backend: backend.name });
+    }
 
     let name = backend.name;
     for (let number = 2; !isFree(name) && !fits(name); number++) name = `${backend.name}-${number}`;

@@ -1,0 +1,131 @@
+import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
+import { ICommandPalette, Notification as Toasts } from '@jupyterlab/apputils';
+
+import type { Follower } from '../api/client';
+import type { EventBatch, Notification } from '../api/generated';
+import { setAsMain } from '../views/agents/actions';
+import { counted } from '../views/common/format';
+import { openTask } from '../views/inbox/openTask';
+import { attempt, type Services } from '../views/services';
+import { addCommands, forOneOf } from './commands';
+import { IServices } from './tokens';
+
+/** More than these at once become one toast that counts them. */
+const MOST_TOASTS = 3;
+const TOAST_MS = 15_000;
+/** All that the daemon keeps. */
+const KEPT = 1000;
+
+interface Toast {
+  id: string;
+  until: number;
+}
+
+const isUp = ({ id, until }: Toast) => Date.now() < until && Toasts.manager.has(id);
+const isGrave = ({ level }: Notification) => level === 'warning' || level === 'error';
+
+/** Shows each notification once: as it arrives, or else in the next page that loads. */
+class Announcer implements Follower {
+  failed = false;
+  /** Undefined until the first read. */
+  private known?: Set<string>;
+  private readonly toasts = new Map<string, Toast>();
+  private summary?: Toast & { of: Notification[] };
+  private reading = Promise.resolve();
+  private isDue = false;
+
+  constructor(private readonly services: Services) {}
+
+  reset(): void {
+    if (this.isDue) return;
+    this.isDue = true;
+    this.reading = this.reading
+      .then(() => this.read())
+      .catch(() => {
+        this.failed = true;
+      });
+  }
+
+  receive(events: EventBatch['events']): void {
+    if (events.some(event => event.type === 'changed' && event.topic === 'notifications')) this.reset();
+  }
+
+  private async read(): Promise<void> {
+    this.isDue = this.failed = false;
+    const { client } = this.services;
+    const open = await client.call('notification.list', { limit: KEPT });
+    const fresh = open.filter(each => (this.known ? !this.known.has(each.id) : !each.shown)).reverse();
+    this.known = new Set(open.map(each => each.id));
+    this.withdrawAllBut(this.known);
+    if (!fresh.length) return;
+    const up = [...this.toasts.values()].filter(isUp).length;
+    if (up + fresh.length <= MOST_TOASTS) fresh.forEach(each => this.show(each));
+    else this.sumUp(fresh);
+    await client.call('notification.mark_shown', { ids: fresh.map(each => each.id) });
+  }
+
+  private withdrawAllBut(open: Set<string>): void {
+    for (const [notification, toast] of this.toasts) {
+      if (open.has(notification)) continue;
+      Toasts.dismiss(toast.id);
+      this.toasts.delete(notification);
+    }
+    if (this.summary?.of.every(each => !open.has(each.id))) {
+      Toasts.dismiss(this.summary.id);
+      this.summary = undefined;
+    }
+  }
+
+  private show(notification: Notification): void {
+    const { id, sender, sender_kind, title, body, level, task_id } = notification;
+    // An agent's words must not pass for Timon's.
+    const text = [sender_kind === 'agent' ? `${sender}: ${title}` : title, body].filter(Boolean).join('\n');
+    const action = task_id
+      ? this.action('Open task', () => openTask(this.services.host, notification))
+      : this.showAll;
+    this.toasts.set(id, this.emit(text, level, isGrave(notification), action));
+  }
+
+  private sumUp(fresh: Notification[]): void {
+    const earlier = this.summary && isUp(this.summary) ? this.summary : undefined;
+    const of = [...(earlier?.of ?? []), ...fresh];
+    const text = `${counted(of.length, 'new notification')}. The latest: ${fresh.at(-1)?.title ?? ''}`;
+    const grave = of.some(isGrave);
+    if (earlier) Toasts.dismiss(earlier.id);
+    this.summary = { ...this.emit(text, grave ? 'warning' : 'info', grave, this.showAll), of };
+  }
+
+  private emit(text: string, level: Notification['level'], stays: boolean, action: Toasts.IAction): Toast {
+    const id = Toasts.emit(text, level, { autoClose: stays ? false : TOAST_MS, actions: [action] });
+    return { id, until: stays ? Infinity : Date.now() + TOAST_MS };
+  }
+
+  private get showAll(): Toasts.IAction {
+    return this.action('Show all', () => this.services.host.showPage?.('notifications'));
+  }
+
+  private action(label: string, run: () => unknown): Toasts.IAction {
+    return { label, displayType: 'accent', callback: () => attempt(this.services.host, run) };
+  }
+}
+
+export const notificationsPlugin: JupyterFrontEndPlugin<void> = {
+  id: 'timon-lab:notifications',
+  description: "Shows Timon's notifications, and has the commands for them and for the main seat.",
+  autoStart: true,
+  requires: [IServices],
+  optional: [ICommandPalette],
+  activate(app, services: Services, palette: ICommandPalette | null) {
+    const { catalogue, client, host } = services;
+    // A toast under the splash screen would use up its time unseen.
+    void app.restored.then(() => client.follow(new Announcer(services)));
+    const others = () => catalogue.get().agents.flatMap(agent => (agent.main ? [] : [agent.name]));
+    addCommands(app, palette, host, {
+      'set-main-agent': forOneOf(others, 'Set the Main Orchestrator', name => setAsMain(services, name)),
+      'dismiss-notifications': {
+        label: "Dismiss Timon's Notifications",
+        run: () => client.call('notification.dismiss', { everything: true })
+      }
+    });
+  }
+};
