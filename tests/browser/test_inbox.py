@@ -7,6 +7,7 @@ from tests.support.puppets import call, steps
 def test_the_seat_moves_a_request_is_answered_and_notifications_show_once(ui, lab, new_agent):
     agent, first = new_agent(allowed_tools=["mcp__timon"]), lab.agents.main.get().name
     name, panel = agent.name, View(ui.panel)
+    ui.command("timon:dismiss-notifications")
     ui.command("timon:show-agents")
     panel.choose(f"More actions for {name}", "Set as main")
     expect(ui.toast("must have the orchestrator role")).to_be_visible()

@@ -173,7 +173,7 @@ def test_callers_carry_on_through_a_crash_and_then_a_stop(tmp_path):
         first.kill()
 
         pids = {each.connect().daemon.status().pid for each in (second, third)}
-        assert [each["name"] for each in json.load(read.getresponse())] == [agent.name]
+        assert [each["name"] for each in json.load(read.getresponse())] == ["_main", agent.name]
         assert "may or may not" in json.load(write.getresponse())["error"]["message"]
         until(lambda: json.loads(socket.recv())["reset"], "the socket to tell of the new owner")
         socket.close()

@@ -39,7 +39,9 @@ class Soak:
     def _alone(self, command):
         """Notes a clash if another agent's command is running in the same worktree."""
         lock = '"$(git rev-parse --git-dir)/soak"'
-        return run(f"flock --nonblock --conflict-exit-code 77 {lock} -c '{command}'; [ $? != 77 ] || pwd >> {self.clashes}")
+        return run(
+            f"flock --nonblock --conflict-exit-code 77 {lock} -c '{command}'; [ $? != 77 ] || pwd >> {self.clashes}"
+        )
 
     def _add(self):
         name, chance = f"t{len(self.tasks)}", self.random.random
@@ -52,7 +54,10 @@ class Soak:
         own_merge = [{"integrate": "In."}, resolve, {"integrate": "In."}]
         steps = {
             "code": [self._alone(code), *(own_merge if flow == "code-self" else [close()])],
-            "review_1": [self._alone("git log -1"), verdict("changes_requested" if chance() < 0.3 else "pass")],
+            "review_1": [
+                self._alone("git log -1"),
+                verdict("changes_requested" if chance() < 0.3 else "pass"),
+            ],
             "doc": [self._alone(f"echo d > {name}.md"), close()],
             "merge": [resolve, close()],
         }

@@ -139,6 +139,10 @@ HARMLESS = {
     "function.call",
     "skill.create",
     "memory.rm",
+    "message.send",
+    "message.pick",
+    "message.reply",
+    "notification.send",
     *(each.name for each in OPERATIONS if each.stages),
 }
 

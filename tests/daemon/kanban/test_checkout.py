@@ -52,7 +52,9 @@ def test_twenty_tasks_merge_eight_at_a_time_around_the_users_uncommitted_work(ne
 
 
 def executed(*sources, count=1):
-    cells = [new_code_cell(source, id=f"cell-{n}", execution_count=count + n) for n, source in enumerate(sources)]
+    cells = [
+        new_code_cell(source, id=f"cell-{n}", execution_count=count + n) for n, source in enumerate(sources)
+    ]
     for cell in cells:
         cell.outputs = [new_output("execute_result", {"text/plain": f"OUT {count}"}, execution_count=count)]
     return nbformat.writes(new_notebook(cells=cells))

@@ -1,4 +1,3 @@
-
 from tests.support.boards import close, script, verdict, write
 from tests.support.errors import refused
 from tests.support.puppets import steps
@@ -30,7 +29,9 @@ def test_line_comments_send_the_task_back_to_its_coder_from_a_running_review(sho
     lab.tasks.request_changes(task.id, lines=[line])
     task = shop.rest(task)
 
-    assert "Add a file.txt, line 1:\n```\nAdd a file\n```\nSay what it is for." in shop.told(task.mission_id)[1]
+    assert (
+        "Add a file.txt, line 1:\n```\nAdd a file\n```\nSay what it is for." in shop.told(task.mission_id)[1]
+    )
     reviews = lab.sql("select * from reviews where task_id = ? order by round", [task.id]).fillna("")
     assert reviews[["round", "verdict", "person"]].values.tolist() == [
         [1, "changes_requested", "user"],

@@ -58,10 +58,16 @@ def test_research_runs_in_the_folder_with_its_files_and_the_results_before_it(sh
     first = shop.add(code=[close("The price is 7.")])
     files = [{"name": "prices.csv", "data": "YSxiCg=="}]
     body = script(research=[{"report": "prompt"}, close("Found it.")])
-    task = lab.tasks.add("Look", body=body, type="research", project=shop.name, after=[first.id], attachments=files)
+    task = lab.tasks.add(
+        "Look", body=body, type="research", project=shop.name, after=[first.id], attachments=files
+    )
     task = shop.rest(task)
     [mission] = shop.thread(task).missions
-    assert (mission.cwd, mission.agent, task.result) == (str(shop.folder), f"{shop.name}.analyst", "Found it.")
+    assert (mission.cwd, mission.agent, task.result) == (
+        str(shop.folder),
+        f"{shop.name}.analyst",
+        "Found it.",
+    )
     assert all(text in shop.said(mission.id) for text in ("The price is 7.", "prices.csv"))
     assert lab.tasks.files.get(task.id, "prices.csv").data == "YSxiCg=="
     with refused("invalid", "not a file's name"):
@@ -139,5 +145,9 @@ def test_an_agent_that_waits_for_its_own_tasks_gives_them_its_place(new_shop, la
     shop = new_shop(concurrent_tasks=1)
     inner = shop.add("inner", {"backlog": True}, code=[close("From within.")])
     lab.agents.update(shop.coder, allowed_tools=["mcp__timon"])
-    steps = [call("task_move", task_id=inner.id, status="ready"), call("task_wait", task_id=inner.id), close()]
+    steps = [
+        call("task_move", task_id=inner.id, status="ready"),
+        call("task_wait", task_id=inner.id),
+        close(),
+    ]
     assert "From within." in shop.said(shop.rest(shop.add("outer", code=steps)).mission_id)

@@ -16,7 +16,9 @@ TREE = HOME / "worktrees/abc"
 
 
 def outcome(kind, what, autonomy, workspace=TREE, mode="ask", denied=()):
-    call = ToolCall(id="1", tool=kind, kind=kind, **{"command": what} if kind == "shell" else {"paths": [what]})
+    call = ToolCall(
+        id="1", tool=kind, kind=kind, **{"command": what} if kind == "shell" else {"paths": [what]}
+    )
     leeway = Leeway(workspace, autonomy, LOOKING, CHECKOUT)
     cwd = workspace or Path("/home/ada")
     rules = [ToolRule.parse(each) for each in denied]

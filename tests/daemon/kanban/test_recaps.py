@@ -39,5 +39,7 @@ def test_an_orchestrator_is_sent_the_result_of_a_task_that_it_added_at_its_own_m
     [task] = lab.tasks.list(project=shop.name)
     [mission] = shop.thread(shop.rest(task)).missions
 
-    assert notes(shop, lead, "Your task") == [f"Your task “Handed down” ({task.id}) is done: For {shop.name}."]
+    assert notes(shop, lead, "Your task") == [
+        f"Your task “Handed down” ({task.id}) is done: For {shop.name}."
+    ]
     assert (mission.started_by, mission.parent_id, mission.permission_mode) == (lead, reply.mission_id, "ask")

@@ -22,7 +22,9 @@ ROUTES = [*REVIEWED, pipeline.SELF, pipeline.MEMBER, pipeline.GROUP_MERGE, pipel
 
 
 def task(key, after=(), status="ready"):
-    return Work(id=str(key), title="T", creator="u", owner="u", after=list(map(str, after)), status=status, **TIMES)
+    return Work(
+        id=str(key), title="T", creator="u", owner="u", after=list(map(str, after)), status=status, **TIMES
+    )
 
 
 @given(st.sampled_from(ROUTES), st.data())
