@@ -22,6 +22,18 @@ def test_the_agent_calls_a_timon_tool_without_a_card_and_asks_a_question(bench):
     assert asking.tool == "mcp__timon_ask__ask_question"
 
 
+def test_the_model_is_shown_what_a_planned_task_takes_and_its_plan_is_accepted(bench):
+    project = bench.lab.projects.create(f"{bench.agent}-shop", folder=bench.cwd).name
+    tasks = [{"key": "a", "title": "Buy", "type": "todo"}, {"title": "Sell", "type": "todo", "after": ["a"]}]
+    mission = bench.spawn(*bench.tool_steps("ask_plan", project=project, tasks=tasks), Say("Planned."))
+    bench.answer(mission, "accept")
+    bench.finish(mission)
+
+    buy, sell = bench.lab.tasks.list(project=project)
+    assert sell.after == [buy.id] and sell.id in bench.model.requests[-1].text
+    assert "keys in this plan" in json.dumps(bench.model.requests[-1].body)
+
+
 def test_a_timon_tool_that_returns_a_list_works_and_a_denied_one_is_withheld(bench):
     mission = bench.spawn(
         *bench.tool_steps("agent_list"), Say("Listed."), denied_tools=["mcp__timon__whoami"]

@@ -48,9 +48,8 @@ def test_a_mission_is_offered_a_short_list_of_what_it_may_use(server, new_agent,
     assert not names & {"agent_get", "history_query", "ask_question"}
     # At three characters to a token, which is cautious for JSON.
     assert len(tools) <= 30 and sum(len(tool.model_dump_json(exclude_none=True)) for tool in tools) <= 12_000
-    assert [tool.name for tool in listed(f"{server.url}timon/mcp/timon_ask", token, **options)] == [
-        "ask_question"
-    ]
+    asking = listed(f"{server.url}timon/mcp/timon_ask", token, **options)
+    assert {tool.name for tool in asking} == {"ask_question", "ask_plan"}
 
 
 def test_unlisted_tools_are_found_described_and_called(agent):

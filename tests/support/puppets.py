@@ -78,3 +78,8 @@ def turn(mission, *each):
     """What the puppet says in one more turn of these steps."""
     mission.send(steps(*each))
     return mission.wait(timeout=60).text
+
+
+def plan(project, *tasks, **options):
+    """A step that proposes tasks, and says the result."""
+    return {"mcp": ["timon_ask", "ask_plan", {"project": project, "tasks": tasks, **options}]}

@@ -8,11 +8,11 @@ from typing import Any, Literal
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import DeltaEvent, EventBatch, MissionEvent, PartEvent
 from timon_lab.model.missions import Mission
-from timon_lab.model.requests import Request
+from timon_lab.model.requests import PlannedTask, Request
 from timon_lab.model.transcript import EndPart, Part, RequestPart, TextPart, Transcript
 
-Answer = str | tuple[str, str] | None
-"""An answer, an answer and a note, or None to leave the card to another client."""
+Answer = str | tuple[str, str] | list[PlannedTask] | None
+"""An answer, an answer and a note, the tasks to accept of a plan, or None to leave it to another client."""
 OnRequest = Callable[[Request], Any] | Literal["wait", "deny"] | None
 
 
@@ -57,7 +57,10 @@ class CardPolicy:
 
 def answer_arguments(request: Request, answer: Answer | bool) -> dict[str, Any] | None:
     if isinstance(answer, bool):
-        answer = "allow" if answer else "deny"
+        yes, no = ("accept", "reject") if request.plan else ("allow", "deny")
+        answer = yes if answer else no
+    if isinstance(answer, list):
+        return {"request_id": request.id, "answer": "accept", "tasks": answer}
     if answer is None:
         return None
     text, note = answer if isinstance(answer, tuple) else (answer, None)

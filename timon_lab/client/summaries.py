@@ -12,6 +12,8 @@ OUTCOMES = {
     "allow_session": "allowed for this session",
     "allow_always": "always allowed",
     "deny": "denied",
+    "accept": "accepted",
+    "reject": "rejected",
 }
 FROM_THE_CACHE = "From the cache: no model was called."
 
@@ -27,6 +29,8 @@ def refusal_line(part: Part) -> str | None:
         return None
     if part.request.kind == "question":
         return f"Nobody to ask: {part.request.title}"
+    if part.request.plan:
+        return f"Declined: {part.request.title}. {part.request.note}"
     return f"Denied: {part.request.title}. {part.request.note}"
 
 
@@ -59,8 +63,10 @@ def part_line(part: Part) -> str | None:
             return f"{call.title or call.tool} ({call.status})"
         case RequestPart(request=request) if not request.automatic:
             answer = request.answer or {"open": "not answered yet", "expired": "not answered"}[request.status]
-            answer = OUTCOMES.get(answer, answer) if request.kind == "permission" else answer
-            return f"Asked: {request.title} → {answer}" + (f" ({request.note})" if request.note else "")
+            answer = OUTCOMES.get(answer, answer) if request.kind != "question" else answer
+            asked = f"{'Proposed' if request.plan else 'Asked:'} {request.title}"
+            line = f"{asked} → {answer}" + (f" ({request.note})" if request.note else "")
+            return f"{line}\n{request.plan.as_text()}" if request.plan else line
         case PlanPart(steps=steps):
             return "\n".join(f"{MARKS[step.status]} {step.text}" for step in steps)
         case EndPart(outcome=outcome):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from timon_lab.model.missions import Origin
-from timon_lab.model.requests import Request
+from timon_lab.model.requests import Plan, Request
 from timon_lab.model.transcript import NoticePart, Part, RequestPart, TextPart, ToolPart, Transcript
 from timon_lab.text import printable
 
@@ -18,9 +18,32 @@ from .transport import Route
 
 KEYS = {"y": "allow", "s": "allow_session", "a": "allow_always", "n": "deny"}
 LABELS = {"y": "allow", "s": "allow for this session", "a": "always allow", "n": "deny"}
+PLAN_MENU = "[y] accept, [n] reject (a note may follow), [w] accept without the tasks whose numbers follow: "
+
+
+def _key_and_rest(typed: str) -> tuple[str, str]:
+    word, rest = re.split(r"[\s,:]+|$", typed.strip(), maxsplit=1)
+    words = {"yes": "y", "accept": "y", "no": "n", "reject": "n"}
+    return words.get(word.lower(), word.lower()), rest
+
+
+def _ask_about_plan(plan: Plan, show: Callable[[str], None], read: Callable[[str], str]) -> Answer:
+    keys = {str(number): task.key for number, task in enumerate(plan.tasks, 1)}
+    while True:
+        key, rest = _key_and_rest(read(PLAN_MENU))
+        if key in ("y", "n"):
+            return "accept" if key == "y" else "reject", rest
+        if key == "w":
+            numbers = set(rest.replace(",", " ").split())
+            if numbers and numbers < keys.keys():
+                return plan.without(*(keys[number] for number in numbers))
+            show(f"After the w, give numbers from 1 to {len(keys)}, and leave at least one task.")
 
 
 def ask_by_typing(request: Request, show: Callable[[str], None], read: Callable[[str], str]) -> Answer:
+    if request.plan:
+        show(f"{request.agent} proposes tasks for {request.plan.project}:\n{request.plan.as_text()}")
+        return _ask_about_plan(request.plan, show, read)
     show(f"{request.agent} asks: {request.title}")
     if request.kind == "question":
         numbered = {str(number): choice for number, choice in enumerate(request.answers, 1)}
@@ -35,8 +58,7 @@ def ask_by_typing(request: Request, show: Callable[[str], None], read: Callable[
     labels = LABELS | ({"s": "allow for this map"} if request.batch_id else {})
     menu = ", ".join(f"[{key}] {labels[key]}" for key in keys)
     while True:
-        word, note = re.split(r"[\s,:]+|$", read(f"{menu} (a note may follow): ").strip(), maxsplit=1)
-        key = {"yes": "y", "no": "n"}.get(word.lower(), word.lower())
+        key, note = _key_and_rest(read(f"{menu} (a note may follow): "))
         if key in keys:
             return KEYS[key], note
 
@@ -76,6 +98,8 @@ class TextWatcher(Watcher):
             self._say(f"[{part.call.status}] {part.call.title or part.call.tool}")
         elif isinstance(part, RequestPart) and part.request.status == "open" and not self.attended:
             self._say(f"Waiting for an answer to card {part.request.id}: {part.request.title}")
+            if part.request.plan:
+                self._say(part.request.plan.as_text())
         elif line := refusal_line(part):
             self._say(line)
 

@@ -11,6 +11,7 @@ from .dispatcher import Dispatcher
 from .intake import Intake
 from .mentions import Mentions
 from .merging import Merging
+from .plans import Plans
 from .recaps import Recaps
 from .staffing import Staffing
 from .stages import Stages
@@ -34,6 +35,7 @@ class Kanban:
         self.dispatcher = Dispatcher(around, board, staffing, stages, steps, merging, recaps)
         self.access = Access(missions, board, staffing)
         self.intake = Intake(around.agents, board, self.access, recaps)
+        self.plans = Plans(around.agents, board, self.intake)
         self.mentions = Mentions(missions, board, stages)
         self.steering = Steering(missions, board, staffing, stages, workshop, self.attempts, self.dispatcher)
         around.before_message.append(stages.require_open_to_messages)

@@ -1,9 +1,9 @@
-"""A mission's permission requests and questions, from being raised to being answered."""
+"""A mission's permission requests, questions and plans, from being raised to being answered."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from timon_lab.daemon.backends.contract import Decision
 from timon_lab.daemon.budgets.places import Place
@@ -13,13 +13,14 @@ from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.tool_rules import ToolRule
 from timon_lab.daemon.core.wording import one_line
 from timon_lab.model.errors import TimonError
-from timon_lab.model.requests import PermissionAnswer, QuestionResult, Request
+from timon_lab.model.requests import PermissionAnswer, Plan, PlanResult, QuestionResult, Request
 from timon_lab.model.tools import ToolCall
 
 from .cards import Card, Cards
 from .journal import Journal
 from .leeway import leeway_of
 from .messages import Message
+from .plan_cards import ANSWERS, NOBODY_THERE, Admission, plan_message, plan_result
 from .policy import REMEMBERED, Policy, Verdict, decide, reach_of
 from .surroundings import Surroundings
 
@@ -103,50 +104,59 @@ class Asking:
             raise TimonError("forbidden", f"This was denied. {decision.note or 'Do not try it another way.'}")
 
     async def ask(self, question: str, choices: list[str]) -> QuestionResult:
-        if (audience := self.audience) is None:
-            raise TimonError("conflict", "An agent asks questions only during a turn.")
-        asked = {"kind": "question", "title": question, "answers": choices}
-        if audience.unattended:
-            self._cards.add(
-                audience.turn,
-                None,
-                None,
-                **asked,
-                status="expired",
-                automatic=True,
-                decided_by=NOBODY_TO_ASK.by,
-            )
+        request = await self._put_to_person(None, kind="question", title=question, answers=choices)
+        if request.automatic:
             return QuestionResult(
                 answer=None, next_step="Nobody is there to answer. Decide, and say what you assumed."
             )
-        again = (
-            card for card in self._cards.open.values() if card.request.model_dump(include=set(asked)) == asked
-        )
-        card = next(again, None) or self._cards.add(audience.turn, None, None, **asked)
-        card.heard_in = audience.turn
-        async with audience.place.waiting():
-            await card.wait(self.patience)
-        if card.request.answer is None:
+        if request.answer is None:
             return QuestionResult(
                 answer=None, next_step="No answer yet. End your turn: it will arrive as a message."
             )
-        return QuestionResult(answer=card.request.answer)
+        return QuestionResult(answer=request.answer)
 
-    async def answer(self, caller: Principal, request_id: str, answer: str, note: str | None) -> Request:
-        card = self._cards.find(request_id)
-        if card.request.kind == "permission":
-            answer = answer.strip().lower()
-            self._accept_permission_answer(caller, card, answer)
-        elif not answer.strip():
-            raise TimonError("invalid", "The answer is empty. Pick a choice, or write one.")
-        elif not (card.listeners and self.audience and card.heard_in == self.audience.turn):
-            self._follow_up(Message(f"You asked: {card.request.title}\n\nMy answer: {answer}", caller.name))
-        self._cards.close(
-            card, status="answered", answer=answer, note=note or None, decided_by=caller.account
+    async def propose(self, plan: Plan) -> PlanResult:
+        tasks = f"{len(plan.tasks)} task{'s' * (len(plan.tasks) != 1)}"
+        title = one_line(f"{tasks} for {plan.project}: {'; '.join(each.title for each in plan.tasks)}", 200)
+        request = await self._put_to_person(
+            NOBODY_THERE, kind="plan", title=title, answers=ANSWERS, plan=plan
         )
+        return plan_result(request, self._journal.mission)
+
+    async def answer(
+        self,
+        caller: Principal,
+        request_id: str,
+        answer: str,
+        note: str | None,
+        admit: Callable[[Plan], Admission],
+    ) -> Request:
+        card, admission = self._cards.find(request_id), None
+        request, outcome = card.request, dict[str, Any](status="answered", note=note or None)
+        outcome["answer"] = answer = answer if request.kind == "question" else answer.strip().lower()
+        if request.kind != "question" and answer not in request.answers:
+            raise TimonError("invalid", f"This card takes one of: {', '.join(request.answers)}.")
+        if request.kind == "permission":
+            self._accept_permission_answer(caller, card, answer)
+        elif request.plan:
+            if answer == "accept":
+                admission = admit(request.plan)
+                outcome["plan"] = admission.plan
+            self._tell_late(
+                card, plan_message(request.model_copy(update=outcome), self._journal.mission), caller
+            )
+        elif answer.strip():
+            self._tell_late(card, f"You asked: {request.title}\n\nMy answer: {answer}", caller)
+        else:
+            raise TimonError("invalid", "The answer is empty. Pick a choice, or write one.")
+        self._cards.close(card, **outcome, decided_by=caller.account)
+        if admission:
+            self._journal.also(admission.save)
         try:
             await self._journal.commit()
         finally:
+            if admission:
+                admission.start()
             card.settled.set()
         return card.request
 
@@ -159,10 +169,27 @@ class Asking:
                 )
                 card.settled.set()
 
+    async def _put_to_person(self, if_unattended: str | None, **asked: Any) -> Request:
+        """Asking the same again picks up the same card."""
+        if (audience := self.audience) is None:
+            raise TimonError("conflict", "An agent asks the user only during a turn.")
+        if audience.unattended:
+            declined = {"status": "expired", "automatic": True, "decided_by": NOBODY_TO_ASK.by}
+            return self._cards.add(audience.turn, None, None, **asked, **declined, note=if_unattended).request
+        again = (card for card in self._cards.open.values() if asked.items() <= dict(card.request).items())
+        card = next(again, None) or self._cards.add(audience.turn, None, None, **asked)
+        card.heard_in = audience.turn
+        async with audience.place.waiting():
+            await card.wait(self.patience)
+        return card.request
+
+    def _tell_late(self, card: Card, text: str, caller: Principal) -> None:
+        """Sends the answer as a message, unless a tool call waits for it."""
+        if not (card.listeners and self.audience and card.heard_in == self.audience.turn):
+            self._follow_up(Message(text, caller.name))
+
     def _accept_permission_answer(self, caller: Principal, card: Card, answer: str) -> None:
         mission = self._journal.mission
-        if answer not in card.request.answers:
-            raise TimonError("invalid", f"This card takes one of: {', '.join(card.request.answers)}.")
         if answer in WIDER and caller.account != mission.owner:
             raise TimonError("forbidden", f"Only {mission.owner}, who owns the mission, can answer {answer}.")
         # The agent's settings may have tightened while the card was open.

@@ -13,6 +13,7 @@ from timon_lab.model.requests import Permission, QuestionResult, Request
 from timon_lab.model.transcript import Part, RequestPart
 
 from .asking import WIDER
+from .plan_cards import Admitting, PlannedTasks
 from .rows import select_mission, select_parts
 from .supervisor import Missions
 
@@ -20,8 +21,8 @@ Sentences = Annotated[str, Field(max_length=20_000)]
 
 
 class CardOperations:
-    def __init__(self, missions: Missions) -> None:
-        self._missions = missions
+    def __init__(self, missions: Missions, plans: Admitting) -> None:
+        self._missions, self._plans = missions, plans
         self._around = missions.around
 
     @operation("request.list", right="missions:read")
@@ -47,22 +48,38 @@ class CardOperations:
 
     @operation("request.answer", right="missions:run", writes=True, aliases=("answer",))
     async def answer(
-        self, caller: Principal, request_id: str, answer: Sentences, *, note: Sentences | None = None
+        self,
+        caller: Principal,
+        request_id: str,
+        answer: Sentences,
+        *,
+        note: Sentences | None = None,
+        tasks: PlannedTasks | None = None,
     ) -> Request:
         """Answer a card, once.
 
         A permission card takes allow, allow_session, allow_always or deny; a `note` tells the agent why it
-        was denied. A question takes any text.
+        was denied. A question takes any text. A plan takes accept or reject, and `tasks` are accepted in
+        place of those proposed: keep the `key` of each that stays.
         """
         mission_id, _, seq = request_id.rpartition("-")
         await self._missions.settle(mission_id)
-        known = "FROM store.parts WHERE mission_id = ? AND seq::TEXT = ? AND kind = 'request'"
-        if not await self._around.store.rows(f"SELECT 1 {known}", [mission_id, seq]):
+        card = "FROM store.parts WHERE mission_id = ? AND seq::TEXT = ? AND kind = 'request'"
+        query = f"SELECT data ->> '$.request.kind' AS kind {card}"
+        if not (known := await self._around.store.rows(query, [mission_id, seq])):
             raise TimonError(
                 "not_found", f"There is no card {request_id!r}. `timon request list` shows the open ones."
             )
         conversation = await self._missions.conversation(mission_id)
-        request = await conversation.asking.answer(caller, request_id, answer, note)
+        if tasks is not None and (known[0]["kind"], answer.strip().lower()) != ("plan", "accept"):
+            raise TimonError("invalid", "`tasks` go only with accepting a plan. Leave them out.")
+        request = await conversation.asking.answer(
+            caller,
+            request_id,
+            answer,
+            note,
+            lambda plan: self._plans.admission(caller, conversation.mission, plan, tasks),
+        )
         if request.answer in WIDER:
             asking = [each for each in list(self._missions.live.values()) if each.mission.open_requests]
             for other in asking:

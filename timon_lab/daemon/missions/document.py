@@ -79,6 +79,9 @@ def _card(request: Request) -> Iterator[str]:
     if request.kind == "question":
         yield "**Question**"
         yield fenced("\n".join([request.title, *(f"- {choice}" for choice in request.answers)]))
+    elif request.plan:
+        yield f"**Plan** for {span(request.plan.project)}"
+        yield fenced(request.plan.as_text())
     else:
         yield f"**Permission** {span(request.title)}"
         yield from _input(request.call) if request.call else ()

@@ -19,7 +19,7 @@ GROUPS: Groups = {
     RunOperations: lambda parts: RunOperations(parts.missions, parts.tool_names),
     ReadOperations: lambda parts: ReadOperations(parts.missions),
     ExportOperations: lambda parts: ExportOperations(parts.missions),
-    CardOperations: lambda parts: CardOperations(parts.missions),
+    CardOperations: lambda parts: CardOperations(parts.missions, parts.kanban.plans),
     FunctionOperations: lambda parts: FunctionOperations(parts.missions),
     ClientOperations: lambda parts: ClientOperations(parts.missions),
     BudgetOperations: lambda parts: BudgetOperations(parts.missions),

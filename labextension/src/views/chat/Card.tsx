@@ -1,13 +1,17 @@
-import { type FormEvent, type MouseEvent, type SyntheticEvent, useRef, useState } from 'react';
+import { type MouseEvent, useRef, useState } from 'react';
 
 import type { Request, ToolCall } from '../../api/generated';
 import { Button, Icon, LinkButton } from '../common/buttons';
 import { Fold } from '../common/Fold';
 import { useTask } from '../common/hooks';
 import { Problem } from '../common/states';
+import type { PlannedTask } from '../plans/editing';
+import { OpenPlan } from '../plans/OpenPlan';
+import { SettledPlan } from '../plans/SettledPlan';
 import { useServices } from '../services';
 import { outcomeOf } from './approvals';
-import { loadDraft, saveDraft } from './drafts';
+import { loadDraft } from './drafts';
+import { Reply } from './Reply';
 import { ToolInput, useShortTitle } from './ToolCall';
 
 const FOR_SESSION = {
@@ -25,6 +29,8 @@ const ALWAYS = {
   label: 'Always allow',
   lasts: 'For this agent, until you revoke it'
 };
+
+const LABELS = { permission: 'Permission request', question: 'Question', plan: 'Plan' };
 
 const ASKS: Partial<Record<ToolCall['kind'], string>> = {
   shell: 'Run this command?',
@@ -44,6 +50,7 @@ interface AnswerProps {
 
 export function Card({ request }: { request: Request }) {
   if (request.status === 'open') return <OpenCard request={request} />;
+  if (request.plan) return <SettledPlan request={request} plan={request.plan} />;
   if (request.kind === 'question') return <SettledQuestion request={request} />;
   return request.automatic && request.answer !== 'deny' ? null : <SettledPermission request={request} />;
 }
@@ -57,27 +64,26 @@ function OpenCard({ request }: { request: Request }) {
   const { client } = useServices();
   const { busy, error, run } = useTask();
   const element = useRef<HTMLDivElement>(null);
-  const answer = (answer: string, note?: string) => {
+  const answer = (answer: string, note?: string, tasks?: PlannedTask[]) => {
     // The card is about to go, and the keyboard would be left nowhere.
     const view = element.current?.closest('.timon');
-    const next = view?.querySelector('textarea') ?? view?.querySelector<HTMLElement>('[role="log"]');
+    const next = view?.querySelector<HTMLElement>('textarea:not(.timon-card *)') ?? view?.querySelector<HTMLElement>('[role="log"]');
     next?.focus({ preventScroll: true });
-    run(() => client.call('request.answer', { request_id: request.id, answer, note }));
+    run(() => client.call('request.answer', { request_id: request.id, answer, note, tasks }));
   };
-  const [Body, label] =
-    request.kind === 'question' ? [Question, 'Question'] : [Permission, 'Permission request'];
+  const Body = request.kind === 'question' ? Question : Permission;
   return (
     <div
       ref={element}
       className="timon-card"
       role="group"
-      aria-label={label}
+      aria-label={LABELS[request.kind]}
       tabIndex={-1}
       data-control="card"
       data-mission={request.mission_id}
       onClickCapture={ignoreSecondClick}
     >
-      <Body request={request} busy={busy} answer={answer} />
+      {request.plan ? <OpenPlan requestId={request.id} plan={request.plan} busy={busy} answer={answer} /> : <Body request={request} busy={busy} answer={answer} />}
       <Problem message={error} />
     </div>
   );
@@ -154,49 +160,6 @@ function Question({ request, busy, answer }: AnswerProps) {
         onSubmit={answer}
       />
     </>
-  );
-}
-
-interface ReplyProps {
-  draftKey: string;
-  label: string;
-  action: string;
-  busy: boolean;
-  onSubmit: (text: string) => void;
-  onCancel?: () => void;
-}
-
-function Reply({ draftKey, label, action, busy, onSubmit, onCancel }: ReplyProps) {
-  const [text, setText] = useState(() => loadDraft(draftKey).text);
-  const edit = (typed: string) => {
-    saveDraft(draftKey, { text: typed, attachments: [] });
-    setText(typed);
-  };
-  const cancel = (event: SyntheticEvent) => {
-    event.currentTarget.closest<HTMLElement>('.timon-card')?.focus();
-    onCancel?.();
-  };
-  const submit = (event: FormEvent) => {
-    event.preventDefault();
-    onSubmit(text.trim());
-  };
-  return (
-    <form className="timon-reply" onSubmit={submit}>
-      <input
-        aria-label={label}
-        placeholder={label}
-        value={text}
-        autoFocus={Boolean(onCancel)}
-        onChange={event => edit(event.target.value)}
-        onKeyDown={event => {
-          if (event.key === 'Escape') cancel(event);
-        }}
-      />
-      <Button type="submit" look="primary" disabled={busy || !text.trim()}>
-        {action}
-      </Button>
-      {onCancel && <Button onClick={cancel}>Cancel</Button>}
-    </form>
   );
 }
 

@@ -13,7 +13,7 @@ import { REASONS } from './status';
 import { ToolLine } from './ToolCall';
 
 const MESSAGE_START = 1200;
-const ASK_TOOL = 'mcp__timon_ask__ask_question';
+const ASK_TOOLS = ['mcp__timon_ask__ask_question', 'mcp__timon_ask__ask_plan'];
 const STEP_ICONS = { pending: 'circleEmpty', in_progress: 'circle', completed: 'check' } as const;
 
 export const PartView = memo(function PartView({ part, approval, missionId }: Line & { missionId: string }) {
@@ -44,8 +44,8 @@ export const PartView = memo(function PartView({ part, approval, missionId }: Li
     case 'plan':
       return <Plan steps={part.steps} />;
     case 'tool':
-      // A question's card says all that its call would.
-      if (part.call.tool === ASK_TOOL && part.call.status !== 'failed') return null;
+      // The card of a question or a plan says all that its call would.
+      if (ASK_TOOLS.includes(part.call.tool) && part.call.status !== 'failed') return null;
       return <ToolLine part={part} approval={approval} missionId={missionId} />;
     case 'request':
       return <Card request={part.request} />;
