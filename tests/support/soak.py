@@ -39,15 +39,14 @@ class Soak:
     def _alone(self, command):
         """Notes a clash if another agent's command is running in the same worktree."""
         lock = '"$(git rev-parse --git-dir)/soak"'
-        return run(
-            f"flock --nonblock --conflict-exit-code 77 {lock} -c '{command}'; [ $? != 77 ] || pwd >> {self.clashes}"
-        )
+        return run(f"flock -n -E 77 {lock} -c '{command}'; [ $? != 77 ] || pwd >> {self.clashes}")
 
     def _add(self):
         name, chance = f"t{len(self.tasks)}", self.random.random
         shared = f"echo {name} >> log.txt;" if chance() < 0.3 else ""
         noted = f"echo {name} $(git rev-parse HEAD) >> {self.ledger}"
-        code = f"{shared} echo x >> {name}.txt; git add -A && {COMMIT} -m {name} && {noted}; echo y > {name}.left"
+        committed = f"git add -A && {COMMIT} -m {name} && {noted}"
+        code = f"{shared} echo x >> {name}.txt; {committed}; echo y > {name}.left"
         flow = self.random.choice(["full", "full", "full", "code-self", "code-group"])
         options = {"flow": flow, "group": name if flow == "code-group" else None}
         resolve = self._alone('sed -i -E "/^(<<<<<<<|=======|>>>>>>>)/d" log.txt')
@@ -99,7 +98,8 @@ class Soak:
 
 OVERLAPS = """
     with spans as (
-        select coalesce(p.parent_id, p.id, k.id) as card, t.* from turns t join missions m on m.id = t.mission_id
+        select coalesce(p.parent_id, p.id, k.id) as card, t.*
+        from turns t join missions m on m.id = t.mission_id
         join tasks k on k.id = m.task_id left join tasks p on p.id = k.parent_id
     )
     select a.card from spans a join spans b on a.card = b.card and a.mission_id < b.mission_id

@@ -17,6 +17,10 @@ USER = Principal.user()
 OPEN_TO_AGENTS = Path(__file__).with_name("open_to_agents.txt").read_text().split()
 
 
+def at_its_stage(agent, operation):
+    return replace(agent, stage=next(iter(operation.stages), None))
+
+
 @pytest.fixture(scope="module")
 def gate(tmp_path_factory):
     home = Home(tmp_path_factory.mktemp("home"))
@@ -42,7 +46,7 @@ def test_the_daemon_serves_exactly_the_operations_that_clients_are_made_from(gat
 
 @pytest.mark.parametrize("operation", OPERATIONS, ids=lambda each: each.name)
 def test_a_caller_with_every_right_but_the_one_needed_is_refused(gate, operation):
-    caller = gate.agent if operation.callers == "agents" else USER
+    caller = at_its_stage(gate.agent, operation) if operation.callers == "agents" else USER
     with refused("forbidden", f"needs the right {operation.right}"):
         gate.call(replace(caller, rights=frozenset(RIGHTS) - {operation.right}), operation.name)
     # With the right, the call gets as far as its arguments.
@@ -53,7 +57,10 @@ def test_a_caller_with_every_right_but_the_one_needed_is_refused(gate, operation
 @pytest.mark.parametrize("operation", OPERATIONS, ids=lambda each: each.name)
 def test_an_agent_reaches_only_what_is_meant_for_agents(gate, operation):
     with refused("invalid" if operation.name in OPEN_TO_AGENTS else "forbidden"):
-        gate.call(gate.agent, operation.name, bogus=1)
+        gate.call(at_its_stage(gate.agent, operation), operation.name, bogus=1)
+    if operation.stages:
+        with refused("forbidden", "only for a mission that works on a task"):
+            gate.call(replace(gate.agent, stage="mention"), operation.name, bogus=1)
 
 
 def test_an_agent_has_no_right_that_its_account_lacks():

@@ -88,8 +88,8 @@ class Operation:
         if self.callers == "agents" and caller.kind != "agent":
             return f"Only an agent in a mission may use {self.name}."
         if self.stages and caller.stage not in self.stages:
-            stages = " or ".join(self.stages)
-            return f"{self.tool_name} is for an agent that is at work on a task's {stages} stage."
+            stages = ", ".join(self.stages)
+            return f"{self.tool_name} is only for a mission that works on a task, at the stages: {stages}."
         return None
 
 
