@@ -16,7 +16,6 @@ def test_a_plan_is_edited_across_a_reload_accepted_and_found_on_the_board(ui, la
     chat.send(steps(plan(project, *tasks, summary="A menu, in three steps.")))
     card = chat.root.get_by_role("group", name="Plan", exact=True)
     expect(card).to_contain_text("1. Write the <b>menu</b>code · after “Sign the lease”Six drinks.")
-    shots(ui, "a")
     chat.button("Remove task 2").click()
     expect(card).to_contain_text("2. Print itto-do for you · after 1")
     chat.button("Edit task 1").click()
@@ -25,7 +24,6 @@ def test_a_plan_is_edited_across_a_reload_accepted_and_found_on_the_board(ui, la
     card.get_by_label("2. Print it").check()
     chat.button("Accept 2 tasks").click()
     expect(card.get_by_role("alert")).to_contain_text("That is a cycle")
-    shots(ui, "b")
     card.get_by_label("2. Print it").uncheck()
     chat.button("Add a task").click()
     ui.page.keyboard.type("Hang it up")
@@ -37,8 +35,6 @@ def test_a_plan_is_edited_across_a_reload_accepted_and_found_on_the_board(ui, la
     _, menu, printing, hanging = lab.tasks.list(project=project)
     assert (menu.title, menu.assignee, menu.after) == ("Write a short menu", lead.name, [older.id])
     assert (printing.after, hanging.title, hanging.type) == ([menu.id], "Hang it up", "todo")
-    chat.button("Changed by user").click() if chat.button("Changed by user").count() else None
-    shots(ui, "c")
 
     chat.send(steps(plan(project, {"title": "Open a second café"})))
     chat.button("Reject…").click()
@@ -47,11 +43,3 @@ def test_a_plan_is_edited_across_a_reload_accepted_and_found_on_the_board(ui, la
     expect(chat.answers.last).to_contain_text("Not yet")
     chat.button("Open the board").click()
     expect(ui.page.locator("#jp-main-dock-panel").get_by_text("Hang it up")).to_be_visible()
-
-
-def shots(ui, name):
-    for theme, width in (("Dark", 250), ("Light", 380)):
-        ui.command("apputils:change-theme", theme=f"JupyterLab {theme}")
-        ui.resize_panel(width)
-        ui.page.wait_for_timeout(2500)
-        ui.panel.screenshot(path=f"/tmp/wt/plan-{name}-{theme}.png")
