@@ -25,7 +25,8 @@ SCRIPTS = {
     "Reviewer to done": """
         git -C "$2" switch --quiet --detach main
         git -C "$2" merge --quiet --no-ff -m "Merge $3" "$3"
-        git -C "$1" merge --quiet --ff-only --no-overwrite-ignore --no-autostash "$(git -C "$2" rev-parse HEAD)"
+        merged=$(git -C "$2" rev-parse HEAD)
+        git -C "$1" merge --quiet --ff-only --no-overwrite-ignore --no-autostash "$merged"
         git -C "$1" worktree remove "$2"
         git -C "$1" branch --quiet -d "$3"
     """,
@@ -81,7 +82,7 @@ def main():
         timon, script = (statistics.median(run[side][index] for run in runs) for side in (0, 1))
         ratios.append(timon / script)
         print(
-            f"{step:18} Timon {timon * 1000:6.1f} ms   script {script * 1000:6.1f} ms   ratio {ratios[-1]:.1f}"
+            f"{step:18} Timon {timon * 1000:6.1f} ms  script {script * 1000:6.1f} ms  ratio {ratios[-1]:.1f}"
         )
     sys.exit(max(ratios) > LARGEST_RATIO)
 
