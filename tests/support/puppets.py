@@ -83,3 +83,13 @@ def turn(mission, *each):
 def plan(project, *tasks, **options):
     """A step that proposes tasks, and says the result."""
     return {"mcp": ["timon_ask", "ask_plan", {"project": project, "tasks": tasks, **options}]}
+
+
+def turn_reached(lab, mission, number):
+    """Waits for a turn that something else starts, and for its end."""
+    cursor = lab.missions.events().cursor
+    while mission.info().turn < number:
+        batch = lab.missions.events(mission.id, after=cursor, timeout=50)
+        assert batch.events or batch.reset
+        cursor = batch.cursor
+    return mission.wait(timeout=50)

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.boards import Shop, close, run, script, write
 from tests.support.errors import refused
-from tests.support.puppets import plan, quiet_main, steps
+from tests.support.puppets import plan, quiet_main, steps, turn_reached
 from timon_lab.client.watchers import TextWatcher
 
 MENU = {"key": "menu", "title": "Write the menu", "body": script(code=[write("menu.txt", "tea"), close()])}
@@ -33,15 +33,6 @@ def proposed(agent, *each):
     mission = agent.spawn(steps(*each))
     [card] = mission.requests(timeout=60)
     return mission, card
-
-
-def turn_reached(lab, mission, number):
-    cursor = lab.missions.events().cursor
-    while mission.info().turn < number:
-        batch = lab.missions.events(mission.id, after=cursor, timeout=50)
-        assert batch.events or batch.reset
-        cursor = batch.cursor
-    return mission.wait(timeout=50)
 
 
 @pytest.mark.parametrize("lead", ["main", "another"], indirect=True)

@@ -55,13 +55,13 @@ class DemoAgent:
         with self._record(prompt["sessionId"]).open("r+") as record:
             earlier = [json.loads(line) for line in record]
             record.write(json.dumps(text) + "\n")
-        self._stage = Stage(prompt["sessionId"], self._setup, earlier)
-        threading.Thread(target=_perform, args=(self._stage, request_id, text), daemon=True).start()
+        self._stage = Stage(prompt["sessionId"], self._setup, earlier, text)
+        threading.Thread(target=_perform, args=(self._stage, request_id), daemon=True).start()
 
 
-def _perform(stage: Stage, request_id: int, text: str) -> None:
+def _perform(stage: Stage, request_id: int) -> None:
     try:
-        play(stage, text)
+        play(stage)
     except Stopped:
         send(id=request_id, result={"stopReason": "cancelled"})
     except Exception as error:

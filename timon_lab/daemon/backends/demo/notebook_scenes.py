@@ -1,11 +1,10 @@
 """What the demo agent does in notebooks."""
 
 import builtins
-import json
 import re
 from difflib import get_close_matches
 
-from .tools import call_tool
+from .tools import Refused, use
 from .wire import Json, Stage
 
 NOTEBOOK_FILE = "timon-demo.ipynb"
@@ -19,23 +18,10 @@ USUAL_IMPORTS = {
 }
 
 
-class Refused(Exception):
-    """A tool said no."""
-
-
-def _call(stage: Stage, tool: str, **arguments: object) -> Json:
-    said = call_tool(stage, "timon", f"notebook_{tool}", arguments)
-    while "same call again" in said.partition("{")[0]:
-        said = call_tool(stage, "timon", f"notebook_{tool}", arguments)
-    if not said.startswith("{"):
-        raise Refused(said.partition(": ")[2])
-    return dict(json.loads(said.partition("\n")[0]))
-
-
 def notebook(stage: Stage) -> None:
     try:
-        added = _call(stage, "insert", path=NOTEBOOK_FILE, source="sum([120, 150, 180])")
-        ran = _call(stage, "run", path=NOTEBOOK_FILE, cell=added["cell"])
+        added = use(stage, "notebook_insert", path=NOTEBOOK_FILE, source="sum([120, 150, 180])")
+        ran = use(stage, "notebook_run", path=NOTEBOOK_FILE, cell=added["cell"])
         stage.say(f"I added a cell to `{NOTEBOOK_FILE}` and ran it. It gave `{ran['output']}`.")
     except Refused as refusal:
         stage.say(f"I got no further. {refusal}")
@@ -64,10 +50,12 @@ def about_a_cell(stage: Stage, message: str) -> bool:
         return False
     path, cell_id = asked[-1]
     try:
-        others = _call(stage, "read", path=path)["cells"]
+        others = use(stage, "notebook_read", path=path)["cells"]
         cell = next((each for each in others if each["id"] == cell_id), None)
-        source, finding = _repair(cell or _call(stage, "read", path=path, cell=cell_id)["cells"][0], others)
-        _call(stage, "edit", path=path, cell=cell_id, source=source)
+        source, finding = _repair(
+            cell or use(stage, "notebook_read", path=path, cell=cell_id)["cells"][0], others
+        )
+        use(stage, "notebook_edit", path=path, cell=cell_id, source=source)
         stage.say(finding)
     except Refused as refusal:
         stage.say(f"I got no further. {refusal}")

@@ -7,7 +7,9 @@ from collections.abc import Callable
 
 from .errands import run_errand, typed_text
 from .notebook_scenes import NOTEBOOK_FILE, about_a_cell, notebook
+from .plan_scenes import about_a_plan, propose_tasks
 from .skills import read_fitting_skills
+from .task_scenes import about_a_task
 from .tools import call_tool
 from .wire import Stage
 
@@ -50,6 +52,8 @@ def think(stage: Stage) -> None:
 
 
 def plan(stage: Stage) -> None:
+    if propose_tasks(stage, typed_text(stage.message)):
+        return
     steps = ["Look at the data", "Fit a model", "Write up the result"]
     for done in range(len(steps) + 1):
         statuses = ["completed"] * done + ["in_progress"] + ["pending"] * len(steps)
@@ -58,7 +62,10 @@ def plan(stage: Stage) -> None:
             "plan", entries=[{"content": step, "status": now, "priority": "medium"} for step, now in entries]
         )
         stage.pause(0.3)
-    stage.say("That is how a plan looks while an agent works through it. I only ticked the boxes.")
+    stage.say(
+        "That is how a plan looks while an agent works through it. I only ticked the boxes. "
+        "Name a project too, and I propose tasks for its board."
+    )
 
 
 def write(stage: Stage) -> None:
@@ -110,7 +117,7 @@ def history(stage: Stage) -> None:
 SCENES: dict[str, tuple[Callable[[Stage], None], str]] = {
     "markdown": (markdown, "stream code, a table and a formula"),
     "think": (think, "think before I answer"),
-    "plan": (plan, "work through a plan"),
+    "plan": (plan, "work through a plan, or propose tasks for a project that you name"),
     "write": (write, f"ask to write `{NOTES_FILE}`, with a diff"),
     "run": (run, "ask to run a harmless command"),
     "agents": (agents, "list your agents with one of Timon's tools"),
@@ -120,8 +127,9 @@ SCENES: dict[str, tuple[Callable[[Stage], None], str]] = {
 }
 
 
-def play(stage: Stage, message: str) -> None:
-    if about_a_cell(stage, message) or run_errand(stage, message):
+def play(stage: Stage) -> None:
+    message = stage.message
+    if any(each(stage, message) for each in (about_a_plan, about_a_task, about_a_cell, run_errand)):
         return
     read_a_skill = read_fitting_skills(stage, typed_text(message))
     words = re.findall(r"\w+", typed_text(message).lower())

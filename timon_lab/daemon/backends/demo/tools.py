@@ -10,6 +10,10 @@ from .wire import Json, Stage
 MCP_VERSION = "2025-06-18"
 
 
+class Refused(Exception):
+    """A tool said no."""
+
+
 def _post(server: Json, tool: str, arguments: Json) -> Json:
     headers = {
         "Content-Type": "application/json",
@@ -50,6 +54,27 @@ def call_tool(stage: Stage, server: str, tool: str, arguments: Json) -> str:
     said = "\n".join(block.get("text", "") for block in result["content"])
     stage.end_call(call_id, said, failed=bool(result.get("isError")))
     return said
+
+
+def use(stage: Stage, tool: str, /, **arguments: object) -> Json:
+    """The tool's result. It waits for as long as a card does."""
+    server = "timon_ask" if tool.startswith("ask_") else "timon"
+    said = call_tool(stage, server, tool, arguments)
+    while "same call again" in said.partition("{")[0]:
+        said = call_tool(stage, server, tool, arguments)
+    if said == "Done.":
+        return {}
+    if not said.startswith("{"):
+        raise Refused(said.partition(": ")[2])
+    first, _, rest = said.partition("\n")
+    if rest.startswith("[cut"):
+        raise Refused(f"The result of {tool} is too long for me.")
+    return dict(json.loads(first))
+
+
+def read(stage: Stage, tool: str, /, **arguments: object) -> Json:
+    """For a tool that is not in the short list."""
+    return use(stage, "tool_read", name=tool, arguments=arguments)
 
 
 def list_tools(stage: Stage) -> list[Json]:

@@ -29,13 +29,13 @@ def send(**message: Any) -> None:
 class Stage:
     """What a scene can do during one turn."""
 
-    def __init__(self, session_id: str, setup: Json, earlier: list[str]) -> None:
+    def __init__(self, session_id: str, setup: Json, earlier: list[str], message: str) -> None:
         self.cwd = Path(setup["cwd"])
         self.servers = {server["name"]: server for server in setup["mcpServers"]}
         self.system_prompt = "".join(
             each["text"] for each in setup.get("systemPrompt", {}).get("content", ())
         )
-        self.earlier = earlier
+        self.earlier, self.message = earlier, message
         self._session_id = session_id
         self._stopped = threading.Event()
         self._waiting: dict[int, Future[Json]] = {}
