@@ -12,7 +12,9 @@ def test_leftovers_are_committed_without_caches(project, folder):
     git(folder, "config", "user.name", "Grace")
     worktree = project.task()
     caches = {"src/__pycache__/c.pyc": "", ".ipynb_checkpoints/n.ipynb": ""}
-    write(worktree.path, caches)
+    write(worktree.path, caches | {"fleeting": ""})
+    git(worktree.path, "add", "fleeting")
+    write(worktree.path, {"fleeting": None})
     assert worktree.save("Nothing") == project.repository.tip("main")
     assert worktree.is_clean() and not worktree.has_changes("main")
     write(worktree.path, {"[new] *.txt": "x", "b.txt": None, "run.log": ""})
@@ -168,3 +170,13 @@ def test_a_forced_removal_puts_everything_in_the_trash(project, folder):
     git(folder, "gc", "-q", "--prune=now")
     git(folder, "fetch", "-q", project.trash / "commits.bundle", "timon/one:back")
     assert git(folder, "rev-parse", "back") == head and not worktree.path.exists()
+
+
+def test_what_a_check_leaves_is_not_committed_and_not_lost(project, folder):
+    worktree = project.task(files={"new": "", "agent.log": "ignored"})
+    write(worktree.path, {"coverage.xml": "by the check"})
+    worktree.keep_output_private()
+    commit(worktree.path, {"more": ""})
+    project.land(worktree)
+    assert committed(folder) == FIRST | {"new", "more"} and worktree.remove("main", project.trash) is None
+    assert set(contents(project.trash)) == {"agent.log", "coverage.xml"}

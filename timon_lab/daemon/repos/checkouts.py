@@ -126,31 +126,33 @@ def _endangered(git: Git, incoming: dict[str, str]) -> set[str]:
     for path in needed_folders - incoming.keys():
         if (git.folder / path).is_symlink() or (git.folder / path).is_file():
             files.add(path)
-    for path in added:
-        if incoming.keys().isdisjoint(_parents(path)):
-            files.update(_strangers(git.folder, path, incoming))
-    if incoming:
-        files.update(_hidden_edits(git, incoming))
-    return files
+    # Git would also wipe a submodule that turns into a file.
+    emptied = [path for path, letter in incoming.items() if letter == "T" and _is_folder(git.folder / path)]
+    deleted = {path.casefold(): git.folder / path for path, letter in incoming.items() if letter == "D"}
+    for path in added + emptied:
+        if all(_is_folder(git.folder / parent) for parent in _parents(path)):
+            files.update(_strangers(git.folder, path, incoming, deleted.get(path.casefold())))
+    return files.union(_hidden_edits(git, incoming))
 
 
-def _strangers(root: Path, path: str, incoming: dict[str, str]) -> list[str]:
+def _is_folder(place: Path) -> bool:
+    return place.is_dir() and not place.is_symlink()
+
+
+def _strangers(root: Path, path: str, incoming: dict[str, str], twin: Path | None) -> list[str]:
+    """`twin` is a deleted file with the same name but for case, which on some disks is the same file."""
     place = root / path
-    if place.is_symlink() or not place.is_dir():
-        return [path] if os.path.lexists(place) else []
-    inside = (each for each in place.rglob("*") if each.is_symlink() or not each.is_dir())
-    return [name for each in inside if (name := str(each.relative_to(root))) not in incoming]
+    if _is_folder(place):
+        inside = (each for each in place.rglob("*") if not _is_folder(each))
+        return [name for each in inside if incoming.get(name := str(each.relative_to(root))) != "D"]
+    renamed = twin and twin.exists() and place.exists() and twin.samefile(place)
+    return [path] if os.path.lexists(place) and not renamed else []
 
 
 def _hidden_edits(git: Git, incoming: dict[str, str]) -> list[str]:
     """Edits to files marked skip-worktree or assume-unchanged, which `status` does not look at."""
-    edited = []
-    for entry in git.run("ls-files", "-z", "-v", "--stage").fields:
-        facts, _, path = entry.partition("\t")
-        if facts[0] != "H" and path in incoming and (git.folder / path).is_file():
-            on_disk = git.run("hash-object", "--", path).text
-            edited += [path] if on_disk != facts.split()[2] else []
-    return edited
+    hidden = (each for each in git.index(incoming) if each.flag != "H" and (git.folder / each.path).is_file())
+    return [each.path for each in hidden if git.run("hash-object", "--", each.path).text != each.blob]
 
 
 def fast_forward(git: Git, checkout: Checkout, base: str, new: str) -> None:

@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,12 +14,15 @@ from timon_lab.text import printable
 
 NETWORK_SECONDS = 300
 MESSAGE_CHARACTERS = 2000
+MOST_ARGUMENTS = 200
 # Line endings, filters and merge drivers stay the user's: they define what the files are.
 SETTINGS = {
     "core.hooksPath": os.devnull,
     "core.fsmonitor": "false",
     "core.ignoreStat": "false",
     "core.quotePath": "false",
+    "core.filesRefLockTimeout": "5000",
+    "core.packedRefsTimeout": "5000",
     "core.safecrlf": "false",
     "color.ui": "false",
     "commit.gpgSign": "false",
@@ -90,6 +93,16 @@ class Output:
 
 
 @dataclass(frozen=True)
+class IndexEntry:
+    flag: str
+    """H for an ordinary file, as in `git ls-files -v`."""
+    mode: str
+    blob: str
+    stage: str
+    path: str
+
+
+@dataclass(frozen=True)
 class Git:
     """Git in one folder. Its calls block, so they belong in a `@threaded` function."""
 
@@ -116,6 +129,14 @@ class Git:
     ) -> Output:
         """Raises unless the exit code is in `ok`. With None, any will do."""
         return self._execute(["git", *arguments], f"git {arguments[0]}", stdin, ok, limit, None)
+
+    def index(self, paths: Collection[str]) -> list[IndexEntry]:
+        if not paths:
+            return []
+        wanted, named = set(paths), paths if len(paths) <= MOST_ARGUMENTS else ()
+        lines = (line.partition("\t") for line in self.run("ls-files", "-zvs", "--", *named).fields)
+        found = ((facts.split(), path) for facts, _, path in lines if path in wanted)
+        return [IndexEntry(flag, mode, blob, stage, path) for (flag, mode, blob, stage), path in found]
 
     def update_index(self, *options: str, paths: Iterable[str]) -> None:
         if listed := b"".join(os.fsencode(path) + b"\0" for path in paths):

@@ -6,6 +6,7 @@ import re
 from .git import Git, GitError
 
 FULL_SHA = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+COMMIT = re.compile(rf"(?:{FULL_SHA.pattern})(?:[~^]\d*)*")
 # Git allows none of this in a branch's name, and would read some of it as an expression.
 NOT_A_NAME = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|^$")
 
@@ -17,8 +18,8 @@ def ref(branch: str) -> str:
 
 
 def look_up(git: Git, *names: str) -> list[str | None]:
-    """The commits that full SHAs or local branches stand for. A tag never stands in for a branch."""
-    asked = "".join(f"{name if FULL_SHA.fullmatch(name) else ref(name)}^{{commit}}\n" for name in names)
+    """The commits that local branches, or full SHAs and their parents (`SHA^`), stand for. Never a tag."""
+    asked = "".join(f"{name if COMMIT.fullmatch(name) else ref(name)}^{{commit}}\n" for name in names)
     answers = git.run("cat-file", "--batch-check=%(objectname)", stdin=os.fsencode(asked)).text
     return [answer if FULL_SHA.fullmatch(answer) else None for answer in answers.split("\n")]
 
@@ -28,7 +29,7 @@ def resolve(git: Git, *names: str) -> list[str]:
     if None not in found:
         return list(filter(None, found))
     missing = names[found.index(None)]
-    if FULL_SHA.fullmatch(missing):
+    if COMMIT.fullmatch(missing):
         raise GitError(f"The repository has no commit {missing}.")
     branches = git.run("for-each-ref", "--count=10", "--format=%(refname:lstrip=2)", "refs/heads").text
     if not branches:

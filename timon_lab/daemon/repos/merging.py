@@ -97,7 +97,7 @@ class Merger:
         git, notes = self.git, self.notes
         modified = [path for path in incoming if notes.private.get(path)]
         added = [path for path, letter in incoming.items() if letter == "A" and (git.folder / path).is_file()]
-        tracked = set(git.run("ls-files", "-z").fields) if added or modified else set()
+        tracked = {entry.path for entry in git.index(added + modified)}
         if not (paths := modified + [path for path in added if path not in tracked]):
             return
         for path in paths:
@@ -114,9 +114,8 @@ class Merger:
         stages: dict[str, dict[str, str]] = {}
         changed = git.run("diff-index", "--cached", "-z", "--name-status", merge.before, "--").fields
         letters = dict(zip(changed[1::2], changed[::2], strict=True))
-        for entry in git.run("ls-files", "-z", "--unmerged").fields if "U" in letters.values() else ():
-            facts, _, path = entry.partition("\t")
-            stages.setdefault(path, {})[facts[-1]] = facts.split()[1]
+        for entry in git.index([path for path, letter in letters.items() if letter == "U"]):
+            stages.setdefault(entry.path, {})[entry.stage] = entry.blob
         conflicted = set(stages)
         for path, versions in self._notebooks(merge, letters, stages).items():
             file = git.folder / path
@@ -128,7 +127,7 @@ class Merger:
             if clean:
                 git.update_index(paths=[path])
             conflicted = conflicted - {path} if clean else conflicted | {path}
-        if not conflicted.intersection([".gitmodules"]):
+        if ".gitmodules" not in conflicted:
             submodules.update(git, self.users)
         merge.conflicts = {
             path: "" if self._is_marked(path, merge.before, merge.commit) else f"={self._signature(path)}"

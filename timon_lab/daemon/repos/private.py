@@ -94,6 +94,12 @@ def record(git: Git, notes: Notes, status: Status) -> None:
         write_atomically(notes.inventory, json.dumps(files))
 
 
+def record_output(notes: Notes, status: Status) -> None:
+    if made := [change.path for change in work_in(status, notes) if change.disk == "?"]:
+        notes.private |= dict.fromkeys(made, "")
+        notes.write()
+
+
 def work_in(status: Status, notes: Notes) -> list[Change]:
     """The changes that are neither private nor caches."""
     private = {*notes.private, *notes.copied}
@@ -138,8 +144,7 @@ def uncovered(git: Git, notes: Notes) -> Iterator[None]:
 
 def _tracked(git: Git, notes: Notes) -> list[str]:
     wanted = {".gitignore", *(path for path, digest in notes.private.items() if digest)}
-    entries = (entry.partition("\t") for entry in git.run("ls-files", "-z", "--stage").fields)
-    return [path for facts, _, path in entries if path in wanted and facts.endswith(" 0")]
+    return [entry.path for entry in git.index(wanted) if entry.stage == "0"]
 
 
 def _uncover(git: Git, notes: Notes) -> None:

@@ -17,8 +17,8 @@ def submodules(git: Git) -> dict[str, str]:
     pairs = (entry.partition("\n") for entry in entries.fields)
     names = {path: key.removeprefix("submodule.").removesuffix(".path") for key, _, path in pairs}
     # Only what the index confirms, since the file may name any path.
-    index = (entry.partition("\t") for entry in git.run("ls-files", "-z", "--stage").fields)
-    return {path: names[path] for facts, _, path in index if facts.startswith(GITLINK) and path in names}
+    inside = [path for path in names if path and not path.startswith("/") and ".." not in path.split("/")]
+    return {entry.path: names[entry.path] for entry in git.index(inside) if entry.mode == GITLINK}
 
 
 def update(git: Git, users: Path) -> None:
@@ -26,20 +26,24 @@ def update(git: Git, users: Path) -> None:
     for path, name in submodules(git).items():
         inner, copy = git.at(git.folder / path), git.at(users / path)
         active = git.configured({f"submodule.{name}.active": "true"})
-        command = ["git", "submodule", "update", "--quiet", "--checkout", "--", path]
+        command = ["git", "submodule", "update", "--quiet", "--checkout"]
         if (copy.folder / ".git").exists():
             local = {f"submodule.{name}.url": str(copy.folder), "protocol.file.allow": "always"}
-            failed = active.configured(local).online(*command[:3], "--no-fetch", *command[3:], ok=None).code
+            if (inner.folder / ".git").exists():
+                refs = ["+HEAD:refs/timon/HEAD", "+refs/remotes/*:refs/timon/remotes/*"]
+                fetch = ["fetch", "-q", "--no-recurse-submodules", str(copy.folder), *refs]
+                inner.configured(local).run(*fetch, "+refs/heads/*:refs/timon/heads/*", ok=None)
+            offline = active.configured(local).run(*command[1:], "--no-fetch", "--", path, ok=None)
             if (inner.folder / ".git").exists():
                 _disown(inner, copy)
-                if failed:
-                    inner.configured(local).online("git", "fetch", "-q", str(copy.folder), "HEAD", ok=None)
-            if failed:
-                active.online(*command)
-        elif active.online(*command, ok=None).code:
+            if offline.code:
+                active.online(*command, "--", path)
+        elif active.online(*command, "--", path, ok=None).code:
             # The user works without it too.
             continue
-        update(inner, copy.folder)
+        # Git skips one whose commit is in conflict.
+        if (inner.folder / ".git").exists():
+            update(inner, copy.folder)
 
 
 def _disown(inner: Git, copy: Git) -> None:

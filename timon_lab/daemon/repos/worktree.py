@@ -73,9 +73,10 @@ class Worktree:
                     notes.inventory.unlink(missing_ok=True)
                     notes.write()
                 self._register(git.folder, start_sha)
-            if not (git_dir and (git_dir / "index").exists()):
-                git.configured(IDENTITY).run("reset", "-q", "--hard")
             if not notes.opened:
+                # Git writes the index last, so without one nobody has worked here yet.
+                if not (git_dir and (git_dir / "index").exists()):
+                    git.configured(IDENTITY).run("reset", "-q", "--hard")
                 submodules.update(git, self.places.top)
                 notes.opened, notes.start = True, notes.start or start_sha
                 notes.write()
@@ -117,6 +118,12 @@ class Worktree:
             private.record(merger.git, merger.notes, self._status(merger))
 
     @threaded
+    def keep_output_private(self) -> None:
+        """After a check of saved work: the new files that it left will never be committed."""
+        with self._entered() as merger:
+            private.record_output(merger.notes, self._status(merger))
+
+    @threaded
     def save(self, message: str) -> str:
         """Commit what the agent left, and return the head."""
         with self._entered() as merger:
@@ -126,12 +133,14 @@ class Worktree:
             if merger.merging or any(change.unmerged for change in work):
                 merger.require_resolved(status, None)
             stage(git, work, list(set(status.changes).difference(work)))
-            if merger.merging or (
-                work and git.run("diff-index", "--cached", "--quiet", head, ok=(0, 1)).code
-            ):
-                git.as_author().run("commit", "-q", "--cleanup=whitespace", "-F-", stdin=encoded(message))
-                head = git.run("rev-parse", "HEAD").text
-            return head
+            if not (work or merger.merging):
+                return head
+            options = ["-q", "--cleanup=whitespace", "-F-"]
+            made = git.as_author().run("commit", *options, stdin=encoded(message), ok=None)
+            # A change can vanish as it is staged, as one of line endings does.
+            if made.code and (merger.merging or git.run("diff-index", "--cached", head, "--").data):
+                raise made.failure()
+            return git.run("rev-parse", "HEAD").text
 
     def _committable(self, merger: Merger, status: Status) -> list[Change]:
         """Raises if a commit would leave work behind, or the branch holds what it must not."""
