@@ -228,3 +228,19 @@ def test_a_person_compares_the_attempts_and_picks(shop, lab):
     lab.tasks.choose(task.id, attempts[0].id)
     assert shop.rest(task).mission_id == attempts[0].mission_id
     assert [(shop.folder / name).read_text() for name in ("a.txt", "b.txt")] == [shop.coder, "b"]
+
+
+def test_a_groups_tasks_are_blocked_with_its_merge_and_follow_it(new_shop, lab):
+    shop = new_shop(approval=True)
+    member = shop.rest(shop.add(options={"group": "g"}), "blocked")
+    [merge] = [each for each in lab.tasks.list(project=shop.name) if each.type == "merge"]
+    assert merge.id in member.blocked_reason and merge.hold == "approval"
+    with refused("conflict", merge.id):
+        lab.tasks.cancel(member.id)
+
+    lab.tasks.cancel(merge.id)
+    lab.tasks.retry(member.id)
+    shop.rest(member, "blocked")
+    [again] = [each for each in lab.tasks.list(project=shop.name) if each.hold]
+    lab.tasks.approve(again.id)
+    assert shop.rest(member).merge_sha == shop.git("rev-parse", "main")

@@ -117,6 +117,8 @@ class Board:
             self._unlink(task)
         for name, value in (fields | {"updated_at": now()}).items():
             setattr(task, name, value)
+        if task.members and "status" in fields and not task.landed:
+            self._follow_merge(task)
         self._index(task)
         self._changed.add(task.id)
         self._looks_changed.add(self.root(task).id)
@@ -181,6 +183,17 @@ class Board:
         """Returns once every change so far is on disk. What fails stays pending and is tried again."""
         if self._changed or self._committing.locked():
             await asyncio.shield(in_background(self._commit()))
+
+    def _follow_merge(self, merge: Work) -> None:
+        """A group's tasks are held up for as long as its merge is."""
+        reason = {
+            "blocked": f"Its group's merge, {merge.label}, is blocked: {merge.blocked_reason}",
+            "backlog": f"Its group's merge, {merge.label}, is in the backlog.",
+            "cancelled": "Its group's merge was cancelled. Retry it to have the group merged, or cancel it.",
+        }.get(merge.status)
+        state = {"status": "blocked" if reason else "running", "blocked_reason": reason}
+        for key in merge.members:
+            self.change(self.tasks[key], **state, merged_by=None if merge.ended else merge.id)
 
     def _enter(self, task: Work) -> None:
         self.tasks[task.id] = task

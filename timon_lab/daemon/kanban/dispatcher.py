@@ -81,7 +81,10 @@ class Dispatcher:
         await self._board.commit()
 
     async def halt(self, task: Work) -> None:
-        """Ends its step and its missions. It may have got further meanwhile, even to its end."""
+        """Ends its step and its missions. It may have got further meanwhile, even to its end.
+
+        If it is left as running, it is taken up again after the steering.
+        """
         if driver := self.drivers.get(task.id):
             driver.cancel()
             await asyncio.wait([driver])
@@ -206,7 +209,7 @@ class Dispatcher:
 
     def _add_merge(self, members: list[Work]) -> None:
         first = members[0]
-        self._board.add(
+        merge = self._board.add(
             Work(
                 **first.model_dump(include=GROUP_FIELDS),
                 id=new_id(),
@@ -219,3 +222,5 @@ class Dispatcher:
                 updated_at=now(),
             )
         )
+        for member in members:
+            self._board.change(member, merged_by=merge.id)

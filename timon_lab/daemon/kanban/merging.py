@@ -164,7 +164,7 @@ class Merging:
             )
         for member in (board.tasks[key] for key in task.members):
             shared = {"merged_onto": task.merged_onto, "upstream": task.upstream}
-            board.change(member, merge_sha=sha, landed=True, step="finish", **shared)
+            board.change(member, merge_sha=sha, landed=True, merged_by=None, step="finish", **shared)
             board.say(member, f"Merged into {task.base} with its group, as {sha[:12]}.")
 
     def _merge_task(self, task: Work) -> Work:

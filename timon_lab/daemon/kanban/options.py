@@ -9,7 +9,7 @@ CHANGEABLE = ("work", "check", "review", "rework", "approval", "merge", "group")
 
 
 def actions_of(task: Work, has_worktrees: bool) -> list[TaskAction]:
-    if task.parent_id:
+    if task.parent_id or task.merged_by:
         return []
     if task.ended:
         return ["discard"] if has_worktrees else ["delete"]
@@ -27,7 +27,7 @@ def actions_of(task: Work, has_worktrees: bool) -> list[TaskAction]:
 
 def moves_of(task: Work) -> list[TaskStatus]:
     """Only the pipeline makes an agent's task running or done."""
-    if task.parent_id:
+    if task.parent_id or task.merged_by:
         return []
     targets: tuple[TaskStatus, ...] = ("backlog", "ready", "cancelled")
     if task.type == "todo":

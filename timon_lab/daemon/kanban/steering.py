@@ -83,7 +83,7 @@ class Steering:
         elif status == "ready" and task.status == "blocked":
             self.retry(caller, task, None)
         else:
-            await self._stop(task)
+            await self._dispatcher.halt(task)
             if task.status == "cancelled":
                 self._reopen(task)
             if not task.ended or task.status == "cancelled":
@@ -105,7 +105,7 @@ class Steering:
     async def assign(self, caller: Principal, task: Work, agent: Agent, note: str | None) -> None:
         """The step that it is at goes to `agent`, in a new mission and the same worktree."""
         self.require(task, "assign")
-        await self._stop(task)
+        await self._dispatcher.halt(task)
         self.require(task, "assign")
         step = self._board.at_work(task)
         self._board.change(step, assignee=agent.name, assignee_id=agent.id, model=None, **NEW_MISSION)
@@ -120,7 +120,7 @@ class Steering:
     async def approve(self, caller: Principal, task: Work) -> None:
         self.require(task, "approve")
         board, own = self._board, self._board.on_route(task)
-        await self._stop(task)
+        await self._dispatcher.halt(task)
         if own is not task and own.step not in ("approval", "rework"):
             self._drop_steps(task)
             self._remark(caller, task, None, "let it end without its doc task")
@@ -153,7 +153,7 @@ class Steering:
         board, findings = self._board, "\n\n".join(filter(None, [note, briefs.line_remarks(lines)]))
         feedback = f"{caller.name} reviewed your work and requests changes:\n{findings}"
         if task.step != "work" or not await self._stages.tell(task, feedback, caller.name):
-            await self._stop(task)
+            await self._dispatcher.halt(task)
             self.require(task, "request_changes")
             await self._abandon_merge(task)
             self._drop_steps(task)
@@ -175,7 +175,7 @@ class Steering:
     async def pick(self, caller: Principal, task: Work, attempt_id: str) -> None:
         self.require(task, "pick")
         chosen = self._attempts.find(task, attempt_id)
-        await self._stop(task)
+        await self._dispatcher.halt(task)
         self.require(task, "pick")
         self._attempts.adopt(task, chosen, f"{caller.name} picked it.")
         self._drop_steps(task)
@@ -184,7 +184,7 @@ class Steering:
     async def cancel(self, caller: Principal, task: Work) -> None:
         self.require(task, "cancel")
         board = self._board
-        await self._stop(task)
+        await self._dispatcher.halt(task)
         if task.ended:
             raise TimonError("conflict", f"{task.label} was done before it could be cancelled.")
         self._drop_steps(task)
@@ -196,9 +196,6 @@ class Steering:
             return
         self._remark(caller, task, None, "cancelled it")
         board.end(task, "cancelled")
-        for member in (board.tasks[key] for key in task.members):
-            reason = "Its group's merge was cancelled. Retry it to have the group merged, or cancel it."
-            board.change(member, status="blocked", blocked_reason=reason)
         await self.clear(task, force=False)
 
     async def clear(self, task: Work, *, force: bool) -> None:
@@ -227,15 +224,6 @@ class Steering:
             [each for each in tasks if each.status == "running" and not each.parked],
             "Everything was stopped. The work is kept. Retry to go on.",
         )
-
-    async def _stop(self, task: Work) -> None:
-        """A task that was running is taken up again after the steering, unless that changes its status."""
-        merges = (each for each in self._board.open.values() if task.id in each.members and not each.landed)
-        if merge := next(merges, None):
-            raise TimonError(
-                "conflict", f"Its group is being merged. Wait for {merge.label}, or cancel that."
-            )
-        await self._dispatcher.halt(task)
 
     async def _abandon_merge(self, task: Work) -> None:
         if task.step == "merge" and task.in_git:

@@ -131,7 +131,10 @@ class SteeringOperations:
     @asynccontextmanager
     async def _steered(self, caller: Principal, task_id: str, doing: str) -> AsyncIterator[Work]:
         async with self._kanban.dispatcher.steering(self._access.card(caller, task_id, doing)):
-            yield (task := self._access.card(caller, task_id, doing))
+            if (task := self._access.card(caller, task_id, doing)).merged_by:
+                merge = self._board.tasks[task.merged_by]
+                raise TimonError("conflict", f"It goes with its group's merge. Steer {merge.label} instead.")
+            yield task
             self._steering.cap(caller, task)
 
     def _precheck(self, doing: str, caller: Principal, given: dict[str, Any]) -> None:

@@ -64,6 +64,8 @@ class Work(Task):
     """Conflicts and late commits since the last code round."""
     members: list[str] = []
     """For a group's merge, the tasks that it brings in."""
+    merged_by: str | None = None
+    """For a group's task, that merge, while it is under way."""
     choosing: bool = False
     """It is the review that picks among attempts."""
     resolving: list[str] | None = None
