@@ -1,5 +1,6 @@
 import json
 import re
+import uuid
 
 import pytest
 
@@ -8,30 +9,26 @@ from tests.support.model_server import Say
 pytestmark = pytest.mark.real_cli
 
 
-def test_the_agent_calls_a_timon_tool_without_a_card_and_asks_a_question(bench):
+def test_the_agent_calls_a_timon_tool_without_a_card_asks_a_question_and_proposes_a_plan(bench):
+    project = bench.lab.projects.create(f"shop-{uuid.uuid4().hex[:8]}", folder=bench.cwd).name
+    tasks = [{"key": "a", "title": "Buy", "type": "todo"}, {"title": "Sell", "type": "todo", "after": ["a"]}]
+    plan = bench.tool_steps("ask_plan", project=project, tasks=tasks)
     question = bench.tool_steps("ask_question", question="Which colour?", choices=["Teal", "Ochre"])
-    mission = bench.spawn(*bench.tool_steps("whoami"), *question, Say("Thank you."))
+    mission = bench.spawn(*bench.tool_steps("whoami"), *question, *plan, Say("Thank you."))
     card = bench.answer(mission, "ANSWER_IN_MY_OWN_WORDS")
+    bench.answer(mission, "accept")
     bench.finish(mission)
 
     assert (card.kind, card.title, card.answers) == ("question", "Which colour?", ["Teal", "Ochre"])
     assert "ANSWER_IN_MY_OWN_WORDS" in bench.model.requests[-1].text
-    who, asking = bench.calls(mission)
+    who, asking, _ = bench.calls(mission)
     assert (who.tool, who.status) == ("mcp__timon__whoami", "completed")
     assert bench.agent in who.output
     assert asking.tool == "mcp__timon_ask__ask_question"
-
-
-def test_the_model_is_shown_what_a_planned_task_takes_and_its_plan_is_accepted(bench):
-    project = bench.lab.projects.create(f"{bench.agent}-shop", folder=bench.cwd).name
-    tasks = [{"key": "a", "title": "Buy", "type": "todo"}, {"title": "Sell", "type": "todo", "after": ["a"]}]
-    mission = bench.spawn(*bench.tool_steps("ask_plan", project=project, tasks=tasks), Say("Planned."))
-    bench.answer(mission, "accept")
-    bench.finish(mission)
-
     buy, sell = bench.lab.tasks.list(project=project)
     assert sell.after == [buy.id] and sell.id in bench.model.requests[-1].text
-    assert "keys in this plan" in json.dumps(bench.model.requests[-1].body)
+    # The description of a field inside the list of tasks reaches the model.
+    assert "keys in this plan" in bench.model.requests[-1].text
 
 
 def test_a_timon_tool_that_returns_a_list_works_and_a_denied_one_is_withheld(bench):

@@ -82,7 +82,7 @@ def test_a_bad_edit_adds_nothing_and_the_agent_is_told_of_a_good_one(shop, lab, 
     edited = json.dumps([todo("a", title="First"), b.model_dump(), {"title": "D", "type": "todo"}])
     server.cli("request", "answer", card.id, "accept", "--tasks", edited, "--note", "No hurry.")
     result = json.loads(mission.wait(timeout=50).text)
-    assert result["changes"] == ["Removed “C”", 'Changed “A” to title "First"', 'Added “D” with type "todo"']
+    assert result["changes"] == ["Removed “C”", 'Changed “A”: title = "First"', 'Added “D”: type = "todo"']
     first, second, third = map(lab.tasks.get, result["tasks"])
     assert [first.title, second.after, result["note"]] == ["First", [first.id, existing.id], "No hurry."]
     assert first.batch_id == third.batch_id != existing.batch_id
@@ -136,7 +136,7 @@ def test_a_crash_keeps_accepted_tasks_and_an_open_card_whose_answer_comes_as_a_m
     _, b = lab.requests.answer(card.id, "accept", tasks=[todo("a"), todo("b")]).plan.task_ids
     mission.wait(timeout=50)
     [_, answer] = shop.told(mission.id)
-    assert f"- {b}: B" in answer and "Changed “B” to after []" in answer
+    assert f"- {b}: B" in answer and "Changed “B”: after = []" in answer
 
 
 def test_in_a_terminal_the_plan_is_shown_and_tasks_are_left_out_by_number(

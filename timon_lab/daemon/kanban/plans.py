@@ -57,7 +57,9 @@ def _as_understood(task: PlannedTask, work: Work) -> PlannedTask:
 def changes(proposed: Sequence[PlannedTask], accepted: Sequence[PlannedTask]) -> Iterator[str]:
     def told(task: PlannedTask, names: Sequence[str]) -> str:
         values = (json.dumps(getattr(task, name), ensure_ascii=False) for name in names)
-        return ", ".join(f"{n} {one_line(it, TOLD_CHARACTERS)}" for n, it in zip(names, values, strict=True))
+        return ", ".join(
+            f"{n} = {one_line(it, TOLD_CHARACTERS)}" for n, it in zip(names, values, strict=True)
+        )
 
     before, kept = {each.key: each for each in proposed}, {each.key for each in accepted}
     yield from (f"Removed “{each.title}”" for each in proposed if each.key not in kept)
@@ -65,9 +67,9 @@ def changes(proposed: Sequence[PlannedTask], accepted: Sequence[PlannedTask]) ->
         old = before.get(task.key) or PlannedTask(key=task.key, title=task.title)
         differing = [name for name, value in task if value != getattr(old, name)]
         if task.key not in before:
-            yield f"Added “{task.title}”" + (f" with {told(task, differing)}" if differing else "")
+            yield f"Added “{task.title}”" + (f": {told(task, differing)}" if differing else "")
         elif differing:
-            yield f"Changed “{old.title}” to {told(task, differing)}"
+            yield f"Changed “{old.title}”: {told(task, differing)}"
 
 
 class Plans:

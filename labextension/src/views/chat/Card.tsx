@@ -67,7 +67,9 @@ function OpenCard({ request }: { request: Request }) {
   const answer = (answer: string, note?: string, tasks?: PlannedTask[]) => {
     // The card is about to go, and the keyboard would be left nowhere.
     const view = element.current?.closest('.timon');
-    const next = view?.querySelector<HTMLElement>('textarea:not(.timon-card *)') ?? view?.querySelector<HTMLElement>('[role="log"]');
+    const next =
+      view?.querySelector<HTMLElement>('textarea:not(.timon-card *)') ??
+      view?.querySelector<HTMLElement>('[role="log"]');
     next?.focus({ preventScroll: true });
     run(() => client.call('request.answer', { request_id: request.id, answer, note, tasks }));
   };
@@ -83,7 +85,11 @@ function OpenCard({ request }: { request: Request }) {
       data-mission={request.mission_id}
       onClickCapture={ignoreSecondClick}
     >
-      {request.plan ? <OpenPlan requestId={request.id} plan={request.plan} busy={busy} answer={answer} /> : <Body request={request} busy={busy} answer={answer} />}
+      {request.plan ? (
+        <OpenPlan requestId={request.id} plan={request.plan} busy={busy} answer={answer} />
+      ) : (
+        <Body request={request} busy={busy} answer={answer} />
+      )}
       <Problem message={error} />
     </div>
   );

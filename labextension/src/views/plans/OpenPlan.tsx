@@ -32,7 +32,9 @@ function useEdits(requestId: string) {
 /** The titles of the tasks on the board that are open, or that the plan waits for, by ID. */
 function useExisting({ project, tasks }: Plan): Map<string, string> {
   const { client } = useServices();
-  const { value = [] } = useLoaded(useCallback(() => client.call('task.list', { project }), [client, project]));
+  const { value = [] } = useLoaded(
+    useCallback(() => client.call('task.list', { project }), [client, project])
+  );
   const awaited = tasks.flatMap(task => task.after).filter(key => !tasks.some(task => task.key === key));
   const known = value.filter(task => task.ended_at === null || awaited.includes(task.id));
   return new Map([
@@ -107,7 +109,9 @@ export function OpenPlan({ requestId, plan, busy, answer }: Props) {
                 <TaskFields
                   task={task}
                   others={othersThan(task)}
-                  onChange={change => setEdits(tasks.map(each => (each === task ? { ...task, ...change } : each)))}
+                  onChange={change =>
+                    setEdits(tasks.map(each => (each === task ? { ...task, ...change } : each)))
+                  }
                 />
               ) : (
                 <>

@@ -10,9 +10,9 @@ const TYPES: { value: PlannedTask['type']; label: string }[] = [
   { value: 'todo', label: 'To-do for you' }
 ];
 const FLOWS: { value: ReturnType<typeof flowOf>; label: string }[] = [
-  { value: 'full', label: 'Review, then merge' },
-  { value: 'code-self', label: 'The coder merges, no review' },
-  { value: 'code-group', label: 'With a group, no review' }
+  { value: 'full', label: 'With review' },
+  { value: 'code-self', label: 'No review' },
+  { value: 'code-group', label: 'Group, no review' }
 ];
 
 interface Props {

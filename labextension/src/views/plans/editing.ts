@@ -21,7 +21,9 @@ export function blankTask(plan: Plan, tasks: PlannedTask[]): PlannedTask {
 export function without(tasks: PlannedTask[], removed: PlannedTask): PlannedTask[] {
   const awaited = (task: PlannedTask) =>
     task.after.flatMap(key => (key === removed.key ? removed.after : key)).filter(key => key !== task.key);
-  return tasks.filter(task => task !== removed).map(task => ({ ...task, after: [...new Set(awaited(task))] }));
+  return tasks
+    .filter(task => task !== removed)
+    .map(task => ({ ...task, after: [...new Set(awaited(task))] }));
 }
 
 /** Without the settings that its type or flow hides. */
