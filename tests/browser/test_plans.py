@@ -42,4 +42,4 @@ def test_a_plan_is_edited_across_a_reload_accepted_and_found_on_the_board(ui, la
     expect(chat.answers.last).to_contain_text('"answer":"reject"')
     expect(chat.answers.last).to_contain_text("Not yet")
     chat.button("Open the board").click()
-    expect(ui.page.locator("#jp-main-dock-panel").get_by_text("Hang it up")).to_be_visible()
+    expect(ui.page.get_by_role("tabpanel", name="Board")).to_be_visible()

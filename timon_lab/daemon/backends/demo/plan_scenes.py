@@ -10,7 +10,7 @@ SUMMARY = (
     "I have no model, so I always propose these. "
     f"They merge a few labelled notes into {FOLDER}/, and change nothing else."
 )
-TASKS = [
+TASKS: list[Json] = [
     {"key": "north", "title": "Demo: note the north", "body": f"Add a line to {FOLDER}/compass.md."},
     {"key": "south", "title": "Demo: note the south", "body": f"Add a line to {FOLDER}/compass.md."},
     {"title": "Demo: sum up", "body": f"Add a line to {FOLDER}/summary.md.", "after": ["north", "south"]},

@@ -39,7 +39,8 @@ class Job:
         """Raises unless every changed file is in the demo's folder."""
         diff = read(self.stage, "task_diff", task_id=task_id)
         paths = [path for each in diff["files"] for path in (each["path"], each["old_path"]) if path]
-        if diff["note"] or not paths or not all(map(is_inside, paths)):
+        # In git, a note says that files are left out.
+        if (diff["base"] and diff["note"]) or not paths or not all(map(is_inside, paths)):
             raise Refused(f"I judge only changes that I can see are all in `{FOLDER}/`. {ASK_A_MODEL}")
         return list(diff["files"])
 
@@ -83,9 +84,6 @@ def code(job: Job) -> None:
 
 
 def review(job: Job) -> None:
-    if "has no git history" in job.message and f"`\n{SIGNATURE}" in job.message:
-        job.end("task_verdict", "findings", "I pass the demo's own work.", verdict="pass")
-        return
     new = [each["path"] for each in job.own_changes(job.task_id) if each["change"] == "added"]
     if new and job.round == 1:
         findings = f"Add a second line to `{new[0]}`. I send each new file back once, to show a second round."
