@@ -1,0 +1,38 @@
+import type { FormEvent, ReactNode } from 'react';
+
+import { Button } from '../common/buttons';
+import { useTask } from '../common/hooks';
+import { Problem } from '../common/states';
+import { formKeys } from './writing';
+
+interface FormProps {
+  label: string;
+  action: string;
+  ready: boolean;
+  /** If it fails, the form stays as it is, with the reason. */
+  submit: () => Promise<unknown>;
+  onClose: () => void;
+  /** Leaving without submitting, where that is more than closing. */
+  onLeave?: () => void;
+  children: ReactNode;
+}
+
+export function Form({ label, action, ready, submit, onClose, onLeave = onClose, children }: FormProps) {
+  const { busy, error, run } = useTask();
+  const submitted = (event: FormEvent) => {
+    event.preventDefault();
+    if (ready && !busy) run(() => submit().then(onClose));
+  };
+  return (
+    <form className="timon-task-form" aria-label={label} onSubmit={submitted} onKeyDown={formKeys(onLeave)}>
+      {children}
+      <Problem message={error} />
+      <div className="timon-actions">
+        <Button type="submit" look="primary" title={`${action} (Ctrl+Enter)`} disabled={!ready || busy}>
+          {action}
+        </Button>
+        <Button onClick={onLeave}>Back</Button>
+      </div>
+    </form>
+  );
+}
