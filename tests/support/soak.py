@@ -83,9 +83,16 @@ class Soak:
         for name, sha in map(str.split, self.ledger.read_text().splitlines()):
             task = tasks[name]
             home = "main" if task.status == "done" else task.branch
-            assert git("branch", "--contains", sha, home), f"{sha} of {name} is lost"
-        merges = Counter(git("log", "--first-parent", "--format=%s").splitlines())
-        assert max(merges.values()) == 1, merges
+            if len(git("rev-parse", f"{sha}^@").split()) == 1:
+                assert git("branch", "--contains", sha, home), f"{sha} of {name} is lost"
+            else:  # Timon records an agent's conclusion of a merge anew, with the base as first parent.
+                assert git("rev-parse", f"{sha}^{{tree}}") in git("log", "--format=%T", home), sha
+        merges = [line.split("|") for line in git("log", "--first-parent", "--format=%s|%P").splitlines()]
+        for title, parents in merges[:-1]:
+            assert git("rev-list", "--no-merges", parents.replace(" ", "..")), f"{title} brings in nothing"
+        # A coder that merges by itself may add to its work after a restart, and merge that too.
+        again = {title for title, count in Counter(title for title, _ in merges).items() if count > 1}
+        assert again <= {f"Merge: {name}" for name, task in tasks.items() if task.flow == "code-self"}
         for name, task in tasks.items():
             assert (self.folder / f"{name}.left").exists() == bool(task.merge_sha), task
             assert task.status != "done" or (task.merge_sha and task.worktree is None), task

@@ -14,7 +14,7 @@ def kinds(shop, task):
 
 
 def test_a_task_is_coded_sent_back_coded_passed_checked_merged_and_documented(new_shop, lab):
-    shop = new_shop(check="grep -q . a.txt")
+    shop = new_shop(check="grep . a.txt > report.txt")
     shop.hire("librarian")
     task = shop.add(
         code_1=[write("a.txt", "one"), close("First try.")],

@@ -13,10 +13,6 @@ from .work import Work
 DIFF_CHARACTERS = 60_000
 RESULT_CHARACTERS = 4000
 COMMENTS_TOLD = 30
-GO_ON = (
-    "Timon was restarted during your last turn. What you had written to files is still there: look at it, "
-    "and go on from where it stands. This is what you were asked:\n\n"
-)
 ENDING_TOOL: dict[Stage, str] = {"review": "task_verdict", "pick": "task_pick"}
 _BLOCK = "If you cannot do it, call `task_block` and say what you need."
 _CLOSE = f"When it is done, call `task_close` with a short result. {_BLOCK}"
@@ -31,6 +27,14 @@ def reminder(stage: Stage) -> str:
     return (
         f"Reminder: your turn ended, and the task is still open. Finish your part and call `{tool}` on the "
         f"MCP server `timon`. {_BLOCK} If this turn also ends without either, the task is blocked."
+    )
+
+
+def go_on(task: Work) -> str:
+    merged = f" Your work so far is merged already, as {task.merge_sha}." if task.merge_sha else ""
+    return (
+        "Timon was restarted during your last turn. What you had written to files is still there: look at "
+        f"it, and go on from where it stands.{merged} This is what you were asked:\n\n"
     )
 
 
@@ -101,6 +105,13 @@ def for_work(task: Work, subject: Work, project: Project | None, earlier: Sequen
         else None,
         ending,
     )
+
+
+def for_group(members: Sequence[Work]) -> str:
+    """The body of a group's merge."""
+    most = DIFF_CHARACTERS // len(members)
+    described = (_joined(f"## {it.title}", it.body and fenced(it.body, most)) for it in members)
+    return _joined("It brings in these tasks together.", *described)
 
 
 def for_doc(task: Work, diff: Diff | None) -> str:

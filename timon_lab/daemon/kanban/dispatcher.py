@@ -16,6 +16,7 @@ from timon_lab.daemon.repos.git import GitError
 from timon_lab.model.errors import TimonError
 
 from .board import Board
+from .briefs import for_group
 from .dependencies import groups_to_merge, unmet
 from .merging import Merging
 from .recaps import Recaps
@@ -215,7 +216,7 @@ class Dispatcher:
                 id=new_id(),
                 type="merge",
                 title=f"Group {first.group}",
-                body="It brings in these tasks together:\n" + "\n".join(f"- {it.title}" for it in members),
+                body=for_group(members),
                 members=[each.id for each in members],
                 creator="Timon",
                 created_at=now(),

@@ -158,7 +158,7 @@ class Stages:
                     f"Timon was stopped {RESTARTS + 1} times while {mission.agent} worked on it. "
                     "The work is kept. Retry to go on."
                 )
-            return {"restarts": task.restarts + 1, "preface": briefs.GO_ON}
+            return {"restarts": task.restarts + 1, "preface": briefs.go_on(task)}
         if mission.reason == "stopped" or mission.state == "closed":
             raise Blocked(f"{mission.agent} was stopped. The work is kept. Retry to go on.", quiet=True)
         if mission.reason:

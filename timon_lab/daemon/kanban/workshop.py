@@ -99,6 +99,8 @@ class Workshop:
         if project.check is None or task.check_waived:
             return None
         result = await self._run(task, project, project.check)
+        if task.worktree:
+            await (await self.worktree(task)).keep_output_private()
         self._board.say(task, f"$ {project.check}\n{result.output}", "check", passed=result.ok)
         self._board.change(task, check_passed=result.ok)
         failure = f"The project's check failed on {what}. Fix the cause. Its output:\n{fenced(result.output)}"
