@@ -7,6 +7,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.board_page import BoardView
 from tests.browser.lab_page import ChatView, LabPage
 from tests.browser.test_missions import TableView
 from tests.support.puppets import shell, steps
@@ -87,6 +88,14 @@ def test_a_chat_works_through_the_kernel_and_none_of_it_is_saved(ui, agent, lab,
     assert not any(
         each in saved for each in ("make data", server.token, Home(server.home).read_address().token)
     )
+
+
+def test_the_board_works_through_the_kernel(ui, lab):
+    board = BoardView(ui.run(1, "lab.board(search='by the kernel')"))
+    task = lab.tasks.add("Moved by the kernel", type="todo", backlog=True)
+    board.drag(task.title, "ready")
+    board.expect("ready", task.title)
+    assert lab.tasks.get(task.id).status == "ready"
 
 
 def test_questions_and_refusals_are_shown_in_the_widget(ui, agent):

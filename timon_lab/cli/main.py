@@ -13,6 +13,7 @@ from .daemon import daemon, doctor, lab
 from .evaluation import evaluate
 from .generated import add_operations
 from .manual import docs
+from .projects import ask_for_autonomy
 from .prompt import prompt
 from .skills import skill
 from .vault import vault
@@ -28,6 +29,7 @@ for written_by_hand in (lab, daemon, doctor, spawn, send, agent, agents, docs, p
     timon.add_command(written_by_hand)
 skill.add_command(evaluate)
 add_operations(timon)
+ask_for_autonomy(timon)
 
 
 def _fail(error: TimonError, status: int) -> None:

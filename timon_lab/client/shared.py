@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas
 
     from timon_lab.notebook.mission_widgets import MissionsWidget, MultichatWidget
-    from timon_lab.notebook.page_widgets import InjectionsWidget, SkillReadsWidget
+    from timon_lab.notebook.page_widgets import BoardWidget, InjectionsWidget, SkillReadsWidget
     from timon_lab.notebook.widget import ChatWidget
 
 SqlParameters = Sequence[Any] | Mapping[str, Any] | None
@@ -102,6 +102,12 @@ class Widgets:
         return InjectionsWidget(
             self._route, agent=agent.lower(), mission_id=mission_id, compare_with=compare_with
         )
+
+    def board(self, project: str = "", *, agent: str = "", search: str = "", task: str = "") -> "BoardWidget":
+        """A widget with the tasks of one project or of all, to watch, add and move."""
+        from timon_lab.notebook.page_widgets import BoardWidget
+
+        return BoardWidget(self._route, project=project, agent=agent.lower(), search=search, task=task)
 
     def skill_reads(self, agent: str = "") -> "SkillReadsWidget":
         """A widget with how often each catalogue skill was read, by one agent or by all."""

@@ -1,4 +1,4 @@
-"""Agent injections and skill reads as widgets. They hold names and IDs only; the page reads the rest."""
+"""Whole pages as widgets. They hold names and IDs only; the page reads the rest."""
 
 from typing import Any
 
@@ -29,3 +29,16 @@ class SkillReadsWidget(TimonWidget):
 
     def __repr__(self, *_: Any) -> str:
         return "Which skills are read. Run this cell in JupyterLab to see it."
+
+
+class BoardWidget(TimonWidget):
+    """The tasks that `project`, `agent` and `search` leave. `task` is the ID of the open one."""
+
+    view = Enum(("board",), "board").tag(sync=True)
+    project = Unicode().tag(sync=True)
+    agent = Unicode().tag(sync=True)
+    search = Unicode().tag(sync=True)
+    task = Unicode().tag(sync=True)
+
+    def __repr__(self, *_: Any) -> str:
+        return f"The board of {self.project or 'all projects'}. Run this cell in JupyterLab to see it."

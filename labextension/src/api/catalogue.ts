@@ -13,7 +13,7 @@ export interface CatalogueState {
   backends: Backend[];
   /** By backend. They are kept here, since an install outlasts a visit to the list. */
   installs: Partial<Record<string, { busy: boolean; error: string | null }>>;
-  /** The most recently active first. Of those that `map` starts, only the ones that wait for an answer. */
+  /** The most recently active first. Of those that `map` starts, only the ones that wait for an answer; of a task's, the running ones. */
   missions: Mission[];
   templates: MultichatTemplate[];
   roles: Role[];
@@ -27,9 +27,12 @@ export function isRunning(mission: Mission | null | undefined): boolean {
   return mission?.state === 'queued' || mission?.state === 'working' || mission?.state === 'waiting';
 }
 
-/** A map starts hundreds of missions, which would push every conversation out of the lists. */
+/** A map or a board starts hundreds of missions, which would push every conversation out of the lists. */
+const IN_BULK: Mission['origin'][] = ['map', 'evaluation', 'task'];
+
 function isListed(mission: Mission): boolean {
-  return !['map', 'evaluation'].includes(mission.origin) || mission.open_requests > 0;
+  const atWork = mission.origin === 'task' && isRunning(mission);
+  return !IN_BULK.includes(mission.origin) || mission.open_requests > 0 || atWork;
 }
 
 /** Of an agent's mapped missions that wait, only the oldest: one answer can settle them all. */
@@ -107,8 +110,9 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
     const result = await Promise.all([
       call('agent.list', {}),
       call('backend.list', {}),
-      call('mission.list', { exclude_origin: 'map', limit: RECENT_MISSIONS }),
+      call('mission.list', { exclude_origins: IN_BULK, limit: RECENT_MISSIONS }),
       call('mission.list', { state: 'waiting', limit: RECENT_MISSIONS }),
+      call('mission.list', { state: 'working', origin: 'task', limit: RECENT_MISSIONS }),
       call('multichat.list', {}),
       call('role.list', {}),
       call('project.list', {}),
@@ -120,14 +124,14 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       this.update({ error: result });
       return;
     }
-    const [agents, backends, missions, waiting, templates, roles, projects, status] = result;
+    const [agents, backends, missions, waiting, onTasks, templates, roles, projects, status] = result;
     const namesBefore = new Map(this.get().agents.map(({ id, name }) => [id, name]));
     this.update({
       loaded: true,
       error: null,
       agents,
       backends,
-      missions: merge([...missions, ...waiting], changed),
+      missions: merge([...missions, ...waiting, ...onTasks], changed),
       templates,
       roles,
       projects,
@@ -147,7 +151,7 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
 
   /** Adds an agent's missions that are too old to be among the recent ones. */
   async loadMissions(agent: string, limit: number): Promise<void> {
-    const missions = await this.client.call('mission.list', { agent, exclude_origin: 'map', limit });
+    const missions = await this.client.call('mission.list', { agent, exclude_origins: IN_BULK, limit });
     this.update({ missions: merge(missions, this.get().missions) });
   }
 

@@ -18,6 +18,7 @@ import { SkillsPage } from '../views/skills/SkillsPage';
 import { VaultPage } from '../views/vault/VaultPage';
 import type { PageName, PageProps, PageTarget } from '../views/page';
 import type { Services } from '../views/services';
+import { addCommands } from './commands';
 import { PageTab } from './pageTab';
 import { CATEGORY, IServices } from './tokens';
 
@@ -63,9 +64,16 @@ export const pagesPlugin: JupyterFrontEndPlugin<void> = {
         label: args => (args.isPalette ? `Show ${label}` : label),
         icon: args => (args.isPalette ? undefined : icon),
         describedBy: {
-          args: { type: 'object', properties: { target: { type: 'object' }, restoring: { type: 'boolean' } } }
+          args: {
+            type: 'object',
+            properties: {
+              target: { type: 'object' },
+              restoring: { type: 'boolean' },
+              merging: { type: 'boolean' }
+            }
+          }
         },
-        async execute({ target, restoring }) {
+        async execute({ target, restoring, merging }) {
           let tab = tracker.find(() => true);
           if (!tab) {
             const made = (tab = new PageTab(services, View, id, { label, caption: label, icon }));
@@ -74,7 +82,8 @@ export const pagesPlugin: JupyterFrontEndPlugin<void> = {
             await tracker.add(made);
           }
           if (!restoring) app.shell.activateById(id);
-          if (target) await tab.session.go(target as PageTarget);
+          if (target)
+            await tab.session.go({ ...(merging ? tab.session.get().target : {}), ...(target as PageTarget) });
         }
       });
       palette?.addItem({ command, category: CATEGORY, args: { isPalette: true } });
@@ -85,5 +94,11 @@ export const pagesPlugin: JupyterFrontEndPlugin<void> = {
         name: () => id
       });
     }
+    addCommands(app, palette, services.host, {
+      'add-task': {
+        label: 'Add a Task',
+        run: () => app.commands.execute('timon:show-board', { target: { new: 'task' }, merging: true })
+      }
+    });
   }
 };

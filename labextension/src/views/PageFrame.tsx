@@ -35,7 +35,10 @@ export class PageSession extends Store<{ target: PageTarget }> {
 
   focus(): void {
     this.focusOwed = this.element === null;
-    if (!this.element?.contains(document.activeElement)) this.element?.focus();
+    if (this.element?.contains(document.activeElement)) return;
+    this.element?.focus();
+    // A page with keys of its own marks the part that hears them.
+    this.element?.querySelector<HTMLElement>('[data-focus-first]')?.focus();
   }
 
   dispose(): void {
@@ -49,7 +52,10 @@ export function PageFrame({ session, View }: { session: PageSession; View: Compo
   return (
     <UnsavedContext.Provider value={unsaved}>
       <div ref={attach} className="timon-view" tabIndex={-1}>
-        <View target={target} onTarget={next => void session.go(next)} />
+        <View
+          target={target}
+          onTarget={(next, staying) => (staying ? session.update({ target: next }) : void session.go(next))}
+        />
       </div>
     </UnsavedContext.Provider>
   );

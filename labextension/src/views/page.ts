@@ -16,6 +16,6 @@ export type PageTarget = Partial<Record<string, string>>;
 
 export interface PageProps {
   target: PageTarget;
-  /** Replaces the target, unless the user keeps unsaved changes. */
-  onTarget: (target: PageTarget) => void;
+  /** Replaces the target, unless the user keeps unsaved changes. `staying` says that no form closes. */
+  onTarget: (target: PageTarget, staying?: 'staying') => void;
 }

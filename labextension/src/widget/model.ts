@@ -4,10 +4,11 @@ import type { Filters } from '../views/missions/session';
 
 /** Those of all widgets. Each has `view`, and the ones that its view reads. */
 export interface Traits extends Filters {
-  view: 'chat' | 'turn' | 'missions' | 'multichat' | 'injections' | 'skill-reads';
+  view: 'chat' | 'turn' | 'missions' | 'multichat' | 'injections' | 'skill-reads' | 'board';
   compare_with: string;
   item: string;
   skill: string;
+  task: string;
   mission_id: string;
   turn: number;
   agents: string[];

@@ -1,5 +1,6 @@
 import { createRoot } from 'react-dom/client';
 
+import { BoardPage } from '../views/board/BoardPage';
 import { Chat } from '../views/chat/Chat';
 import { ChatSession } from '../views/chat/session';
 import { TurnView } from '../views/chat/TurnView';
@@ -16,6 +17,7 @@ export interface Renderer {
 }
 
 const MOUNTS: Partial<Record<Traits['view'], (services: Services, model: WidgetModel) => Mounted>> = {
+  board: mountPage(BoardPage, 'project', 'agent', 'search', 'task'),
   missions: mountMissions,
   multichat: mountMultichat,
   injections: mountPage(InjectionsPage, 'agent', 'mission_id', 'compare_with', 'item'),

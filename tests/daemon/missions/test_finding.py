@@ -49,7 +49,7 @@ def test_filters_narrow_the_list_together(lab, world, found):
     assert len(lab.missions.list(project=project.upper())) == 3
     assert found(backend="puppet-forgetful") == found(state="interrupted") == [2]
     assert found(origin="map") == [1]
-    assert found(exclude_origin="map") == [0, 2]
+    assert found(exclude_origin="map") == found(exclude_origins=["task", "map"]) == [0, 2]
     assert found(agent=one.name, origin="cli") == [0]
     assert found(ids=ids[1:]) == [1, 2]
     assert found(ids=[]) == []

@@ -27,6 +27,7 @@ CONDITIONS = {
     "backend": "m.backend = lower(?)",
     "origin": "m.origin = ?",
     "exclude_origin": "m.origin <> ?",
+    "exclude_origins": "m.origin NOT IN (SELECT unnest(?::TEXT[]))",
     "since": "m.started_at >= ?",
     "until": "m.started_at <= ?",
     "ids": "m.id IN (SELECT unnest(?::TEXT[]))",

@@ -11,12 +11,17 @@ import { useServices } from '../services';
 import { VersionLine } from './VersionLine';
 
 const SHOWN_AT_FIRST = 8;
-const LABELS: Partial<Record<string, string>> = { cwd: 'Working folder', memory_scope: 'Memory' };
+const LABELS: Partial<Record<string, string>> = {
+  cwd: 'Working folder',
+  memory_scope: 'Memory',
+  concurrent_tasks: 'Tasks at once'
+};
 
 const labelOf = ({ setting }: ChangedSetting) => LABELS[setting] ?? capitalised(setting.replaceAll('_', ' '));
 
 function shown(setting: string, value: unknown): string {
   if (typeof value === 'boolean') return value ? 'On' : 'Off';
+  if (typeof value === 'number') return String(value);
   if (setting === 'orchestrates' && value === null) return '(inherited)';
   const text = Array.isArray(value) ? value.join('\n') : typeof value === 'string' ? value : '';
   return text || '(none)';

@@ -1,6 +1,6 @@
 import type { Agent } from '../../api/generated';
 import { LinkButton } from '../common/buttons';
-import { CheckField, SelectField, TextField } from '../common/Field';
+import { CheckField, NumberField, SelectField, TextField } from '../common/Field';
 import { attempt, useServices } from '../services';
 import { bound } from './fields';
 import type { SavedTabProps } from './tab';
@@ -25,6 +25,15 @@ export function WorkspaceTab(tab: SavedTabProps) {
         {...bound(tab, 'cwd')}
       />
       <CheckField label="Needs a git repository" {...bound(tab, 'needs_repository')} />
+      <NumberField
+        label="Tasks at once"
+        min={0}
+        max={1000}
+        placeholder="No limit of its own"
+        hint="How many of the board's tasks it works on at the same time."
+        value={String(tab.settings.concurrent_tasks || '')}
+        onChange={text => tab.change({ concurrent_tasks: Number(text) })}
+      />
       <SelectField
         label="Memory"
         options={MEMORY_SCOPES}

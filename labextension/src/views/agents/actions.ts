@@ -94,7 +94,8 @@ export async function importAgents(services: Services): Promise<void> {
 }
 
 function consequences(references: References): string {
-  const { templates, reports, listed_by, pinned_in, missions, running_missions, trash_days } = references;
+  const { templates, reports, listed_by, pinned_in, tasks, missions, running_missions, trash_days } =
+    references;
   const naming = [
     [templates, counted(templates.length, 'Multichat template')],
     [reports, `the reporting line of ${counted(reports.length, 'agent')}`],
@@ -102,9 +103,11 @@ function consequences(references: References): string {
     [pinned_in, `a pinned role in ${counted(pinned_in.length, 'project')}`]
   ] as const;
   const found = naming.flatMap(([names, phrase]) => (names.length ? [phrase] : []));
+  if (tasks > 0) found.push(counted(tasks, 'open task'));
   return [
     `Its settings, docs, memory and checked skills stay in the trash for ${counted(trash_days, 'day')}.`,
     found.length ? `It is named by ${new Intl.ListFormat('en').format(found)}.` : 'Nothing else names it.',
+    tasks > 0 && 'A task that needs it is blocked until you restore it or reassign the task.',
     running_missions > 0 && `This ends ${counted(running_missions, 'running mission')}.`,
     missions > 0 && `The history keeps its ${counted(missions, 'mission')}.`
   ]

@@ -20,6 +20,7 @@ export interface Settings {
   memory_scope: Agent['memory_scope'];
   temporary: boolean;
   needs_repository: boolean;
+  concurrent_tasks: number;
   global_instructions: boolean;
 }
 
@@ -43,6 +44,7 @@ export function blankSettings(cwd: string, backend: string): Settings {
     memory_scope: 'agent',
     temporary: false,
     needs_repository: false,
+    concurrent_tasks: 0,
     global_instructions: true
   };
 }
@@ -67,6 +69,7 @@ export function settingsOf(agent: Agent, prompt: string): Settings {
     memory_scope: agent.memory_scope,
     temporary: agent.temporary,
     needs_repository: agent.needs_repository,
+    concurrent_tasks: agent.concurrent_tasks,
     global_instructions: agent.global_instructions
   };
 }

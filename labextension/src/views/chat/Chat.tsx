@@ -3,6 +3,7 @@ import { useRef } from 'react';
 import { isRunning } from '../../api/catalogue';
 import type { Agent, Backend } from '../../api/generated';
 import { MODES } from '../agents/modes';
+import { TaskLink } from '../board/TaskLink';
 import { Button, IconButton, LinkButton } from '../common/buttons';
 import { Header, NoModelBadge } from '../common/Header';
 import { useWantedControl } from '../common/hooks';
@@ -65,6 +66,7 @@ export function Chat({ session, onBack, menu = [] }: ChatProps) {
   return (
     <div ref={element} className="timon-view timon-chat timon-chat-frame">
       <Header title={name} agent={agent} badge={<NoModelBadge backend={backend} />} onBack={onBack}>
+        <TaskLink mission={mission} />
         <IconButton
           icon="add"
           label="New conversation"

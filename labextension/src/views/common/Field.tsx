@@ -59,6 +59,22 @@ export function TextField({ label, hint, error, onChange, code = false, ...props
   );
 }
 
+type NumberFieldProps = Pick<TextFieldProps, 'label' | 'value' | 'onChange' | 'hint' | 'placeholder'> & {
+  min: number;
+  max: number;
+};
+
+/** For a whole number. Its value is the text typed, which may be empty. */
+export function NumberField({ label, hint, onChange, ...props }: NumberFieldProps) {
+  return (
+    <Field label={label} hint={hint}>
+      {control => (
+        <input {...control} {...props} type="number" onChange={event => onChange(event.target.value)} />
+      )}
+    </Field>
+  );
+}
+
 interface SelectFieldProps<Value extends string> {
   label: string;
   value: Value;

@@ -2,6 +2,7 @@ import { memo } from 'react';
 
 import { isRunning } from '../../api/catalogue';
 import type { Backend, Mission } from '../../api/generated';
+import { TaskLink } from '../board/TaskLink';
 import { briefState, describeState, StateMark } from '../chat/status';
 import { AgentName } from '../common/Avatar';
 import { IconButton } from '../common/buttons';
@@ -85,6 +86,7 @@ export const Row = memo(function Row({ session, mission, backend, id, index, sel
         <StateMark mission={mission} />
         <span className="timon-ellipsis">{mission.title}</span>
         <NoModelBadge backend={backend} />
+        <TaskLink mission={mission} tabIndex={selected ? 0 : -1} />
       </div>
       {cells.map(([column, text, hover]) => (
         <div

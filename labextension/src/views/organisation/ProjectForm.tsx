@@ -12,6 +12,7 @@ import type { PageProps } from '../page';
 import { useCatalogue, useServices } from '../services';
 import { deleteProject } from './actions';
 import { asDefaults, type Defaults, DefaultsFields, defaultsOf } from './DefaultsFields';
+import { AutonomyField, pipelineArguments, PipelineFields, pipelineOf } from './PipelineFields';
 import { Members, RecordForm } from './RecordForm';
 
 export function ProjectForm({ project, onTarget }: { project?: Project } & Pick<PageProps, 'onTarget'>) {
@@ -21,6 +22,7 @@ export function ProjectForm({ project, onTarget }: { project?: Project } & Pick<
   const [browsed] = useState(() => host.currentFolder?.() ?? rootDir);
   const { name = '', description = '', folder = browsed, base } = project ?? {};
   const form = useEdits({ name, description, folder, base: base ?? '' });
+  const pipeline = useEdits(pipelineOf(project));
   const pins = useEdits<Record<string, string>>(
     Object.fromEntries(
       roles.map(role => [role.name, (project?.pinned[role.name] as string | undefined) ?? ''])
@@ -31,7 +33,11 @@ export function ProjectForm({ project, onTarget }: { project?: Project } & Pick<
   const savedPicture = usePicture('project', project);
 
   const create = async () => {
-    const made = await client.call('project.create', { ...form.values, base: form.changes.base });
+    const made = await client.call('project.create', {
+      ...form.values,
+      base: form.changes.base,
+      ...pipelineArguments(pipeline.values)
+    });
     await catalogue.refresh();
     return { project: made.name };
   };
@@ -45,11 +51,18 @@ export function ProjectForm({ project, onTarget }: { project?: Project } & Pick<
     const pinned = Object.fromEntries(
       Object.entries(pins.changes).map(([role, agent]) => [role, agent ?? null])
     );
-    await client.call('project.update', { ...form.changes, name, role_defaults, pinned });
+    await client.call('project.update', {
+      ...form.changes,
+      ...pipelineArguments(pipeline.changes),
+      name,
+      role_defaults,
+      pinned
+    });
     if (picture) await client.call('project.picture.set', { project: name, data: base64Of(picture) });
     if (picture === null) await client.call('project.picture.clear', { project: name });
     await catalogue.refresh();
     form.settle();
+    pipeline.settle();
     pins.settle();
     setDefaults(last => new Map([...last].filter(([role, values]) => defaults.get(role) !== values)));
     setPicture(last => (last === picture ? undefined : last));
@@ -61,7 +74,7 @@ export function ProjectForm({ project, onTarget }: { project?: Project } & Pick<
     <RecordForm
       title={project ? `Project ${name}` : 'New project'}
       isNew={!project}
-      changed={form.changed || pins.changed || defaults.size > 0 || picture !== undefined}
+      changed={form.changed || pipeline.changed || pins.changed || defaults.size > 0 || picture !== undefined}
       lacking={useLacking('agents:manage')}
       save={project ? update : create}
       actions={project ? [{ label: 'Delete…', run: remove }] : []}
@@ -81,8 +94,16 @@ export function ProjectForm({ project, onTarget }: { project?: Project } & Pick<
       <TextField label="Description" placeholder="Optional" {...form.bound('description')} />
       <TextField label="Folder" code {...form.bound('folder')} />
       <TextField label="Base branch" code placeholder={'The one checked out'} {...form.bound('base')} />
+      <AutonomyField form={pipeline} />
+      {!project && (
+        <Fold summary="Check, set-up and merging">
+          <PipelineFields form={pipeline} />
+        </Fold>
+      )}
       {project && (
         <>
+          <h4>Pipeline</h4>
+          <PipelineFields form={pipeline} />
           <div>
             <h4>Roles</h4>
             <p className="timon-hint">

@@ -1,0 +1,87 @@
+import { named } from '../common/Avatar';
+import { Button, Icon } from '../common/buttons';
+import { exactCount } from '../common/format';
+import { Menu } from '../common/Popover';
+import { useLacking } from '../common/rights';
+import type { PageTarget } from '../page';
+import { useCatalogue } from '../services';
+import type { Filters } from './arrange';
+
+interface ToolbarProps {
+  filters: Filters;
+  onFilter: (change: Partial<Filters>) => void;
+  /** How many of the filtered tasks cannot go on without a person. */
+  needing: number;
+  onlyNeeding: boolean;
+  onOnlyNeeding: (only: boolean) => void;
+  onDrawer: (drawer: PageTarget) => void;
+}
+
+export function Toolbar({ filters, onFilter, needing, onlyNeeding, onOnlyNeeding, onDrawer }: ToolbarProps) {
+  const { agents, projects } = useCatalogue();
+  const lacking = useLacking('agents:manage');
+  const chosen = named(projects, filters.project);
+  const settings = (chosen ? [chosen] : projects).map(({ name }) => ({
+    label: `Settings of ${name}`,
+    run: () => onDrawer({ settings: name })
+  }));
+  const create = { label: 'New project', run: () => onDrawer({ new: 'project' }), lacking };
+  return (
+    <div className="timon-filters timon-board-filters" role="search">
+      <Choice
+        label="Project"
+        among={projects}
+        value={filters.project}
+        onChange={project => onFilter({ project })}
+      />
+      <Choice label="Agent" among={agents} value={filters.agent} onChange={agent => onFilter({ agent })} />
+      <input
+        aria-label="Search tasks"
+        placeholder="Search tasks"
+        data-key="/"
+        maxLength={200}
+        value={filters.search}
+        onChange={event => onFilter({ search: event.target.value })}
+      />
+      {(needing > 0 || onlyNeeding) && (
+        <Button
+          data-needing
+          title="Show only what is blocked, or has a card to answer"
+          aria-pressed={onlyNeeding}
+          onClick={() => onOnlyNeeding(!onlyNeeding)}
+        >
+          <Icon name="people" />
+          {exactCount(needing)} {needing === 1 ? 'needs' : 'need'} you
+        </Button>
+      )}
+      <Menu
+        label="Projects"
+        icon="settings"
+        items={[...settings, { ...create, startsGroup: settings.length > 0 }]}
+      />
+    </div>
+  );
+}
+
+function Choice(props: {
+  label: string;
+  among: { name: string }[];
+  value: string;
+  onChange: (name: string) => void;
+}) {
+  const value = named(props.among, props.value)?.name ?? props.value;
+  return (
+    <select
+      aria-label={props.label}
+      data-set={value !== ''}
+      value={value}
+      onChange={event => props.onChange(event.target.value)}
+    >
+      {[...new Set(['', ...props.among.map(each => each.name), value])].map(name => (
+        <option key={name} value={name}>
+          {name || `All ${props.label.toLowerCase()}s`}
+        </option>
+      ))}
+    </select>
+  );
+}

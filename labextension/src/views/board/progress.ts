@@ -1,0 +1,64 @@
+import type { Project, TaskCard } from '../../api/generated';
+
+type Step = NonNullable<TaskCard['step']>;
+const STAGES = ['Code', 'Check', 'Review', 'Merge'] as const;
+type Stage = (typeof STAGES)[number];
+
+/** A step with no stage comes after them all. */
+const STEPS: Record<Step, { label: string; stage?: Stage }> = {
+  prepare: { label: 'Setting up', stage: 'Code' },
+  attempts: { label: 'Attempts', stage: 'Code' },
+  pick: { label: 'Pick', stage: 'Code' },
+  work: { label: 'Code', stage: 'Code' },
+  check: { label: 'Check', stage: 'Check' },
+  review: { label: 'Review', stage: 'Review' },
+  rework: { label: 'Rework', stage: 'Code' },
+  approval: { label: 'Approval', stage: 'Merge' },
+  group: { label: 'Group merge', stage: 'Merge' },
+  merge: { label: 'Merge', stage: 'Merge' },
+  doc: { label: 'Docs' },
+  finish: { label: 'Finishing' }
+};
+
+export const TYPES: Record<TaskCard['type'], string> = {
+  code: 'Code',
+  research: 'Research',
+  review: 'Review',
+  merge: 'Merge',
+  doc: 'Docs',
+  todo: 'To-do'
+};
+
+export interface Progress {
+  label: string;
+  /** Empty unless it is a code task. */
+  stages: Stage[];
+  /** How many of them are behind it. */
+  passed: number;
+}
+
+export function progressOf(task: TaskCard, project: Project | undefined): Progress | null {
+  if (!task.step) return null;
+  const { label, stage } = STEPS[task.step];
+  if (task.type !== 'code') return { label: task.step === 'work' ? 'At work' : label, stages: [], passed: 0 };
+  const has = { Code: true, Check: project?.check, Review: task.flow === 'full', Merge: project?.base };
+  const stages = STAGES.filter(each => each === stage || has[each]);
+  return {
+    label: task.round > 0 ? `${label} · round ${task.round}` : label,
+    stages,
+    passed: stage ? stages.indexOf(stage) : stages.length
+  };
+}
+
+/** `you` and `failed` stay so until a person acts; `waiting` ends by itself. */
+export type Tone = 'you' | 'failed' | 'waiting';
+
+export function toneOf(task: TaskCard): Tone | null {
+  if (task.open_requests > 0 || task.hold) return 'you';
+  if (task.status === 'blocked') return 'failed';
+  return task.waiting_for ? 'waiting' : null;
+}
+
+export function needsPerson(task: TaskCard): boolean {
+  return task.status === 'blocked' || task.open_requests > 0;
+}
