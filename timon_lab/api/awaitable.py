@@ -7,6 +7,7 @@ from base64 import b64encode
 from typing import Any, Literal
 
 from timon_lab.model.base import Records
+from datetime import datetime
 from timon_lab.model.agent_history import DocVersion
 from timon_lab.model.agent_history import DocVersionText
 from timon_lab.model.agent_history import SettingsVersion
@@ -28,12 +29,16 @@ from timon_lab.model.backends import Model
 from timon_lab.model.budgets import Budget
 from timon_lab.model.budgets import BudgetStatus
 from timon_lab.model.budgets import Limits
+from timon_lab.model.diffs import Diff
 from timon_lab.model.events import EventBatch
 from timon_lab.model.functions import Batch
 from timon_lab.model.functions import CallResult
 from timon_lab.model.functions import Calls
 from timon_lab.model.functions import Offer
 from timon_lab.model.functions import Upload
+from timon_lab.model.inbox import InboxMessage
+from timon_lab.model.inbox import Notification
+from timon_lab.model.inbox import NotificationSettings
 from timon_lab.model.manual import ManualHit
 from timon_lab.model.manual import ManualPage
 from timon_lab.model.memory import Digest
@@ -73,6 +78,7 @@ from timon_lab.model.reports import MissionExport
 from timon_lab.model.reports import MissionFacets
 from timon_lab.model.reports import MissionSummary
 from timon_lab.model.requests import Permission
+from timon_lab.model.requests import PlannedTask
 from timon_lab.model.requests import Request
 from timon_lab.model.servers import GrantTemplate
 from timon_lab.model.servers import McpServer
@@ -97,6 +103,12 @@ from timon_lab.model.system import Identity
 from timon_lab.model.system import McpAccess
 from timon_lab.model.system import McpToken
 from timon_lab.model.system import Table
+from timon_lab.model.tasks import Comment
+from timon_lab.model.tasks import LineComment
+from timon_lab.model.tasks import Task
+from timon_lab.model.tasks import TaskCard
+from timon_lab.model.tasks import TaskFile
+from timon_lab.model.tasks import Thread
 from timon_lab.model.tools import ToolCall
 from timon_lab.model.transcript import Transcript
 from timon_lab.model.vault import Secret
@@ -123,6 +135,114 @@ class AsyncVaultApi:
     async def rm(self, name: str, *, project: str | None = None, agent: str | None = None) -> None:
         """Remove a secret: everyone's, or that of one project or agent."""
         await self._call('vault.rm', {'name': name, 'project': project, 'agent': agent})
+
+
+class AsyncTasksFilesApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def put(self, task_id: str, name: str, data: bytes | str) -> Task:
+        """Attach a file to a task. Each agent that starts on the task from now on is given it."""
+        return one(Task, await self._call('task.file.put', {'task_id': task_id, 'name': name, 'data': b64encode(data).decode() if isinstance(data, bytes) else data}))
+
+    async def get(self, task_id: str, name: str) -> TaskFile:
+        """Get one of a task's attachments."""
+        return one(TaskFile, await self._call('task.file.get', {'task_id': task_id, 'name': name}))
+
+    async def rm(self, task_id: str, name: str) -> Task:
+        """Remove one of a task's attachments."""
+        return one(Task, await self._call('task.file.rm', {'task_id': task_id, 'name': name}))
+
+
+class AsyncTasksApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+        self.files = AsyncTasksFilesApi(call)
+
+    async def add(self, title: str, *, body: str | None = None, project: str | None = None, type: Literal['code', 'research', 'review', 'merge', 'doc', 'todo'] = 'code', flow: Literal['full', 'code-self', 'code-group'] | None = None, group: str | None = None, assignee: str | None = None, priority: int = 0, after: builtins.list[str] | None = None, start_at: datetime | None = None, attempts: builtins.list[str] | None = None, picker: Literal['reviewer', 'user'] = 'reviewer', backlog: bool = False, attachments: builtins.list[TaskFile] | None = None) -> Task:
+        """Add a task. Unless it is in the backlog, it starts once those that it comes `after` are merged.
+
+        It goes to its `assignee`, or to the project's holder of the role. The flow `full` is code, review
+        and merge; in `code-self` the coder merges; the tasks of a `group` are merged together. With
+        `attempts`, each given as AGENT, AGENT:MODEL or :MODEL, several try it and the `picker` chooses.
+        A higher `priority` starts first. An agent adds tasks only for those it orchestrates."""
+        return one(Task, await self._call('task.add', {'title': title, 'body': body, 'project': project, 'type': type, 'flow': flow, 'group': group, 'assignee': assignee, 'priority': priority, 'after': after, 'start_at': start_at, 'attempts': attempts, 'picker': picker, 'backlog': backlog, 'attachments': attachments}))
+
+    async def update(self, task_id: str, *, title: str | None = None, body: str | None = None, priority: int | None = None, after: builtins.list[str] | None = None, start_at: datetime | None = None, start_now: bool = False) -> Task:
+        """Change what is given of a task. `start_now` drops its start time.
+
+        An agent that is at work on it reads a new body only in its next round. Comment to tell it now."""
+        return one(Task, await self._call('task.update', {'task_id': task_id, 'title': title, 'body': body, 'priority': priority, 'after': after, 'start_at': start_at, 'start_now': start_now}))
+
+    async def get(self, task_id: str) -> Task:
+        """Show a task. A code task is done when its whole pipeline is."""
+        return one(Task, await self._call('task.get', {'task_id': task_id}))
+
+    async def list(self, *, project: str | None = None, status: Literal['backlog', 'ready', 'running', 'blocked', 'done', 'cancelled'] | None = None, agent: str | None = None, search: str | None = None, steps: bool = False, limit: int = 200) -> Records[TaskCard]:
+        """List tasks: the open ones by priority and age, then the ended ones, the latest first.
+
+        `search` finds a phrase in titles, bodies and IDs, in any letter case. With `steps`, the attempts,
+        reviews, merges and doc tasks under them are listed too."""
+        return many(TaskCard, await self._call('task.list', {'project': project, 'status': status, 'agent': agent, 'search': search, 'steps': steps, 'limit': limit}))
+
+    async def wait(self, task_id: str, *, timeout: float = 45) -> Task:
+        """Wait until a task is done, blocked or cancelled, or the timeout passes, and return it as it is."""
+        return one(Task, await self._call('task.wait', {'task_id': task_id, 'timeout': timeout}))
+
+    async def move(self, task_id: str, status: Literal['backlog', 'ready', 'running', 'blocked', 'done', 'cancelled']) -> Task:
+        """Move a task to another column.
+
+        A running task that goes to the backlog is stopped, and keeps its work. Only a to-do is moved to
+        running or done by hand."""
+        return one(Task, await self._call('task.move', {'task_id': task_id, 'status': status}))
+
+    async def retry(self, task_id: str, *, note: str | None = None) -> Task:
+        """Take up a blocked task at the step where it stopped. Its agent is given the `note`.
+
+        One that has used up its rounds gets one more."""
+        return one(Task, await self._call('task.retry', {'task_id': task_id, 'note': note}))
+
+    async def assign(self, task_id: str, agent: str, *, note: str | None = None) -> Task:
+        """Give the step that a task is at to another agent, which goes on from the work so far."""
+        return one(Task, await self._call('task.assign', {'task_id': task_id, 'agent': agent, 'note': note}))
+
+    async def cancel(self, task_id: str) -> Task:
+        """Stop a task for good. A worktree that holds unmerged work is kept."""
+        return one(Task, await self._call('task.cancel', {'task_id': task_id}))
+
+    async def approve(self, task_id: str) -> Task:
+        """Let a blocked task's work be merged as it is, whatever its review said.
+
+        If it was the project's check that failed, the check is not run again."""
+        return one(Task, await self._call('task.approve', {'task_id': task_id}))
+
+    async def request_changes(self, task_id: str, note: str = '', *, lines: builtins.list[LineComment] | None = None) -> Task:
+        """Send a task back to its coder before it is merged, with a note or remarks on `lines`."""
+        return one(Task, await self._call('task.request_changes', {'task_id': task_id, 'note': note, 'lines': lines}))
+
+    async def choose(self, task_id: str, attempt_id: str) -> Task:
+        """Pick the attempt that goes on to review. The others are stopped, and keep their worktrees."""
+        return one(Task, await self._call('task.choose', {'task_id': task_id, 'attempt_id': attempt_id}))
+
+    async def discard(self, task_id: str) -> Task:
+        """Remove the worktrees and branches that an ended task has kept. What they held goes to the trash."""
+        return one(Task, await self._call('task.discard', {'task_id': task_id}))
+
+    async def delete(self, task_id: str) -> None:
+        """Remove an ended task from the board and from history. Its missions stay."""
+        await self._call('task.delete', {'task_id': task_id})
+
+    async def thread(self, task_id: str) -> Thread:
+        """Show all that happened on a task: comments, results, check output, reviews and missions."""
+        return one(Thread, await self._call('task.thread', {'task_id': task_id}))
+
+    async def comment(self, task_id: str, text: str) -> Comment:
+        """Comment on a task. It reaches the agent at work on it, and `@name` wakes that agent to answer."""
+        return one(Comment, await self._call('task.comment', {'task_id': task_id, 'text': text}))
+
+    async def diff(self, task_id: str, *, path: str | None = None) -> Diff:
+        """Show what a task or an attempt has committed, or one file of it. Notebooks are shown by cell."""
+        return one(Diff, await self._call('task.diff', {'task_id': task_id, 'path': path}))
 
 
 class AsyncSkillsAttachmentsApi:
@@ -393,12 +513,13 @@ class AsyncRequestsApi:
         With a `timeout`, wait that many seconds for the first, or until the mission's turn ends."""
         return many(Request, await self._call('request.list', {'mission_id': mission_id, 'timeout': timeout}))
 
-    async def answer(self, request_id: str, answer: str, *, note: str | None = None) -> Request:
+    async def answer(self, request_id: str, answer: str, *, note: str | None = None, tasks: builtins.list[PlannedTask] | None = None) -> Request:
         """Answer a card, once.
 
         A permission card takes allow, allow_session, allow_always or deny; a `note` tells the agent why it
-        was denied. A question takes any text."""
-        return one(Request, await self._call('request.answer', {'request_id': request_id, 'answer': answer, 'note': note}))
+        was denied. A question takes any text. A plan takes accept or reject, and `tasks` are accepted in
+        place of those proposed: keep the `key` of each that stays."""
+        return one(Request, await self._call('request.answer', {'request_id': request_id, 'answer': answer, 'note': note, 'tasks': tasks}))
 
 
 class AsyncPromptsApi:
@@ -450,20 +571,24 @@ class AsyncProjectsApi:
         self._call = call
         self.pictures = AsyncProjectsPicturesApi(call)
 
-    async def create(self, name: str, *, folder: Folder, base: str | None = None, description: str | None = None, role_defaults: builtins.dict[str, RoleDefaults | None] | None = None, pinned: builtins.dict[str, str | None] | None = None, exist_ok: bool = False) -> Project:
+    async def create(self, name: str, *, folder: Folder, base: str | None = None, description: str | None = None, role_defaults: builtins.dict[str, RoleDefaults | None] | None = None, pinned: builtins.dict[str, str | None] | None = None, autonomy: Literal['edit', 'run', 'bypass'] | None = None, setup: str | None = None, copy_files: builtins.list[str] | None = None, check: str | None = None, command_seconds: int | None = None, concurrent_tasks: int | None = None, approval: bool | None = None, merger_always: bool | None = None, delivery: Literal['merge', 'pull_request'] | None = None, exist_ok: bool = False) -> Project:
         """Record a project. Agents whose `project` is its name belong to it.
 
         The `base` branch is the one checked out, unless it is given. `role_defaults` and `pinned` go by
         role: the settings of new agents with it, and the agent that holds it. With `exist_ok`, a project of
-        that name gets what is given."""
-        return one(Project, await self._call('project.create', {'name': name, 'folder': absolute(folder), 'base': base, 'description': description, 'role_defaults': role_defaults, 'pinned': pinned, 'exist_ok': exist_ok}))
+        that name gets what is given.
 
-    async def update(self, name: str, *, folder: Folder | None = None, base: str | None = None, description: str | None = None, role_defaults: builtins.dict[str, RoleDefaults | None] | None = None, pinned: builtins.dict[str, str | None] | None = None) -> Project:
+        `autonomy` is what a task's agents do in its worktree with no one watching: `edit` files, also `run`
+        commands (the default), or `bypass` all cards. Each new worktree gets `copy_files` and `setup`.
+        `check` must pass before a review and before a merge. With `approval`, a person approves each merge."""
+        return one(Project, await self._call('project.create', {'name': name, 'folder': absolute(folder), 'base': base, 'description': description, 'role_defaults': role_defaults, 'pinned': pinned, 'autonomy': autonomy, 'setup': setup, 'copy_files': copy_files, 'check': check, 'command_seconds': command_seconds, 'concurrent_tasks': concurrent_tasks, 'approval': approval, 'merger_always': merger_always, 'delivery': delivery, 'exist_ok': exist_ok}))
+
+    async def update(self, name: str, *, folder: Folder | None = None, base: str | None = None, description: str | None = None, role_defaults: builtins.dict[str, RoleDefaults | None] | None = None, pinned: builtins.dict[str, str | None] | None = None, autonomy: Literal['edit', 'run', 'bypass'] | None = None, setup: str | None = None, copy_files: builtins.list[str] | None = None, check: str | None = None, command_seconds: int | None = None, concurrent_tasks: int | None = None, approval: bool | None = None, merger_always: bool | None = None, delivery: Literal['merge', 'pull_request'] | None = None) -> Project:
         """Change what is given of a project.
 
         `role_defaults` and `pinned` change only the roles that they name, and null clears one. An empty
-        `base` takes the branch that is checked out."""
-        return one(Project, await self._call('project.update', {'name': name, 'folder': absolute(folder), 'base': base, 'description': description, 'role_defaults': role_defaults, 'pinned': pinned}))
+        `base` takes the branch that is checked out, and an empty `setup` or `check` removes the command."""
+        return one(Project, await self._call('project.update', {'name': name, 'folder': absolute(folder), 'base': base, 'description': description, 'role_defaults': role_defaults, 'pinned': pinned, 'autonomy': autonomy, 'setup': setup, 'copy_files': copy_files, 'check': check, 'command_seconds': command_seconds, 'concurrent_tasks': concurrent_tasks, 'approval': approval, 'merger_always': merger_always, 'delivery': delivery}))
 
     async def list(self) -> Records[Project]:
         """List the projects."""
@@ -521,6 +646,37 @@ class AsyncPermissionsApi:
     async def revoke(self, permission_id: str) -> None:
         """Take back a remembered answer, so that the agent has to ask again."""
         await self._call('permission.revoke', {'permission_id': permission_id})
+
+
+class AsyncNotificationsApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def send(self, title: str, body: str = '', *, level: Literal['info', 'success', 'warning', 'error'] = 'info', task_id: str | None = None, project: str | None = None) -> Notification:
+        """Tell the user something, as a notification in JupyterLab. The main orchestrator gets it as a note.
+
+        With a `task_id`, it offers to open that task. Each sender has 10 a minute."""
+        return one(Notification, await self._call('notification.send', {'title': title, 'body': body, 'level': level, 'task_id': task_id, 'project': project}))
+
+    async def list(self, *, dismissed: bool = False, limit: int = 50) -> Records[Notification]:
+        """List the notifications, newest first. With `dismissed`, those are listed too."""
+        return many(Notification, await self._call('notification.list', {'dismissed': dismissed, 'limit': limit}))
+
+    async def dismiss(self, id: str | None = None, *, everything: bool = False) -> None:
+        """Take a notification, or `everything`, off the list."""
+        await self._call('notification.dismiss', {'id': id, 'everything': everything})
+
+    async def mark_shown(self, ids: builtins.list[str]) -> None:
+        """Record that a page has shown these notifications, so that the next one to load does not."""
+        await self._call('notification.mark_shown', {'ids': ids})
+
+    async def settings(self) -> NotificationSettings:
+        """Show whether recaps wake the main orchestrator, or only land in its inbox."""
+        return one(NotificationSettings, await self._call('notification.settings', {}))
+
+    async def configure(self, *, wake_main: bool | None = None) -> NotificationSettings:
+        """Set whether recaps wake the main orchestrator. Each wake is a turn, paid for like any other."""
+        return one(NotificationSettings, await self._call('notification.configure', {'wake_main': wake_main}))
 
 
 class AsyncNotebooksPagesApi:
@@ -611,7 +767,7 @@ class AsyncMultichatsApi:
         """Delete a Multichat template. Its agents and their missions stay."""
         await self._call('multichat.delete', {'name': name})
 
-    async def spawn(self, prompt: str, agents: builtins.list[str] | None = None, *, template: str | None = None, attachments: builtins.list[Attachment] | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation'] = 'api', unattended: bool = False) -> Records[MultichatStart]:
+    async def spawn(self, prompt: str, agents: builtins.list[str] | None = None, *, template: str | None = None, attachments: builtins.list[Attachment] | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation', 'task'] = 'api', unattended: bool = False) -> Records[MultichatStart]:
         """Start one prompt on several agents, or on those of a template, and return at once.
 
         An agent that cannot start has an `error` in place of a `mission_id`, and the others go ahead.
@@ -633,7 +789,7 @@ class AsyncMissionsApi:
         Returns the new mission at once. The old one stays as it is."""
         return one(Mission, await self._call('mission.renew', {'mission_id': mission_id, 'text': text, 'attachments': attachments, 'unattended': unattended, 'output_schema': output_schema, 'kernel_id': kernel_id}))
 
-    async def spawn(self, agent: str, prompt: str, *, attachments: builtins.list[Attachment] | None = None, model: str | None = None, thinking: str | None = None, skills: builtins.list[str] | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation'] = 'api', unattended: bool = False, output_schema: builtins.dict[str, Any] | None = None, budget: Budget | None = None, cache: Literal['off', 'use', 'refresh'] = 'off', variant: str = '', offer: Offer | None = None, kernel_id: str | None = None, batch_id: str | None = None, parent_id: str | None = None) -> Mission:
+    async def spawn(self, agent: str, prompt: str, *, attachments: builtins.list[Attachment] | None = None, model: str | None = None, thinking: str | None = None, skills: builtins.list[str] | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation', 'task'] = 'api', unattended: bool = False, output_schema: builtins.dict[str, Any] | None = None, budget: Budget | None = None, cache: Literal['off', 'use', 'refresh'] = 'off', variant: str = '', offer: Offer | None = None, kernel_id: str | None = None, batch_id: str | None = None, parent_id: str | None = None) -> Mission:
         """Start a conversation with an agent, and return at once.
 
         `skills` are added to this mission's catalogue. An agent starts only those it orchestrates.
@@ -671,7 +827,8 @@ class AsyncMissionsApi:
     async def stop_all(self, *, agent: str | None = None, project: str | None = None) -> Records[Mission]:
         """Kill every mission and map, or those of one agent or project. Nothing is deleted.
 
-        Returns the missions that had a turn running."""
+        Running tasks are blocked, and ready ones go to the backlog. Returns the missions that had a turn
+        running."""
         return many(Mission, await self._call('mission.stop_all', {'agent': agent, 'project': project}))
 
     async def configure(self, mission_id: str, *, model: str | None = None, thinking: str | None = None) -> Mission:
@@ -682,16 +839,16 @@ class AsyncMissionsApi:
         """Show a mission's state, tokens and cost. An agent sees only its own and those it started."""
         return one(Mission, await self._call('mission.get', {'mission_id': mission_id}))
 
-    async def list(self, *, agent: str | None = None, state: Literal['queued', 'working', 'waiting', 'turn_done', 'interrupted', 'closed'] | None = None, project: str | None = None, backend: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation'] | None = None, exclude_origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation'] | None = None, since: str | None = None, until: str | None = None, search: str | None = None, ids: builtins.list[str] | None = None, order: Literal['active', 'started'] = 'active', after: str | None = None, limit: int = 100) -> Records[Mission]:
+    async def list(self, *, agent: str | None = None, state: Literal['queued', 'working', 'waiting', 'turn_done', 'interrupted', 'closed'] | None = None, project: str | None = None, backend: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation', 'task'] | None = None, exclude_origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation', 'task'] | None = None, exclude_origins: builtins.list[Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation', 'task']] | None = None, since: str | None = None, until: str | None = None, search: str | None = None, ids: builtins.list[str] | None = None, order: Literal['active', 'started'] = 'active', after: str | None = None, limit: int = 100) -> Records[Mission]:
         """List missions, the most recently active first. An agent sees only its own and those it started.
 
         `search` finds a phrase in titles and messages, in any letter case, or a mission's ID.
         `since` and `until` bound the start: a date, an ISO time, or an age such as `12h` or `7d`.
         For the next page, pass the last ID as `after`. With `order` set to `started`, no mission
         changes its place between pages."""
-        return many(Mission, await self._call('mission.list', {'agent': agent, 'state': state, 'project': project, 'backend': backend, 'origin': origin, 'exclude_origin': exclude_origin, 'since': since, 'until': until, 'search': search, 'ids': ids, 'order': order, 'after': after, 'limit': limit}))
+        return many(Mission, await self._call('mission.list', {'agent': agent, 'state': state, 'project': project, 'backend': backend, 'origin': origin, 'exclude_origin': exclude_origin, 'exclude_origins': exclude_origins, 'since': since, 'until': until, 'search': search, 'ids': ids, 'order': order, 'after': after, 'limit': limit}))
 
-    async def summary(self, *, agent: str | None = None, state: Literal['queued', 'working', 'waiting', 'turn_done', 'interrupted', 'closed'] | None = None, project: str | None = None, backend: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation'] | None = None, since: str | None = None, until: str | None = None, search: str | None = None) -> MissionSummary:
+    async def summary(self, *, agent: str | None = None, state: Literal['queued', 'working', 'waiting', 'turn_done', 'interrupted', 'closed'] | None = None, project: str | None = None, backend: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation', 'task'] | None = None, since: str | None = None, until: str | None = None, search: str | None = None) -> MissionSummary:
         """Count the missions that pass the filters of `mission.list`, and sum their tokens and cost."""
         return one(MissionSummary, await self._call('mission.summary', {'agent': agent, 'state': state, 'project': project, 'backend': backend, 'origin': origin, 'since': since, 'until': until, 'search': search}))
 
@@ -724,6 +881,31 @@ class AsyncMissionsApi:
 
         An agent can export only its own."""
         return one(MissionExport, await self._call('mission.export', {'mission_id': mission_id}))
+
+
+class AsyncMessagesApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def send(self, to: str, text: str = '', *, kind: Literal['note', 'request'] = 'note', data: Any = None) -> InboxMessage:
+        """Leave a message in any agent's inbox: a note, or a request that asks for a reply.
+
+        It holds `text`, JSON as `data`, or both. It starts no mission: the agent reads it when it next looks."""
+        return one(InboxMessage, await self._call('message.send', {'to': to, 'text': text, 'kind': kind, 'data': data}))
+
+    async def receive(self, agent: str | None = None, *, status: Literal['pending', 'picked', 'replied', 'all'] = 'pending', sender: str | None = None, limit: int = 20) -> Records[InboxMessage]:
+        """Read the messages in your inbox, newest first. A person may name an `agent` to read its inbox.
+
+        They stay pending until they are picked or replied to."""
+        return many(InboxMessage, await self._call('message.receive', {'agent': agent, 'status': status, 'sender': sender, 'limit': limit}))
+
+    async def pick(self, ids: builtins.list[str]) -> None:
+        """Mark messages in an inbox as read."""
+        await self._call('message.pick', {'ids': ids})
+
+    async def reply(self, id: str, text: str = '', *, data: Any = None) -> InboxMessage:
+        """Answer a message with `text`, JSON as `data`, or both. The reply lands in its sender's inbox."""
+        return one(InboxMessage, await self._call('message.reply', {'id': id, 'text': text, 'data': data}))
 
 
 class AsyncMemoryRulesApi:
@@ -1044,6 +1226,21 @@ class AsyncAgentsOrchestrationApi:
         return one(Orchestration, await self._call('agent.orchestration.reset', {'agent': agent}))
 
 
+class AsyncAgentsMainApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def get(self) -> Agent:
+        """Show the main orchestrator, which receives recaps and notifications."""
+        return one(Agent, await self._call('agent.main.get', {}))
+
+    async def set(self, agent: str) -> Agent:
+        """Give the main seat to an agent that has the orchestrator role and no project, and is not temporary.
+
+        The agent that held it stays, with its inbox."""
+        return one(Agent, await self._call('agent.main.set', {'agent': agent}))
+
+
 class AsyncAgentsHistoryApi:
     def __init__(self, call: AsyncCall) -> None:
         self._call = call
@@ -1103,11 +1300,12 @@ class AsyncAgentsApi:
         self._call = call
         self.docs = AsyncAgentsDocsApi(call)
         self.history = AsyncAgentsHistoryApi(call)
+        self.main = AsyncAgentsMainApi(call)
         self.orchestration = AsyncAgentsOrchestrationApi(call)
         self.pictures = AsyncAgentsPicturesApi(call)
         self.trash = AsyncAgentsTrashApi(call)
 
-    async def create(self, name: str, *, cwd: Folder, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, profile: str | None = None, fallback_profile: str | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, list_open_tasks: bool | None = None, global_instructions: bool | None = None, skills: builtins.list[str] | None = None, exist_ok: bool = False) -> Agent:
+    async def create(self, name: str, *, cwd: Folder, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, profile: str | None = None, fallback_profile: str | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, list_open_tasks: bool | None = None, concurrent_tasks: int | None = None, global_instructions: bool | None = None, skills: builtins.list[str] | None = None, exist_ok: bool = False) -> Agent:
         """Save a new agent. Nothing runs until it is sent a message.
 
         `cwd` is its working folder and `prompt` becomes its system-prompt.md. Settings that are not given
@@ -1116,7 +1314,7 @@ class AsyncAgentsApi:
         that are given, so that a notebook can be run again.
 
         One that an agent creates reports to it, and has no right above its maker's."""
-        return one(Agent, await self._call('agent.create', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'profile': profile, 'fallback_profile': fallback_profile, 'skill_delivery': skill_delivery, 'permission_mode': permission_mode, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'list_open_tasks': list_open_tasks, 'global_instructions': global_instructions, 'skills': skills, 'exist_ok': exist_ok}))
+        return one(Agent, await self._call('agent.create', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'profile': profile, 'fallback_profile': fallback_profile, 'skill_delivery': skill_delivery, 'permission_mode': permission_mode, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'list_open_tasks': list_open_tasks, 'concurrent_tasks': concurrent_tasks, 'global_instructions': global_instructions, 'skills': skills, 'exist_ok': exist_ok}))
 
     async def duplicate(self, name: str, new_name: str, *, skills: builtins.list[str] | None = None) -> Agent:
         """Copy an agent's settings, docs, skills and MCP grants under a new name, and add `skills`.
@@ -1124,12 +1322,12 @@ class AsyncAgentsApi:
         The copy has none of its memory, missions, secrets, remembered answers or pinned project roles."""
         return one(Agent, await self._call('agent.duplicate', {'name': name, 'new_name': new_name, 'skills': skills}))
 
-    async def update(self, name: str, *, cwd: Folder | None = None, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, profile: str | None = None, fallback_profile: str | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, list_open_tasks: bool | None = None, global_instructions: bool | None = None) -> Agent:
+    async def update(self, name: str, *, cwd: Folder | None = None, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, profile: str | None = None, fallback_profile: str | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, list_open_tasks: bool | None = None, concurrent_tasks: int | None = None, global_instructions: bool | None = None) -> Agent:
         """Change the settings that are given. An empty string clears one.
 
         Permission settings apply at once, also to running missions. The others apply to new missions.
         An agent changes only those it orchestrates, and gives none a right above its own."""
-        return one(Agent, await self._call('agent.update', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'profile': profile, 'fallback_profile': fallback_profile, 'skill_delivery': skill_delivery, 'permission_mode': permission_mode, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'list_open_tasks': list_open_tasks, 'global_instructions': global_instructions}))
+        return one(Agent, await self._call('agent.update', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'profile': profile, 'fallback_profile': fallback_profile, 'skill_delivery': skill_delivery, 'permission_mode': permission_mode, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'list_open_tasks': list_open_tasks, 'concurrent_tasks': concurrent_tasks, 'global_instructions': global_instructions}))
 
     async def get(self, name: str) -> Agent:
         """Show an agent's settings."""
@@ -1201,9 +1399,11 @@ class AsyncApi:
         self.limits = AsyncLimitsApi(call)
         self.mcp = AsyncMcpApi(call)
         self.memory = AsyncMemoryApi(call)
+        self.messages = AsyncMessagesApi(call)
         self.missions = AsyncMissionsApi(call)
         self.multichats = AsyncMultichatsApi(call)
         self.notebooks = AsyncNotebooksApi(call)
+        self.notifications = AsyncNotificationsApi(call)
         self.permissions = AsyncPermissionsApi(call)
         self.profiles = AsyncProfilesApi(call)
         self.projects = AsyncProjectsApi(call)
@@ -1212,6 +1412,7 @@ class AsyncApi:
         self.roles = AsyncRolesApi(call)
         self.servers = AsyncServersApi(call)
         self.skills = AsyncSkillsApi(call)
+        self.tasks = AsyncTasksApi(call)
         self.vault = AsyncVaultApi(call)
 
     async def whoami(self) -> Identity:

@@ -15,6 +15,7 @@ from timon_lab.model.errors import TimonError
 from timon_lab.text import decode
 
 from .output import json_option, show
+from .tasks import PRINTERS
 
 Json = dict[str, Any]
 TYPES = {"integer": int, "number": float}
@@ -128,7 +129,11 @@ def _argument(spec: Json, given: Json) -> Any:
 def _command(entry: Json, name: str) -> click.Command:
     def run(as_json: bool, **given: Any) -> None:
         arguments = {spec["name"]: _argument(spec, given) for spec in entry["parameters"]}
-        show(call_daemon(entry["operation"], arguments), as_json, entry["columns"])
+        result = call_daemon(entry["operation"], arguments)
+        if not as_json and (printer := PRINTERS.get(entry["operation"])):
+            printer(result)
+        else:
+            show(result, as_json, entry["columns"])
 
     parameters = [parameter for spec in entry["parameters"] for parameter in _parameters(spec)]
     return json_option(click.Command(name, callback=run, params=parameters, help=entry["help"]))

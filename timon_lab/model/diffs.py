@@ -1,10 +1,15 @@
 """What a task's branch changes, by line, and in a notebook by cell."""
 
+from html import escape
 from typing import Literal
 
-from .base import Record
+from .base import NO_MATH, Record
 
 FileChangeKind = Literal["added", "modified", "deleted", "renamed"]
+SIGNS = {"same": " ", "added": "+", "removed": "-"}
+# See-through, so that they suit a light and a dark page.
+TINTS = {"+": "rgba(46,160,67,.2)", "-": "rgba(248,81,73,.2)"}
+LINES_DISPLAYED = 2000
 
 
 class DiffLine(Record):
@@ -61,19 +66,53 @@ class Diff(Record):
         parts = [_file_text(file) for file in self.files] or ["No changes."]
         return "\n\n".join([*parts, *filter(None, [self.note])])
 
+    def totals(self) -> str:
+        count = len(self.files)
+        return f"{count} file{'s' * (count != 1)} changed, +{self.added} -{self.removed}"
+
+    def _repr_html_(self) -> str:
+        parts, room = [f"<p>{self.totals() if self.files else 'No changes.'}</p>"], LINES_DISPLAYED
+        for file in self.files:
+            lines = _file_lines(file)
+            shown = lines[:room]
+            room -= len(shown)
+            rest = len(lines) - len(shown)
+            more = f"<p>And {rest} more lines: <code>.as_text()</code> has them all.</p>" if rest else ""
+            parts.append(
+                f"<details{' open' if shown else ''}><summary>{escape(_file_title(file))} "
+                f"+{file.added} -{file.removed}</summary>"
+                f"<pre>{''.join(map(_line_html, shown))}</pre>{more}</details>"
+            )
+        return f"<div {NO_MATH}>{''.join(parts)}<p>{escape(self.note or '')}</p></div>"
+
+
+def _line_html(line: str) -> str:
+    if line.startswith("--- cell "):
+        return f"<strong>{escape(line[4:])}</strong>\n"
+    tint = TINTS.get(line[:1])
+    return f'<span style="background-color:{tint}">{escape(line)}</span>\n' if tint else f"{escape(line)}\n"
+
 
 def _hunks_text(hunks: list[Hunk]) -> list[str]:
-    signs, lines = {"same": " ", "added": "+", "removed": "-"}, []
+    lines = []
     for hunk in hunks:
         lines.append(f"@@ line {next((line.new for line in hunk.lines if line.new), 1)}")
-        lines += [signs[line.kind] + line.text for line in hunk.lines]
+        lines += [SIGNS[line.kind] + line.text for line in hunk.lines]
     return lines
 
 
-def _file_text(file: FileDiff) -> str:
+def _file_title(file: FileDiff) -> str:
     was = f" from {file.old_path}" if file.old_path else ""
-    lines = [f"=== {file.path} ({file.change}{was})", *_hunks_text(file.hunks)]
+    return f"{file.path} ({file.change}{was})"
+
+
+def _file_text(file: FileDiff) -> str:
+    return "\n".join([f"=== {_file_title(file)}", *_file_lines(file)])
+
+
+def _file_lines(file: FileDiff) -> list[str]:
+    lines = _hunks_text(file.hunks)
     for cell in file.cells or ():
         name = f", id {cell.cell_id}" if cell.cell_id else ""
         lines += [f"--- cell {cell.number} ({cell.cell_type}{name}, {cell.change})", *_hunks_text(cell.hunks)]
-    return "\n".join([*lines, *filter(None, [file.note])])
+    return [*lines, *filter(None, [file.note])]

@@ -1,7 +1,8 @@
 from datetime import datetime
+from html import escape
 from typing import Literal
 
-from .base import Record
+from .base import NO_MATH, Record, Records
 from .missions import Mission
 
 TaskType = Literal["code", "research", "review", "merge", "doc", "todo"]
@@ -145,6 +146,48 @@ class Thread(Record):
     comments: list[Comment]
     missions: list[Mission]
     dependencies: list[TaskCard]
+
+    def entries(self) -> list[tuple[datetime, str, str]]:
+        """Each comment's time, heading and text, for a person. A check that passed is given no text."""
+        titles = {step.id: f" ({step.title})" for step in self.steps if step.type != "review"}
+        return [(it.at, _heading(it) + titles.get(it.task_id, ""), _text(it)) for it in self.comments]
+
+    def _repr_html_(self) -> str:
+        task = self.task
+        at = f" at its {task.step} step, round {task.round}" if task.step else ""
+        sections = [
+            (f"{task.title}: {task.status}{at}", task.blocked_reason or task.waiting_for or ""),
+            (f"{task.creator} added the task", task.body),
+            *(
+                (f"{time.astimezone():%Y-%m-%d %H:%M} {heading}", text)
+                for time, heading, text in self.entries()
+            ),
+        ]
+        body = "".join(
+            f"<div><strong>{escape(heading)}</strong>"
+            f'<p style="white-space:pre-wrap;margin:0 0 .8em 1em">{escape(text)}</p></div>'
+            for heading, text in sections
+        )
+        missions = Records(Mission, self.missions)._repr_html_() if self.missions else ""
+        return f"<div {NO_MATH}>{body}</div>{missions}"
+
+
+def _heading(comment: Comment) -> str:
+    if comment.kind == "check":
+        return f"The check {'passed' if comment.passed else 'failed'}"
+    verdict = "passed the work" if comment.passed else "requested changes"
+    did = {"comment": "commented", "result": "finished", "review": verdict}.get(comment.kind, "")
+    return f"{comment.author} {did}".strip()
+
+
+def _text(comment: Comment) -> str:
+    def remark(it: LineComment) -> str:
+        cell, old = f"cell {it.cell}, " if it.cell else "", "old " if it.side == "old" else ""
+        return f"{it.path}, {cell}{old}line {it.line}:\n> {it.quote}\n{it.text}"
+
+    if comment.kind == "check" and comment.passed:
+        return ""
+    return "\n\n".join(filter(None, [comment.text, *map(remark, comment.lines)]))
 
 
 class TaskFile(Record):

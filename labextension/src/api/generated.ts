@@ -25,10 +25,14 @@ export interface Agent {
   temporary: boolean;
   needs_repository: boolean;
   list_open_tasks: boolean;
+  /** How many tasks it works on at once. 0 is no limit of its own. */
+  concurrent_tasks: number;
   global_instructions: boolean;
   /** The version of the picture that it shows: its own, or else its project's. */
   picture: string | null;
   own_picture: boolean;
+  /** It holds the main seat. */
+  main: boolean;
   /** Where its Markdown docs are. */
   folder: string;
   owner: string;
@@ -65,6 +69,7 @@ export interface AgentCreateArguments {
   temporary?: boolean | null;
   needs_repository?: boolean | null;
   list_open_tasks?: boolean | null;
+  concurrent_tasks?: number | null;
   global_instructions?: boolean | null;
   skills?: string[] | null;
   exist_ok?: boolean;
@@ -171,6 +176,12 @@ export interface AgentInjectionsArguments {
 
 export type AgentListArguments = Record<string, never>;
 
+export type AgentMainGetArguments = Record<string, never>;
+
+export interface AgentMainSetArguments {
+  agent: string;
+}
+
 export interface AgentOrchestrationGetArguments {
   agent: string;
 }
@@ -243,7 +254,14 @@ export interface AgentUpdateArguments {
   temporary?: boolean | null;
   needs_repository?: boolean | null;
   list_open_tasks?: boolean | null;
+  concurrent_tasks?: number | null;
   global_instructions?: boolean | null;
+}
+
+export interface AskPlanArguments {
+  project: string;
+  tasks: PlannedTaskInput[];
+  summary?: string;
 }
 
 export interface AskQuestionArguments {
@@ -429,6 +447,15 @@ export interface CellChange {
   after: string | null;
 }
 
+export interface CellDiff {
+  change: "added" | "modified" | "deleted" | "moved";
+  /** Its place in the new notebook, from 1; in the old one if it was deleted. */
+  number: number;
+  cell_id: string | null;
+  cell_type: string;
+  hunks: Hunk[];
+}
+
 export interface CellResult {
   cell: string;
   status: "saved" | "unsaved" | "proposed";
@@ -446,7 +473,7 @@ export interface CellRun {
 export interface ChangedEvent {
   seq: number;
   type: "changed";
-  topic: "agents" | "backends" | "permissions" | "multichats" | "budgets" | "docs" | "roles" | "projects" | "trash" | "skills" | "skill_reads" | "memory" | "vault" | "profiles" | "servers";
+  topic: "agents" | "backends" | "permissions" | "multichats" | "budgets" | "docs" | "roles" | "projects" | "trash" | "skills" | "skill_reads" | "memory" | "vault" | "profiles" | "servers" | "messages" | "notifications";
 }
 
 export interface ChangedSetting {
@@ -528,6 +555,21 @@ export interface ClientUploadArguments {
   upload_id?: string | null;
 }
 
+export interface Comment {
+  id: string;
+  task_id: string;
+  /** An `event` is Timon's own remark. A `check` has the command's output as its text. */
+  kind: "comment" | "event" | "result" | "review" | "check";
+  author: string;
+  by_agent: boolean;
+  text: string;
+  /** For a review or a check. */
+  passed: boolean | null;
+  lines: LineCommentOutput[];
+  round: number;
+  at: string;
+}
+
 export interface Consultation {
   mission_id: string;
   turn: number;
@@ -562,6 +604,25 @@ export interface DeltaEvent {
   type: "delta";
   mission_id: string;
   part_seq: number;
+  text: string;
+}
+
+export interface Diff {
+  files: FileDiff[];
+  added: number;
+  removed: number;
+  /** The commit that it is compared with. */
+  base: string | null;
+  head: string | null;
+  /** What is left out, or why there is nothing to show. */
+  note: string | null;
+}
+
+export interface DiffLine {
+  kind: "same" | "added" | "removed";
+  /** Its number before the change, from 1: in the file, or in the cell. */
+  old: number | null;
+  new: number | null;
   text: string;
 }
 
@@ -644,7 +705,7 @@ export interface EndPart {
 }
 
 export interface EventBatch {
-  events: (MissionEvent | PartEvent | DeltaEvent | ChangedEvent)[];
+  events: (MissionEvent | PartEvent | DeltaEvent | TaskEvent | ChangedEvent)[];
   /** Pass it as `after` to go on from here. */
   cursor: number;
   /** The events since `after` are gone: read what you show afresh. */
@@ -664,6 +725,20 @@ export interface FileChange {
   /** None for a new file. */
   old_text: string | null;
   new_text: string;
+}
+
+export interface FileDiff {
+  /** From the top of the repository. */
+  path: string;
+  old_path: string | null;
+  change: "added" | "modified" | "deleted" | "renamed";
+  added: number;
+  removed: number;
+  hunks: Hunk[];
+  /** For a notebook, in place of `hunks`. */
+  cells: CellDiff[] | null;
+  /** Why no lines are shown, or not all: it is binary or too large, or only outputs changed. */
+  note: string | null;
 }
 
 export interface FileMatch {
@@ -710,6 +785,10 @@ export interface HistoryQueryArguments {
   params?: unknown[] | Record<string, unknown> | null;
 }
 
+export interface Hunk {
+  lines: DiffLine[];
+}
+
 export interface Identity {
   kind: "user" | "agent" | "plugin" | "system";
   name: string;
@@ -745,11 +824,26 @@ export interface ImportedSkill {
   left_out: string[];
 }
 
+export interface InboxMessage {
+  id: string;
+  to: string;
+  sender: string;
+  sender_kind: "agent" | "person" | "system";
+  kind: "note" | "request" | "reply";
+  text: string;
+  /** JSON that came with the text, or in its place. */
+  data: unknown;
+  status: "pending" | "picked" | "replied";
+  /** The message that it answers. */
+  reply_to: string | null;
+  sent_at: string;
+}
+
 export interface Injection {
   /** Its place in the prompt, from 1. A file of the working folder has none: Timon does not inject it. */
   number: number | null;
   name: string;
-  kind: "preamble" | "backend" | "instructions" | "doc" | "role" | "skill" | "digest" | "rule" | "pitfall" | "folder_file" | "whole";
+  kind: "preamble" | "backend" | "instructions" | "doc" | "role" | "skill" | "digest" | "rule" | "pitfall" | "tasks" | "folder_file" | "whole";
   /** Exactly what the prompt holds for it, with `***` for a vault value. */
   text: string;
   /** The SHA-256 of `text`. */
@@ -783,7 +877,7 @@ export interface Injection {
 
 export interface InjectionChange {
   name: string;
-  kind: "preamble" | "backend" | "instructions" | "doc" | "role" | "skill" | "digest" | "rule" | "pitfall" | "folder_file" | "whole";
+  kind: "preamble" | "backend" | "instructions" | "doc" | "role" | "skill" | "digest" | "rule" | "pitfall" | "tasks" | "folder_file" | "whole";
   change: "same" | "changed" | "added" | "removed";
   tokens_before: number | null;
   tokens_after: number | null;
@@ -810,6 +904,11 @@ export interface InstructionsPutArguments {
   text: string;
 }
 
+export interface Integration {
+  merge_sha: string | null;
+  next_step: string;
+}
+
 export type LimitGetArguments = Record<string, never>;
 
 export interface LimitSetArguments {
@@ -825,6 +924,30 @@ export interface Limits {
   delegation_depth: number;
   /** A working agent that gives no sign for this long is stopped. */
   silence_seconds: number;
+}
+
+export interface LineCommentInput {
+  path: string;
+  /** In the file, or in the cell. */
+  line: number;
+  side?: "old" | "new";
+  /** A notebook's cell, from 1. */
+  cell?: number | null;
+  /** The line's text. */
+  quote?: string;
+  text: string;
+}
+
+export interface LineCommentOutput {
+  path: string;
+  /** In the file, or in the cell. */
+  line: number;
+  side: "old" | "new";
+  /** A notebook's cell, from 1. */
+  cell: number | null;
+  /** The line's text. */
+  quote: string;
+  text: string;
 }
 
 export interface ManualHit {
@@ -955,6 +1078,30 @@ export interface MemorySearchArguments {
   limit?: number;
 }
 
+export interface MessagePickArguments {
+  ids: string[];
+}
+
+export interface MessageReceiveArguments {
+  agent?: string | null;
+  status?: "pending" | "picked" | "replied" | "all";
+  sender?: string | null;
+  limit?: number;
+}
+
+export interface MessageReplyArguments {
+  id: string;
+  text?: string;
+  data?: unknown;
+}
+
+export interface MessageSendArguments {
+  to: string;
+  text?: string;
+  kind?: "note" | "request";
+  data?: unknown;
+}
+
 export interface Mission {
   /** Everything the model read, cached or not. */
   input_tokens: number | null;
@@ -984,7 +1131,7 @@ export interface Mission {
   skill_tools: string[];
   owner: string;
   started_by: string;
-  origin: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation";
+  origin: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task";
   parent_id: string | null;
   /** The mission whose history it carries. */
   previous_id: string | null;
@@ -992,6 +1139,11 @@ export interface Mission {
   depth: number;
   /** The map that it is a row of. */
   batch_id: string | null;
+  task_id: string | null;
+  /** What it does for that task. */
+  stage: "code" | "research" | "review" | "pick" | "merge" | "doc" | "mention" | null;
+  /** The folder in which it may do what its project lets the pipeline's agents do. */
+  workspace: string | null;
   started_at: string;
   updated_at: string;
   /** The number of the last message accepted, from 1. */
@@ -1043,7 +1195,7 @@ export interface MissionFacets {
   agent: string[];
   project: string[];
   backend: string[];
-  origin: ("chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation")[];
+  origin: ("chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task")[];
 }
 
 export type MissionFacetsArguments = Record<string, never>;
@@ -1065,8 +1217,9 @@ export interface MissionListArguments {
   state?: "queued" | "working" | "waiting" | "turn_done" | "interrupted" | "closed" | null;
   project?: string | null;
   backend?: string | null;
-  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | null;
-  exclude_origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | null;
+  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | null;
+  exclude_origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | null;
+  exclude_origins?: ("chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task")[] | null;
   since?: string | null;
   until?: string | null;
   search?: string | null;
@@ -1105,7 +1258,7 @@ export interface MissionSpawnArguments {
   model?: string | null;
   thinking?: string | null;
   skills?: string[] | null;
-  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation";
+  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task";
   unattended?: boolean;
   output_schema?: Record<string, unknown> | null;
   budget?: Budget | null;
@@ -1148,7 +1301,7 @@ export interface MissionSummaryArguments {
   state?: "queued" | "working" | "waiting" | "turn_done" | "interrupted" | "closed" | null;
   project?: string | null;
   backend?: string | null;
-  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | null;
+  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | null;
   since?: string | null;
   until?: string | null;
   search?: string | null;
@@ -1203,7 +1356,7 @@ export interface MultichatSpawnArguments {
   agents?: string[] | null;
   template?: string | null;
   attachments?: Attachment[] | null;
-  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation";
+  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task";
   unattended?: boolean;
 }
 
@@ -1323,6 +1476,54 @@ export interface NoticePart {
   warning: boolean;
 }
 
+export interface Notification {
+  id: string;
+  title: string;
+  body: string;
+  level: "info" | "success" | "warning" | "error";
+  task_id: string | null;
+  project: string | null;
+  sender: string;
+  sender_kind: "agent" | "person" | "system";
+  sent_at: string;
+  /** A JupyterLab page has shown it. */
+  shown: boolean;
+  dismissed: boolean;
+}
+
+export interface NotificationConfigureArguments {
+  wake_main?: boolean | null;
+}
+
+export interface NotificationDismissArguments {
+  id?: string | null;
+  everything?: boolean;
+}
+
+export interface NotificationListArguments {
+  dismissed?: boolean;
+  limit?: number;
+}
+
+export interface NotificationMarkShownArguments {
+  ids: string[];
+}
+
+export interface NotificationSendArguments {
+  title: string;
+  body?: string;
+  level?: "info" | "success" | "warning" | "error";
+  task_id?: string | null;
+  project?: string | null;
+}
+
+export interface NotificationSettings {
+  /** A recap starts a turn of the main orchestrator. Otherwise it only lands in its inbox. */
+  wake_main: boolean;
+}
+
+export type NotificationSettingsArguments = Record<string, never>;
+
 export interface Offer {
   functions?: FunctionInput[];
   /** It runs the agent's code. */
@@ -1436,6 +1637,17 @@ export interface Picture {
   data: string;
 }
 
+export interface Plan {
+  project: string;
+  summary: string;
+  /** As proposed, and once it is accepted, as accepted. */
+  tasks: PlannedTaskOutput[];
+  /** The tasks on the board, in the same order. */
+  task_ids: string[];
+  /** What the person changed before accepting. */
+  changes: string[];
+}
+
 export interface PlanPart {
   /** Its place in the mission, from 1, without gaps. */
   seq: number;
@@ -1445,9 +1657,54 @@ export interface PlanPart {
   steps: PlanStep[];
 }
 
+export interface PlanResult {
+  answer: "accept" | "reject" | null;
+  /** The titles of the new tasks, by ID. */
+  tasks: Record<string, unknown>;
+  changes: string[];
+  note: string | null;
+  next_step: string;
+}
+
 export interface PlanStep {
   text: string;
   status: "pending" | "in_progress" | "completed";
+}
+
+export interface PlannedTaskInput {
+  /** A short name, for the `after` of other tasks. */
+  key?: string;
+  title: string;
+  /** All that its agent needs: the goal, what is known, and how to tell that it is done. */
+  body?: string;
+  /** A todo is for the user. */
+  type?: "code" | "research" | "review" | "merge" | "doc" | "todo";
+  /** By default, the project's agent for that type. */
+  assignee?: string | null;
+  /** Usually left out. code-self skips the review. */
+  flow?: "full" | "code-self" | "code-group" | null;
+  /** Code tasks of one group get no review, and are merged together. */
+  group?: string | null;
+  /** What it waits for: keys in this plan, or IDs of existing tasks. */
+  after?: string[];
+}
+
+export interface PlannedTaskOutput {
+  /** A short name, for the `after` of other tasks. */
+  key: string;
+  title: string;
+  /** All that its agent needs: the goal, what is known, and how to tell that it is done. */
+  body: string;
+  /** A todo is for the user. */
+  type: "code" | "research" | "review" | "merge" | "doc" | "todo";
+  /** By default, the project's agent for that type. */
+  assignee: string | null;
+  /** Usually left out. code-self skips the review. */
+  flow: "full" | "code-self" | "code-group" | null;
+  /** Code tasks of one group get no review, and are merged together. */
+  group: string | null;
+  /** What it waits for: keys in this plan, or IDs of existing tasks. */
+  after: string[];
 }
 
 export interface Portrait {
@@ -1514,6 +1771,22 @@ export interface ProfileRmArguments {
 }
 
 export interface Project {
+  /** What a task's agents do in its worktree without a card: edit files, also run commands, or anything. */
+  autonomy: "edit" | "run" | "bypass";
+  /** The command that is run in each new worktree. */
+  setup: string | null;
+  /** Patterns of files, such as `.env`, to copy from the folder into each new worktree. */
+  copy_files: string[];
+  /** The command that must pass before a review, and on the merged result. */
+  check: string | null;
+  /** How long the set-up and the check may take. */
+  command_seconds: number;
+  concurrent_tasks: number;
+  /** A person approves each merge. */
+  approval: boolean;
+  /** The merger sees clean merges too. */
+  merger_always: boolean;
+  delivery: "merge" | "pull_request";
   name: string;
   description: string;
   folder: string;
@@ -1537,6 +1810,15 @@ export interface ProjectCreateArguments {
   description?: string | null;
   role_defaults?: Record<string, unknown> | null;
   pinned?: Record<string, unknown> | null;
+  autonomy?: "edit" | "run" | "bypass" | null;
+  setup?: string | null;
+  copy_files?: string[] | null;
+  check?: string | null;
+  command_seconds?: number | null;
+  concurrent_tasks?: number | null;
+  approval?: boolean | null;
+  merger_always?: boolean | null;
+  delivery?: "merge" | "pull_request" | null;
   exist_ok?: boolean;
 }
 
@@ -1570,6 +1852,15 @@ export interface ProjectUpdateArguments {
   description?: string | null;
   role_defaults?: Record<string, unknown> | null;
   pinned?: Record<string, unknown> | null;
+  autonomy?: "edit" | "run" | "bypass" | null;
+  setup?: string | null;
+  copy_files?: string[] | null;
+  check?: string | null;
+  command_seconds?: number | null;
+  concurrent_tasks?: number | null;
+  approval?: boolean | null;
+  merger_always?: boolean | null;
+  delivery?: "merge" | "pull_request" | null;
 }
 
 export interface Prompt {
@@ -1670,6 +1961,8 @@ export interface References {
   listed_by: string[];
   /** The projects in which it holds a role. */
   pinned_in: string[];
+  /** The open ones that are assigned to it. */
+  tasks: number;
   missions: number;
   running_missions: number;
   trash_days: number;
@@ -1700,12 +1993,13 @@ export interface Request {
   id: string;
   mission_id: string;
   agent: string;
-  kind: "permission" | "question";
+  kind: "permission" | "question" | "plan";
   status: "open" | "answered" | "expired";
-  /** The question, or the tool call in one line. */
+  /** The question, or the tool call or the plan in one line. */
   title: string;
   call: ToolCall | null;
-  /** What a permission card accepts, or a question's choices. A question also takes free text. */
+  plan: Plan | null;
+  /** What the card accepts, or a question's choices. A question also takes free text. */
   answers: string[];
   /** What `allow_session` and `allow_always` would cover. */
   covers: string | null;
@@ -1725,6 +2019,7 @@ export interface RequestAnswerArguments {
   request_id: string;
   answer: string;
   note?: string | null;
+  tasks?: PlannedTaskInput[] | null;
 }
 
 export interface RequestListArguments {
@@ -2271,6 +2566,274 @@ export interface Table {
   rows: unknown[][];
 }
 
+export interface Task {
+  id: string;
+  title: string;
+  project: string | null;
+  type: "code" | "research" | "review" | "merge" | "doc" | "todo";
+  flow: "full" | "code-self" | "code-group";
+  group: string | null;
+  status: "backlog" | "ready" | "running" | "blocked" | "done" | "cancelled";
+  /** Where it is in its pipeline. None before the start and after the end. */
+  step: "prepare" | "attempts" | "pick" | "work" | "check" | "review" | "rework" | "approval" | "group" | "merge" | "doc" | "finish" | null;
+  /** The code round, from 1. */
+  round: number;
+  /** None until it starts, if it goes to the project's holder of the role. */
+  assignee: string | null;
+  /** Who has it now: the assignee, or the reviewer or merger of the present step. */
+  agent: string | null;
+  /** Higher starts first. */
+  priority: number;
+  /** The tasks that it depends on. */
+  after: string[];
+  start_at: string | null;
+  /** The task whose review, merge, doc or attempt it is. */
+  parent_id: string | null;
+  blocked_reason: string | null;
+  /** It is blocked though nothing failed. After `checkout` and `pull_request` it goes on by itself. */
+  hold: "approval" | "pick" | "checkout" | "pull_request" | null;
+  /** In one line, what keeps it from going on. */
+  waiting_for: string | null;
+  /** The cards that its agent waits on. */
+  open_requests: number;
+  /** The latest mission of `agent`. */
+  mission_id: string | null;
+  /** With its reviews, merges and attempts. None if no backend reported any. */
+  cost_usd: number | null;
+  merge_sha: string | null;
+  comments: number;
+  /** What a person can do with it now. */
+  actions: ("retry" | "assign" | "approve" | "request_changes" | "pick" | "cancel" | "discard" | "delete")[];
+  /** The columns that it can be moved to. */
+  moves: ("backlog" | "ready" | "running" | "blocked" | "done" | "cancelled")[];
+  creator: string;
+  owner: string;
+  created_at: string;
+  updated_at: string;
+  ended_at: string | null;
+  body: string;
+  /** What its agent said when it closed it, or a review's findings. */
+  result: string | null;
+  attachments: string[];
+  /** In place of the assignee's own. */
+  model: string | null;
+  attempts: string[];
+  picker: "reviewer" | "user";
+  /** It is the attempt that went on. */
+  picked: boolean;
+  verdict: "pass" | "changes_requested" | null;
+  /** The last time that the project's check ran. */
+  check_passed: boolean | null;
+  base: string | null;
+  branch: string | null;
+  /** None once it has been removed. */
+  worktree: string | null;
+  pull_request: string | null;
+  /** The tasks that get one recap together. */
+  batch_id: string | null;
+  started_at: string | null;
+}
+
+export interface TaskAddArguments {
+  title: string;
+  body?: string | null;
+  project?: string | null;
+  type?: "code" | "research" | "review" | "merge" | "doc" | "todo";
+  flow?: "full" | "code-self" | "code-group" | null;
+  group?: string | null;
+  assignee?: string | null;
+  priority?: number;
+  after?: string[] | null;
+  start_at?: string | null;
+  attempts?: string[] | null;
+  picker?: "reviewer" | "user";
+  backlog?: boolean;
+  attachments?: TaskFile[] | null;
+}
+
+export interface TaskApproveArguments {
+  task_id: string;
+}
+
+export interface TaskAssignArguments {
+  task_id: string;
+  agent: string;
+  note?: string | null;
+}
+
+export interface TaskBlockArguments {
+  reason: string;
+}
+
+export interface TaskCancelArguments {
+  task_id: string;
+}
+
+export interface TaskCard {
+  id: string;
+  title: string;
+  project: string | null;
+  type: "code" | "research" | "review" | "merge" | "doc" | "todo";
+  flow: "full" | "code-self" | "code-group";
+  group: string | null;
+  status: "backlog" | "ready" | "running" | "blocked" | "done" | "cancelled";
+  /** Where it is in its pipeline. None before the start and after the end. */
+  step: "prepare" | "attempts" | "pick" | "work" | "check" | "review" | "rework" | "approval" | "group" | "merge" | "doc" | "finish" | null;
+  /** The code round, from 1. */
+  round: number;
+  /** None until it starts, if it goes to the project's holder of the role. */
+  assignee: string | null;
+  /** Who has it now: the assignee, or the reviewer or merger of the present step. */
+  agent: string | null;
+  /** Higher starts first. */
+  priority: number;
+  /** The tasks that it depends on. */
+  after: string[];
+  start_at: string | null;
+  /** The task whose review, merge, doc or attempt it is. */
+  parent_id: string | null;
+  blocked_reason: string | null;
+  /** It is blocked though nothing failed. After `checkout` and `pull_request` it goes on by itself. */
+  hold: "approval" | "pick" | "checkout" | "pull_request" | null;
+  /** In one line, what keeps it from going on. */
+  waiting_for: string | null;
+  /** The cards that its agent waits on. */
+  open_requests: number;
+  /** The latest mission of `agent`. */
+  mission_id: string | null;
+  /** With its reviews, merges and attempts. None if no backend reported any. */
+  cost_usd: number | null;
+  merge_sha: string | null;
+  comments: number;
+  /** What a person can do with it now. */
+  actions: ("retry" | "assign" | "approve" | "request_changes" | "pick" | "cancel" | "discard" | "delete")[];
+  /** The columns that it can be moved to. */
+  moves: ("backlog" | "ready" | "running" | "blocked" | "done" | "cancelled")[];
+  creator: string;
+  owner: string;
+  created_at: string;
+  updated_at: string;
+  ended_at: string | null;
+}
+
+export interface TaskChooseArguments {
+  task_id: string;
+  attempt_id: string;
+}
+
+export interface TaskCloseArguments {
+  result: string;
+  merge_sha?: string | null;
+}
+
+export interface TaskCommentArguments {
+  task_id: string;
+  text: string;
+}
+
+export interface TaskDeleteArguments {
+  task_id: string;
+}
+
+export interface TaskDiffArguments {
+  task_id: string;
+  path?: string | null;
+}
+
+export interface TaskDiscardArguments {
+  task_id: string;
+}
+
+export interface TaskEvent {
+  seq: number;
+  type: "task";
+  task_id: string;
+  /** None if it was deleted. */
+  task: TaskCard | null;
+}
+
+export interface TaskFile {
+  name: string;
+  /** Base64. */
+  data: string;
+}
+
+export interface TaskFileGetArguments {
+  task_id: string;
+  name: string;
+}
+
+export interface TaskFilePutArguments {
+  task_id: string;
+  name: string;
+  data: string;
+}
+
+export interface TaskFileRmArguments {
+  task_id: string;
+  name: string;
+}
+
+export interface TaskGetArguments {
+  task_id: string;
+}
+
+export interface TaskListArguments {
+  project?: string | null;
+  status?: "backlog" | "ready" | "running" | "blocked" | "done" | "cancelled" | null;
+  agent?: string | null;
+  search?: string | null;
+  steps?: boolean;
+  limit?: number;
+}
+
+export type TaskMergeArguments = Record<string, never>;
+
+export interface TaskMoveArguments {
+  task_id: string;
+  status: "backlog" | "ready" | "running" | "blocked" | "done" | "cancelled";
+}
+
+export interface TaskPickArguments {
+  attempt_id: string;
+  reason?: string;
+}
+
+export interface TaskRequestChangesArguments {
+  task_id: string;
+  note?: string;
+  lines?: LineCommentInput[] | null;
+}
+
+export interface TaskRetryArguments {
+  task_id: string;
+  note?: string | null;
+}
+
+export interface TaskThreadArguments {
+  task_id: string;
+}
+
+export interface TaskUpdateArguments {
+  task_id: string;
+  title?: string | null;
+  body?: string | null;
+  priority?: number | null;
+  after?: string[] | null;
+  start_at?: string | null;
+  start_now?: boolean;
+}
+
+export interface TaskVerdictArguments {
+  verdict: "pass" | "changes_requested";
+  findings?: string;
+}
+
+export interface TaskWaitArguments {
+  task_id: string;
+  timeout?: number;
+}
+
 export interface TextPart {
   /** Its place in the mission, from 1, without gaps. */
   seq: number;
@@ -2284,6 +2847,15 @@ export interface Thinking {
   control: "levels" | "budget" | "switch" | "none";
   /** The values that `thinking` takes, lowest first. */
   levels: string[];
+}
+
+export interface Thread {
+  task: Task;
+  /** Its attempts, reviews, merges and doc task, oldest first. */
+  steps: Task[];
+  comments: Comment[];
+  missions: Mission[];
+  dependencies: TaskCard[];
 }
 
 export interface ToolCall {
@@ -2852,4 +3424,80 @@ export interface Operations {
   "mcp.list": { arguments: McpListArguments; result: McpToken[] };
   /** End an MCP token. */
   "mcp.revoke": { arguments: McpRevokeArguments; result: null };
+  /** Show the main orchestrator, which receives recaps and notifications. */
+  "agent.main.get": { arguments: AgentMainGetArguments; result: Agent };
+  /** Give the main seat to an agent that has the orchestrator role and no project, and is not temporary. */
+  "agent.main.set": { arguments: AgentMainSetArguments; result: Agent };
+  /** Leave a message in any agent's inbox: a note, or a request that asks for a reply. */
+  "message.send": { arguments: MessageSendArguments; result: InboxMessage };
+  /** Read the messages in your inbox, newest first. A person may name an `agent` to read its inbox. */
+  "message.receive": { arguments: MessageReceiveArguments; result: InboxMessage[] };
+  /** Mark messages in an inbox as read. */
+  "message.pick": { arguments: MessagePickArguments; result: null };
+  /** Answer a message with `text`, JSON as `data`, or both. The reply lands in its sender's inbox. */
+  "message.reply": { arguments: MessageReplyArguments; result: InboxMessage };
+  /** Tell the user something, as a notification in JupyterLab. The main orchestrator gets it as a note. */
+  "notification.send": { arguments: NotificationSendArguments; result: Notification };
+  /** List the notifications, newest first. With `dismissed`, those are listed too. */
+  "notification.list": { arguments: NotificationListArguments; result: Notification[] };
+  /** Take a notification, or `everything`, off the list. */
+  "notification.dismiss": { arguments: NotificationDismissArguments; result: null };
+  /** Record that a page has shown these notifications, so that the next one to load does not. */
+  "notification.mark_shown": { arguments: NotificationMarkShownArguments; result: null };
+  /** Show whether recaps wake the main orchestrator, or only land in its inbox. */
+  "notification.settings": { arguments: NotificationSettingsArguments; result: NotificationSettings };
+  /** Set whether recaps wake the main orchestrator. Each wake is a turn, paid for like any other. */
+  "notification.configure": { arguments: NotificationConfigureArguments; result: NotificationSettings };
+  /** Add a task. Unless it is in the backlog, it starts once those that it comes `after` are merged. */
+  "task.add": { arguments: TaskAddArguments; result: Task };
+  /** Change what is given of a task. `start_now` drops its start time. */
+  "task.update": { arguments: TaskUpdateArguments; result: Task };
+  /** Show a task. A code task is done when its whole pipeline is. */
+  "task.get": { arguments: TaskGetArguments; result: Task };
+  /** List tasks: the open ones by priority and age, then the ended ones, the latest first. */
+  "task.list": { arguments: TaskListArguments; result: TaskCard[] };
+  /** Wait until a task is done, blocked or cancelled, or the timeout passes, and return it as it is. */
+  "task.wait": { arguments: TaskWaitArguments; result: Task };
+  /** Move a task to another column. */
+  "task.move": { arguments: TaskMoveArguments; result: Task };
+  /** Take up a blocked task at the step where it stopped. Its agent is given the `note`. */
+  "task.retry": { arguments: TaskRetryArguments; result: Task };
+  /** Give the step that a task is at to another agent, which goes on from the work so far. */
+  "task.assign": { arguments: TaskAssignArguments; result: Task };
+  /** Stop a task for good. A worktree that holds unmerged work is kept. */
+  "task.cancel": { arguments: TaskCancelArguments; result: Task };
+  /** Let a blocked task's work be merged as it is, whatever its review said. */
+  "task.approve": { arguments: TaskApproveArguments; result: Task };
+  /** Send a task back to its coder before it is merged, with a note or remarks on `lines`. */
+  "task.request_changes": { arguments: TaskRequestChangesArguments; result: Task };
+  /** Pick the attempt that goes on to review. The others are stopped, and keep their worktrees. */
+  "task.choose": { arguments: TaskChooseArguments; result: Task };
+  /** Remove the worktrees and branches that an ended task has kept. What they held goes to the trash. */
+  "task.discard": { arguments: TaskDiscardArguments; result: Task };
+  /** Remove an ended task from the board and from history. Its missions stay. */
+  "task.delete": { arguments: TaskDeleteArguments; result: null };
+  /** Show all that happened on a task: comments, results, check output, reviews and missions. */
+  "task.thread": { arguments: TaskThreadArguments; result: Thread };
+  /** Comment on a task. It reaches the agent at work on it, and `@name` wakes that agent to answer. */
+  "task.comment": { arguments: TaskCommentArguments; result: Comment };
+  /** Show what a task or an attempt has committed, or one file of it. Notebooks are shown by cell. */
+  "task.diff": { arguments: TaskDiffArguments; result: Diff };
+  /** Attach a file to a task. Each agent that starts on the task from now on is given it. */
+  "task.file.put": { arguments: TaskFilePutArguments; result: Task };
+  /** Get one of a task's attachments. */
+  "task.file.get": { arguments: TaskFileGetArguments; result: TaskFile };
+  /** Remove one of a task's attachments. */
+  "task.file.rm": { arguments: TaskFileRmArguments; result: Task };
+  /** Propose tasks for a project's board, and wait. The user edits and accepts them, or rejects them. */
+  "ask.plan": { arguments: AskPlanArguments; result: PlanResult };
+  /** End your task as finished, with what you did. Give `merge_sha` only if task_merge gave you one. */
+  "task.close": { arguments: TaskCloseArguments; result: null };
+  /** End your task as blocked, with what you need to go on. Your work is kept. */
+  "task.block": { arguments: TaskBlockArguments; result: null };
+  /** End your review. With changes_requested, the coder is given your `findings`. */
+  "task.verdict": { arguments: TaskVerdictArguments; result: null };
+  /** End your comparison by naming the attempt that goes on. */
+  "task.pick": { arguments: TaskPickArguments; result: null };
+  /** If your task says so: have Timon commit, check and merge your work. */
+  "task.merge": { arguments: TaskMergeArguments; result: Integration };
 }
