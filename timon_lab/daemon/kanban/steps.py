@@ -92,19 +92,15 @@ class Steps:
             return briefs.for_work(task, subject, project, [board.tasks[key] for key in subject.after])
 
         ending = await self._stages.run(task, await self._workshop.site(task), brief)
-        if route_of(task) == READING:
-            changed = True
-        elif task.in_git:
+        reading = route_of(task) == READING
+        if task.in_git and not reading:
             await self._merging.await_integration(task)
-            tree = await self._workshop.worktree(task)
-            head = await tree.save(commit_message(task))
-            changed = task.landed or await tree.has_changes(task.base_ref)
+            head = await (await self._workshop.worktree(task)).save(commit_message(task))
             # Where a review follows, it is the review that approves.
             if task.flow != "code-self" and "review" not in route_of(task):
                 board.change(task, approved=head)
-        else:
-            diff = await self._workshop.diff(task)
-            changed = diff is None or bool(diff.files)
+        diff = None if reading or task.landed else await self._workshop.diff(task)
+        changed = diff is None or bool(diff.files)
         if ending.text:
             board.say(task, ending.text, "result", task.assignee_id, author=task.assignee)
             board.change(task, result=ending.text, verdict=ending.verdict)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from timon_lab.model.diffs import Diff, DiffLine, FileChangeKind, FileDiff, Hunk
 
@@ -62,7 +63,9 @@ class Allowance:
         return kept
 
 
+@lru_cache(maxsize=4)
 def diff_commits(git: Git, base: str, head: str) -> Diff:
+    """Of full SHAs, so the pipeline, the reviewer's brief and the panel can share one reading."""
     if (start := merge_base(git, base, head)) is None:
         raise GitError(f"Commits {base} and {head} have no history in common.")
     git = git.configured({"core.bigFileThreshold": str(FILE_BYTES)})

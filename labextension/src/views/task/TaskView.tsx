@@ -78,7 +78,9 @@ export function TaskView({ live, thread: read, onOpen, onClose }: TaskViewProps)
     places.current[tab] = scrollTop;
     if (tab === 'Thread') atEnd.current = scrollTop > 0 && scrollHeight - scrollTop - clientHeight < 24;
   };
-  useLayoutEffect(() => void scroller.current?.scrollTo({ top: places.current[tab] ?? 0 }), [tab]);
+  useLayoutEffect(() => {
+    scroller.current?.scrollTo({ top: places.current[tab] ?? 0 });
+  }, [tab]);
   const toEnd = () => scroller.current?.scrollTo({ top: scroller.current.scrollHeight });
   useLayoutEffect(() => {
     if (tab === 'Thread' && atEnd.current) toEnd();
