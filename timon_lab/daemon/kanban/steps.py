@@ -99,7 +99,7 @@ class Steps:
             # Where a review follows, it is the review that approves.
             if task.flow != "code-self" and "review" not in route_of(task):
                 board.change(task, approved=head)
-        diff = None if reading or task.landed else await self._workshop.diff(task)
+        diff = None if reading or task.landed else await self._workshop.pending(task)
         changed = diff is None or bool(diff.files)
         if ending.text:
             board.say(task, ending.text, "result", task.assignee_id, author=task.assignee)
@@ -119,12 +119,12 @@ class Steps:
 
     async def _review(self, task: Work) -> Outcome:
         board = self._board
+        diff = await self._workshop.pending(task)
         if (review := board.open_step(task, "review")) is None:
-            head = await (await self._workshop.worktree(task)).head() if task.in_git else None
-            review = board.add_step(task, "review", f"Review: {task.title}", reviewed=head)
+            review = board.add_step(task, "review", f"Review: {task.title}", reviewed=diff and diff.head)
 
         async def brief() -> str:
-            return briefs.for_review(review, task, await self._workshop.diff(task), board.steps(task))
+            return briefs.for_review(review, task, diff, board.steps(task))
 
         ending = await self._stages.run(review, await self._workshop.site(task), brief)
         passed = ending.verdict == "pass"

@@ -110,15 +110,19 @@ class Workshop:
         """None if that is not known."""
         if task.folder is None or (task.in_git and task.branch is None):
             return Diff(note="No work has been committed yet.")
-        if not task.in_git:
-            file = self._snapshot(task)
-            return await snapshots.changed_since(Path(task.folder), file) if file.exists() else None
-        repository = await self.repository(task)
-        if task.merge_sha and task.merged_onto:
-            return await repository.diff(task.merged_onto, task.candidate or task.approved or task.merge_sha)
-        if task.worktree is None:
+        if task.in_git and task.merge_sha and task.merged_onto:
+            merged = task.candidate or task.approved or task.merge_sha
+            return await (await self.repository(task)).diff(task.merged_onto, merged)
+        if task.in_git and task.worktree is None:
             return Diff(note="Its branch has been removed.")
-        return await repository.diff(task.base_ref, task.branch or "")
+        return await self.pending(task)
+
+    async def pending(self, task: Work) -> Diff | None:
+        """What it has changed and is not in the base yet. None if that is not known."""
+        if task.in_git:
+            return await (await self.repository(task)).diff(task.base_ref, (await self.worktree(task)).branch)
+        file = self._snapshot(task)
+        return await snapshots.changed_since(Path(task.folder or ""), file) if file.exists() else None
 
     async def clear(self, task: Work, *, force: bool = False) -> None:
         """Removes its worktree and branch if that loses nothing. `force` puts the rest in the trash."""
