@@ -82,7 +82,7 @@ def main():
         timon, script = (statistics.median(run[side][index] for run in runs) for side in (0, 1))
         ratios.append(timon / script)
         print(
-            f"{step:18} Timon {timon * 1000:6.1f} ms  script {script * 1000:6.1f} ms  ratio {ratios[-1]:.1f}"
+            f"{step:18} Timon {timon * 1000:6.1f} ms  script {script * 1000:6.1f} ms  ratio {ratios[-1]:.2f}"
         )
     sys.exit(max(ratios) > LARGEST_RATIO)
 

@@ -146,9 +146,12 @@ class Stages:
                 self._board.change(task, due_turn=turn + 1, **self._next_try(task, conversation.mission))
             if task.mission_id is None:
                 self._board.change(task, mission_id=new_id())
-            await self._board.commit()
             text = task.preface + (task.brief or "")
-            await (self._send(task, text, "Timon") if conversation else self._spawn(task, agent, site, text))
+            if conversation:
+                await self._board.commit()
+                await self._send(task, text, "Timon")
+            else:
+                await self._spawn(task, agent, site, text)
 
     def _next_try(self, task: Work, mission: Mission) -> dict[str, object]:
         """After a turn that did not end the agent's part."""
@@ -194,6 +197,7 @@ class Stages:
             cwd=site.cwd or agent.cwd,
             workspace=site.workspace,
             system_skills=(TASK_SKILL, WORKTREE_SKILL) if site.worktree else (TASK_SKILL,),
+            saved=in_background(self._board.commit()),
         )
         setup = Setup("task", task.model, parent_id=task.origin_mission, highest_mode=task.highest_mode)
         files = [await asyncio.to_thread(attachments.read, home, root, name) for name in root.attachments]

@@ -50,7 +50,7 @@ class Duty:
     """What a mission does for a task."""
 
     mission_id: str
-    """Chosen and saved beforehand, so that a crash cannot give the task a second mission."""
+    """Chosen beforehand, so that a crash cannot give the task a second mission."""
     task_id: str
     stage: Stage
     title: str
@@ -58,6 +58,8 @@ class Duty:
     cwd: str
     workspace: str | None = None
     system_skills: tuple[str, ...] = ()
+    saved: asyncio.Future[None] | None = None
+    """Done once the task's record of `mission_id` is on disk. The prompt is built meanwhile."""
 
 
 @dataclass(frozen=True)
@@ -149,6 +151,8 @@ class Starter:
         if recorded is not None:
             return recorded
         self._require_runnable(agent, mission)
+        if setup.duty and setup.duty.saved:
+            await setup.duty.saved
         return await self._open(
             mission, prompt, await self._compose(caller, order, mission, key), setup.budget
         )
