@@ -1,3 +1,7 @@
+import asyncio
+import json
+
+import timon_lab
 from tests.support.boards import Shop, close, repository, write
 from tests.support.puppets import call
 
@@ -12,13 +16,13 @@ def test_a_task_its_thread_and_its_diff_read_well_in_a_terminal_and_a_notebook(s
         review=[call("task_block", reason="Which currency?\nI found two.")],
     )
 
-    def printed(*arguments):
+    def printed(*arguments, status=0):
         done = server.cli("task", *arguments)
-        assert done.returncode == 0, done.stderr
+        assert done.returncode == status, done.stderr
         assert "\x1b" not in done.stdout
         return done.stdout
 
-    waited = printed("wait", task.id)
+    waited = printed("wait", task.id, status=1)
     assert waited.startswith("Add <b>prices</b>\n") and "blocked at its review step, round 1" in waited
     assert f"Blocked\n  {shop.name}.reviewer cannot go on: Which currency?\n  I found two.\n" in waited
     assert f"timon task retry {task.id}" in waited and "timon task choose" not in waited
@@ -39,3 +43,17 @@ def test_a_task_its_thread_and_its_diff_read_well_in_a_terminal_and_a_notebook(s
         html = record._repr_html_()
         assert shown in html and "&lt;img src=x" in html
         assert not any(tag in html for tag in ("<img", "<b>", "<i>"))
+
+
+def test_waiting_for_a_task_outlasts_one_request(server, lab, tmp_path, monkeypatch):
+    monkeypatch.setattr("timon_lab.client.replies.LONGEST_WAIT", 0.01)
+    shop = Shop(lab, repository(tmp_path / "shop"))
+    task = shop.add(options={"backlog": True})
+    assert lab.tasks.wait(task.id, timeout=0.03).status == "backlog"
+    early = server.cli("task", "wait", task.id, "--timeout", "0", "--json")
+    assert (early.returncode, json.loads(early.stdout)["status"]) == (1, "backlog")
+
+    lab.tasks.move(task.id, "ready")
+    assert lab.tasks.wait(task.id).status == "done"
+    assert asyncio.run(timon_lab.connect_async(server.home).tasks.wait(shop.add("More").id)).status == "done"
+    assert server.cli("task", "wait", task.id, "--timeout", "600").returncode == 0

@@ -16,6 +16,7 @@ from .manual import docs
 from .projects import ask_for_autonomy
 from .prompt import prompt
 from .skills import skill
+from .task_wait import task
 from .vault import vault
 
 
@@ -25,7 +26,7 @@ def timon() -> None:
     """Run coding agents from JupyterLab, notebooks and the terminal. Start with `timon lab`."""
 
 
-for written_by_hand in (lab, daemon, doctor, spawn, send, agent, agents, docs, prompt, skill, vault):
+for written_by_hand in (lab, daemon, doctor, spawn, send, agent, agents, docs, prompt, skill, task, vault):
     timon.add_command(written_by_hand)
 skill.add_command(evaluate)
 add_operations(timon)

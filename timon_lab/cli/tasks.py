@@ -144,7 +144,7 @@ def show_diff(answer: Json) -> None:
         click.echo(f"\n{diff.totals()}")
 
 
-_GIVING_A_TASK = "add update get wait move retry assign cancel approve request_changes choose discard"
+_GIVING_A_TASK = "add update get move retry assign cancel approve request_changes choose discard"
 PRINTERS: dict[str, Callable[[Any], None]] = {
     **{f"task.{verb}": show_task for verb in (*_GIVING_A_TASK.split(), "file.put", "file.rm")},
     "task.list": show_list,

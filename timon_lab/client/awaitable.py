@@ -30,6 +30,7 @@ from .shared import (
     sql_parameters,
 )
 from .skills import AsyncSkills
+from .tasks import AsyncTasks
 from .transport import Route
 from .turns import Turns, api_for, forget_bookmark
 from .watchers import kernel_here
@@ -57,11 +58,13 @@ class _Checked:
 
 class AsyncLab(AsyncApi, Widgets):
     skills: AsyncSkills
+    tasks: AsyncTasks
 
     def __init__(self, route: Route) -> None:
         super().__init__(partial(async_transport.call, route))
         self._route = route
         self.skills = AsyncSkills(self._call, route)
+        self.tasks = AsyncTasks(self._call)
 
     def __await__(self) -> Generator[Any, None, Self]:
         yield from asyncio.to_thread(self._route.endpoint).__await__()

@@ -30,6 +30,7 @@ from .shared import (
     sql_parameters,
 )
 from .skills import Skills
+from .tasks import Tasks
 from .turns import Turns, api_for, forget_bookmark
 from .watchers import kernel_here
 
@@ -53,11 +54,13 @@ class Lab(Api, Widgets):
     """Every operation, as `lab.agents.create(...)`, and handles for everyday work."""
 
     skills: Skills
+    tasks: Tasks
 
     def __init__(self, route: transport.Route) -> None:
         super().__init__(partial(transport.call, route))
         self._route = route
         self.skills = Skills(self._call, route)
+        self.tasks = Tasks(self._call)
 
     def agent(self, name: str) -> "Agent":
         """A handle for running a saved agent."""

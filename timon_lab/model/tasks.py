@@ -8,6 +8,7 @@ from .missions import Mission
 TaskType = Literal["code", "research", "review", "merge", "doc", "todo"]
 TaskStatus = Literal["backlog", "ready", "running", "blocked", "done", "cancelled"]
 ENDED: tuple[TaskStatus, ...] = ("done", "cancelled")
+RESTING: tuple[TaskStatus, ...] = (*ENDED, "blocked")
 Flow = Literal["full", "code-self", "code-group"]
 Step = Literal[
     "prepare",

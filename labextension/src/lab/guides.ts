@@ -6,6 +6,7 @@ import type { ICell, INotebookContent } from '@jupyterlab/nbformat';
 import { type Contents, ServerConnection } from '@jupyterlab/services';
 
 import agentsFromCells from '../../../notebooks/agents-from-cells.ipynb';
+import kanban from '../../../notebooks/kanban.ipynb';
 import skillReads from '../../../notebooks/skill-reads.ipynb';
 import tour from '../../../notebooks/tour.ipynb';
 import { messageOf } from '../api/transport';
@@ -27,6 +28,13 @@ const GUIDES = [
     caption: 'A notebook in which an agent takes a DataFrame and returns typed values',
     file: 'agents-from-cells.ipynb',
     notebook: agentsFromCells
+  },
+  {
+    command: 'timon:open-kanban-guide',
+    title: 'Kanban',
+    caption: 'A notebook in which agents code, review and merge tasks in a practice repository',
+    file: 'kanban.ipynb',
+    notebook: kanban
   },
   {
     command: 'timon:open-skill-reads-guide',

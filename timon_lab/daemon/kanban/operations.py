@@ -12,7 +12,7 @@ from timon_lab.daemon.core.operations import Brief, operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.missions.delegation import Delegation
 from timon_lab.model.errors import TimonError
-from timon_lab.model.tasks import Flow, Picker, Task, TaskCard, TaskFile, TaskStatus, TaskType
+from timon_lab.model.tasks import RESTING, Flow, Picker, Task, TaskCard, TaskFile, TaskStatus, TaskType
 
 from . import attachments
 from .intake import Body, Draft, Priority, TaskIds, checked_title, in_utc, plain_text
@@ -164,7 +164,7 @@ class TaskOperations:
         with self._kanban.dispatcher.lending_place(own) if own else nullcontext():
             async with self._delegation.waiting(caller, timeout) as seconds:
                 with suppress(TimeoutError):
-                    resting = self._board.until(lambda: task.ended or task.status == "blocked")
+                    resting = self._board.until(lambda: task.status in RESTING)
                     await asyncio.wait_for(resting, seconds)
         return await self.get(caller, task.id)
 
