@@ -65,7 +65,12 @@ def test_a_task_that_waits_on_a_card_shows_it_and_notifies(shop, lab):
     assert task.waiting_for == "Waits for your answer to a card."
     [card] = lab.requests.list(task.mission_id)
     assert card.title == "git push"
-    shop.reach(task, lambda _: any(each.task_id == task.id for each in lab.notifications.list()))
+
+    def warned(_):
+        return any((each.task_id, each.level) == (task.id, "warning") for each in lab.notifications.list())
+
+    shop.reach(task, warned)
 
     lab.requests.answer(card.id, "deny")
     assert shop.said(shop.rest(task).mission_id).split("\n")[:2] == ["allowed", "allowed"]
+    shop.reach(task, lambda it: not warned(it))

@@ -81,5 +81,14 @@ class Notifications:
         )
         self._announce()
 
+    async def withdraw_warnings(self, task_id: str) -> None:
+        """Timon's own about a task."""
+        await self._store.execute(
+            "UPDATE store.notifications SET dismissed = true"
+            " WHERE task_id = ? AND sender_kind = 'system' AND level = 'warning' AND NOT dismissed",
+            [task_id],
+        )
+        self._announce()
+
     def _announce(self) -> None:
         self._events.publish(ChangedEvent(topic="notifications"))

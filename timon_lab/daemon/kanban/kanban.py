@@ -6,6 +6,7 @@ from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.model.agents import Agent
 
 from .access import Access
+from .attention import Attention
 from .board import Board
 from .dispatcher import Dispatcher
 from .intake import Intake
@@ -26,8 +27,10 @@ class Kanban:
     def __init__(self, missions: Missions, post: Post) -> None:
         self.missions, around = missions, missions.around
         self.board = board = Board(around.agents)
-        staffing, recaps = Staffing(board, around.agents, around.roles), Recaps(board, around.agents, post)
-        self.stages = stages = Stages(missions, board, staffing, post)
+        self._attention = attention = Attention(board, post)
+        staffing = Staffing(board, around.agents, around.roles)
+        recaps = Recaps(board, around.agents, post, attention)
+        self.stages = stages = Stages(missions, board, staffing, attention)
         self.workshop = workshop = Workshop(around, board, staffing)
         self.merging = merging = Merging(board, staffing, stages, workshop)
         steps = Steps(board, staffing, stages, workshop, merging)
@@ -42,6 +45,10 @@ class Kanban:
         around.events.on_changed.append(self._settings_changed)
         around.prompts.open_tasks = self._open_tasks
         missions.on_stop_all.append(self.steering.stop_all)
+
+    async def load(self) -> None:
+        await self.board.load()
+        self._attention.recall()
 
     def _settings_changed(self, topic: str) -> None:
         if topic == "agents":

@@ -134,7 +134,7 @@ class Merging:
                 if conflicts or show_to_merger:
                     return Landing(for_merger=conflicts)
                 merged = await tree.head()
-                if failure := await self._workshop.check(task, f"your work merged with the latest {base}"):
+                if failure := await self._workshop.check(task, f"the work merged with the latest {base}"):
                     return Landing("rejected", failure=failure)
                 self._board.change(task, merged_onto=old, candidate=merged)
                 try:
@@ -213,7 +213,7 @@ class Merging:
             return "outdated"
         if task.candidate != head:
             # The other flows have not been checked yet.
-            if not task.check_passed and (failure := await self._workshop.check(task, "your work")):
+            if not task.check_passed and (failure := await self._workshop.check(task, "the work")):
                 self._board.change(task, feedback=failure)
                 return "rejected"
             url = await open_pull_request(tree, base, task.title, "\n\n".join([task.body, task.result or ""]))

@@ -12,6 +12,7 @@ from timon_lab.daemon.core.wording import one_line
 from timon_lab.daemon.inbox.post import Post
 from timon_lab.model.errors import TimonError
 
+from .attention import Attention
 from .board import Board
 from .dependencies import stuck
 from .work import Blocked, Work
@@ -54,8 +55,8 @@ def recap_text(news: Sequence[Work], waiting: int, over: bool) -> str:
 
 
 class Recaps:
-    def __init__(self, board: Board, agents: Agents, post: Post) -> None:
-        self._board, self._agents, self._post = board, agents, post
+    def __init__(self, board: Board, agents: Agents, post: Post, attention: Attention) -> None:
+        self._board, self._agents, self._post, self._attention = board, agents, post, attention
         self._batches: dict[tuple[str, str | None], str] = {}
         self._last_sent: dict[str | None, float] = {}
 
@@ -75,10 +76,11 @@ class Recaps:
         self._tell_creator(task)
         title = f"“{task.title}” " + ("waits for you" if blocked.hold else "is blocked")
         body = one_line(blocked.reason.partition("\n")[0], 300)
-        self._later(self._post.notify(title, body, level="warning", task_id=task.id, project=task.project))
+        self._attention.ask(task, title, body)
 
     def look(self, driven: Collection[str]) -> float | None:
         """Sends the recaps that are due. Returns the seconds until one that is held back."""
+        self._attention.look()
         board, moment, waits = self._board, asyncio.get_running_loop().time(), []
         batches: dict[str | None, list[Work]] = {}
         for task in board.unreported.values():

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.clock import new_id, now
 from timon_lab.daemon.core.principals import Principal
-from timon_lab.daemon.inbox.post import Post
 from timon_lab.daemon.missions.conversation import Conversation
 from timon_lab.daemon.missions.messages import Order
 from timon_lab.daemon.missions.starting import Duty, Setup, Starter
@@ -19,6 +18,7 @@ from timon_lab.model.errors import TimonError
 from timon_lab.model.missions import Mission
 
 from . import attachments, briefs
+from .attention import Attention
 from .board import Board
 from .staffing import Staffing
 from .work import NEW_BRIEF, Blocked, Ending, Work
@@ -42,9 +42,9 @@ def sender(task: Work, name: str) -> Principal:
 
 
 class Stages:
-    def __init__(self, missions: Missions, board: Board, staffing: Staffing, post: Post) -> None:
+    def __init__(self, missions: Missions, board: Board, staffing: Staffing, attention: Attention) -> None:
         self._missions, self._around, self._board = missions, missions.around, board
-        self._staffing, self._post, self._starter = staffing, post, Starter(missions)
+        self._staffing, self._attention, self._starter = staffing, attention, Starter(missions)
         self.active: dict[str, str] = {}
         """The agent of each task that is with one."""
         self._closing: dict[str, asyncio.Future[None]] = {}
@@ -237,13 +237,7 @@ class Stages:
         self._note_cost(task, mission)
         if mission.open_requests and not task.open_requests:
             root = self._board.root(task)
-            told = self._post.notify(
-                f"{mission.agent} needs your answer",
-                f"The task “{root.title}” waits on a card.",
-                level="warning",
-                task_id=root.id,
-                project=root.project,
-            )
-            in_background(told)
+            waits = f"The task “{root.title}” waits on a card."
+            self._attention.ask(root, f"{mission.agent} needs your answer", waits)
         if mission.open_requests != task.open_requests:
             self._board.change(task, open_requests=mission.open_requests)

@@ -151,7 +151,7 @@ class Steering:
     ) -> None:
         self.require(task, "request_changes")
         board, findings = self._board, "\n\n".join(filter(None, [note, briefs.line_remarks(lines)]))
-        feedback = f"{caller.name} reviewed your work and requests changes:\n{findings}"
+        feedback = f"{caller.name} reviewed the work and requests changes:\n{findings}"
         if task.step != "work" or not await self._stages.tell(task, feedback, caller.name):
             await self._dispatcher.halt(task)
             self.require(task, "request_changes")

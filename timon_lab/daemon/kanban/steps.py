@@ -112,7 +112,7 @@ class Steps:
         return "passed" if changed else "unchanged"
 
     async def _check(self, task: Work) -> Outcome:
-        if failure := await self._workshop.check(task, "your work"):
+        if failure := await self._workshop.check(task, "the work"):
             self._board.change(task, feedback=failure)
             return "rejected"
         return "passed"
@@ -134,7 +134,7 @@ class Steps:
             board.change(task, approved=review.reviewed, signed_off=False)
             return "passed"
         board.change(
-            task, feedback=f"{review.assignee} reviewed your work and requests changes:\n{ending.text}"
+            task, feedback=f"{review.assignee} reviewed the work and requests changes:\n{ending.text}"
         )
         return "rejected"
 

@@ -103,7 +103,7 @@ class Workshop:
             await (await self.worktree(task)).keep_output_private()
         self._board.say(task, f"$ {project.check}\n{result.output}", "check", passed=result.ok)
         self._board.change(task, check_passed=result.ok)
-        failure = f"The project's check failed on {what}. Fix the cause. Its output:\n{fenced(result.output)}"
+        failure = f"The project's check failed on {what}, with this output:\n{fenced(result.output)}"
         return None if result.ok else failure
 
     async def diff(self, task: Work) -> Diff | None:

@@ -107,7 +107,7 @@ class Daemon:
             missions = Missions(around)
             post = Post(missions)
             kanban = Kanban(missions, post)
-            await asyncio.gather(missions.recover(), kanban.board.load())
+            await asyncio.gather(missions.recover(), kanban.load())
             await MainSeat(around.agents).open(hosting.root_dir)
         except BaseException:
             await store.close()

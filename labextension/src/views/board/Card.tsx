@@ -127,9 +127,11 @@ function Track({ label, stages, passed, busy }: Progress & { busy: boolean }) {
   );
 }
 
+const TO_DO: Partial<Record<string, string>> = { approval: 'Approve its merge.', pick: 'Pick an attempt.' };
+
 function Note({ task, tone }: { task: TaskCard; tone: Tone }) {
   const asked = task.open_requests > 0;
-  const waiting = task.hold === 'approval' ? 'Approve its merge.' : task.waiting_for;
+  const waiting = (task.hold && TO_DO[task.hold]) ?? task.waiting_for;
   const text = asked ? `${counted(task.open_requests, 'card')} to answer.` : waiting;
   return (
     <div className="timon-board-note" title={task.blocked_reason ?? text ?? undefined}>

@@ -12,7 +12,7 @@ const STEPS: Record<Step, { label: string; stage?: Stage }> = {
   work: { label: 'Code', stage: 'Code' },
   check: { label: 'Check', stage: 'Check' },
   review: { label: 'Review', stage: 'Review' },
-  rework: { label: 'Rework', stage: 'Code' },
+  rework: { label: 'Sent back', stage: 'Code' },
   approval: { label: 'Approval', stage: 'Merge' },
   group: { label: 'Group merge', stage: 'Merge' },
   merge: { label: 'Merge', stage: 'Merge' },
