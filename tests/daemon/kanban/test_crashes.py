@@ -1,6 +1,7 @@
 from pathlib import Path
 
 from tests.support.boards import Shop, close, repository, run
+from tests.support.puppets import call
 from tests.support.soak import Soak
 from timon_lab.daemon.kanban.stages import RESTARTS
 
@@ -30,3 +31,15 @@ def test_a_turn_that_restarts_cut_off_goes_on_in_its_worktree_three_times(own_se
     assert "stopped 4 times" in endless.blocked_reason
     assert len(shop.thread(endless).missions) == 1
     assert Path(endless.worktree, "b.txt").read_text() == "x\n" * 4
+
+
+def test_a_merge_that_reached_the_base_unrecorded_is_found_before_the_task_goes_on(shop, lab):
+    (shop.folder / "a.txt").write_text("in the way")
+    giving_up = [run("echo 1 > a.txt"), {"integrate": "In."}, call("task_block", reason="No way.")]
+    task = shop.rest(shop.add(options={"flow": "code-self"}, code=giving_up), "blocked")
+    # As a crash leaves it between moving the branch and saving the task.
+    (shop.folder / "a.txt").unlink()
+    shop.git("merge", "--ff-only", task.branch)
+
+    lab.tasks.cancel(task.id)
+    assert shop.rest(task).merge_sha == shop.git("rev-parse", "main")

@@ -90,6 +90,8 @@ class Dispatcher:
             driver.cancel()
             await asyncio.wait([driver])
         await self._merging.await_integration(task, cancel=True)
+        with suppress(GitError, Blocked):
+            await self._merging.catch_up(task)
         for each in self._board.family(task):
             if not each.ended:
                 self._stages.close(each)

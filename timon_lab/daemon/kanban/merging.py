@@ -93,6 +93,16 @@ class Merging:
             await asyncio.wait([running])
             self.integrations.pop(task.id, None)
 
+    async def catch_up(self, task: Work) -> None:
+        """Records a merge that reached the base branch just before a crash."""
+        if task.candidate in (None, task.merge_sha) or task.pull_request or not task.worktree:
+            return
+        repository, tree = await self._workshop.repository(task), await self._workshop.worktree(task)
+        # A coder that merges by itself cannot close while its branch has more.
+        is_all = task.flow == "code-self" or await tree.head() == task.candidate
+        if is_all and await repository.contains(task.base or "", task.candidate or ""):
+            self._record(task, task.candidate or "")
+
     async def may_go_on(self, task: Work) -> bool:
         """Whether what holds a blocked merge, outside Timon, has gone."""
         repository = await self._workshop.repository(task)

@@ -51,6 +51,7 @@ class Steps:
             board.change(task, step=route[0], round=1, started_at=task.started_at or now())
         try:
             await self._stages.settle(task)
+            await self._merging.catch_up(task)
             while (step := task.step) in self._handlers:
                 outcome = await self._handlers[step](task)
                 board.change(task, step=following(route, step, outcome))
