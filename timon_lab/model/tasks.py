@@ -2,6 +2,8 @@ from datetime import datetime
 from html import escape
 from typing import Literal
 
+from pydantic import PositiveInt
+
 from .base import NO_MATH, Record, Records
 from .missions import Mission
 
@@ -109,7 +111,7 @@ class LineComment(Record):
     """A remark on one line of a task's diff."""
 
     path: str
-    line: int
+    line: PositiveInt
     """In the file, or in the cell."""
     side: Literal["old", "new"] = "new"
     cell: int | None = None

@@ -23,6 +23,8 @@ interface Toast {
 
 const isUp = ({ id, until }: Toast) => Date.now() < until && Toasts.manager.has(id);
 const isGrave = ({ level }: Notification) => level === 'warning' || level === 'error';
+/** The board goes on showing what a task needs, and a toast would cover its panel's buttons. */
+const stays = (notification: Notification) => isGrave(notification) && !notification.task_id;
 
 /** Shows each notification once: as it arrives, or else in the next page that loads. */
 class Announcer implements Follower {
@@ -83,7 +85,7 @@ class Announcer implements Follower {
     const action = task_id
       ? this.action('Open task', () => openTask(this.services.host, notification))
       : this.showAll;
-    this.toasts.set(id, this.emit(text, level, isGrave(notification), action));
+    this.toasts.set(id, this.emit(text, level, stays(notification), action));
   }
 
   private sumUp(fresh: Notification[]): void {
@@ -92,12 +94,12 @@ class Announcer implements Follower {
     const text = `${counted(of.length, 'new notification')}. The latest: ${fresh.at(-1)?.title ?? ''}`;
     const grave = of.some(isGrave);
     if (earlier) Toasts.dismiss(earlier.id);
-    this.summary = { ...this.emit(text, grave ? 'warning' : 'info', grave, this.showAll), of };
+    this.summary = { ...this.emit(text, grave ? 'warning' : 'info', of.some(stays), this.showAll), of };
   }
 
-  private emit(text: string, level: Notification['level'], stays: boolean, action: Toasts.IAction): Toast {
-    const id = Toasts.emit(text, level, { autoClose: stays ? false : TOAST_MS, actions: [action] });
-    return { id, until: stays ? Infinity : Date.now() + TOAST_MS };
+  private emit(text: string, level: Notification['level'], lasts: boolean, action: Toasts.IAction): Toast {
+    const id = Toasts.emit(text, level, { autoClose: lasts ? false : TOAST_MS, actions: [action] });
+    return { id, until: lasts ? Infinity : Date.now() + TOAST_MS };
   }
 
   private get showAll(): Toasts.IAction {

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support.boards import close, script
+from tests.support.boards import close, script, verdict
 from tests.support.errors import refused
 from tests.support.puppets import call, puppet_agent
 
@@ -151,3 +151,32 @@ def test_an_agent_that_waits_for_its_own_tasks_gives_them_its_place(new_shop, la
         close(),
     ]
     assert "From within." in shop.said(shop.rest(shop.add("outer", code=steps)).mission_id)
+
+
+def test_a_task_says_that_its_reviewer_is_busy(shop, gate):
+    reviewer = shop.hire("reviewer", concurrent_tasks=1)
+    shop.add("first", review=[gate.step, verdict()])
+    gate.reached()
+    second = shop.reach(shop.add("second"), lambda task: task.status == "running" and task.waiting_for)
+    assert second.waiting_for == f"Waits for {reviewer}, who is busy with other tasks."
+    gate.open()
+    shop.rest(second)
+
+
+def test_reopening_a_groups_task_cannot_close_a_cycle(shop, lab):
+    later = {"backlog": True}
+    member, outside = shop.add("member", later | {"group": "g"}), shop.add("outside", later)
+    behind = shop.add("behind", later | {"group": "g", "after": [outside.id]})
+    lab.tasks.cancel(behind.id)
+    lab.tasks.update(outside.id, after=[member.id])
+    with refused("invalid", "cycle"):
+        lab.tasks.move(behind.id, "ready")
+
+
+def test_stopping_everything_also_stops_a_task_that_waits_on_the_checkout(shop, lab):
+    (shop.folder / "a.txt").write_text("mine")
+    task = shop.rest(shop.add("a"), "blocked")
+    assert task.hold == "checkout"
+    lab.missions.stop_all(project=shop.name)
+    task = lab.tasks.get(task.id)
+    assert task.hold is None and "Everything was stopped" in task.blocked_reason

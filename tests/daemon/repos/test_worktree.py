@@ -174,9 +174,10 @@ def test_a_forced_removal_puts_everything_in_the_trash(project, folder):
 
 def test_what_a_check_leaves_is_not_committed_and_not_lost(project, folder):
     worktree = project.task(files={"new": "", "agent.log": "ignored"})
-    write(worktree.path, {"coverage.xml": "by the check"})
-    worktree.keep_output_private()
+    write(worktree.path, {"coverage.xml": "by the check", "staged": "too", "new": "edited"})
+    git(worktree.path, "add", "staged", "new")
+    assert worktree.set_aside(project.trash) == ["new"] and worktree.is_clean()
     commit(worktree.path, {"more": ""})
     project.land(worktree)
     assert committed(folder) == FIRST | {"new", "more"} and worktree.remove("main", project.trash) is None
-    assert set(contents(project.trash)) == {"agent.log", "coverage.xml"}
+    assert set(contents(project.trash)) == {"agent.log", "coverage.xml", "staged", "new"}

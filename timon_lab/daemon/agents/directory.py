@@ -105,8 +105,9 @@ class Agents:
         return self.named(name) if name and name.lower() in self._ids else None
 
     def first(self, wanted: Callable[[Agent], bool]) -> Agent | None:
-        """By name."""
-        return self.find(min((each.name for each in self._stored.values() if wanted(each)), default=None))
+        """The oldest."""
+        found = min(filter(wanted, self._stored.values()), key=lambda each: each.created_at, default=None)
+        return found and self.shown(found)
 
     def shown(self, stored: Agent) -> Agent:
         listed, project = stored.orchestrates, self.projects.find(stored.project)

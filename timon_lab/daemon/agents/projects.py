@@ -27,7 +27,8 @@ def _git(folder: str, *arguments: str) -> str | None:
 
 
 def checked_out_branch(folder: str) -> str | None:
-    return _git(folder, "symbolic-ref", "--short", "--quiet", "HEAD")
+    head = _git(folder, "symbolic-ref", "--quiet", "HEAD")
+    return head and head.removeprefix("refs/heads/")
 
 
 def require_branch(folder: str, branch: str) -> str:

@@ -14,6 +14,8 @@ from .chart import Chart, inherited_rule, objection, orchestrated, reports_of, r
 
 MEMORY_SCOPES: tuple[MemoryScope, ...] = get_args(MemoryScope)
 BY_A_PERSON = "A person can do it in the agent editor."
+# They decide what reaches a project's base branch.
+JUDGING_ROLES = ("reviewer", "merger", "librarian")
 Grants = Callable[[Agent], set[str]]
 
 
@@ -124,6 +126,11 @@ class Actor:
         was_orchestrator = before and inherited_rule(before) == "orchestrator role"
         if inherited_rule(after) == "orchestrator role" and not was_orchestrator and not self.leads_everyone:
             yield f"give {name} the orchestrator role", self._above("does not orchestrate everyone")
+        role, judge = (after.role or "").lower(), self.agent
+        is_new = not (before and _same(before.role, role) and _same(before.project, after.project))
+        seated = role in JUDGING_ROLES and is_new and self.project_folder(after.project)
+        if seated and not (self.leads_everyone or (_same(judge.role, role) and name != me)):
+            yield f"make {name} a {role} of {after.project}", self._above("is not one")
         if lead == (before and before.reports_to):
             return
         if name == me:

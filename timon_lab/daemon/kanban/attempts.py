@@ -14,7 +14,17 @@ from .stages import Site, Stages
 from .work import ROUNDS, UNBLOCKED, Blocked, Ending, Work
 from .workshop import Workshop
 
-ADOPTED = ("assignee", "assignee_id", "model", "mission_id", "told_at", "branch", "worktree", "upstream")
+ADOPTED = (
+    "bases",
+    "assignee",
+    "assignee_id",
+    "model",
+    "mission_id",
+    "told_at",
+    "branch",
+    "worktree",
+    "upstream",
+)
 
 
 def contender(spec: str) -> tuple[str | None, str | None]:

@@ -34,7 +34,7 @@ def _dependencies(task: Work, tasks: Mapping[str, Work]) -> str | None:
     return f"Waits for “{first.title}”{state}{more}."
 
 
-def _waiting_for(task: Work, tasks: Mapping[str, Work], open_requests: int) -> str | None:
+def _waiting_for(task: Work, busy: Work, tasks: Mapping[str, Work], open_requests: int) -> str | None:
     if task.status in ("backlog", "ready") and (dependencies := _dependencies(task, tasks)):
         return dependencies
     if task.status == "ready" and task.type != "todo":
@@ -44,7 +44,9 @@ def _waiting_for(task: Work, tasks: Mapping[str, Work], open_requests: int) -> s
         return (task.blocked_reason or "").partition("\n")[0]
     if open_requests:
         return "Waits for your answer to a card."
-    return f"Waits to be merged with its group, {task.group}." if task.parked else None
+    if task.status == "running" and busy.queued:
+        return f"Waits for {busy.assignee}, who is busy with other tasks."
+    return f"Waits until all of its group, {task.group}, can be merged." if task.parked else None
 
 
 def shown(kind: type[Shown], task: Work, board: Relatives) -> Shown:
@@ -57,7 +59,7 @@ def shown(kind: type[Shown], task: Work, board: Relatives) -> Shown:
         "mission_id": busy.mission_id or task.mission_id,
         "cost_usd": sum(costs.values()) if costs else None,
         "open_requests": open_requests,
-        "waiting_for": _waiting_for(task, board.tasks, open_requests),
+        "waiting_for": _waiting_for(task, busy, board.tasks, open_requests),
         "actions": actions_of(task, any(each.worktree for each in family)),
         "moves": moves_of(task),
     }

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
+from timon_lab.model.errors import TimonError
+
 from .work import Work
 
 Tasks = Mapping[str, Work]
@@ -10,6 +12,12 @@ Tasks = Mapping[str, Work]
 def same_group(task: Work, other: Work) -> bool:
     both = task.in_group and other.in_group
     return both and (task.project_key, task.group) == (other.project_key, other.group)
+
+
+def stacked_on(task: Work, tasks: Tasks) -> list[Work]:
+    """Those of its group whose unmerged work its branch starts from."""
+    earlier = (tasks[key] for key in task.after)
+    return [each for each in earlier if same_group(task, each) and each.approved and not each.landed]
 
 
 def is_met(task: Work, dependency: Work) -> bool:
@@ -48,6 +56,14 @@ def cycle_through(task: Work, tasks: Tasks) -> list[Work] | None:
                 came_from[each.id] = waiting
                 pending.append(each)
     return None
+
+
+def require_no_cycle(task: Work, tasks: Tasks) -> None:
+    if way := cycle_through(task, tasks):
+        chain = " → ".join(f"“{each.title}”" for each in [*way[:10], task])
+        whole = " A group is merged whole, so a task outside it waits for all of it."
+        hint = whole if any(each.in_group for each in way) else ""
+        raise TimonError("invalid", f"That is a cycle: {chain}.{hint} Drop one of the dependencies.")
 
 
 def _groups(tasks: Iterable[Work]) -> dict[tuple[str, str | None], list[Work]]:

@@ -90,13 +90,14 @@ class Dispatcher:
             driver.cancel()
             await asyncio.wait([driver])
         await self._merging.await_integration(task, cancel=True)
-        with suppress(GitError, Blocked):
-            await self._merging.catch_up(task)
         for each in self._board.family(task):
             if not each.ended:
                 self._stages.close(each)
                 self._board.change(each, brief=None)
         await self._stages.settle(task)
+        for each in [each for each in self._board.family(task) if each.worktree]:
+            with suppress(GitError, Blocked):
+                await self._steps.take_stock(each)
 
     async def halt_all(self, tasks: list[Work], reason: str) -> None:
         async def block(task: Work) -> None:

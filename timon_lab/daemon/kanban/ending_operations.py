@@ -20,7 +20,7 @@ from timon_lab.model.tasks import Integration, Verdict
 from .intake import plain_text
 from .kanban import Kanban
 from .steering_operations import Note
-from .work import UNBLOCKED, Blocked, Ending, Work
+from .work import NEW_ROUND, UNBLOCKED, Blocked, Ending, Work
 
 WORKING = ("code", "research", "merge", "doc")
 TypedVerdict = Annotated[Verdict, BeforeValidator(lambda it: re.sub(r"[ -]", "_", str(it).strip().lower()))]
@@ -120,9 +120,12 @@ class EndingOperations:
         root = self._board.root(task)
         if task.id not in self._kanban.stages.active:
             # A person has talked the agent of a blocked task through to the end.
-            awaited = self._board.at_work(root) is task and task.step in (None, "work")
+            awaited = self._board.at_work(root) is task and task.step in (None, "work", "rework")
             if root.status != "blocked" or not awaited or ending.kind == "blocked":
                 raise TimonError("conflict", "The task is not waiting for you now. Tell the user instead.")
+            if task.step == "rework":
+                more = {"round": task.round + 1, "last_round": task.round + 1, "check_passed": None}
+                self._board.change(task, step="work", **more, **NEW_ROUND)
             self._board.change(root, status="ready", **UNBLOCKED)
         self._board.change(task, ending=ending)
         await self._board.commit()

@@ -20,7 +20,7 @@ from timon_lab.model.tasks import Flow, Picker, TaskType
 from .access import Access
 from .attempts import contender
 from .board import Board
-from .dependencies import cycle_through
+from .dependencies import require_no_cycle
 from .recaps import Recaps
 from .work import Work
 
@@ -122,12 +122,9 @@ class Intake:
         keys = list(dict.fromkeys(each.id for each in found))
         # Nothing waits for a new task, unless it joins a group.
         if keys and (task.id in self._board.tasks or task.in_group):
-            known = ChainMap(dict(pending), self._board.tasks)
-            if way := cycle_through(task.model_copy(update={"after": keys}), known):
-                chain = " → ".join(f"“{each.title}”" for each in [*way[:10], task])
-                whole = " A group is merged whole, so a task outside it waits for all of it."
-                hint = whole if any(each.in_group for each in way) else ""
-                raise TimonError("invalid", f"That is a cycle: {chain}.{hint} Drop one of the dependencies.")
+            require_no_cycle(
+                task.model_copy(update={"after": keys}), ChainMap(dict(pending), self._board.tasks)
+            )
         return keys
 
     def _project(self, caller: Principal, draft: Draft, assignees: str | None) -> Project | None:

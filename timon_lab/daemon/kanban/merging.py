@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from timon_lab.daemon.core.background import in_background, uninterrupted
 from timon_lab.daemon.repos.pull_requests import fetch_base, open_pull_request, pull_request_state
 from timon_lab.daemon.repos.repository import BaseMoved, InTheWay, Repository
+from timon_lab.daemon.repos.worktree import Unsaved
 from timon_lab.model.tasks import Integration
 
 from . import briefs
@@ -15,7 +16,7 @@ from .pipeline import Outcome
 from .staffing import Staffing
 from .stages import Stages
 from .work import NEW_BRIEF, Blocked, Work
-from .workshop import Workshop
+from .workshop import Workshop, commit_message
 
 SETBACKS = 5
 
@@ -27,10 +28,6 @@ class Landing:
     outcome: Outcome = "passed"
     for_merger: list[str] | None = None
     failure: str | None = None
-
-
-def commit_message(task: Work, verb: str = "") -> str:
-    return f"{verb}{task.title}\n\nTimon-Task: {task.id}"
 
 
 class Merging:
@@ -62,6 +59,7 @@ class Merging:
             why = "The check failed on the merged result." if landing.failure else "Commits were added."
             self._board.end(merge, "cancelled", result=why)
         if landing.outcome == "outdated":
+            self._board.change(task, signed_off=False)
             self._setback(task, "Commits keep being added to its branch after it has passed")
         return landing.outcome
 
@@ -70,6 +68,7 @@ class Merging:
         repository, tree = await self._workshop.repository(task), await self._workshop.worktree(task)
         await self._go_on_resolving(task)
         for other in others:
+            self._board.change(task, bases=list(dict.fromkeys([*task.bases, *other.bases])))
             if other.approved and not await repository.contains(tree.branch, other.approved):
                 await tree.abort_merge()
                 if conflicts := await tree.merge(
@@ -111,7 +110,9 @@ class Merging:
         return not await repository.in_the_way(task.base or "", task.candidate or "")
 
     async def _integrate(self, task: Work) -> Integration:
-        tree = await self._workshop.worktree(task)
+        project, tree = self._staffing.project(task), await self._workshop.worktree(task)
+        if project.approval or project.delivery == "pull_request":
+            return self._submit_to_review(task)
         await tree.save(commit_message(task))
         if not task.landed and not await tree.has_changes(task.base_ref):
             return Integration(next_step="There is nothing to merge. Close the task without a merge_sha.")
@@ -127,6 +128,24 @@ class Merging:
         await self._board.commit()
         return Integration(merge_sha=task.merge_sha, next_step="Merged. Call task_close with this merge_sha.")
 
+    def _submit_to_review(self, task: Work) -> Integration:
+        """The project's settings have changed since the task was added."""
+        why = "A person now approves each merge in this project."
+        if task.landed:
+            return Integration(next_step=f"{why} Call task_block, and say what is left to merge.")
+        self._board.change(task, flow="full")
+        self._board.say(task, f"{why} So the task goes through a review.")
+        return Integration(next_step=f"{why} Close the task without a merge_sha.")
+
+    async def _require_unrewritten(self, task: Work, repository: Repository, head: str, tip: str) -> None:
+        for earlier in reversed([each for each in task.bases if each != tip]):
+            if not await repository.contains(tip, earlier) and await repository.contains(head, earlier):
+                raise Blocked(
+                    f"{task.base} no longer has the commit {earlier[:12]}, which this task was built on, and "
+                    f"a merge would bring it back. In {task.worktree}, run "
+                    f"`git rebase --onto {task.base} {earlier[:12]}`, and retry."
+                )
+
     async def _land(self, task: Work, *, show_to_merger: bool) -> Landing:
         repository, tree = await self._workshop.repository(task), await self._workshop.worktree(task)
         base = task.base or ""
@@ -140,7 +159,15 @@ class Merging:
             if task.approved not in (None, head) and await tree.added_since(task.approved or ""):
                 return Landing("outdated")
             while True:
-                conflicts = await tree.merge(old, commit_message(task, "Merge: "), onto=True)
+                await self._require_unrewritten(task, repository, head, old)
+                self._board.change(task, bases=list(dict.fromkeys([*task.bases, old])))
+                try:
+                    conflicts = await tree.merge(old, commit_message(task, "Merge: "), onto=True, saved=True)
+                except Unsaved:
+                    await tree.save(commit_message(task))
+                    if task.approved:
+                        return Landing("outdated")
+                    continue
                 if conflicts or show_to_merger:
                     return Landing(for_merger=conflicts)
                 merged = await tree.head()
@@ -152,7 +179,7 @@ class Merging:
                     return Landing()
                 except BaseMoved:
                     self._setback(task, f"{base} keeps moving while the merge is checked")
-                    old = await repository.tip(base)
+                    head, old = merged, await repository.tip(base)
 
     async def _advance(self, task: Work, repository: Repository, old: str, merged: str) -> None:
         await self._board.commit()

@@ -16,6 +16,7 @@ from timon_lab.daemon.skills.library import TASK_SKILL, WORKTREE_SKILL
 from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
 from timon_lab.model.missions import Mission
+from timon_lab.model.tasks import Comment
 
 from . import attachments, briefs
 from .attention import Attention
@@ -123,7 +124,9 @@ class Stages:
     @asynccontextmanager
     async def _seat(self, task: Work) -> AsyncIterator[Agent]:
         agent = await self._staffing.assign(task)
+        self._board.change(task, queued=not self.has_room(agent))
         await self._board.until(lambda: self.has_room(self._staffing.intended(task) or agent))
+        self._board.change(task, queued=False)
         self.active[task.id] = agent.id
         try:
             yield agent
@@ -140,7 +143,7 @@ class Stages:
                 return
             turn = conversation.mission.turn if conversation else 0
             if task.brief is None:
-                told_at, text = now(), await self._with_comments(task, await brief())
+                told_at, text = now(), await self._with_comments(task, agent, await brief())
                 self._board.change(task, brief=text, preface="", due_turn=turn + 1, told_at=told_at)
             elif conversation and turn >= task.due_turn:
                 self._board.change(task, due_turn=turn + 1, **self._next_try(task, conversation.mission))
@@ -174,11 +177,23 @@ class Stages:
             )
         return {"reminded": True, "preface": briefs.reminder(task.stage) + " You were asked:\n\n"}
 
-    async def _with_comments(self, task: Work, brief: str) -> str:
+    async def _with_comments(self, task: Work, agent: Agent, brief: str) -> str:
         root = self._board.root(task)
         comments = await self._board.thread(root) if root.comments else []
         new = [it for it in comments if it.kind == "comment" and (not task.told_at or it.at > task.told_at)]
-        return briefs.with_comments(brief, new)
+        return briefs.with_comments(brief, [each for each in new if self._may_instruct(each, root, agent)])
+
+    def _may_instruct(self, comment: Comment, root: Work, reader: Agent) -> bool:
+        """An agent that could not write to the reader cannot do so through its brief."""
+        if not comment.by_agent or any(each.assignee == comment.author for each in self._board.family(root)):
+            return True
+        agents = self._around.agents
+        with suppress(TimonError):
+            author = agents.named(comment.author)
+            caller = Principal.user(root.owner).as_agent(author.name, author.id, "")
+            agents.require_outranks(caller, reader, "write to")
+            return True
+        return False
 
     async def _spawn(self, task: Work, agent: Agent, site: Site, text: str) -> None:
         root, home = self._board.root(task), self._around.home

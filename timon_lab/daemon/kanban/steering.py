@@ -1,6 +1,7 @@
 """Changing a task's course. The caller has checked the rights, and holds the dispatcher's `steering`."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from timon_lab.daemon.core.modes import capped
 from timon_lab.daemon.core.principals import Principal
@@ -13,15 +14,14 @@ from timon_lab.model.tasks import LineComment, TaskAction, TaskStatus
 from . import briefs
 from .attempts import Attempts
 from .board import Board
-from .dispatcher import Dispatcher
-from .merging import commit_message
+from .dependencies import require_no_cycle, stacked_on
+from .dispatcher import LOOK_SECONDS, Dispatcher
 from .options import moves_of
 from .pipeline import route_of
 from .staffing import Staffing
 from .stages import Stages
-from .steps import NEW_ROUND
-from .work import NEW_BRIEF, NEW_MISSION, ROUNDS, UNBLOCKED, Blocked, Work
-from .workshop import Workshop
+from .work import NEW_BRIEF, NEW_MISSION, NEW_ROUND, ROUNDS, UNBLOCKED, Blocked, Work
+from .workshop import Workshop, commit_message
 
 REFUSALS: dict[TaskAction, str] = {
     "retry": "Only a task that is blocked by a failure can be retried",
@@ -85,7 +85,7 @@ class Steering:
         else:
             await self._dispatcher.halt(task)
             if task.status == "cancelled":
-                self._reopen(task)
+                await self._reopen(task)
             if not task.ended or task.status == "cancelled":
                 self._rest(task, status, ended_at=None)
 
@@ -121,16 +121,15 @@ class Steering:
         self.require(task, "approve")
         board, own = self._board, self._board.on_route(task)
         await self._dispatcher.halt(task)
-        if own is not task and own.step not in ("approval", "rework"):
+        if own is not task and own.step != "approval":
             self._drop_steps(task)
             self._remark(caller, task, None, "let it end without its doc task")
             board.change(task, step="finish", status="ready", **UNBLOCKED)
             return
         try:
             tree = await self._workshop.worktree(own) if own.in_git else None
-            # What a check left behind was not among the changes that were shown.
-            head = tree and await (tree.save(commit_message(own)) if own.step == "work" else tree.head())
-            changed = tree is None or await tree.has_changes(own.base_ref)
+            head = tree and await tree.save(commit_message(own))
+            changed = tree is None or stacked_on(own, board.tasks) or await tree.has_changes(own.base_ref)
         except (GitError, Blocked) as error:
             raise TimonError("conflict", str(error)) from None
         unseen = own.hold == "approval" and tree and own.approved and await tree.added_since(own.approved)
@@ -220,10 +219,11 @@ class Steering:
         for task in (each for each in tasks if each.status == "ready"):
             self._board.say(task, "Everything was stopped, so it went to the backlog.")
             self._board.change(task, status="backlog")
-        await self._dispatcher.halt_all(
-            [each for each in tasks if each.status == "running" and not each.parked],
-            "Everything was stopped. The work is kept. Retry to go on.",
-        )
+        stopped = "Everything was stopped. The work is kept. Retry to go on."
+        for task in (each for each in tasks if each.hold in LOOK_SECONDS):
+            self._board.change(task, hold=None, blocked_reason=stopped)
+        running = [each for each in tasks if each.status == "running" and not each.parked]
+        await self._dispatcher.halt_all(running, stopped)
 
     async def _abandon_merge(self, task: Work) -> None:
         if task.step == "merge" and task.in_git:
@@ -238,8 +238,17 @@ class Steering:
                 self._board.change(each, status="backlog")
         self._board.change(task, status=status, **UNBLOCKED, **fields)
 
-    def _reopen(self, task: Work) -> None:
+    async def _reopen(self, task: Work) -> None:
+        require_no_cycle(task.model_copy(update={"status": "backlog"}), self._board.tasks)
         attempts = self._attempts.of(task)
+        try:
+            # Or the set-up, which runs again, would take the agent's files for its own.
+            for each in (each for each in (task, *attempts) if each.worktree and each.mission_id):
+                if Path(each.worktree or "").exists():
+                    await (tree := await self._workshop.worktree(each)).abort_merge()
+                    await tree.save(commit_message(each))
+        except (GitError, Blocked) as error:
+            raise TimonError("conflict", str(error)) from None
         picked = any(each.picked for each in attempts)
         for each in [task, *(() if picked else attempts)]:
             self._board.change(each, status="backlog", ended_at=None, last_round=ROUNDS, **NEW_ROUND)

@@ -11,17 +11,15 @@ from timon_lab.model.tasks import Step
 from . import briefs
 from .attempts import Attempts
 from .board import Board
-from .dependencies import same_group
-from .merging import Merging, commit_message
+from .dependencies import stacked_on
+from .merging import Merging
 from .pipeline import READING, Outcome, following, route_of
 from .staffing import Staffing
 from .stages import Stages
-from .work import NEW_BRIEF, Blocked, Work
-from .workshop import Workshop
+from .work import NEW_ROUND, Blocked, Work
+from .workshop import Workshop, commit_message
 
 log = logging.getLogger(__name__)
-
-NEW_ROUND = {**NEW_BRIEF, "approved": None, "signed_off": False, "check_waived": False, "setbacks": 0}
 
 
 class Steps:
@@ -46,21 +44,27 @@ class Steps:
 
     async def drive(self, task: Work) -> None:
         """Until it is done, or waits for its group. If it cannot go on, it is blocked and that is raised."""
-        board, route = self._board, route_of(task)
+        board = self._board
         if task.step is None:
-            board.change(task, step=route[0], round=1, started_at=task.started_at or now())
+            board.change(task, step=route_of(task)[0], round=1, started_at=task.started_at or now())
         try:
             await self._stages.settle(task)
-            await self._merging.catch_up(task)
+            await self.take_stock(task)
             while (step := task.step) in self._handlers:
                 outcome = await self._handlers[step](task)
-                board.change(task, step=following(route, step, outcome))
+                board.change(task, step=following(route_of(task), step, outcome))
                 if task.step == "group" and not task.in_git:
                     board.change(task, step="finish")
             if step == "finish":
                 await self._finish(task)
         except Exception as error:
             raise self._block(task, error) from None
+
+    async def take_stock(self, task: Work) -> None:
+        """After a step was cut off, or the task has stood still."""
+        await self._workshop.follow_base(task)
+        await self._workshop.tidy(task)
+        await self._merging.catch_up(task)
 
     def _block(self, task: Work, error: Exception) -> Blocked:
         if not isinstance(error, Blocked | GitError | TimonError | OSError):
@@ -75,9 +79,7 @@ class Steps:
             await self._staffing.assign(task)
         await self._workshop.open(task)
         if task.in_git:
-            earlier = (board.tasks[key] for key in task.after)
-            stacked = [each for each in earlier if same_group(task, each) and not each.landed]
-            if others := [*stacked, *(board.tasks[key] for key in task.members)]:
+            if others := [*stacked_on(task, board.tasks), *(board.tasks[key] for key in task.members)]:
                 await self._merging.combine(task, others)
             await self._workshop.furnish(task)
         if task.members:
@@ -101,7 +103,8 @@ class Steps:
             if task.flow != "code-self" and "review" not in route_of(task):
                 board.change(task, approved=head)
         diff = None if reading or task.landed else await self._workshop.pending(task)
-        changed = diff is None or bool(diff.files)
+        # No change from the base may be the undoing of those that it is stacked on.
+        changed = diff is None or bool(diff.files or stacked_on(task, board.tasks))
         if ending.text:
             board.say(task, ending.text, "result", task.assignee_id, author=task.assignee)
             board.change(task, result=ending.text, verdict=ending.verdict)
@@ -113,7 +116,7 @@ class Steps:
         return "passed" if changed else "unchanged"
 
     async def _check(self, task: Work) -> Outcome:
-        if failure := await self._workshop.check(task, "the work"):
+        if failure := await self._workshop.check(task, "the work", may_fix=True):
             self._board.change(task, feedback=failure)
             return "rejected"
         return "passed"
@@ -127,7 +130,13 @@ class Steps:
         async def brief() -> str:
             return briefs.for_review(review, task, diff, board.steps(task))
 
-        ending = await self._stages.run(review, await self._workshop.site(task), brief)
+        board.change(task, untidy=True)
+        try:
+            ending = await self._stages.run(review, await self._workshop.site(task), brief)
+        except Blocked:
+            await self._workshop.tidy(task)
+            raise
+        await self._workshop.tidy(task)
         passed = ending.verdict == "pass"
         board.end(review, "done", verdict=ending.verdict, result=ending.text)
         board.say(review, ending.text, "review", review.assignee_id, author=review.assignee, passed=passed)
@@ -151,10 +160,10 @@ class Steps:
         return "passed"
 
     async def _approval(self, task: Work) -> Outcome:
-        if task.in_git and self._staffing.project(task).approval and not task.signed_off:
-            raise Blocked("Waits for your approval to merge.", "approval")
         if task.in_git and "review" not in route_of(task):
             self._board.change(task, approved=await (await self._workshop.worktree(task)).head())
+        if task.in_git and self._staffing.project(task).approval and not task.signed_off:
+            raise Blocked("Waits for your approval to merge.", "approval")
         return "passed"
 
     async def _doc(self, task: Work) -> Outcome:

@@ -7,7 +7,7 @@ from timon_lab.daemon.core.arguments import Label
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.missions.rows import select_missions
-from timon_lab.daemon.repos.git import GitError
+from timon_lab.daemon.repos.git import GitError, listing
 from timon_lab.model.diffs import Diff
 from timon_lab.model.errors import TimonError
 from timon_lab.model.tasks import Comment, Task, TaskFile, Thread
@@ -61,7 +61,11 @@ class ThreadOperations:
             raise TimonError("unavailable", str(error)) from None
         if diff is None:
             return Diff(note="The folder has no git history, so its changes are not known.")
-        return diff.model_copy(update={"files": [each for each in diff.files if path in (None, each.path)]})
+        files = [each for each in diff.files if path in (None, each.path)]
+        if diff.files and not files:
+            changed = listing(each.path for each in diff.files)
+            raise TimonError("not_found", f"The task has not changed {path!r}. It changed: {changed}.")
+        return diff.model_copy(update={"files": files})
 
     @operation("task.file.put", right="kanban:write", writes=True, aliases=("task attach",))
     async def attach(self, caller: Principal, task_id: str, name: Label, data: InlineBytes) -> Task:

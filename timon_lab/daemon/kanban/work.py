@@ -12,6 +12,7 @@ from timon_lab.model.tasks import ENDED, Hold, Task, Verdict
 ROUNDS = 3
 NEW_BRIEF: dict[str, Any] = {"brief": None, "ending": None, "reminded": False, "restarts": 0}
 NEW_MISSION: dict[str, Any] = {**NEW_BRIEF, "mission_id": None, "told_at": None}
+NEW_ROUND = {**NEW_BRIEF, "approved": None, "signed_off": False, "check_waived": False, "setbacks": 0}
 UNBLOCKED: dict[str, Any] = {"blocked_reason": None, "hold": None}
 
 
@@ -48,6 +49,10 @@ class Work(Task):
     in_git: bool = False
     upstream: str | None = None
     """The commit that stands for the base branch, where merging happens on a remote."""
+    bases: list[str] = []
+    """The commits of the base branch that its own branch was built on."""
+    untidy: bool = False
+    """A check or a reviewer is in its worktree, and what they leave uncommitted is not its work."""
     last_round: int = ROUNDS
     feedback: str | None = None
     """Why the work went back to its agent."""
@@ -83,6 +88,8 @@ class Work(Task):
     """The turn of the mission that carries `preface` and `brief`."""
     told_at: datetime | None = None
     """Its mission knows the comments until then."""
+    queued: bool = False
+    """Its agent has as many tasks as it may."""
     reminded: bool = False
     restarts: int = 0
     ending: Ending | None = None

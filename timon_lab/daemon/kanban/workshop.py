@@ -7,6 +7,7 @@ from pathlib import Path
 from timon_lab.daemon.missions.surroundings import Surroundings
 from timon_lab.daemon.repos import snapshots
 from timon_lab.daemon.repos.commands import CommandResult, run_command
+from timon_lab.daemon.repos.git import listing
 from timon_lab.daemon.repos.pull_requests import fetch_base
 from timon_lab.daemon.repos.repository import Repositories, Repository
 from timon_lab.daemon.repos.worktree import Worktree
@@ -28,6 +29,10 @@ def has_git(folder: str) -> bool:
 def branch_for(task: Work) -> str:
     words = re.sub(r"[^a-z0-9]+", "-", task.title.lower())[:40].strip("-")
     return "timon-task/" + "-".join(filter(None, [words, task.id]))
+
+
+def commit_message(task: Work, verb: str = "") -> str:
+    return f"{verb}{task.title}\n\nTimon-Task: {task.id}"
 
 
 class Workshop:
@@ -65,6 +70,13 @@ class Workshop:
         self._board.change(task, folder=folder, base=base, in_git=repository is not None)
         return project
 
+    async def follow_base(self, task: Work) -> None:
+        """To the project's present base branch, if the task's own no longer exists."""
+        project = self._around.agents.projects.find(task.project)
+        differs = task.in_git and project and project.base not in (None, task.base)
+        if project and differs and not await (await self.repository(task)).has_branch(task.base or ""):
+            self._board.change(task, base=project.base)
+
     async def open(self, task: Work) -> None:
         project = await self.locate(task)
         if not task.in_git:
@@ -78,7 +90,7 @@ class Workshop:
             self._board.change(task, upstream=await fetch_base(repository, base))
         start = task.upstream or await repository.tip(base)
         path, branch = self._home.worktrees / task.id, task.branch or branch_for(task)
-        self._board.change(task, branch=branch, worktree=str(path))
+        self._board.change(task, branch=branch, worktree=str(path), bases=[*task.bases, start])
         # Or a crash could leave a worktree that no task knows of.
         await self._board.commit()
         await repository.open_worktree(path, branch, start)
@@ -93,14 +105,31 @@ class Workshop:
         if project.setup or project.copy_files:
             await tree.keep_private()
 
-    async def check(self, task: Work, what: str) -> str | None:
-        """Runs the project's check. Returns what to tell the agent if it fails."""
+    async def tidy(self, task: Work, *, only_new: bool = False) -> None:
+        """Sets aside what a check or a reviewer left, so that later checks judge what is committed."""
+        if task.untidy and task.worktree:
+            trash = self._trash(task)
+            if undone := await (await self.worktree(task)).set_aside(trash, only_new=only_new):
+                edits = f"A check or the reviewer changed {listing(undone)}"
+                self._board.say(task, f"{edits}. That was undone, and a copy is in {trash}.")
+        if task.untidy:
+            self._board.change(task, untidy=False)
+
+    async def check(self, task: Work, what: str, *, may_fix: bool = False) -> str | None:
+        """Runs the project's check. Returns what to tell the agent if it fails.
+
+        With `may_fix`, its edits to tracked files, such as a formatter's, become part of the work.
+        """
         project = self._staffing.project(task)
         if project.check is None or task.check_waived:
             return None
+        self._board.change(task, untidy=True)
+        await self._board.commit()
         result = await self._run(task, project, project.check)
-        if task.worktree:
-            await (await self.worktree(task)).keep_output_private()
+        await self.tidy(task, only_new=may_fix)
+        if may_fix and task.worktree:
+            head = await (await self.worktree(task)).save(commit_message(task, "Check: "))
+            self._board.change(task, approved=task.approved and head)
         self._board.say(task, f"$ {project.check}\n{result.output}", "check", passed=result.ok)
         self._board.change(task, check_passed=result.ok)
         failure = f"The project's check failed on {what}, with this output:\n{fenced(result.output)}"
@@ -128,7 +157,8 @@ class Workshop:
         """Removes its worktree and branch if that loses nothing. `force` puts the rest in the trash."""
         if task.worktree is None:
             return
-        trash = self._home.trash / "worktrees" / task.id
+        await self.follow_base(task)
+        trash = self._trash(task)
         kept = await (await self.worktree(task)).remove(task.base_ref, trash, force=force)
         if kept:
             self._board.say(task, f"The worktree {task.worktree} and its branch are kept. {kept}")
@@ -145,6 +175,9 @@ class Workshop:
             for each in self._board.open.values()
             if each is not task
         )
+
+    def _trash(self, task: Work) -> Path:
+        return self._home.trash / "worktrees" / task.id
 
     def _snapshot(self, task: Work) -> Path:
         return self._home.task(task.id) / "snapshot.json"

@@ -134,7 +134,14 @@ class Merger:
             for path in conflicted
         }
         if conflicted:
+            merge.automatic = self._staged_beside_conflicts(merge)
             self.notes.write()
+
+    def _staged_beside_conflicts(self, merge: Merge) -> dict[str, str]:
+        fields = self.git.run("diff-index", "--cached", "-z", "--raw", merge.before, "--").fields
+        staged = zip(fields[1::2], fields[::2], strict=True)
+        conflicts = merge.conflicts or {}
+        return {path: " ".join(facts.split()[1:4:2]) for path, facts in staged if path not in conflicts}
 
     def _notebooks(
         self, merge: Merge, letters: dict[str, str], stages: dict[str, dict[str, str]]
@@ -202,13 +209,14 @@ class Merger:
             # The agent's merge commit is replaced. If it made others, they stay, and count as added.
             parents = git.run("rev-parse", f"{head}^@").text.split()
             parent = merge.before if set(parents) == {merge.before, merge.commit} else head
-        return self._commit(merge, git.run("write-tree").text, parent, head)
+        more = bool(merge.conflicts) and self._staged_beside_conflicts(merge) != merge.automatic
+        return self._commit(merge, git.run("write-tree").text, parent, head, has_more=more)
 
-    def _commit(self, merge: Merge, tree: str, parent: str, head: str) -> str:
+    def _commit(self, merge: Merge, tree: str, parent: str, head: str, *, has_more: bool = False) -> str:
         git, notes = self.git.as_author(), self.notes
         first, second = (merge.commit, parent) if merge.onto else (parent, merge.commit)
         made = git.run("commit-tree", tree, "-p", first, "-p", second, stdin=encoded(merge.message)).text
-        merge.result, notes.merges[made] = made, parent
+        merge.result, notes.merges[made] = made, "" if has_more else parent
         notes.merge = merge if self.merging or head != merge.before else None
         notes.write()
         git.run("update-ref", "-m", "timon: merge", ref(self.branch), made, head)

@@ -18,6 +18,8 @@ class Merge:
     """Uncommitted files that were there already, and are no part of it."""
     conflicts: dict[str, str] | None = None
     """None until examined. For a conflict that has no markers, the file's signature; else empty."""
+    automatic: dict[str, str] = field(default_factory=dict)
+    """Where there are conflicts, the mode and blob of each other file that the merge changed."""
     result: str | None = None
     abandoned: bool = False
 
@@ -32,7 +34,7 @@ class Notes:
     """For a tracked file, a digest of what set-up left in it; else empty."""
     merge: Merge | None = None
     merges: dict[str, str] = field(default_factory=dict)
-    """Timon's own, each with its parent on the branch's side."""
+    """Timon's own, each with its parent on the branch's side. Empty for one that holds new work too."""
 
     @classmethod
     def read(cls, folder: Path) -> "Notes":

@@ -94,12 +94,6 @@ def record(git: Git, notes: Notes, status: Status) -> None:
         write_atomically(notes.inventory, json.dumps(files))
 
 
-def record_output(notes: Notes, status: Status) -> None:
-    if made := [change.path for change in work_in(status, notes) if change.disk == "?"]:
-        notes.private |= dict.fromkeys(made, "")
-        notes.write()
-
-
 def work_in(status: Status, notes: Notes) -> list[Change]:
     """The changes that are neither private nor caches."""
     private = {*notes.private, *notes.copied}

@@ -11,7 +11,7 @@ from .git import Git
 from .history import ref
 from .notes import Notes
 from .private import outside_git
-from .status import files_under, signature
+from .status import Change, files_under, signature
 
 
 def _free(wanted: Path) -> Path:
@@ -32,6 +32,21 @@ def rescue_files(git: Git, notes: Notes, changed: list[str], trash: Path) -> Non
     for path in dict.fromkeys(made + changed):
         if os.path.lexists(git.folder / path):
             move_into(git.folder / path, trash / path)
+
+
+def set_aside(git: Git, changes: list[Change], trash: Path) -> list[str]:
+    """Leaves these paths as they were committed. Returns those that were."""
+    files = [each for each in changes if each.disk == "?" or not (git.folder / each.path).is_dir()]
+    for each in files:
+        if os.path.lexists(git.folder / each.path):
+            move_into(git.folder / each.path, trash / each.path)
+    git.update_index(
+        "--force-remove", paths=[each.path for each in files if each.is_new and each.disk != "?"]
+    )
+    if tracked := [each.path for each in files if not each.is_new]:
+        listed = b"\0".join(map(os.fsencode, tracked))
+        git.run("checkout", "-q", "HEAD", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=listed)
+    return tracked
 
 
 def rescue_displaced(notes: Notes, trash: Path) -> None:

@@ -39,6 +39,10 @@ class Repository:
             return resolve(git, branch)[0]
 
     @threaded
+    def has_branch(self, branch: str) -> bool:
+        return look_up(Git(self.places.top), branch) != [None]
+
+    @threaded
     def contains(self, branch_or_sha: str, commit: str) -> bool:
         with self.places.locked(shared=True) as git:
             tip, found = look_up(git, branch_or_sha, commit)

@@ -16,6 +16,10 @@ from .status import Change, Status, read_status
 from .steps import threaded
 
 
+class Unsaved(GitError):
+    pass
+
+
 @dataclass(frozen=True)
 class Worktree:
     places: Places
@@ -118,10 +122,12 @@ class Worktree:
             private.record(merger.git, merger.notes, self._status(merger))
 
     @threaded
-    def keep_output_private(self) -> None:
-        """After a check of saved work: the new files that it left will never be committed."""
+    def set_aside(self, trash: Path, *, only_new: bool = False) -> list[str]:
+        """Moves what is uncommitted to `trash`. Returns the tracked files that it put back."""
         with self._entered() as merger:
-            private.record_output(merger.notes, self._status(merger))
+            work = [] if merger.merging else private.work_in(self._status(merger), merger.notes)
+            loose = [each for each in work if not each.submodule and (each.is_new or not only_new)]
+            return removal.set_aside(merger.git, loose, trash)
 
     @threaded
     def save(self, message: str) -> str:
@@ -193,10 +199,11 @@ class Worktree:
             )
 
     @threaded
-    def merge(self, commit: str, message: str, *, onto: bool) -> list[str]:
+    def merge(self, commit: str, message: str, *, onto: bool, saved: bool = False) -> list[str]:
         """Returns the conflicts, with the merge left in progress. With `onto`, `commit` is the first parent.
 
-        An earlier merge comes first: its conflicts are returned again, or it is concluded.
+        An earlier merge comes first: its conflicts are returned again, or it is concluded. With `saved`,
+        uncommitted work raises `Unsaved`.
         """
         with self._entered() as merger:
             if merger.notes.merge:
@@ -206,6 +213,8 @@ class Worktree:
             status, _ = self._finish(merger)
             if merger.merging:
                 raise GitError(f"The worktree {self.path} is in the middle of a merge. Finish or abort it.")
+            if saved and private.work_in(status, merger.notes):
+                raise Unsaved(f"The worktree {self.path} has uncommitted work.")
             return merger.start(status, resolve(merger.git, commit)[0], message, onto)
 
     @threaded
