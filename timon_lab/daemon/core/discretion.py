@@ -11,6 +11,8 @@ from .operations import Operation
 # Their results are on the way between an agent and the user's own code, notebook or answer.
 # What is recorded of them is masked like any tool call.
 PASSED_ON = ("ask.", "function.call", "client.next_calls", "notebook.")
+# They return a webhook secret that they have just made. Nothing shows it again.
+REVEALING = frozenset({"trigger.create", "trigger.update", "trigger.rotate"})
 # Stored masked, these would name something else, or make a rule match more.
 EXACT = frozenset(
     {"name", "new_name", "id", "label", "file", "cwd", "folder", "command", "url", "role", "project"}
@@ -32,7 +34,8 @@ def require_storable(operation: Operation, arguments: Mapping[str, Any]) -> None
 
 
 def shown(operation: Operation, result: Any) -> Any:
-    return result if operation.name.startswith(PASSED_ON) else masker.within(result)
+    is_exact = operation.name.startswith(PASSED_ON) or operation.name in REVEALING
+    return result if is_exact else masker.within(result)
 
 
 def require_no_value_lost(saved: str, edited: str, path: object) -> None:

@@ -1,0 +1,1 @@
+"""Dealing with the outside: calls to it, and text that comes from it."""

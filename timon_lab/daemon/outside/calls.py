@@ -1,0 +1,106 @@
+"""Signed calls to a webhook, as the Standard Webhooks specification describes them."""
+
+import asyncio
+import socket
+from collections.abc import Sequence
+from dataclasses import dataclass
+from ipaddress import ip_address
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic_core import to_json
+
+from timon_lab.daemon.core.clock import now
+from timon_lab.daemon.core.imports import load
+from timon_lab.daemon.core.masking import masker
+from timon_lab.model.errors import TimonError
+
+from .addresses import checked_url, require_allowed
+
+ATTEMPT_SECONDS = 10.0
+WAITS = (1.0, 5.0, 25.0)
+"""Seconds before each further attempt."""
+WORTH_REPEATING = frozenset({408, 425, 429, *range(500, 600)})
+
+
+@dataclass(frozen=True)
+class Delivery:
+    status: int
+    attempts: int
+
+
+async def deliver(
+    url: str,
+    payload: Any,
+    secret: str,
+    message_id: str,
+    *,
+    local: bool = True,
+    seconds: float = ATTEMPT_SECONDS,
+    waits: Sequence[float] = WAITS,
+) -> Delivery:
+    """POST `payload` as JSON, or raise. Each attempt has the same ID, so the receiver can drop repeats.
+
+    Only a person's webhook is `local`. A refusal names the host alone, since a path can be a secret.
+    """
+    url, body = checked_url(url, local=local), to_json(masker.within(payload), inf_nan_mode="null")
+    httpx2 = await load("httpx2")
+    for attempts, wait in enumerate((0, *waits), 1):
+        await asyncio.sleep(wait)
+        try:
+            async with asyncio.timeout(seconds):
+                status = await _post(url, body, _signed(secret, message_id, body), local)
+        except TimeoutError:
+            problem = f"gave no answer within {seconds:g} seconds"
+        except (httpx2.TransportError, httpx2.InvalidURL, OSError, UnicodeError) as error:
+            problem = f"could not be reached ({str(error) or type(error).__name__})"
+        else:
+            if 200 <= status < 300:
+                return Delivery(status, attempts)
+            problem = f"answered {status}" + (", a redirect, which is not followed" * (300 <= status < 400))
+            if status not in WORTH_REPEATING:
+                break
+    tries = f", in {attempts} attempts" if attempts > 1 else ""
+    raise TimonError(
+        "unavailable", f"{urlsplit(url).hostname} {problem}{tries}. Check the URL and the receiver."
+    )
+
+
+def _signed(secret: str, message_id: str, body: bytes) -> dict[str, str]:
+    from standardwebhooks import Webhook
+
+    sent_at = now()
+    return {
+        "content-type": "application/json",
+        "user-agent": "Timon-Lab",
+        "webhook-id": message_id,
+        "webhook-timestamp": str(int(sent_at.timestamp())),
+        "webhook-signature": Webhook(secret).sign(message_id, sent_at, body),
+    }
+
+
+async def _post(url: str, body: bytes, headers: dict[str, str], local: bool) -> int:
+    import httpx2
+
+    target = httpx2.URL(url)
+    host = target.raw_host.decode()
+    found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    addresses = list(dict.fromkeys(str(each[4][0]) for each in found))
+    for address in addresses:
+        require_allowed(host, ip_address(address), local=local)
+    # Making a client reads every root certificate.
+    async with await asyncio.to_thread(httpx2.AsyncClient, timeout=None, trust_env=False) as client:
+        while True:
+            try:
+                # By address, so that a second look-up cannot give one that was not checked.
+                async with client.stream(
+                    "POST",
+                    target.copy_with(host=addresses.pop(0)),
+                    content=body,
+                    headers={**headers, "host": target.netloc.decode()},
+                    extensions={"sni_hostname": host},
+                ) as response:
+                    return response.status_code
+            except httpx2.ConnectError:
+                if not addresses:
+                    raise
