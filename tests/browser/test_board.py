@@ -65,7 +65,7 @@ def test_a_project_is_made_and_its_tasks_are_added_watched_moved_and_filtered(ui
 
     # A move shows while its request is held, and is undone when the daemon refuses it.
     held = []
-    ui.page.route("**/task/move", lambda route: held.append(route), times=1)
+    ui.page.route("**/task/move*", lambda route: held.append(route), times=1)
     board.drag("Sift", "ready")
     expect(board.card("Sift", "ready")).to_have_attribute("aria-busy", "true")
     until(lambda: ui.page.title() and held, "the request to be held")

@@ -128,7 +128,7 @@ def test_line_comments_outlast_updates_and_reach_the_coder(ui, lab, new_shop):
     panel.tab("Missions").click()
     panel.missions.first.click()
     told = ui.page.locator(".timon-chat:visible").get_by_role("log")
-    expect(told).to_contain_text("Why 99 rows?")
+    expect(told).to_contain_text("round 2: Raise the tax")
     message = shop.told(shop.thread(task).missions[0].id)[1]
     assert "Two things." in message and "sales.ipynb, cell 2, line 1:" in message
     assert "prices.py, line 3:" in message and "tax = 0.25" in message and "The tax stays." in message
@@ -147,7 +147,7 @@ def test_attempts_stand_side_by_side_and_the_picked_one_is_merged(ui, new_shop):
     for attempt, name in ((first, shop.coder), (second, rival)):
         expect(attempt.root.locator("ins")).to_have_text(f"by {name}")
         expect(attempt.root.locator("dl")).to_contain_text(f"Agent{name}")
-        expect(attempt.root.locator("dl")).to_contain_text("Checkpassed")
+        expect(attempt.root.get_by_role("definition").nth(2)).to_have_text("passed")
     assert first.root.bounding_box()["y"] == second.root.bounding_box()["y"]
 
     second.button("Pick").click()

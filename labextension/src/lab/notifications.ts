@@ -23,7 +23,7 @@ interface Toast {
 
 const isUp = ({ id, until }: Toast) => Date.now() < until && Toasts.manager.has(id);
 const isGrave = ({ level }: Notification) => level === 'warning' || level === 'error';
-/** The board goes on showing what a task needs, and a toast would cover its panel's buttons. */
+/** The board goes on showing what a task needs. */
 const stays = (notification: Notification) => isGrave(notification) && !notification.task_id;
 
 /** Shows each notification once: as it arrives, or else in the next page that loads. */
@@ -36,7 +36,18 @@ class Announcer implements Follower {
   private reading = Promise.resolve();
   private isDue = false;
 
-  constructor(private readonly services: Services) {}
+  constructor(
+    private readonly services: Services,
+    private readonly boardIsVisible: () => boolean
+  ) {}
+
+  /** A toast about a task would say what the board says, and cover its panel's buttons. */
+  private isNews = ({ task_id, sender_kind }: Notification) =>
+    !(task_id && sender_kind === 'system' && this.boardIsVisible());
+
+  giveWayToBoard(): void {
+    if (this.boardIsVisible() && (this.toasts.size || this.summary)) this.reset();
+  }
 
   reset(): void {
     if (this.isDue) return;
@@ -58,11 +69,12 @@ class Announcer implements Follower {
     const open = await client.call('notification.list', { limit: KEPT });
     const fresh = open.filter(each => (this.known ? !this.known.has(each.id) : !each.shown)).reverse();
     this.known = new Set(open.map(each => each.id));
-    this.withdrawAllBut(this.known);
+    this.withdrawAllBut(new Set(open.filter(this.isNews).map(each => each.id)));
     if (!fresh.length) return;
+    const news = fresh.filter(this.isNews);
     const up = [...this.toasts.values()].filter(isUp).length;
-    if (up + fresh.length <= MOST_TOASTS) fresh.forEach(each => this.show(each));
-    else this.sumUp(fresh);
+    if (up + news.length <= MOST_TOASTS) news.forEach(each => this.show(each));
+    else this.sumUp(news);
     await client.call('notification.mark_shown', { ids: fresh.map(each => each.id) });
   }
 
@@ -119,8 +131,12 @@ export const notificationsPlugin: JupyterFrontEndPlugin<void> = {
   optional: [ICommandPalette],
   activate(app, services: Services, palette: ICommandPalette | null) {
     const { catalogue, client, host } = services;
+    const boardIsVisible = () =>
+      [...app.shell.widgets('main')].some(widget => widget.id === 'timon-board' && widget.isVisible);
+    const announcer = new Announcer(services, boardIsVisible);
+    app.shell.currentChanged?.connect(() => announcer.giveWayToBoard());
     // A toast under the splash screen would use up its time unseen.
-    void app.restored.then(() => client.follow(new Announcer(services)));
+    void app.restored.then(() => client.follow(announcer));
     const others = () => catalogue.get().agents.flatMap(agent => (agent.main ? [] : [agent.name]));
     addCommands(app, palette, host, {
       'set-main-agent': forOneOf(others, 'Set the Main Orchestrator', name => setAsMain(services, name)),

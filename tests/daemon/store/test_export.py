@@ -17,6 +17,8 @@ from timon_lab.daemon.store.history import HistoryOperations, QueryLimits
 from timon_lab.daemon.store.views import VIEWS
 
 FILES = sorted(f"{view.name}.parquet" for view in VIEWS)
+OF_MISSIONS = {"missions", "turns", "messages", "tool_calls", "approvals"}
+OF_MISSIONS |= {"injections", "skill_reads", "skill_stats"}
 MISSION = """
     INSERT INTO store.agents VALUES ('a', 'ada', 'user', '{}', now(), NULL);
     INSERT INTO store.missions BY NAME SELECT 'm' AS id, 'a' AS agent_id, '' AS title, 'closed' AS state,
@@ -56,14 +58,14 @@ def test_each_view_is_written_with_its_rows_types_and_comments(lab, agent, tmp_p
     for view, written in zip(VIEWS, lab.history.export("new/out"), strict=True):
         assert written.path == str(tmp_path / f"new/out/{view.name}.parquet")
         table = pyarrow.parquet.read_table(written.path)
+        comments = [field.metadata[b"comment"].decode() for field in table.schema]
+        assert comments == [column.comment for column in view.columns] and table.num_rows == written.rows
+        if view.name not in OF_MISSIONS:
+            continue
         order = next(name for name in ("seq", "number", "agent") if name in table.column_names)
         live = lab.history.arrow(f"from {view.name} where agent = ? order by {order}", [agent.name])
         own = table.filter(pyarrow.compute.field("agent") == agent.name).sort_by(order)
-        assert own.num_rows > 0 and table.num_rows == written.rows
-        assert own.equals(pyarrow.ipc.open_stream(live).read_all())
-        assert [field.metadata[b"comment"].decode() for field in table.schema] == [
-            column.comment for column in view.columns
-        ]
+        assert own.num_rows > 0 and own.equals(pyarrow.ipc.open_stream(live).read_all())
 
 
 def test_the_command_replaces_earlier_files_and_touches_no_other(server, tmp_path):

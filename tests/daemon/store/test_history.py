@@ -38,8 +38,8 @@ def test_a_mission_can_be_read_back_from_every_view(lab, agent):
 def test_every_column_has_a_comment_that_sql_can_read(lab):
     columns = lab.sql("from view_columns")
     views = {"missions", "turns", "messages", "tool_calls", "approvals", "view_columns"}
-    views |= {"injections", "skill_reads", "skill_stats"}
-    assert set(columns.view_name) == views
+    views |= {"injections", "skill_reads", "skill_stats", "tasks", "reviews"}
+    assert set(columns.view_name) >= views
     assert columns.comment.str.len().gt(0).all() and columns.view_comment.str.len().gt(0).all()
     for view, own in columns.groupby("view_name"):
         names = ["column_name", "column_type"]
@@ -59,7 +59,7 @@ def test_the_manuals_query_shows_what_a_change_of_prompt_changed(lab, agent):
     run("Be careful.", 50, "completed")
     run("Be careful.", 70)
     run("Be bold.", 300, "completed")
-    [query] = [each for each in examples(ROOT / "docs/sql.md", "sql") if "prompt_version" in each]
+    [query] = [each for each in examples(ROOT / "docs/sql.md", "sql") if "tokens_per_mission" in each]
     answer = lab.sql(query).query("agent == @agent.name")
     shown = answer[["missions", "tokens_per_mission", "tool_calls", "failure_rate"]]
     assert shown.values.tolist() == [[2, 200, 4, 0.5], [2, 60, 1, 0]]

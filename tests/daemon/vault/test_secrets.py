@@ -151,8 +151,13 @@ def test_what_another_noun_keeps_is_masked_unless_it_is_plainly_no_secret(tmp_pa
 
 def test_a_weak_password_does_not_mask_a_role_project_or_profile(lab, made, put, tmp_path):
     made.undo.callback(lab.projects.delete, lab.projects.create("storefront", folder=tmp_path).name)
+    made.undo.callback(lab.roles.delete, lab.roles.put("cartographer", prompt="Draw maps.").name)
     profile = made.profile("demo", model="a-local-model")
-    holders = {"librarian": "role librarian", "storefront": "project storefront", "a-local-model": profile}
+    holders = {
+        "cartographer": "role cartographer",
+        "storefront": "project storefront",
+        "a-local-model": profile,
+    }
     for value, holder in holders.items():
         with pytest.raises(timon_lab.TimonError, match=f"part of .*{holder}"):
             put("DB_PASSWORD", value)
