@@ -63,6 +63,7 @@ from timon_lab.model.notebooks import Report
 from timon_lab.model.organisation import Project
 from timon_lab.model.organisation import Role
 from timon_lab.model.organisation import RoleDefaults
+from timon_lab.model.preferences import Preference
 from timon_lab.model.profiles import Profile
 from timon_lab.model.profiles import Resolution
 from timon_lab.model.prompt import Injection
@@ -633,6 +634,19 @@ class AsyncProfilesApi:
 
         The other arguments try out settings in place of the saved ones. Nothing is changed."""
         return one(Resolution, await self._call('profile.resolve', {'agent': agent, 'backend': backend, 'model': model, 'thinking': thinking, 'profile': profile, 'fallback_profile': fallback_profile, 'project': project}))
+
+
+class AsyncPreferencesApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def get(self, key: str) -> Preference:
+        """Read one of your account's preferences, such as `graph.folds`."""
+        return one(Preference, await self._call('preference.get', {'key': key}))
+
+    async def set(self, key: str, value: Any = None) -> None:
+        """Store a JSON value for your account. Without a value, the preference is removed."""
+        await self._call('preference.set', {'key': key, 'value': value})
 
 
 class AsyncPermissionsApi:
@@ -1405,6 +1419,7 @@ class AsyncApi:
         self.notebooks = AsyncNotebooksApi(call)
         self.notifications = AsyncNotificationsApi(call)
         self.permissions = AsyncPermissionsApi(call)
+        self.preferences = AsyncPreferencesApi(call)
         self.profiles = AsyncProfilesApi(call)
         self.projects = AsyncProjectsApi(call)
         self.prompts = AsyncPromptsApi(call)

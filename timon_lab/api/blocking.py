@@ -63,6 +63,7 @@ from timon_lab.model.notebooks import Report
 from timon_lab.model.organisation import Project
 from timon_lab.model.organisation import Role
 from timon_lab.model.organisation import RoleDefaults
+from timon_lab.model.preferences import Preference
 from timon_lab.model.profiles import Profile
 from timon_lab.model.profiles import Resolution
 from timon_lab.model.prompt import Injection
@@ -633,6 +634,19 @@ class ProfilesApi:
 
         The other arguments try out settings in place of the saved ones. Nothing is changed."""
         return one(Resolution, self._call('profile.resolve', {'agent': agent, 'backend': backend, 'model': model, 'thinking': thinking, 'profile': profile, 'fallback_profile': fallback_profile, 'project': project}))
+
+
+class PreferencesApi:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def get(self, key: str) -> Preference:
+        """Read one of your account's preferences, such as `graph.folds`."""
+        return one(Preference, self._call('preference.get', {'key': key}))
+
+    def set(self, key: str, value: Any = None) -> None:
+        """Store a JSON value for your account. Without a value, the preference is removed."""
+        self._call('preference.set', {'key': key, 'value': value})
 
 
 class PermissionsApi:
@@ -1405,6 +1419,7 @@ class Api:
         self.notebooks = NotebooksApi(call)
         self.notifications = NotificationsApi(call)
         self.permissions = PermissionsApi(call)
+        self.preferences = PreferencesApi(call)
         self.profiles = ProfilesApi(call)
         self.projects = ProjectsApi(call)
         self.prompts = PromptsApi(call)

@@ -18,12 +18,14 @@ if TYPE_CHECKING:
 
 HERE = Path(__file__).parent
 FILES = {"script": HERE.parent / "static" / "widget.js", "style": HERE.parent / "static" / "widget.css"}
+GRAPH_LIBRARY = HERE.parent / "static" / "graph.js"
 
 
 @cache
 def _asset_version() -> str:
     """Jupyter lets browsers keep a versioned static file for ten years."""
-    return hashlib.sha256(b"".join(path.read_bytes() for path in FILES.values())).hexdigest()[:12]
+    paths = (*FILES.values(), GRAPH_LIBRARY)
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
 
 
 def _loader() -> str:
@@ -61,6 +63,8 @@ class TimonWidget(AnyWidget):
         """Only a page without a Jupyter server sends any."""
         if message == {"kind": "files"}:
             self.send({name: path.read_text(encoding="utf-8") for name, path in FILES.items()})
+        elif message == {"kind": "graph"}:
+            self.send({"graph": GRAPH_LIBRARY.read_text(encoding="utf-8")})
         elif isinstance(message, dict):
             from .bridge import KernelBridge
 

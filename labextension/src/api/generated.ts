@@ -473,7 +473,7 @@ export interface CellRun {
 export interface ChangedEvent {
   seq: number;
   type: "changed";
-  topic: "agents" | "backends" | "permissions" | "multichats" | "budgets" | "docs" | "roles" | "projects" | "trash" | "skills" | "skill_reads" | "memory" | "vault" | "profiles" | "servers" | "messages" | "notifications";
+  topic: "agents" | "backends" | "permissions" | "multichats" | "budgets" | "docs" | "roles" | "projects" | "poles" | "teams" | "preferences" | "trash" | "skills" | "skill_reads" | "memory" | "vault" | "profiles" | "servers" | "messages" | "notifications";
 }
 
 export interface ChangedSetting {
@@ -1712,6 +1712,21 @@ export interface Portrait {
   media_type: string;
   /** Base64. */
   data: string;
+}
+
+export interface Preference {
+  key: string;
+  /** None if it is not set. */
+  value: unknown;
+}
+
+export interface PreferenceGetArguments {
+  key: string;
+}
+
+export interface PreferenceSetArguments {
+  key: string;
+  value?: unknown;
 }
 
 export interface Profile {
@@ -3130,6 +3145,10 @@ export interface Operations {
   "project.picture.set": { arguments: ProjectPictureSetArguments; result: Project };
   /** Remove a project's picture. */
   "project.picture.clear": { arguments: ProjectPictureClearArguments; result: Project };
+  /** Read one of your account's preferences, such as `graph.folds`. */
+  "preference.get": { arguments: PreferenceGetArguments; result: Preference };
+  /** Store a JSON value for your account. Without a value, the preference is removed. */
+  "preference.set": { arguments: PreferenceSetArguments; result: null };
   /** List, in order, all that an agent would be told if a mission started now. Tokens are estimates. */
   "agent.injections": { arguments: AgentInjectionsArguments; result: Injection[] };
   /** List, in order, all that a mission was told before its first message. Tokens are estimates. */

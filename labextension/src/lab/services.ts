@@ -8,6 +8,7 @@ import { ServerConnection } from '@jupyterlab/services';
 
 import type { Transport } from '../api/transport';
 import { relativePath } from '../views/common/format';
+import type { GraphLibrary } from '../views/common/graph/library';
 import type { Confirmation, Host } from '../views/host';
 import { attempt, type Services, startServices } from '../views/services';
 import { askName, inform } from './dialogs';
@@ -44,6 +45,13 @@ async function confirm({ title, body, action }: Confirmation): Promise<boolean> 
   return (await showDialog({ title, body, buttons, defaultButton: 0 })).button.accept;
 }
 
+let library: GraphLibrary | undefined;
+
+async function graphLibrary(): Promise<GraphLibrary> {
+  const [flow, dagre] = await Promise.all([import('@xyflow/react'), import('@dagrejs/dagre')]);
+  return (library ??= { ...flow, ...dagre });
+}
+
 export const servicesPlugin: JupyterFrontEndPlugin<Services> = {
   id: 'timon-lab:services',
   description: 'Connects to the daemon, and lends the views what JupyterLab offers.',
@@ -66,6 +74,7 @@ export const servicesPlugin: JupyterFrontEndPlugin<Services> = {
         Notification.success(message, { autoClose: OFFER_MS, actions });
       },
       inform,
+      graphLibrary,
       askName: question => askName(services, question),
       currentFolder: () =>
         [root(), app.serviceManager.contents.localPath(browser?.model.path ?? '')].filter(Boolean).join('/'),

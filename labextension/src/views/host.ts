@@ -1,4 +1,5 @@
 import type { Attachment, Limits } from '../api/generated';
+import type { GraphLibrary } from './common/graph/library';
 import type { PageName, PageTarget } from './page';
 
 export interface Confirmation {
@@ -32,6 +33,7 @@ export interface Host {
   inform?(title: string, points: string[]): Promise<unknown>;
   askName?(question: NameQuestion): Promise<void>;
   copy(text: string): Promise<void> | void;
+  graphLibrary(): Promise<GraphLibrary>;
   highlight?(code: string, language: string, into: HTMLElement): Promise<void>;
   typeset?(element: HTMLElement): void;
   /** An absolute path. */

@@ -25,7 +25,7 @@ function show(view: View): void {
     busy?.remove();
     busy = transport.kernel.get().busy ? showBar(bars, 'status', BUSY) : null;
   });
-  const unmount = widgetRenderer(startServices(transport, barHost(bars))).render(view);
+  const unmount = widgetRenderer(startServices(transport, barHost(bars, model))).render(view);
   signal.addEventListener('abort', () => {
     unmount();
     transport.close();

@@ -1,5 +1,7 @@
 /** Questions and errors as bars above the view, since a sandboxed frame blocks `confirm` and `alert`. */
 import type { Host } from '../views/host';
+import { graphLibraryFromKernel } from './graphLoader';
+import type { Channel } from './kernelTransport';
 
 interface Choice {
   label: string;
@@ -30,7 +32,7 @@ export function showBar(
   return parent.appendChild(bar);
 }
 
-export function barHost(bars: HTMLElement): Host {
+export function barHost(bars: HTMLElement, channel: Channel): Host {
   return {
     confirm: ({ title, body, action }) =>
       new Promise(resolve => {
@@ -42,6 +44,7 @@ export function barHost(bars: HTMLElement): Host {
         setTimeout(() => bar.querySelector('button')?.focus());
       }),
     reportError: message => void showBar(bars, 'alert', message, [{ label: 'Dismiss' }]),
-    copy: text => navigator.clipboard.writeText(text)
+    copy: text => navigator.clipboard.writeText(text),
+    graphLibrary: () => graphLibraryFromKernel(channel)
   };
 }

@@ -2,6 +2,7 @@
 import type { Transport } from '../api/transport';
 import type { Host } from '../views/host';
 import { startServices } from '../views/services';
+import { graphLibraryAt } from './graphLoader';
 import { type Renderer, widgetRenderer } from './render';
 
 export { throughKernel } from './kernel';
@@ -25,7 +26,8 @@ function pageTransport(): Transport {
 const host: Host = {
   confirm: ({ title, body }) => Promise.resolve(window.confirm(`${title}\n\n${body}`)),
   reportError: message => window.alert(message),
-  copy: text => navigator.clipboard.writeText(text)
+  copy: text => navigator.clipboard.writeText(text),
+  graphLibrary: () => graphLibraryAt(import.meta.url.replace('/widget.js', '/graph.js'))
 };
 
 function throughServer(): Renderer {

@@ -150,6 +150,9 @@ MIGRATIONS: tuple[str, ...] = (
     ALTER TABLE store.missions ADD COLUMN stage TEXT;
     ALTER TABLE store.missions ADD COLUMN workspace TEXT;
     """,
+    """
+    CREATE TABLE store.preferences (account TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (account, key));
+    """,
 )
 
 

@@ -33,12 +33,24 @@ from timon_lab.daemon.toolservers.registry import ToolServers
 from timon_lab.daemon.vault.safe import Vault
 from timon_lab.home import Home
 
-from . import agents, inbox, kanban, memory, missions, prompt, reads, skills, toolservers, vault
+from . import agents, inbox, kanban, memory, missions, preferences, prompt, reads, skills, toolservers, vault
 from .parts import Groups, Parts
 
 GROUPS: Groups = {
     group: make
-    for noun in (agents, prompt, skills, reads, memory, toolservers, vault, missions, inbox, kanban)
+    for noun in (
+        agents,
+        preferences,
+        prompt,
+        skills,
+        reads,
+        memory,
+        toolservers,
+        vault,
+        missions,
+        inbox,
+        kanban,
+    )
     for group, make in noun.GROUPS.items()
 }
 OPERATIONS: tuple[Operation, ...] = tuple(each for group in GROUPS for each in operations_of(group))

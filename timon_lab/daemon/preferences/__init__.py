@@ -1,0 +1,1 @@
+"""What each account has chosen about how Timon looks to it."""
