@@ -73,6 +73,8 @@ class ChangedEvent(BaseEvent):
         "servers",
         "messages",
         "notifications",
+        "routines",
+        "triggers",
     ]
 
 

@@ -92,6 +92,8 @@ class Mission(Usage):
     """The mission whose history it carries."""
     depth: int = 0
     """How many missions are above it."""
+    chain: int = 0
+    """How many triggers in a row led to it."""
     batch_id: str | None = None
     """The map that it is a row of."""
     task_id: str | None = None

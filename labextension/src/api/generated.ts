@@ -473,7 +473,7 @@ export interface CellRun {
 export interface ChangedEvent {
   seq: number;
   type: "changed";
-  topic: "agents" | "backends" | "permissions" | "multichats" | "budgets" | "docs" | "roles" | "projects" | "poles" | "teams" | "preferences" | "trash" | "skills" | "skill_reads" | "memory" | "vault" | "profiles" | "servers" | "messages" | "notifications";
+  topic: "agents" | "backends" | "permissions" | "multichats" | "budgets" | "docs" | "roles" | "projects" | "poles" | "teams" | "preferences" | "trash" | "skills" | "skill_reads" | "memory" | "vault" | "profiles" | "servers" | "messages" | "notifications" | "routines" | "triggers";
 }
 
 export interface ChangedSetting {
@@ -1137,6 +1137,8 @@ export interface Mission {
   previous_id: string | null;
   /** How many missions are above it. */
   depth: number;
+  /** How many triggers in a row led to it. */
+  chain: number;
   /** The map that it is a row of. */
   batch_id: string | null;
   task_id: string | null;

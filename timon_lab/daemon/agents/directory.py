@@ -51,6 +51,8 @@ class Agents:
         self.grants: Grants = lambda _: set()
         self.highest_mode: Callable[[str], PermissionMode | None] = lambda _: None
         """Of a mission, by its ID."""
+        self.chain: Callable[[str], int] = lambda _: 0
+        """Of a mission, by its ID."""
 
     async def load(self) -> None:
         await self.projects.load()
@@ -123,9 +125,12 @@ class Agents:
 
     def mode_of(self, caller: Principal) -> PermissionMode:
         """The mode that a calling agent's mission runs in."""
-        return capped(
-            self.with_id(caller.agent_id).permission_mode, self.highest_mode(caller.mission_id or "")
-        )
+        own = capped(self.with_id(caller.agent_id).permission_mode, caller.highest_mode)
+        return capped(own, self.highest_mode(caller.mission_id or ""))
+
+    def chain_of(self, caller: Principal) -> int:
+        """How many triggers in a row led to a call. What the call makes keeps the number."""
+        return max(caller.chain, self.chain(caller.mission_id or ""))
 
     def actor(self, caller: Principal) -> Actor | None:
         """None unless an agent is calling."""

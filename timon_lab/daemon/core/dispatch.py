@@ -80,7 +80,8 @@ class Dispatcher:
         except ValidationError as error:
             raise TimonError("invalid", _explain(operation, error)) from None
         require_storable(operation, arguments)
-        if operation.writes and operation.judged and caller.kind == "agent":
+        # What an agent does outside a mission was approved when it set that up.
+        if operation.writes and operation.judged and caller.kind == "agent" and not caller.highest_mode:
             await self._judge.approve(caller, operation, valid.model_dump(mode="json", exclude_unset=True))
         running = operation.function(self._served[operation.name][1], caller, **dict(valid))
         try:

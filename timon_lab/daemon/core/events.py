@@ -26,6 +26,8 @@ class EventStream:
         self._arrival = asyncio.Event()
         self.on_changed: list[Callable[[str], None]] = []
         """Each is told the topic of a list that has changed."""
+        self.on_event: list[Callable[[Event], None]] = []
+        """Each is told every event, so it must be quick."""
 
     def publish(self, event: Event) -> None:
         self.cursor += 1
@@ -38,6 +40,8 @@ class EventStream:
             self._room += self._recent.popleft()[1]
         self._arrival.set()
         self._arrival = asyncio.Event()
+        for hear in self.on_event:
+            hear(event)
         if isinstance(event, ChangedEvent):
             for listener in self.on_changed:
                 listener(event.topic)

@@ -1,7 +1,10 @@
 """Who is calling, and what they may do."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
+
+if TYPE_CHECKING:
+    from timon_lab.model.agents import PermissionMode
 
 Right = Literal[
     "agents:read",
@@ -14,6 +17,8 @@ Right = Literal[
     "missions:run",
     "kanban:read",
     "kanban:write",
+    "triggers:read",
+    "triggers:manage",
     "history:read",
     "daemon:manage",
 ]
@@ -29,6 +34,8 @@ RIGHTS: dict[Right, str] = {
     "missions:run": "Start and steer missions, and answer cards",
     "kanban:read": "See tasks, their threads and their diffs",
     "kanban:write": "Add, steer and comment on tasks",
+    "triggers:read": "See triggers and their runs",
+    "triggers:manage": "Create, change, run and delete triggers",
     "history:read": "Query all history in SQL",
     "daemon:manage": "Check and stop the daemon",
 }
@@ -42,6 +49,8 @@ AGENT_RIGHTS: frozenset[Right] = frozenset(
         "missions:run",
         "kanban:read",
         "kanban:write",
+        "triggers:read",
+        "triggers:manage",
     }
 )
 LOCAL_ACCOUNT = "user"
@@ -59,6 +68,10 @@ class Principal:
     """What that mission does for a task, if it has one."""
     root_dir: str | None = field(default=None, compare=False)
     """The folder served by the Jupyter server that relayed this call, if one did."""
+    chain: int = 0
+    """How many triggers in a row led to this call. `Agents.chain_of` adds those behind an agent's mission."""
+    highest_mode: "PermissionMode | None" = None
+    """For an agent that acts outside a mission, through an automation: its mode when it set that up."""
 
     @classmethod
     def user(cls, account: str = LOCAL_ACCOUNT) -> "Principal":

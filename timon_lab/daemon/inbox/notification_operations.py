@@ -51,7 +51,8 @@ class NotificationOperations:
                 f"Wait {ceil(wait)} s, and put the rest in one.",
             )
         sent.append(moment)
-        return await self._post.notify_as(Sender.of(caller), title, body, level, task_id, project)
+        chain = self._post.agents.chain_of(caller)
+        return await self._post.notify_as(Sender.of(caller), title, body, level, task_id, project, chain)
 
     @operation("notification.list", right="missions:read", callers="all")
     async def list_all(

@@ -1,5 +1,6 @@
 """How the rest of the daemon tells an agent, or the user, that something happened."""
 
+from collections.abc import Callable
 from datetime import timedelta
 
 from timon_lab.daemon.missions.supervisor import Missions
@@ -26,6 +27,8 @@ class Post:
         self.mailboxes = Mailboxes(around.store, around.events)
         self.notifications = Notifications(around.store, around.events)
         around.agents.belongings.append(self.mailboxes)
+        self.on_notified: list[Callable[[Notification, int], None]] = []
+        """Each is also told how many triggers in a row led to the notification."""
 
     async def note(
         self, to: Agent, text: str, *, sender: str = "system", sender_id: str | None = None
@@ -44,8 +47,9 @@ class Post:
         level: NotificationLevel = "info",
         task_id: str | None = None,
         project: str | None = None,
+        chain: int = 0,
     ) -> None:
-        await self.notify_as(SYSTEM, title, body, level, task_id, project)
+        await self.notify_as(SYSTEM, title, body, level, task_id, project, chain)
 
     async def notify_as(
         self,
@@ -55,8 +59,11 @@ class Post:
         level: NotificationLevel,
         task_id: str | None,
         project: str | None,
+        chain: int = 0,
     ) -> Notification:
         notification = await self.notifications.add(sender, title, body, level, task_id, project)
+        for listener in self.on_notified:
+            listener(notification, chain)
         if (main := self.agents.main()).id != sender.agent_id:
             await self.mailboxes.put_notice(Box.of(main), sender, _as_note(notification))
         return notification
@@ -69,13 +76,14 @@ class Post:
         owner: str,
         mission_id: str | None = None,
         highest_mode: PermissionMode | None = None,
+        chain: int = 0,
     ) -> None:
         """Leaves the text in the agent's inbox, and starts a turn with it without waiting for its end."""
         await self.note(agent, text)
         if agent.id == self.agents.main().id and not await self.recaps.wakes_main():
             return
         try:
-            await self.recaps.deliver(agent.id, text, owner, mission_id, highest_mode)
+            await self.recaps.deliver(agent.id, text, owner, mission_id, highest_mode, chain)
         except TimonError as error:
             title = f"{agent.name} could not be woken for a recap"
             if self.agents.name_of(agent.id):

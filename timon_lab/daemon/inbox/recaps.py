@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+from dataclasses import replace
 
 from timon_lab.daemon.agents.seat import MainSeat
 from timon_lab.daemon.core.modes import capped, is_above
@@ -35,10 +36,16 @@ class Recaps:
         self._around.events.publish(ChangedEvent(topic="notifications"))
 
     async def deliver(
-        self, agent_id: str, text: str, owner: str, mission_id: str | None, highest: PermissionMode | None
+        self,
+        agent_id: str,
+        text: str,
+        owner: str,
+        mission_id: str | None,
+        highest: PermissionMode | None,
+        chain: int = 0,
     ) -> None:
         """Raises if no turn can start."""
-        timon, order = Principal.system(owner), Order(text)
+        timon, order = replace(Principal.system(owner), chain=chain), Order(text)
         async with self._delivering:
             await MainSeat(self._around.agents).follow()
             agent = self._around.agents.with_id(agent_id)
@@ -51,6 +58,7 @@ class Recaps:
                 # A recap that still runs or waits keeps its ceiling.
                 held = standing.mission.highest_mode if standing.busy else None
                 standing.journal.change_mission(highest_mode=capped(held, highest) if held else highest)
+                standing.journal.change_mission(chain=max(chain, standing.mission.chain * standing.busy))
             else:
                 await self._begin(timon, agent, order, highest)
                 return

@@ -22,7 +22,17 @@ from .work import UNBLOCKED, Blocked, Work
 GATHER_SECONDS = 0.05
 RETRY_SECONDS = 2.0
 ROWS_AT_ONCE = 200
-INHERITED = ("project", "creator", "creator_id", "origin_mission", "owner", "highest_mode", "folder", "base")
+INHERITED = (
+    "project",
+    "creator",
+    "creator_id",
+    "origin_mission",
+    "owner",
+    "highest_mode",
+    "chain",
+    "folder",
+    "base",
+)
 
 
 class Board:

@@ -222,6 +222,7 @@ class Dispatcher:
                 body=for_group(members),
                 members=[each.id for each in members],
                 creator="Timon",
+                chain=max(each.chain for each in members),
                 created_at=now(),
                 updated_at=now(),
             )

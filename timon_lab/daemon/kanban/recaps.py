@@ -114,6 +114,7 @@ class Recaps:
         woken = {main.id: main} | ({creator.id: creator} if creator and first.planned else {})
         ceilings = [each.highest_mode for each in news if each.highest_mode]
         ceiling = min(ceilings, key=LOWEST_FIRST.index, default=None)
+        chain = max(each.chain for each in news)
 
         async def send() -> None:
             await board.commit()
@@ -121,10 +122,12 @@ class Recaps:
                 one = first if len(news) == 1 else None
                 title = f"“{one.title}” is done" if one else f"Tasks have ended: {tally(news)}"
                 task_id = one.id if one else None
-                await post.notify(title, level="success", task_id=task_id, project=first.project)
+                await post.notify(title, level="success", task_id=task_id, project=first.project, chain=chain)
             for agent in woken.values():
                 mission_id = first.origin_mission if agent.id == first.creator_id else None
-                await post.wake(agent, text, owner=first.owner, mission_id=mission_id, highest_mode=ceiling)
+                await post.wake(
+                    agent, text, owner=first.owner, mission_id=mission_id, highest_mode=ceiling, chain=chain
+                )
 
         self._later(send())
 

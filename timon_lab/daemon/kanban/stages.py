@@ -39,7 +39,7 @@ class Site:
 
 
 def sender(task: Work, name: str) -> Principal:
-    return replace(Principal.system(task.owner), name=name)
+    return replace(Principal.system(task.owner), name=name, chain=task.chain)
 
 
 class Stages:

@@ -39,6 +39,8 @@ class Work(Task):
     origin_mission: str | None = None
     """The mission of the agent that added it."""
     highest_mode: PermissionMode | None = None
+    chain: int = 0
+    """How many triggers in a row led to it."""
     planned: bool = False
     """A person accepted it as part of an agent's plan."""
     unreported: bool = False

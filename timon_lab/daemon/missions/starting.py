@@ -130,6 +130,7 @@ class Starter:
             origin=setup.origin,
             parent_id=parent.id if parent else None,
             depth=parent.depth + 1 if parent else 0,
+            chain=max(caller.chain, parent.chain if parent else 0),
             batch_id=setup.batch_id or inherited,
             highest_mode=setup.highest_mode,
             skill_tools=prompt.skill_tools,

@@ -33,6 +33,7 @@ class Missions:
         self.prechecks: dict[str, Callable[[Principal, dict[str, Any]], object]] = {}
         """By operation. Each raises if an agent's call would be refused, so that no card asks in vain."""
         around.agents.highest_mode = self._highest_mode
+        around.agents.chain = lambda key: found.mission.chain if (found := self.live.get(key)) else 0
 
     def _highest_mode(self, mission_id: str) -> PermissionMode | None:
         return found.mission.highest_mode if (found := self.live.get(mission_id)) else None

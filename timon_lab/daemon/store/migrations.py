@@ -153,6 +153,18 @@ MIGRATIONS: tuple[str, ...] = (
     """
     CREATE TABLE store.preferences (account TEXT, key TEXT, value TEXT NOT NULL, PRIMARY KEY (account, key));
     """,
+    """
+    ALTER TABLE store.missions ADD COLUMN chain INTEGER DEFAULT 0;
+    CREATE TABLE store.automations (id TEXT PRIMARY KEY, kind TEXT NOT NULL, data JSON NOT NULL);
+    CREATE TABLE store.automation_runs (
+        id TEXT PRIMARY KEY, automation_id TEXT NOT NULL, status TEXT NOT NULL,
+        started_at TIMESTAMPTZ NOT NULL, data JSON NOT NULL
+    );
+    -- What a trigger has taken. It outlasts the runs, so that a late repeat is still known.
+    CREATE TABLE store.deliveries (
+        trigger_id TEXT NOT NULL, key TEXT NOT NULL, run_id TEXT NOT NULL, received_at TIMESTAMPTZ NOT NULL
+    );
+    """,
 )
 
 
