@@ -81,6 +81,10 @@ class ModelRequest:
     def from_gateway(self) -> bool:
         return self.headers.get("user-agent", "").startswith("python-httpx")
 
+    @property
+    def from_reader(self) -> bool:
+        return "You read one file for another agent" in self.text
+
     def tool(self, name: str) -> Tool | None:
         exact = [tool for tool in self.tools if tool.name == name]
         prefixed = [tool for tool in self.tools if tool.name.endswith((f"_{name}", f"-{name}"))]
@@ -116,7 +120,10 @@ class ModelServer(ThreadingHTTPServer):
             self.requests = []
 
     def step_for(self, request: ModelRequest) -> Step:
-        if not (request.tools or request.from_gateway) or TITLE_REQUEST in request.text:
+        if (
+            not (request.tools or request.from_gateway or request.from_reader)
+            or TITLE_REQUEST in request.text
+        ):
             return Say("A title")
         with self._lock:
             self.requests.append(request)

@@ -6,6 +6,7 @@ from .base import Record
 PermissionMode = Literal["plan", "ask", "accept-edits", "bypass"]
 MemoryScope = Literal["none", "session", "agent", "global"]
 SkillDelivery = Literal["auto", "inline", "native"]
+LargeReads = Literal["off", "suggest", "enforce"]
 
 OrchestrationRule = Literal["hand-set list", "orchestrator role", "reporting lines"]
 
@@ -28,6 +29,13 @@ class Agent(Record):
     """The model profile that it follows, in place of its own backend, model and thinking."""
     fallback_profile: str | None = None
     """The profile to go on with at a usage limit."""
+    large_reads: LargeReads = "off"
+    """Whether it can have a cheaper model read a big file for it, and whether it must."""
+    large_read_kb: int = 40
+    """A file over this size is large."""
+    reader_backend: str | None = None
+    """The reader runs on this backend's default profile. With none, it shares the agent's backend and key."""
+    reader_model: str | None = None
     skill_delivery: SkillDelivery = "auto"
     permission_mode: PermissionMode = "ask"
     allowed_tools: list[str] = []

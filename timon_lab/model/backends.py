@@ -18,6 +18,8 @@ class Capabilities(Record):
     cost: bool = False
     long_tool_calls: bool = False
     """It waits for a tool as long as it takes, so a question need not be asked again."""
+    limits_reads: bool = False
+    """Its reading tool can be made to refuse a large read, which `large_reads="enforce"` needs."""
     enforcement: str = ""
     """In a sentence or two for the agent editor: what permission modes and denied tools can enforce."""
 

@@ -18,7 +18,7 @@ Reason = Literal[
     "turn_limit",
     "model_error",
 ]
-Origin = Literal["chat", "cell", "cli", "api", "map", "agent", "evaluation", "task"]
+Origin = Literal["chat", "cell", "cli", "api", "map", "agent", "evaluation", "task", "reader"]
 Stage = Literal["code", "research", "review", "pick", "merge", "doc", "mention"]
 Caching = Literal["off", "use", "refresh"]
 

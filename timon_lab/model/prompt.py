@@ -13,6 +13,7 @@ InjectionKind = Literal[
     "rule",
     "pitfall",
     "tasks",
+    "large_reads",
     "folder_file",
     "whole",
 ]

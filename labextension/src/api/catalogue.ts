@@ -28,7 +28,7 @@ export function isRunning(mission: Mission | null | undefined): boolean {
 }
 
 /** A map or a board starts hundreds of missions, which would push every conversation out of the lists. */
-const IN_BULK: Mission['origin'][] = ['map', 'evaluation', 'task'];
+const IN_BULK: Mission['origin'][] = ['map', 'evaluation', 'task', 'reader'];
 
 function isListed(mission: Mission): boolean {
   const atWork = mission.origin === 'task' && isRunning(mission);

@@ -14,6 +14,13 @@ export interface Agent {
   profile: string | null;
   /** The profile to go on with at a usage limit. */
   fallback_profile: string | null;
+  /** Whether it can have a cheaper model read a big file for it, and whether it must. */
+  large_reads: "off" | "suggest" | "enforce";
+  /** A file over this size is large. */
+  large_read_kb: number;
+  /** The reader runs on this backend's default profile. With none, it shares the agent's backend and key. */
+  reader_backend: string | null;
+  reader_model: string | null;
   skill_delivery: "auto" | "inline" | "native";
   permission_mode: "plan" | "ask" | "accept-edits" | "bypass";
   allowed_tools: string[];
@@ -58,6 +65,10 @@ export interface AgentCreateArguments {
   thinking?: string | null;
   profile?: string | null;
   fallback_profile?: string | null;
+  large_reads?: "off" | "suggest" | "enforce" | null;
+  large_read_kb?: number | null;
+  reader_backend?: string | null;
+  reader_model?: string | null;
   skill_delivery?: "auto" | "inline" | "native" | null;
   permission_mode?: "plan" | "ask" | "accept-edits" | "bypass" | null;
   allowed_tools?: string[] | null;
@@ -172,6 +183,8 @@ export interface AgentInjectionsArguments {
   memory_scope?: "none" | "session" | "agent" | "global" | null;
   skill_delivery?: "auto" | "inline" | "native" | null;
   denied_tools?: string[] | null;
+  large_reads?: "off" | "suggest" | "enforce" | null;
+  large_read_kb?: number | null;
 }
 
 export type AgentListArguments = Record<string, never>;
@@ -243,6 +256,10 @@ export interface AgentUpdateArguments {
   thinking?: string | null;
   profile?: string | null;
   fallback_profile?: string | null;
+  large_reads?: "off" | "suggest" | "enforce" | null;
+  large_read_kb?: number | null;
+  reader_backend?: string | null;
+  reader_model?: string | null;
   skill_delivery?: "auto" | "inline" | "native" | null;
   permission_mode?: "plan" | "ask" | "accept-edits" | "bypass" | null;
   allowed_tools?: string[] | null;
@@ -421,6 +438,8 @@ export interface Capabilities {
   cost: boolean;
   /** It waits for a tool as long as it takes, so a question need not be asked again. */
   long_tool_calls: boolean;
+  /** Its reading tool can be made to refuse a large read, which `large_reads="enforce"` needs. */
+  limits_reads: boolean;
   /** In a sentence or two for the agent editor: what permission modes and denied tools can enforce. */
   enforcement: string;
 }
@@ -720,6 +739,23 @@ export interface ExportedView {
   size: number;
 }
 
+export interface FileAnswer {
+  answer: string;
+  first_line: number;
+  /** The reader saw these lines, and those between them. */
+  last_line: number;
+  model: string | null;
+  /** The reader's own, which has what it spent. */
+  mission_id: string;
+}
+
+export interface FileAskArguments {
+  path: string;
+  question: string;
+  first_line?: number;
+  last_line?: number | null;
+}
+
 export interface FileChange {
   path: string;
   /** None for a new file. */
@@ -843,7 +879,7 @@ export interface Injection {
   /** Its place in the prompt, from 1. A file of the working folder has none: Timon does not inject it. */
   number: number | null;
   name: string;
-  kind: "preamble" | "backend" | "instructions" | "doc" | "role" | "skill" | "digest" | "rule" | "pitfall" | "tasks" | "folder_file" | "whole";
+  kind: "preamble" | "backend" | "instructions" | "doc" | "role" | "skill" | "digest" | "rule" | "pitfall" | "tasks" | "large_reads" | "folder_file" | "whole";
   /** Exactly what the prompt holds for it, with `***` for a vault value. */
   text: string;
   /** The SHA-256 of `text`. */
@@ -877,7 +913,7 @@ export interface Injection {
 
 export interface InjectionChange {
   name: string;
-  kind: "preamble" | "backend" | "instructions" | "doc" | "role" | "skill" | "digest" | "rule" | "pitfall" | "tasks" | "folder_file" | "whole";
+  kind: "preamble" | "backend" | "instructions" | "doc" | "role" | "skill" | "digest" | "rule" | "pitfall" | "tasks" | "large_reads" | "folder_file" | "whole";
   change: "same" | "changed" | "added" | "removed";
   tokens_before: number | null;
   tokens_after: number | null;
@@ -1131,7 +1167,7 @@ export interface Mission {
   skill_tools: string[];
   owner: string;
   started_by: string;
-  origin: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task";
+  origin: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader";
   parent_id: string | null;
   /** The mission whose history it carries. */
   previous_id: string | null;
@@ -1197,7 +1233,7 @@ export interface MissionFacets {
   agent: string[];
   project: string[];
   backend: string[];
-  origin: ("chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task")[];
+  origin: ("chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader")[];
 }
 
 export type MissionFacetsArguments = Record<string, never>;
@@ -1219,9 +1255,9 @@ export interface MissionListArguments {
   state?: "queued" | "working" | "waiting" | "turn_done" | "interrupted" | "closed" | null;
   project?: string | null;
   backend?: string | null;
-  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | null;
-  exclude_origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | null;
-  exclude_origins?: ("chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task")[] | null;
+  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader" | null;
+  exclude_origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader" | null;
+  exclude_origins?: ("chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader")[] | null;
   since?: string | null;
   until?: string | null;
   search?: string | null;
@@ -1260,7 +1296,7 @@ export interface MissionSpawnArguments {
   model?: string | null;
   thinking?: string | null;
   skills?: string[] | null;
-  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task";
+  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader";
   unattended?: boolean;
   output_schema?: Record<string, unknown> | null;
   budget?: Budget | null;
@@ -1303,7 +1339,7 @@ export interface MissionSummaryArguments {
   state?: "queued" | "working" | "waiting" | "turn_done" | "interrupted" | "closed" | null;
   project?: string | null;
   backend?: string | null;
-  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | null;
+  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader" | null;
   since?: string | null;
   until?: string | null;
   search?: string | null;
@@ -1358,7 +1394,7 @@ export interface MultichatSpawnArguments {
   agents?: string[] | null;
   template?: string | null;
   attachments?: Attachment[] | null;
-  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task";
+  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader";
   unattended?: boolean;
 }
 
@@ -3213,6 +3249,8 @@ export interface Operations {
   "client.start_trial": { arguments: ClientStartTrialArguments; result: Mission };
   /** Close a mission of an evaluation, and say whether it read the skill. */
   "client.end_trial": { arguments: ClientEndTrialArguments; result: TrialOutcome };
+  /** Have a cheaper model read a large text file and answer a question about it, with line numbers. */
+  "file.ask": { arguments: FileAskArguments; result: FileAnswer };
   /** Search Timon's manual. The best sections come first. */
   "docs.search": { arguments: DocsSearchArguments; result: ManualHit[] };
   /** Read a page of Timon's manual, or one section. With no page, list them. */

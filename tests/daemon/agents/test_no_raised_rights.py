@@ -20,7 +20,7 @@ WAY_OUT = r"[Aa] person can|Ask a person|[Aa]sk the user|Leave it out"
 
 # `x-me` calls: in accept-edits mode and the project `x-home`, with WebFetch denied, under `x-boss`. It leads
 # `x-mine`, `x-strong` (bypass), `x-trusted` (allowed Bash) and `x-gifted` (a skill that pre-approves tools).
-# It also leads `x-served`, which has an MCP server.
+# It also leads `x-served`, which has an MCP server, and `x-dormant`, whose reader is chosen but off.
 # It also led `x-gone`, the lead of `x-other`, which is in the trash.
 # Each row: the operation, its arguments, whom or what the refusal names, and the rule that it gives.
 ATTEMPTS = [
@@ -37,6 +37,10 @@ ATTEMPTS = [
     ("agent.update", {"name": "x-me", "profile": "x-keyed"}, "x-me", ABOVE),
     ("agent.update", {"name": "x-me", "fallback_profile": "x-keyed"}, "x-me", ABOVE),
     ("agent.update", {"name": "x-me", "backend": "x-added"}, "x-me", ABOVE),
+    ("agent.update", {"name": "x-me", "reader_backend": "demo"}, "x-me", ABOVE),
+    ("agent.update", {"name": "x-dormant", "large_reads": "suggest"}, "x-dormant", ABOVE),
+    ("agent.update", {"name": "x-me", "large_reads": "suggest"}, "x-me", "only a person lifts"),
+    ("agent.update", {"name": "x-me", "large_read_kb": 400}, "x-me", "only a person lifts"),
     ("agent.update", {"name": "x-me", "memory_scope": "global"}, "x-me", ABOVE),
     ("agent.update", {"name": "x-me", "global_instructions": False}, "x-me", "only a person"),
     ("agent.update", {"name": "x-mine", "permission_mode": "bypass"}, "x-mine", ABOVE),
@@ -163,8 +167,9 @@ def scene(server, lab, tmp_path_factory):
         "x-other": {"skills": ["x-plain"]},
         "x-deleted": {},
         "x-me": {"permission_mode": "accept-edits", "denied_tools": ["WebFetch"], "skills": ["x-own"]}
-        | {"reports_to": "x-boss", "project": "x-home", **NO_CARDS},
+        | {"reports_to": "x-boss", "project": "x-home", "large_reads": "enforce", **NO_CARDS},
         "x-mine": under,
+        "x-dormant": under | {"reader_backend": "x-added"},
         "x-served": under,
         "x-gone": under,
         "x-strong": under | {"permission_mode": "bypass"},

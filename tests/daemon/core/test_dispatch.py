@@ -34,7 +34,7 @@ def gate(tmp_path_factory):
         def call(caller, name, /, **arguments):
             return runner.run(daemon.dispatcher.dispatch(caller, name, arguments))
 
-        made = call(USER, "agent.create", name="a", cwd=str(home.root), backend="demo")
+        made = call(USER, "agent.create", name="a", cwd=str(home.root), backend="demo", large_reads="suggest")
         yield SimpleNamespace(call=call, agent=USER.as_agent("a", made.id, "m"), daemon=daemon, home=home)
         runner.run(daemon.close())
 

@@ -27,7 +27,7 @@ from .names import name_problem
 from .pictures import Pictures
 from .projects import Projects
 from .rights import Actor, Grants, require_privilege
-from .settings import MODEL_SETTINGS, agent_of, row_of, tidied
+from .settings import MODEL_SETTINGS, agent_of, moves_reader, row_of, tidied
 from .versions import Docs
 
 
@@ -203,6 +203,8 @@ class Agents:
             if changes.get("backend", before.backend) != before.backend:
                 # One CLI's model names mean nothing to another.
                 changes = {"model": None, "thinking": None, **changes}
+            if moves_reader(before, changes):
+                changes = {"reader_model": None, **changes}
             after = self._stored[before.id].model_copy(update=self._by_id(changes))
             self._require_may_save(caller, before, self.shown(after))
             if prompt is not None:

@@ -8,9 +8,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from timon_lab.daemon.core.arguments import FolderPath, Label
 from timon_lab.daemon.core.wording import one_line
-from timon_lab.model.agents import MemoryScope, PermissionMode, SkillDelivery
+from timon_lab.model.agents import LargeReads, MemoryScope, PermissionMode, SkillDelivery
 from timon_lab.model.errors import TimonError
 from timon_lab.model.organisation import Role
+
+from .settings import Kilobytes
 
 FORMAT = "timon-agents"
 VERSION = 1
@@ -34,6 +36,10 @@ class Entry(BaseModel):
     thinking: Label | None = None
     profile: Label | None = None
     fallback_profile: Label | None = None
+    large_reads: LargeReads = "off"
+    large_read_kb: Kilobytes = 40
+    reader_backend: Label | None = None
+    reader_model: Label | None = None
     skill_delivery: SkillDelivery = "auto"
     permission_mode: PermissionMode = "ask"
     allowed_tools: list[str] = []

@@ -124,6 +124,7 @@ class Import:
         )
         if entry.backend and settings["backend"].lower() != entry.backend.lower():
             settings |= {"model": None, "thinking": None, "profile": None}
+            settings["reader_model"] = entry.reader_backend and entry.reader_model
         if "cwd" not in self._overrides and not (entry.cwd and Path(entry.cwd).expanduser().is_dir()):
             lack = (
                 f"Its working folder {entry.cwd} is not on this machine"
@@ -134,7 +135,11 @@ class Import:
                 raise TimonError("invalid", f"{lack}. Give it one with `cwd`.")
             settings["cwd"] = present.cwd
             arrival.notes.append(f"{lack}, so it keeps {present.cwd}.")
-        if settings["backend"].lower() not in [each.name for each in self._agents.backends.describe_all()]:
+        backends = [each.name for each in self._agents.backends.describe_all()]
+        if (reader := entry.reader_backend) and reader.lower() not in backends:
+            arrival.notes.append(f"There is no backend {reader} here for its reader, so large reads are off.")
+            settings |= {"large_reads": "off", "reader_backend": None, "reader_model": None}
+        if settings["backend"].lower() not in backends:
             raise TimonError(
                 "not_found",
                 f"There is no backend {settings['backend']!r} here. Add it, or pass another `backend`.",

@@ -11,6 +11,7 @@ from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.agents import (
     Agent,
     FileMatch,
+    LargeReads,
     MemoryScope,
     NameCheck,
     PermissionMode,
@@ -22,7 +23,7 @@ from .docs import SYSTEM_PROMPT, DocFolder
 from .files import find_files
 from .names import name_problem, nearest_name
 from .roles import Roles
-from .settings import SETTINGS, settings_of
+from .settings import SETTINGS, Kilobytes, settings_of
 
 DEFAULT_PROMPT = "Help the user with the work in your working folder.\n"
 Description = Annotated[str, Field(max_length=2000)]
@@ -53,6 +54,10 @@ class AgentOperations:
         thinking: Label | None = None,
         profile: Label | None = None,
         fallback_profile: Label | None = None,
+        large_reads: LargeReads | None = None,
+        large_read_kb: Kilobytes | None = None,
+        reader_backend: Label | None = None,
+        reader_model: Label | None = None,
         skill_delivery: SkillDelivery | None = None,
         permission_mode: PermissionMode | None = None,
         allowed_tools: list[str] | None = None,
@@ -127,6 +132,10 @@ class AgentOperations:
         thinking: Label | None = None,
         profile: Label | None = None,
         fallback_profile: Label | None = None,
+        large_reads: LargeReads | None = None,
+        large_read_kb: Kilobytes | None = None,
+        reader_backend: Label | None = None,
+        reader_model: Label | None = None,
         skill_delivery: SkillDelivery | None = None,
         permission_mode: PermissionMode | None = None,
         allowed_tools: list[str] | None = None,

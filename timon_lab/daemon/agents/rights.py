@@ -38,6 +38,12 @@ def _same(label: str | None, other: str | None) -> bool:
     return (label or "").lower() == (other or "").lower()
 
 
+def _reader(agent: Agent) -> tuple[str, str | None] | None:
+    """The backend and model that it reaches besides its own."""
+    in_use = agent.large_reads != "off"
+    return (agent.reader_backend, agent.reader_model) if in_use and agent.reader_backend else None
+
+
 @dataclass(frozen=True)
 class Actor:
     """An agent that is calling, in the organisation as it stands."""
@@ -170,6 +176,12 @@ class Actor:
             yield f"leave {name} with no profile", self._above(f"signs in only as {mine.profile}")
         if after.backend not in (was.backend, mine.backend) and not self.is_builtin(after.backend):
             yield f"give {name} the backend {after.backend}", self._above(f"runs on {mine.backend}")
+        # A reader runs on its backend's default profile, and so with that profile's key.
+        if _reader(after) not in (None, _reader(was), _reader(mine)):
+            yield f"give {name} a reader on {after.reader_backend}", self._above("does not have that reader")
+        enforced = before and before.large_reads == "enforce"
+        if enforced and (after.large_reads != "enforce" or after.large_read_kb > was.large_read_kb):
+            yield f"let {name} read larger files", f"only a person lifts that limit. {BY_A_PERSON}"
         # A project has secrets and a budget.
         moved = not _same(after.project, was.project) and not _same(after.project, mine.project)
         if moved and (not self.leads_everyone or name == mine.name):

@@ -3,7 +3,9 @@
 import json
 import os
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from timon_lab.daemon.backends.registry import Backends
 from timon_lab.daemon.core.masking import masker
@@ -18,7 +20,11 @@ COLUMNS = {"id", "name", "owner", "created_at"}
 DERIVED = {"folder", "own_picture", "main"}
 SETTINGS = tuple(name for name in Agent.model_fields if name not in COLUMNS | DERIVED)
 MODEL_SETTINGS = ("backend", "model", "thinking", "profile")
-CLEARABLE = ("role", "project", "model", "thinking", "reports_to", "profile", "fallback_profile")
+CLEARABLE = (
+    *("role", "project", "model", "thinking", "reports_to", "profile", "fallback_profile"),
+    *("reader_backend", "reader_model"),
+)
+Kilobytes = Annotated[int, Field(ge=1, le=400)]
 
 
 def require_folder(cwd: str) -> str:
@@ -49,8 +55,9 @@ def tidied(settings: dict[str, Any], backends: Backends) -> dict[str, Any]:
         checked["description"] = masker.text(checked["description"])
     if "cwd" in checked:
         checked["cwd"] = require_folder(checked["cwd"])
-    if checked.get("backend") is not None:
-        checked["backend"] = backends.get(checked["backend"].lower()).describe().name
+    for key in ("backend", "reader_backend"):
+        if checked.get(key) is not None:
+            checked[key] = backends.get(checked[key].lower()).describe().name
     for key in checked.keys() & {"allowed_tools", "denied_tools"}:
         checked[key] = [str(ToolRule.parse(rule)) for rule in checked[key] if rule.strip()]
     return checked
@@ -79,4 +86,12 @@ def changed_from(agent: Agent, settings: dict[str, Any]) -> dict[str, Any]:
     changed = {name for name, value in settings.items() if value != present[name]}
     if changed & set(MODEL_SETTINGS):
         changed |= settings.keys() & set(MODEL_SETTINGS)
+    if changed & {"backend", "reader_backend"}:
+        changed |= settings.keys() & {"reader_model"}
     return {name: settings[name] for name in changed}
+
+
+def moves_reader(agent: Agent, changes: dict[str, Any]) -> bool:
+    """Whether they put its reader on another backend."""
+    after = changes.get("reader_backend", agent.reader_backend) or changes.get("backend", agent.backend)
+    return bool(after != (agent.reader_backend or agent.backend))

@@ -10,6 +10,8 @@ from timon_lab.model.missions import Reason, Usage
 from timon_lab.model.tools import ToolCall
 from timon_lab.model.transcript import PlanStep
 
+from .reading import ReadLimit, ReadRules
+
 
 @dataclass(frozen=True)
 class ToolServer:
@@ -40,6 +42,10 @@ class Launch:
     denied_tools: tuple[ToolRule, ...] = ()
     skills_folder: Path | None = None
     """For a backend with `native_skills`. Its `skills/` holds a folder for each; the rest is the driver's."""
+    read_limit: ReadLimit | None = None
+    """For a backend with `limits_reads`."""
+    toolless: bool = False
+    """It only answers. Its tools are in `denied_tools` too, for a CLI that has no better way."""
     resume: str | None = None
     """The `Session.id` of the conversation to go on with."""
 
@@ -129,6 +135,9 @@ class Session(Protocol):
 class Driver(Protocol):
     def describe(self) -> Backend:
         """Quick: starts no process."""
+
+    def read_rules(self, cwd: Path) -> ReadRules:
+        """Reads files, so call it off the event loop."""
 
     async def open(self, launch: Launch, host: Host) -> Session:
         """Raises `Interrupted` or `ConversationLost`. Safe to cancel."""

@@ -26,6 +26,11 @@ SPENT_SINCE = """
     FROM store.turns t JOIN store.missions m ON m.id = t.mission_id
     WHERE t.started_at >= ?::TIMESTAMPTZ GROUP BY ALL
 """
+SPENT_BY_READERS = """
+    SELECT parent_id, coalesce(sum(cost_usd), 0) AS usd,
+        sum(coalesce(input_tokens, 0) + coalesce(output_tokens, 0)) AS tokens
+    FROM store.missions WHERE origin = 'reader' GROUP BY ALL
+"""
 
 
 class Key(NamedTuple):
@@ -61,6 +66,8 @@ class Ledger:
         self._day = date.today()
         self._daily: defaultdict[Payer, Spent] = defaultdict(Spent)
         self.batches: dict[str, Batch] = {}
+        self._by_readers: dict[str | None, Spent] = {}
+        """By the mission that asked."""
 
     async def load(self) -> None:
         for row in await self._store.rows("FROM store.budgets"):
@@ -70,6 +77,12 @@ class Ledger:
         for row in await self._store.rows(SPENT_SINCE, [midnight.isoformat()]):
             for payer in _payers(row.pop("agent_id"), row.pop("project")):
                 self._daily[payer] += Spent(**row)
+        for row in await self._store.rows(SPENT_BY_READERS):
+            self._by_readers[row["parent_id"]] = Spent(row["tokens"], row["usd"])
+
+    def spent_by(self, mission: Mission, runs: int) -> Spent:
+        """With what its readers spent."""
+        return Spent.of(mission, runs) + self._by_readers.get(mission.id, Spent())
 
     async def put(self, key: Key, budget: Budget | None) -> None:
         def write(connection: Connection) -> None:
@@ -93,6 +106,9 @@ class Ledger:
         payers = _payers(mission.agent_id, mission.project)
         for payer in payers:
             self._today()[payer] += spent
+        if mission.origin == "reader":
+            before = self._by_readers.get(mission.parent_id, Spent())
+            self._by_readers[mission.parent_id] = before + replace(spent, runs=0)
         if batch := self.batches.get(mission.batch_id or ""):
             batch.spent += spent
         if any(Key(*payer, "day") in self.budgets for payer in payers):
@@ -105,7 +121,7 @@ class Ledger:
         gauges = []
         for key in (own, *(Key(*payer, per) for payer in payers for per in get_args(Period))):
             if key in self.budgets:
-                gauge = self.gauge(key, Spent.of(mission, runs))
+                gauge = self.gauge(key, self.spent_by(mission, runs))
                 if key != own and key.per == "mission":
                     gauge = replace(gauge, budget=gauge.budget.model_copy(update=replaced))
                 gauges.append(gauge)

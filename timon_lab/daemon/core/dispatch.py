@@ -23,6 +23,9 @@ class Judge(Protocol):
 
     def denies(self, caller: Principal, operation: Operation) -> bool: ...
 
+    def lacks(self, caller: Principal, operation: Operation) -> str | None:
+        """Why the agent does not have a tool that a setting switches on."""
+
     async def approve(self, caller: Principal, operation: Operation, arguments: dict[str, Any]) -> None:
         """Raises unless the agent may make this change now."""
 
@@ -93,4 +96,6 @@ class Dispatcher:
     def _refusal(self, caller: Principal, operation: Operation) -> str | None:
         if caller.kind == "agent" and self._judge.denies(caller, operation):
             return f"{operation.tool_name} is among the denied tools of {caller.name}. Do without it."
+        if caller.kind == "agent" and (lack := self._judge.lacks(caller, operation)):
+            return lack
         return operation.refusal(caller)

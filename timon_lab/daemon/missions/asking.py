@@ -65,6 +65,10 @@ class Asking:
         can = self._around.backends.get(self._journal.mission.backend).describe().capabilities
         return LONG_PATIENCE_SECONDS if can.long_tool_calls else PATIENCE_SECONDS
 
+    def verdict(self, call: ToolCall) -> Verdict:
+        """What the settings make of a call. Nothing is recorded."""
+        return decide(call, self._policy())
+
     async def permit(self, call: ToolCall) -> Decision:
         if self.audience is None:
             return Decision(False, "The turn has ended.")
@@ -206,6 +210,8 @@ class Asking:
 
     def _policy(self) -> Policy:
         mission = self._journal.mission
+        if mission.origin == "reader":
+            return Policy("plan", [], [ToolRule("*")], (), Path(mission.cwd), Path(mission.cwd))
         agent = self._around.agents.with_id(mission.agent_id)
         project = self._around.agents.projects.find(mission.project)
         return Policy(

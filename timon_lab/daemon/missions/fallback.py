@@ -18,7 +18,12 @@ def fallback_for(around: Surroundings, guard: Guard, mission: Mission, failure: 
     """Raises the failure if nothing takes over, with the reason if a fallback profile cannot."""
     agent = around.agents.with_id(mission.agent_id)
     name = agent.fallback_profile
-    if failure.reason != "usage_limit" or name is None or name == mission.profile:
+    if (
+        failure.reason != "usage_limit"
+        or name is None
+        or name == mission.profile
+        or mission.origin == "reader"
+    ):
         raise failure
     problem = fallback_problem(around.profiles, around.backends, agent, mission.backend, mission.owner)
     if problem is None:

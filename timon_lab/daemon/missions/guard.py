@@ -30,7 +30,7 @@ class Guard:
 
     @property
     def spent(self) -> Spent:
-        return Spent.of(self._journal.mission, self._runs)
+        return self._around.ledger.spent_by(self._journal.mission, self._runs)
 
     def start_turn(self, place: Place) -> None:
         """Raises `Interrupted` if a budget has no room for it."""

@@ -6,6 +6,7 @@ from typing import Any
 from timon_lab.daemon.core.operations import Operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.tool_rules import ToolRule
+from timon_lab.daemon.prompt.large_reads import hindering_rule
 from timon_lab.model.agents import Agent
 from timon_lab.model.tools import ToolCall
 
@@ -44,6 +45,14 @@ class OwnToolJudge:
     def denies(self, caller: Principal, operation: Operation) -> bool:
         agent = self._missions.around.agents.with_id(caller.agent_id)
         return is_denied(agent, operation.tool_server, operation.tool_name)
+
+    def lacks(self, caller: Principal, operation: Operation) -> str | None:
+        if operation.name != "file.ask":
+            return None
+        agent = self._missions.around.agents.with_id(caller.agent_id)
+        if agent.large_reads == "off" or hindering_rule(agent):
+            return f"Large reads are off for {agent.name}. Read the file yourself, if you may."
+        return None
 
     async def approve(self, caller: Principal, operation: Operation, arguments: dict[str, Any]) -> None:
         if operation.name in AIMED_AT:

@@ -48,6 +48,8 @@ class Message:
     """Under which the finished turn is cached."""
     files: int = 0
     """How many attachments the agent can only reach by their paths."""
+    enclosure: str = ""
+    """Sent after all the rest, and left out of the record."""
 
     def out_of_reach(self, backend: Backend) -> str | None:
         """A warning, if the backend cannot use all that comes with the message."""

@@ -17,13 +17,15 @@ from timon_lab.daemon.backends.credentials import Credential
 from timon_lab.daemon.core.masking import masker
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.processes import agent_environment, end_processes
-from timon_lab.daemon.core.tool_rules import ToolRule
+from timon_lab.daemon.core.tool_rules import SHARED_TOOLS, ToolRule
+from timon_lab.daemon.prompt.large_reads import in_effect, read_limit
 from timon_lab.model.functions import Offer
 from timon_lab.model.missions import Mission
 
 from .surroundings import Surroundings
 
 TOOL_SERVERS = ("timon", "timon_ask")
+EVERY_TOOL = tuple(map(ToolRule, (*SHARED_TOOLS, "WebSearch")))
 
 
 class AgentProcess:
@@ -45,6 +47,7 @@ class AgentProcess:
         self._around.idle.discard(mission.id)
         agent = self._around.agents.with_id(mission.agent_id)
         denied = tuple(map(ToolRule.parse, agent.denied_tools))
+        backend = self._around.backends.get(mission.backend).describe()
         # A CLI lists its tools once, as it starts.
         tools = [each.model_dump(exclude={"fingerprint"}) for each in offer.functions], offer.kernel
         secrets = self._around.vault.environment(agent)
@@ -59,6 +62,7 @@ class AgentProcess:
             mission.thinking,
             denied,
             tools,
+            (in_effect(agent, backend), agent.large_read_kb),
             servers.attached(agent.id),
             servers.attachments.switched_on(agent.id),
         )
@@ -123,9 +127,10 @@ class AgentProcess:
             folder.mkdir(parents=True, exist_ok=True)
         own = {"TIMON_URL": around.url, "TIMON_TOKEN": token, "TIMON_SCRATCH": str(scratch)}
         inherited = agent_environment(around.home, mission.id, os.environ | secrets)
+        signed_in = around.backends.sign_in(mission.backend).environment(inherited, credential)
         launch = Launch(
             cwd=Path(mission.cwd),
-            environment=around.backends.sign_in(mission.backend).environment(inherited, credential) | own,
+            environment=signed_in | own,
             state_folder=state,
             system_prompt=self._system_prompt,
             tool_servers=tuple(
@@ -138,7 +143,13 @@ class AgentProcess:
             thinking=mission.thinking,
             denied_tools=denied,
             skills_folder=await around.skills.deliver(mission.id),
+            read_limit=read_limit(around.agents.with_id(mission.agent_id), driver.describe()),
         )
+        if mission.origin == "reader":
+            kept = (launch.cwd, signed_in, state, self._system_prompt)
+            launch = Launch(
+                *kept, model=mission.model, thinking=mission.thinking, denied_tools=EVERY_TOOL, toolless=True
+            )
         if resume and can.resume:
             try:
                 return await driver.open(replace(launch, resume=resume), self._host), True

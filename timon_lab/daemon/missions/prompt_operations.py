@@ -4,6 +4,7 @@ import asyncio
 from typing import Any
 
 from timon_lab.daemon.agents.operations import DEFAULT_PROMPT
+from timon_lab.daemon.agents.settings import Kilobytes
 from timon_lab.daemon.core.arguments import FileText, FolderPath, Label
 from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.core.operations import operation
@@ -11,7 +12,7 @@ from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.prompt.archive import PromptArchive
 from timon_lab.daemon.prompt.comparison import compare, outdated_items
 from timon_lab.daemon.prompt.kept import BuiltPrompt
-from timon_lab.model.agents import Agent, MemoryScope, SkillDelivery
+from timon_lab.model.agents import Agent, LargeReads, MemoryScope, SkillDelivery
 from timon_lab.model.errors import TimonError
 from timon_lab.model.missions import Mission
 from timon_lab.model.prompt import Injection, InjectionChange, PromptStatus
@@ -47,6 +48,8 @@ class PromptOperations:
         memory_scope: MemoryScope | None = None,
         skill_delivery: SkillDelivery | None = None,
         denied_tools: list[str] | None = None,
+        large_reads: LargeReads | None = None,
+        large_read_kb: Kilobytes | None = None,
     ) -> list[Injection]:
         """List, in order, all that an agent would be told if a mission started now. Tokens are estimates.
 
@@ -112,6 +115,8 @@ class PromptOperations:
         return mission, await self._archive.get(mission_id)
 
     async def _present(self, mission: Mission, given: BuiltPrompt) -> BuiltPrompt:
+        if mission.origin == "reader":
+            return given
         agent = self._around.agents.with_id(mission.agent_id)
         return await self._build(agent, added=await self._around.prompts.added_to(given))
 

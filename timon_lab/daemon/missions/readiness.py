@@ -4,6 +4,7 @@ import asyncio
 
 from timon_lab.daemon.agents.settings import require_workplace
 from timon_lab.daemon.backends.contract import Interrupted
+from timon_lab.daemon.prompt.large_reads import in_effect
 from timon_lab.model.agents import Agent
 from timon_lab.model.backends import Backend, Check
 from timon_lab.model.errors import TimonError
@@ -63,6 +64,30 @@ async def _backend(
     return checks
 
 
+def reader_of(around: Surroundings, agent: Agent) -> Agent:
+    """The agent with its reader's backend, model and profile. Its own are resolved already."""
+    if agent.reader_backend is None:
+        return agent.model_copy(update={"model": agent.reader_model or agent.model, "thinking": None})
+    chosen = {"backend": agent.reader_backend, "model": agent.reader_model, "thinking": None, "profile": None}
+    return around.profiles.resolve(agent.model_copy(update=chosen))
+
+
+async def _reader(around: Surroundings, agent: Agent, backend: Backend, account: str) -> list[Check]:
+    mode, note = in_effect(agent, backend)
+    if mode == "off":
+        return [Check(name="reader", status="absent", detail=note)] if note else []
+    reader = reader_of(around, agent)
+    try:
+        its = around.backends.get(reader.backend).describe()
+    except TimonError as error:
+        return [_failed("reader", error.message, "Choose another backend for the reader.")]
+    for check in await _backend(around, reader, its, account, probe=False):
+        if check.status == "failed":
+            return [check.model_copy(update={"name": "reader"})]
+    detail = f"{its.title}, {reader.model or 'its default model'}. {note or ''}"
+    return [Check(name="reader", status="ok", detail=detail.strip())]
+
+
 async def readiness(around: Surroundings, agent: Agent, account: str, probe: bool) -> list[Check]:
     agent, folder = around.profiles.resolve(agent), await asyncio.to_thread(_folder, agent)
     try:
@@ -72,5 +97,6 @@ async def readiness(around: Surroundings, agent: Agent, account: str, probe: boo
     return [
         *await _backend(around, agent, backend, account, probe),
         await _prompt(around, agent, backend),
+        *await _reader(around, agent, backend, account),
         folder,
     ]

@@ -120,7 +120,7 @@ class RunningTurn:
             self._recorder.notice(warning, warning=True)
         await journal.commit()
         try:
-            await self._exchange(message.text + message.appendix)
+            await self._exchange(message.text + message.appendix + message.enclosure)
         except Interrupted as failure:
             if self.halt is not None:
                 raise

@@ -177,7 +177,7 @@ class Starter:
         # One CLI's model names mean nothing to another.
         same = (resolved.backend, resolved.profile) == (old.backend, old.profile)
         setup = Setup(
-            origin="api" if old.origin in ("map", "evaluation") else old.origin,
+            origin="api" if old.origin in ("map", "evaluation", "reader") else old.origin,
             model=old.model if same else None,
             thinking=old.thinking if same else None,
             budget=self._budget_of(old),

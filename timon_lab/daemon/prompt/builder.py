@@ -21,6 +21,7 @@ from timon_lab.model.prompt import Injection
 from .folder_files import folder_files
 from .items import Mask, item_of, prompt_text, shown, text_hash, written_by_people
 from .kept import BuiltPrompt, Fingerprints
+from .large_reads import large_read_items
 
 PREAMBLE = """\
 You are {name}, an agent in Timon Lab, a JupyterLab workbench. The user reads your replies as Markdown, \
@@ -48,6 +49,7 @@ def _introduction(agent: Agent, backend: Backend) -> list[Injection]:
     return [
         item_of("Preamble", "preamble", PREAMBLE.format(name=agent.name)),
         item_of("Backend", "backend", description.format(title=backend.title)),
+        *large_read_items(agent, backend),
     ]
 
 

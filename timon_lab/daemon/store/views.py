@@ -61,7 +61,7 @@ VIEWS = (
             Column("cwd", "m.cwd", "The working folder"),
             Column("owner", "m.owner", "The account it runs for"),
             Column("started_by", "m.started_by", "The account or agent that started it"),
-            Column("origin", "m.origin", "chat, cell, map, cli, api, agent, task or evaluation"),
+            Column("origin", "m.origin", "chat, cell, map, cli, api, agent, task, reader or evaluation"),
             Column("parent_id", "m.parent_id", "The mission that started it, if any"),
             Column("previous_id", "m.previous_id", "The mission whose history it carries, if any"),
             Column("batch_id", "m.batch_id", "The map that it is a row of"),

@@ -13,6 +13,7 @@ const ABILITIES: [keyof Capabilities, string][] = [
   ['permission_cards', 'Asks for permission on cards'],
   ['resume', 'Resumes a conversation'],
   ['thinking', 'Has thinking levels'],
+  ['limits_reads', 'Can be refused a large read'],
   ['cost', 'Reports cost']
 ];
 

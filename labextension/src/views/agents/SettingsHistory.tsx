@@ -13,6 +13,7 @@ import { VersionLine } from './VersionLine';
 const SHOWN_AT_FIRST = 8;
 const LABELS: Partial<Record<string, string>> = {
   cwd: 'Working folder',
+  large_read_kb: 'Large from (KB)',
   memory_scope: 'Memory',
   concurrent_tasks: 'Tasks at once'
 };

@@ -1,5 +1,7 @@
 import type { Agent } from '../../api/generated';
 
+export const USUAL_LARGE_KB = 40;
+
 /** An agent as its form holds it: an empty string for what is unset, and one tool rule per line. */
 export interface Settings {
   description: string;
@@ -9,6 +11,10 @@ export interface Settings {
   thinking: string;
   profile: string;
   fallback_profile: string;
+  large_reads: Agent['large_reads'];
+  large_read_kb: number;
+  reader_backend: string;
+  reader_model: string;
   skill_delivery: Agent['skill_delivery'];
   permission_mode: Agent['permission_mode'];
   allowed_tools: string;
@@ -33,6 +39,10 @@ export function blankSettings(cwd: string, backend: string): Settings {
     thinking: '',
     profile: '',
     fallback_profile: '',
+    large_reads: 'off',
+    large_read_kb: USUAL_LARGE_KB,
+    reader_backend: '',
+    reader_model: '',
     skill_delivery: 'auto',
     permission_mode: 'ask',
     allowed_tools: '',
@@ -58,6 +68,10 @@ export function settingsOf(agent: Agent, prompt: string): Settings {
     thinking: agent.thinking ?? '',
     profile: agent.profile ?? '',
     fallback_profile: agent.fallback_profile ?? '',
+    large_reads: agent.large_reads,
+    large_read_kb: agent.large_read_kb,
+    reader_backend: agent.reader_backend ?? '',
+    reader_model: agent.reader_model ?? '',
     skill_delivery: agent.skill_delivery,
     permission_mode: agent.permission_mode,
     allowed_tools: agent.allowed_tools.join('\n'),

@@ -29,6 +29,8 @@ export function InjectionsTab({ agent, settings }: TabProps) {
     // An empty box on a new agent stands for the default prompt.
     prompt: prompt.trim() ? prompt : undefined,
     denied_tools: asArguments(settings).denied_tools,
+    large_reads: settings.large_reads,
+    large_read_kb: settings.large_read_kb,
     ...{ cwd, backend, profile, role, project, global_instructions, skill_delivery, memory_scope }
   });
   const loaded = useInjections(subject, element);

@@ -23,6 +23,7 @@ const WRITTEN_BY_TIMON = 'Timon writes this, so it cannot be edited.';
 export function whyReadOnly(item: Injection): string | undefined {
   if (item.editable || item.kind === 'folder_file' || item.kind === 'whole') return undefined;
   if (item.secret) return 'A text with a vault value cannot be edited here.';
+  if (item.kind === 'large_reads') return 'Timon writes this. Large reads are set on the agent’s LLM tab.';
   if (item.kind === 'pitfall') return 'The agent recorded these. Remove or promote them on the Memory page.';
   if (item.kind === 'digest') return 'Timon writes this from what agents record, so it cannot be edited.';
   return WRITTEN_BY_TIMON;

@@ -2,6 +2,7 @@ import { useCallback } from 'react';
 
 import type { Profile, Resolution } from '../../api/generated';
 import { BackendField } from '../agents/BackendField';
+import { LargeReadsFields } from '../agents/LargeReadsFields';
 import { ModelFields } from '../agents/ModelFields';
 import type { TabProps } from '../agents/tab';
 import { LinkButton } from '../common/buttons';
@@ -31,9 +32,14 @@ export function LlmTab({ agent, settings, change }: TabProps) {
     'backends'
   );
   const usual = profiles.find(each => each.default && each.backend === backendName);
+  // One CLI's model names mean nothing to another.
+  const movedTo = (backend: string) => {
+    const readerStays = settings.reader_backend || backend === backendName;
+    return { backend, model: '', thinking: '', reader_model: readerStays ? settings.reader_model : '' };
+  };
   const follow = (chosen: string) => {
     const backend = profiles.find(each => each.name === chosen)?.backend ?? backendName;
-    change({ profile: chosen, backend, model: '', thinking: '' });
+    change({ profile: chosen, ...movedTo(backend) });
   };
   const manage = host.showPage && (
     <LinkButton onClick={() => void host.showPage?.('vault', profile ? { profile } : {})}>
@@ -57,12 +63,7 @@ export function LlmTab({ agent, settings, change }: TabProps) {
           onChange={follow}
         />
       )}
-      {!profile && (
-        <BackendField
-          value={backendName}
-          onChange={name => change({ backend: name, model: '', thinking: '' })}
-        />
-      )}
+      {!profile && <BackendField value={backendName} onChange={name => change(movedTo(name))} />}
       {backend && (!profile || model || thinking) && (
         <ModelFields
           backend={backend}
@@ -87,6 +88,7 @@ export function LlmTab({ agent, settings, change }: TabProps) {
           {resolved.value && <NextMission resolved={resolved.value} />}
         </>
       )}
+      {agent && <LargeReadsFields settings={settings} change={change} profiles={profiles} />}
     </div>
   );
 }

@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 from contextlib import AsyncExitStack
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from timon_lab.daemon.core.imports import load
@@ -13,6 +14,7 @@ from ..contract import Host, Interrupted, Launch
 from ..failures import crashed
 from ..managed import Inspection
 from ..npm import Package, with_node
+from ..reading import ReadRules
 from .profile import Profile
 
 if TYPE_CHECKING:
@@ -45,6 +47,10 @@ class AcpDriver:
             fix=None if installed else self._install_fix,
             capabilities=profile.capabilities,
         )
+
+    def read_rules(self, cwd: Path) -> ReadRules:
+        # What a program that the user added asks about is not known.
+        return ReadRules(free_in_folder=self._profile.builtin)
 
     async def install(self) -> None:
         if not isinstance(self._profile.program, Package):

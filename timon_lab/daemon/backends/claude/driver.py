@@ -1,5 +1,6 @@
 """The driver for Claude Code, through the Claude Agent SDK, which brings the CLI with it."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from timon_lab.daemon.core.imports import load
@@ -9,7 +10,9 @@ from timon_lab.model.errors import TimonError
 from ..config_files import Json
 from ..contract import Host, Interrupted, Launch
 from ..managed import Inspection
+from ..reading import ReadRules
 from .facts import BUDGETS, EFFORTS, TITLE, sdk_folder, sign_in_fix
+from .reading import read_rules
 
 if TYPE_CHECKING:
     from .session import ClaudeSession
@@ -20,6 +23,7 @@ CAPABILITIES = Capabilities(
     thinking=True,
     cost=True,
     long_tool_calls=True,
+    limits_reads=True,
     enforcement="Timon decides every command, edit and web request, whatever the project's settings allow. "
     "Reading in the working folder, or where those settings allow it, is not asked about, "
     "but denied tools apply to it.",
@@ -63,6 +67,9 @@ class ClaudeDriver:
             fix=None if _installed() else INSTALL_FIX,
             capabilities=CAPABILITIES,
         )
+
+    def read_rules(self, cwd: Path) -> ReadRules:
+        return read_rules(cwd)
 
     async def install(self) -> None:
         if not _installed():

@@ -1,8 +1,10 @@
 """How Claude Code is started: asking about everything, with the user's sign-in but not their set-up."""
 
 import os
+from dataclasses import replace
+from functools import partial
 
-from claude_agent_sdk import ClaudeAgentOptions, SdkPluginConfig
+from claude_agent_sdk import ClaudeAgentOptions, HookMatcher, SdkPluginConfig
 
 from timon_lab.daemon.core.tool_rules import ToolRule
 
@@ -11,6 +13,7 @@ from ..contract import Launch
 from ..credentials import CLAUDE_KEYS, has_profiles_key
 from .facts import BUDGETS, EFFORTS
 from .own_servers import Chosen
+from .reading import refuse_large_read
 
 PLUGIN = "timon"
 LONGEST_MESSAGE = 256_000_000
@@ -107,7 +110,7 @@ def options_for(launch: Launch, session_id: str) -> ClaudeAgentOptions:
     }
     if launch.thinking in EFFORTS:
         flags["effort"] = launch.thinking
-    return ClaudeAgentOptions(
+    options = ClaudeAgentOptions(
         cwd=launch.cwd,
         # The SDK starts from the daemon's own variables, and can only be made to blank them.
         env={**dict.fromkeys(os.environ, ""), **launch.environment, **VARIABLES},
@@ -128,3 +131,9 @@ def options_for(launch: Launch, session_id: str) -> ClaudeAgentOptions:
         max_buffer_size=LONGEST_MESSAGE,
         extra_args=flags,
     )
+    if launch.read_limit:
+        options.hooks = {"PreToolUse": [HookMatcher("Read", [partial(refuse_large_read, launch)])]}
+    if launch.toolless:
+        # Its own prompt is about its tools, and would be paid for with each question.
+        return replace(options, tools=[], setting_sources=[], system_prompt="")
+    return options

@@ -1,6 +1,7 @@
 """The driver for an OpenAI-compatible chat endpoint."""
 
 import asyncio
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from timon_lab.daemon.core.clock import new_id
@@ -12,6 +13,7 @@ from ..contract import Host, Interrupted, Launch
 from ..credentials import GATEWAY_KEY
 from ..failures import not_signed_in
 from ..managed import Inspection
+from ..reading import ReadRules
 from .endpoint import Endpoint, KeyLookup
 from .session import GatewaySession, read_messages
 
@@ -50,6 +52,9 @@ class GatewayDriver:
             installed=True,
             capabilities=CAPABILITIES,
         )
+
+    def read_rules(self, cwd: Path) -> ReadRules:
+        return ReadRules()
 
     async def install(self) -> None:
         raise TimonError("invalid", f"Timon has nothing to install for {self.endpoint.name}.")

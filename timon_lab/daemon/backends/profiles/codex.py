@@ -117,16 +117,18 @@ def _read_toml(path: Path) -> Json:
 
 def _overrides(launch: Launch) -> Json:
     offline = denies(launch, "WebFetch") or denies(launch, "WebSearch")
+    pictures = {"view_image": False} if launch.toolless else {}
     project_files = [folder / ".codex/config.toml" for folder in project_folders(launch.cwd)]
     project_servers = {name for file in project_files for name in _read_toml(file).get("mcp_servers", {})}
     return {
-        "features": {**FEATURES, "shell_tool": not denies(launch, "Bash")},
+        "features": {**FEATURES, "shell_tool": not denies(launch, "Bash"), **pictures},
         # A login shell would reset PATH, and lose `timon`.
         "allow_login_shell": False,
         "agents": {"enabled": False},
         "skills": {"include_instructions": False},
         "tools": {"experimental_request_user_input": {"enabled": False}},
         "mcp_servers": {name: {"enabled": False} for name in project_servers},
+        **({"project_doc_max_bytes": 0} if launch.toolless else {}),
         **({"web_search": "disabled"} if offline else {}),
     }
 

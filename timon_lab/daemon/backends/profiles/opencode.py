@@ -3,7 +3,7 @@
 import json
 import re
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Literal
 
@@ -61,6 +61,7 @@ class Opencode(Profile):
         thinking=True,
         cost=True,
         long_tool_calls=True,
+        limits_reads=True,
         enforcement="Timon decides every command, edit and web request; the project's opencode settings "
         "are not loaded. Reading and searching in the working folder are not asked about, and a denied Read "
         "may not hold for a search.",
@@ -91,6 +92,7 @@ class Opencode(Profile):
             **{f"OPENCODE_DISABLE_{part}": "1" for part in SWITCHED_OFF},
             **dict.fromkeys(("OPENCODE_CONFIG_CONTENT", "OPENCODE_CONFIG_DIR", "OPENCODE_PERMISSION"), ""),
             "OPENCODE_PURE": "0",
+            "TIMON_READ_LIMIT": json.dumps(launch.read_limit and asdict(launch.read_limit)),
             "OPENCODE_CONFIG": write_private(launch.state_folder / "opencode.json", config),
             # Its only way to leave `~/.opencode` unread without changing HOME for the agent's shell.
             "OPENCODE_TEST_HOME": str(launch.state_folder),
@@ -156,6 +158,8 @@ def _project_instructions(cwd: Path) -> list[str]:
 
 def _permissions(launch: Launch) -> Json:
     """The last rule that matches wins."""
+    if launch.toolless:
+        return {"*": "deny"}
     rules: Json = {"*": "ask", **dict.fromkeys(UNASKED, "allow"), **dict.fromkeys(UNAVAILABLE, "deny")}
     rules["read"] = {"*": "allow", "*.env": "ask", "*.env.*": "ask"}
     for pattern in denied_patterns(launch, "Read"):

@@ -1,0 +1,1 @@
+"""Large reads: a cheaper model reads a big file, and answers an agent's question about it."""
