@@ -63,6 +63,10 @@ from timon_lab.model.notebooks import Report
 from timon_lab.model.organisation import Project
 from timon_lab.model.organisation import Role
 from timon_lab.model.organisation import RoleDefaults
+from timon_lab.model.pipelines import Pipeline
+from timon_lab.model.pipelines import PipelineRun
+from timon_lab.model.pipelines import PipelineRunCard
+from timon_lab.model.pipelines import PipelineStep
 from timon_lab.model.preferences import Preference
 from timon_lab.model.profiles import Profile
 from timon_lab.model.profiles import Resolution
@@ -113,8 +117,122 @@ from timon_lab.model.tasks import Thread
 from timon_lab.model.tools import ToolCall
 from timon_lab.model.transcript import Transcript
 from timon_lab.model.vault import Secret
+from timon_lab.model.workflows import ExecutedNotebook
+from timon_lab.model.workflows import Publication
+from timon_lab.model.workflows import Workflow
+from timon_lab.model.workflows import WorkflowCard
+from timon_lab.model.workflows import WorkflowGraph
+from timon_lab.model.workflows import WorkflowRun
+from timon_lab.model.workflows import WorkflowRunCard
+from timon_lab.model.workflows import WorkflowVersion
 
 from .wire import Call, Folder, absolute, many, one
+
+
+class WorkflowsVersionsApi:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def list(self, name: str) -> Records[WorkflowVersion]:
+        """List a workflow's published versions, the newest first."""
+        return many(WorkflowVersion, self._call('workflow.version.list', {'name': name}))
+
+    def get(self, name: str, version: int | None = None) -> WorkflowVersion:
+        """Show the YAML of a published version, or of the newest."""
+        return one(WorkflowVersion, self._call('workflow.version.get', {'name': name, 'version': version}))
+
+
+class WorkflowsApi:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self.versions = WorkflowsVersionsApi(call)
+
+    def list(self) -> Records[WorkflowCard]:
+        """List the workflows, each with the input that its published version takes."""
+        return many(WorkflowCard, self._call('workflow.list', {}))
+
+    def get(self, name: str) -> Workflow:
+        """Show a workflow, with its draft and what is wrong with that."""
+        return one(Workflow, self._call('workflow.get', {'name': name}))
+
+    def check(self, name: str | None = None, *, draft: str | None = None, folder: Folder | None = None) -> WorkflowGraph:
+        """Read a `draft`, or the named workflow's, into its graph and its problems. Nothing is saved."""
+        return one(WorkflowGraph, self._call('workflow.check', {'name': name, 'draft': draft, 'folder': absolute(folder)}))
+
+    def create(self, name: str, *, draft: str = '', folder: Folder | None = None) -> Workflow:
+        """Make a workflow from a draft in YAML, which the manual's page `workflows` describes.
+
+        A draft with problems is kept too. It runs only once a person has published it. Notebooks' paths start
+        from `folder`, or else from the folder that Jupyter serves."""
+        return one(Workflow, self._call('workflow.create', {'name': name, 'draft': draft, 'folder': absolute(folder)}))
+
+    def update(self, name: str, *, draft: str | None = None, folder: Folder | None = None, revision: int | None = None) -> Workflow:
+        """Replace a workflow's draft or folder. Runs keep to the published version.
+
+        With `revision`, it is refused if someone has changed the draft since."""
+        return one(Workflow, self._call('workflow.update', {'name': name, 'draft': draft, 'folder': absolute(folder), 'revision': revision}))
+
+    def publish(self, name: str, *, revision: int | None = None) -> Publication:
+        """Make the draft the version that new runs use. Runs in progress keep theirs.
+
+        With `revision`, only if the draft is still the one that you read. The first version with a webhook
+        returns the secret that signs the calls, this once."""
+        return one(Publication, self._call('workflow.publish', {'name': name, 'revision': revision}))
+
+    def rotate(self, name: str) -> Publication:
+        """Replace the secret that signs a workflow's webhook calls, and return the new one, this once."""
+        return one(Publication, self._call('workflow.rotate', {'name': name}))
+
+    def enable(self, name: str) -> Workflow:
+        """Let a workflow be run again."""
+        return one(Workflow, self._call('workflow.enable', {'name': name}))
+
+    def disable(self, name: str) -> Workflow:
+        """Refuse new runs of a workflow. Those in progress go on."""
+        return one(Workflow, self._call('workflow.disable', {'name': name}))
+
+    def delete(self, name: str) -> None:
+        """Delete a workflow with its versions, runs and executed notebooks. Its tasks and missions stay."""
+        self._call('workflow.delete', {'name': name})
+
+    def run(self, name: str, input: builtins.dict[str, Any] | None = None, *, key: str | None = None) -> WorkflowRun:
+        """Start a run of a workflow's published version, and return at once.
+
+        A second call with the same `key` returns the first one's run. A run that an agent starts has that
+        agent's rights and mode, and uses only agents that it orchestrates."""
+        return one(WorkflowRun, self._call('workflow.run', {'name': name, 'input': input, 'key': key}))
+
+    def status(self, run_id: str) -> WorkflowRun:
+        """Show a run, with each node's state, input and output. An agent sees the runs that it started."""
+        return one(WorkflowRun, self._call('workflow.status', {'run_id': run_id}))
+
+    def wait(self, run_id: str, *, timeout: float = 45) -> WorkflowRun:
+        """Wait until a run ends or waits for a person, or the timeout passes, and return it as it is."""
+        return one(WorkflowRun, self._call('workflow.wait', {'run_id': run_id, 'timeout': timeout}))
+
+    def runs(self, name: str | None = None, *, limit: int = 50) -> Records[WorkflowRunCard]:
+        """List the runs of a workflow, or of all, the newest first."""
+        return many(WorkflowRunCard, self._call('workflow.runs', {'name': name, 'limit': limit}))
+
+    def cancel(self, run_id: str) -> WorkflowRun:
+        """Stop a run, with its kernels, missions and open tasks. What its nodes have done stays done."""
+        return one(WorkflowRun, self._call('workflow.cancel', {'run_id': run_id}))
+
+    def retry(self, run_id: str) -> WorkflowRun:
+        """Take up a failed or cancelled run, on its own version. Nodes that are done are not repeated."""
+        return one(WorkflowRun, self._call('workflow.retry', {'run_id': run_id}))
+
+    def approve(self, run_id: str, *, node: str | None = None, note: str = '') -> WorkflowRun:
+        """Say yes to the approval that a run waits for. Name the `node` if it waits for several."""
+        return one(WorkflowRun, self._call('workflow.approve', {'run_id': run_id, 'node': node, 'note': note}))
+
+    def reject(self, run_id: str, *, node: str | None = None, note: str = '') -> WorkflowRun:
+        """Say no to the approval that a run waits for. The nodes that follow it are skipped."""
+        return one(WorkflowRun, self._call('workflow.reject', {'run_id': run_id, 'node': node, 'note': note}))
+
+    def notebook(self, run_id: str, node: str | None = None) -> ExecutedNotebook:
+        """Read the executed copy of a run's notebook. Name the `node` if it has several."""
+        return one(ExecutedNotebook, self._call('workflow.notebook', {'run_id': run_id, 'node': node}))
 
 
 class VaultApi:
@@ -647,6 +765,65 @@ class PreferencesApi:
     def set(self, key: str, value: Any = None) -> None:
         """Store a JSON value for your account. Without a value, the preference is removed."""
         self._call('preference.set', {'key': key, 'value': value})
+
+
+class PipelinesApi:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def list(self) -> Records[Pipeline]:
+        """List the pipelines: saved sets of steps, each of which a run opens as a task."""
+        return many(Pipeline, self._call('pipeline.list', {}))
+
+    def get(self, name: str) -> Pipeline:
+        """Show a pipeline, with its steps and the input that they need."""
+        return one(Pipeline, self._call('pipeline.get', {'name': name}))
+
+    def create(self, name: str, *, steps: builtins.list[PipelineStep], project: str | None = None, description: str = '') -> Pipeline:
+        """Save up to 25 steps, each with an `id`, `agent`, `prompt`, task `type` and `deps_on`.
+
+        A prompt may hold `{{input.name}}`. An agent names only agents that it orchestrates."""
+        return one(Pipeline, self._call('pipeline.create', {'name': name, 'steps': steps, 'project': project, 'description': description}))
+
+    def update(self, name: str, *, steps: builtins.list[PipelineStep] | None = None, project: str | None = None, description: str | None = None) -> Pipeline:
+        """Change what is given of a pipeline. An empty `project` clears it.
+
+        Runs in progress keep their tasks. An agent changes only those that it created."""
+        return one(Pipeline, self._call('pipeline.update', {'name': name, 'steps': steps, 'project': project, 'description': description}))
+
+    def enable(self, name: str) -> Pipeline:
+        """Let a pipeline be run again."""
+        return one(Pipeline, self._call('pipeline.enable', {'name': name}))
+
+    def disable(self, name: str) -> Pipeline:
+        """Refuse new runs of a pipeline. Those in progress go on."""
+        return one(Pipeline, self._call('pipeline.disable', {'name': name}))
+
+    def delete(self, name: str) -> None:
+        """Delete a pipeline and the records of its runs. Their tasks stay, and go on."""
+        self._call('pipeline.delete', {'name': name})
+
+    def run(self, name: str, input: builtins.dict[str, Any] | None = None) -> PipelineRun:
+        """Open one task for each step, and return at once. If any step is refused, no task opens.
+
+        The `input` has 64 KiB at most. A step is given the results of those that it depends on."""
+        return one(PipelineRun, self._call('pipeline.run', {'name': name, 'input': input}))
+
+    def run_status(self, run_id: str) -> PipelineRun:
+        """Show a run, with each step's task, status and result. An agent sees the runs that it started."""
+        return one(PipelineRun, self._call('pipeline.run_status', {'run_id': run_id}))
+
+    def wait(self, run_id: str, *, timeout: float = 45) -> PipelineRun:
+        """Wait until a run ends or is blocked, or the timeout passes, and return it as it is."""
+        return one(PipelineRun, self._call('pipeline.wait', {'run_id': run_id, 'timeout': timeout}))
+
+    def runs(self, name: str | None = None, *, limit: int = 50) -> Records[PipelineRunCard]:
+        """List the runs of a pipeline, or of all, the newest first."""
+        return many(PipelineRunCard, self._call('pipeline.runs', {'name': name, 'limit': limit}))
+
+    def cancel(self, run_id: str) -> PipelineRun:
+        """Cancel the open tasks of a run."""
+        return one(PipelineRun, self._call('pipeline.cancel', {'run_id': run_id}))
 
 
 class PermissionsApi:
@@ -1419,6 +1596,7 @@ class Api:
         self.notebooks = NotebooksApi(call)
         self.notifications = NotificationsApi(call)
         self.permissions = PermissionsApi(call)
+        self.pipelines = PipelinesApi(call)
         self.preferences = PreferencesApi(call)
         self.profiles = ProfilesApi(call)
         self.projects = ProjectsApi(call)
@@ -1429,6 +1607,7 @@ class Api:
         self.skills = SkillsApi(call)
         self.tasks = TasksApi(call)
         self.vault = VaultApi(call)
+        self.workflows = WorkflowsApi(call)
 
     def whoami(self) -> Identity:
         """Show who Timon takes you for, and your rights."""

@@ -47,6 +47,7 @@ GROUP_HELP = {
     "memory": "Notes and pitfalls that agents record, and curated rules.",
     "pole": "Groups of projects.",
     "preference": "What your account has chosen in Lab.",
+    "pipeline": "Saved steps that are opened together as tasks.",
     "profile": "A backend, model and key under one name.",
     "prompt": "Read, compare and edit what agents are told.",
     "project": "Folders that agents work on together.",
@@ -62,6 +63,8 @@ GROUP_HELP = {
     "trash": "Deleted agents.",
     "vault": "Secrets.",
     "version": "Earlier texts of a doc.",
+    "workflow": "Graphs of agents, tasks, notebooks, queries and approvals.",
+    "workflow version": "What was published.",
     "request": "Cards that wait for an answer.",
 }
 

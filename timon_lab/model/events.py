@@ -75,6 +75,8 @@ class ChangedEvent(BaseEvent):
         "notifications",
         "routines",
         "triggers",
+        "pipelines",
+        "workflows",
     ]
 
 

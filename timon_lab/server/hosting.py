@@ -210,11 +210,14 @@ class DaemonHost:
             await asyncio.sleep(POLL_SECONDS)
         if self._daemon is not None:
             self._daemon.missions.refuse_new_work()
+            await self._daemon.workflows.close()
             await self._daemon.kanban.dispatcher.close()
         self._server.stop()
 
     def _unused(self) -> bool:
         if self._daemon is not None and self._daemon.kanban.dispatcher.has_work_ahead:
+            return False
+        if self._daemon is not None and self._daemon.workflows.has_work_ahead:
             return False
         quiet = time.monotonic() - self._last_call
         return self._launcher == "auto" and self._calls == 0 and quiet > self._app.idle_daemon_seconds

@@ -492,7 +492,7 @@ export interface CellRun {
 export interface ChangedEvent {
   seq: number;
   type: "changed";
-  topic: "agents" | "backends" | "permissions" | "multichats" | "budgets" | "docs" | "roles" | "projects" | "poles" | "teams" | "preferences" | "trash" | "skills" | "skill_reads" | "memory" | "vault" | "profiles" | "servers" | "messages" | "notifications" | "routines" | "triggers";
+  topic: "agents" | "backends" | "permissions" | "multichats" | "budgets" | "docs" | "roles" | "projects" | "poles" | "teams" | "preferences" | "trash" | "skills" | "skill_reads" | "memory" | "vault" | "profiles" | "servers" | "messages" | "notifications" | "routines" | "triggers" | "pipelines" | "workflows";
 }
 
 export interface ChangedSetting {
@@ -714,6 +714,11 @@ export interface DocsSearchArguments {
 
 export type DoctorArguments = Record<string, never>;
 
+export interface DraftProblem {
+  line: number;
+  message: string;
+}
+
 export interface EndPart {
   /** Its place in the mission, from 1, without gaps. */
   seq: number;
@@ -729,6 +734,12 @@ export interface EventBatch {
   cursor: number;
   /** The events since `after` are gone: read what you show afresh. */
   reset: boolean;
+}
+
+export interface ExecutedNotebook {
+  name: string;
+  /** The .ipynb file's JSON. */
+  text: string;
 }
 
 export interface ExportedView {
@@ -1420,6 +1431,24 @@ export interface NameCheck {
   suggestion: string | null;
 }
 
+export interface NodeRun {
+  id: string;
+  kind: "agent" | "task" | "notebook" | "sql" | "condition" | "approval" | "notify" | "webhook";
+  state: "pending" | "running" | "waiting" | "done" | "failed" | "skipped" | "cancelled";
+  /** Why it failed, waits or was skipped. */
+  detail: string | null;
+  /** Its settings, with the placeholders filled. */
+  input: Record<string, unknown> | null;
+  output: Record<string, unknown> | null;
+  agent: string | null;
+  mission_id: string | null;
+  task_id: string | null;
+  /** The path of the executed copy. */
+  notebook: string | null;
+  started_at: string | null;
+  ended_at: string | null;
+}
+
 export interface NotebookAcceptArguments {
   proposal_id: string;
   old_source?: string | null;
@@ -1673,6 +1702,124 @@ export interface Picture {
   media_type: string;
   /** Base64. */
   data: string;
+}
+
+export interface Pipeline {
+  id: string;
+  name: string;
+  description: string;
+  project: string | null;
+  enabled: boolean;
+  steps: PipelineStepOutput[];
+  input_keys: string[];
+  last_status: "running" | "blocked" | "done" | "cancelled" | null;
+  last_run_at: string | null;
+  creator: string;
+  owner: string;
+  updated_at: string;
+}
+
+export interface PipelineCancelArguments {
+  run_id: string;
+}
+
+export interface PipelineCreateArguments {
+  name: string;
+  steps: PipelineStepInput[];
+  project?: string | null;
+  description?: string;
+}
+
+export interface PipelineDeleteArguments {
+  name: string;
+}
+
+export interface PipelineDisableArguments {
+  name: string;
+}
+
+export interface PipelineEnableArguments {
+  name: string;
+}
+
+export interface PipelineGetArguments {
+  name: string;
+}
+
+export type PipelineListArguments = Record<string, never>;
+
+export interface PipelineRun {
+  id: string;
+  pipeline_id: string;
+  pipeline: string;
+  /** It is `blocked` when nothing moves until a person acts. */
+  status: "running" | "blocked" | "done" | "cancelled";
+  owner: string;
+  started_by: string;
+  started_at: string;
+  ended_at: string | null;
+  input: Record<string, unknown>;
+  steps: StepRun[];
+}
+
+export interface PipelineRunArguments {
+  name: string;
+  input?: Record<string, unknown> | null;
+}
+
+export interface PipelineRunCard {
+  id: string;
+  pipeline_id: string;
+  pipeline: string;
+  /** It is `blocked` when nothing moves until a person acts. */
+  status: "running" | "blocked" | "done" | "cancelled";
+  owner: string;
+  started_by: string;
+  started_at: string;
+  ended_at: string | null;
+}
+
+export interface PipelineRunStatusArguments {
+  run_id: string;
+}
+
+export interface PipelineRunsArguments {
+  name?: string | null;
+  limit?: number;
+}
+
+export interface PipelineStepInput {
+  id: string;
+  /** Without one, the task goes to the project's holder of the role. */
+  agent?: string | null;
+  /** It may hold `{{input.name}}`. */
+  prompt: string;
+  type?: "code" | "research" | "review" | "merge" | "doc" | "todo";
+  /** The steps that it waits for, and whose results it is given. */
+  deps_on?: string[];
+}
+
+export interface PipelineStepOutput {
+  id: string;
+  /** Without one, the task goes to the project's holder of the role. */
+  agent: string | null;
+  /** It may hold `{{input.name}}`. */
+  prompt: string;
+  type: "code" | "research" | "review" | "merge" | "doc" | "todo";
+  /** The steps that it waits for, and whose results it is given. */
+  deps_on: string[];
+}
+
+export interface PipelineUpdateArguments {
+  name: string;
+  steps?: PipelineStepInput[] | null;
+  project?: string | null;
+  description?: string | null;
+}
+
+export interface PipelineWaitArguments {
+  run_id: string;
+  timeout?: number;
 }
 
 export interface Plan {
@@ -1966,6 +2113,13 @@ export interface Proposal {
   status: "open" | "accepted" | "rejected";
   /** It is a code block of the agent's answer, not a tool call. */
   from_text: boolean;
+}
+
+export interface Publication {
+  workflow: string;
+  version: number;
+  /** What signs the workflow's webhook calls. It is given this once. */
+  secret: string | null;
 }
 
 export interface QuestionResult {
@@ -2603,6 +2757,17 @@ export interface Snapshot {
   kernel_id?: string | null;
 }
 
+export interface StepRun {
+  id: string;
+  deps_on: string[];
+  task_id: string;
+  agent: string | null;
+  status: "backlog" | "ready" | "running" | "blocked" | "done" | "cancelled";
+  /** What holds it up. */
+  detail: string | null;
+  result: string | null;
+}
+
 export interface StoredCell {
   id: string;
   type: "code" | "markdown" | "raw";
@@ -3085,6 +3250,226 @@ export interface WithdrawnMessage {
   text: string;
 }
 
+export interface Workflow {
+  id: string;
+  name: string;
+  description: string;
+  enabled: boolean;
+  /** The published one, which runs use. None until it is first published. */
+  version: number | null;
+  /** The draft differs from that version. */
+  unpublished: boolean;
+  /** What the published version takes. */
+  input: WorkflowField[];
+  last_status: "running" | "waiting" | "done" | "failed" | "cancelled" | null;
+  last_run_at: string | null;
+  /** Its runs that wait for a person. */
+  waiting: number;
+  owner: string;
+  updated_at: string;
+  draft: string;
+  /** Counts the draft's changes. Pass it on to be sure that you save over, or publish, what you read. */
+  revision: number;
+  edited_by: string;
+  /** Where its notebooks' paths start from. */
+  folder: string;
+  problems: DraftProblem[];
+}
+
+export interface WorkflowApproveArguments {
+  run_id: string;
+  node?: string | null;
+  note?: string;
+}
+
+export interface WorkflowCancelArguments {
+  run_id: string;
+}
+
+export interface WorkflowCard {
+  id: string;
+  name: string;
+  description: string;
+  enabled: boolean;
+  /** The published one, which runs use. None until it is first published. */
+  version: number | null;
+  /** The draft differs from that version. */
+  unpublished: boolean;
+  /** What the published version takes. */
+  input: WorkflowField[];
+  last_status: "running" | "waiting" | "done" | "failed" | "cancelled" | null;
+  last_run_at: string | null;
+  /** Its runs that wait for a person. */
+  waiting: number;
+  owner: string;
+  updated_at: string;
+}
+
+export interface WorkflowCheckArguments {
+  name?: string | null;
+  draft?: string | null;
+  folder?: string | null;
+}
+
+export interface WorkflowCreateArguments {
+  name: string;
+  draft?: string;
+  folder?: string | null;
+}
+
+export interface WorkflowDeleteArguments {
+  name: string;
+}
+
+export interface WorkflowDisableArguments {
+  name: string;
+}
+
+export interface WorkflowEdge {
+  source: string;
+  target: string;
+  /** The answer of a condition or an approval on which `target` runs. */
+  label: "yes" | "no" | null;
+}
+
+export interface WorkflowEnableArguments {
+  name: string;
+}
+
+export interface WorkflowField {
+  name: string;
+  type: "string" | "number" | "integer" | "boolean" | "object" | "array" | "any";
+  description: string;
+  required: boolean;
+  default: unknown;
+  choices: unknown[];
+}
+
+export interface WorkflowGetArguments {
+  name: string;
+}
+
+export interface WorkflowGraph {
+  description: string;
+  input: WorkflowField[];
+  outputs: WorkflowField[];
+  nodes: WorkflowNode[];
+  edges: WorkflowEdge[];
+  /** A draft with any cannot be published. */
+  problems: DraftProblem[];
+}
+
+export type WorkflowListArguments = Record<string, never>;
+
+export interface WorkflowNode {
+  id: string;
+  kind: "agent" | "task" | "notebook" | "sql" | "condition" | "approval" | "notify" | "webhook";
+  line: number;
+  /** Its agent, notebook, host or title. */
+  summary: string;
+  outputs: WorkflowField[];
+}
+
+export interface WorkflowNotebookArguments {
+  run_id: string;
+  node?: string | null;
+}
+
+export interface WorkflowPublishArguments {
+  name: string;
+  revision?: number | null;
+}
+
+export interface WorkflowRejectArguments {
+  run_id: string;
+  node?: string | null;
+  note?: string;
+}
+
+export interface WorkflowRetryArguments {
+  run_id: string;
+}
+
+export interface WorkflowRotateArguments {
+  name: string;
+}
+
+export interface WorkflowRun {
+  id: string;
+  workflow_id: string;
+  workflow: string;
+  version: number;
+  /** It is `waiting` when nothing moves until a person acts. */
+  status: "running" | "waiting" | "done" | "failed" | "cancelled";
+  detail: string | null;
+  owner: string;
+  started_by: string;
+  started_at: string;
+  ended_at: string | null;
+  input: Record<string, unknown>;
+  outputs: Record<string, unknown>;
+  nodes: NodeRun[];
+  edges: WorkflowEdge[];
+}
+
+export interface WorkflowRunArguments {
+  name: string;
+  input?: Record<string, unknown> | null;
+  key?: string | null;
+}
+
+export interface WorkflowRunCard {
+  id: string;
+  workflow_id: string;
+  workflow: string;
+  version: number;
+  /** It is `waiting` when nothing moves until a person acts. */
+  status: "running" | "waiting" | "done" | "failed" | "cancelled";
+  detail: string | null;
+  owner: string;
+  started_by: string;
+  started_at: string;
+  ended_at: string | null;
+}
+
+export interface WorkflowRunsArguments {
+  name?: string | null;
+  limit?: number;
+}
+
+export interface WorkflowStatusArguments {
+  run_id: string;
+}
+
+export interface WorkflowUpdateArguments {
+  name: string;
+  draft?: string | null;
+  folder?: string | null;
+  revision?: number | null;
+}
+
+export interface WorkflowVersion {
+  workflow: string;
+  version: number;
+  text: string;
+  published_by: string;
+  published_at: string;
+}
+
+export interface WorkflowVersionGetArguments {
+  name: string;
+  version?: number | null;
+}
+
+export interface WorkflowVersionListArguments {
+  name: string;
+}
+
+export interface WorkflowWaitArguments {
+  run_id: string;
+  timeout?: number;
+}
+
 export interface Failure {
   error: {
   code: "invalid" | "forbidden" | "not_found" | "conflict" | "quota" | "unavailable";
@@ -3559,4 +3944,70 @@ export interface Operations {
   "task.pick": { arguments: TaskPickArguments; result: null };
   /** If your task says so: have Timon commit, check and merge your work. */
   "task.merge": { arguments: TaskMergeArguments; result: Integration };
+  /** List the pipelines: saved sets of steps, each of which a run opens as a task. */
+  "pipeline.list": { arguments: PipelineListArguments; result: Pipeline[] };
+  /** Show a pipeline, with its steps and the input that they need. */
+  "pipeline.get": { arguments: PipelineGetArguments; result: Pipeline };
+  /** Save up to 25 steps, each with an `id`, `agent`, `prompt`, task `type` and `deps_on`. */
+  "pipeline.create": { arguments: PipelineCreateArguments; result: Pipeline };
+  /** Change what is given of a pipeline. An empty `project` clears it. */
+  "pipeline.update": { arguments: PipelineUpdateArguments; result: Pipeline };
+  /** Let a pipeline be run again. */
+  "pipeline.enable": { arguments: PipelineEnableArguments; result: Pipeline };
+  /** Refuse new runs of a pipeline. Those in progress go on. */
+  "pipeline.disable": { arguments: PipelineDisableArguments; result: Pipeline };
+  /** Delete a pipeline and the records of its runs. Their tasks stay, and go on. */
+  "pipeline.delete": { arguments: PipelineDeleteArguments; result: null };
+  /** Open one task for each step, and return at once. If any step is refused, no task opens. */
+  "pipeline.run": { arguments: PipelineRunArguments; result: PipelineRun };
+  /** Show a run, with each step's task, status and result. An agent sees the runs that it started. */
+  "pipeline.run_status": { arguments: PipelineRunStatusArguments; result: PipelineRun };
+  /** Wait until a run ends or is blocked, or the timeout passes, and return it as it is. */
+  "pipeline.wait": { arguments: PipelineWaitArguments; result: PipelineRun };
+  /** List the runs of a pipeline, or of all, the newest first. */
+  "pipeline.runs": { arguments: PipelineRunsArguments; result: PipelineRunCard[] };
+  /** Cancel the open tasks of a run. */
+  "pipeline.cancel": { arguments: PipelineCancelArguments; result: PipelineRun };
+  /** List the workflows, each with the input that its published version takes. */
+  "workflow.list": { arguments: WorkflowListArguments; result: WorkflowCard[] };
+  /** Show a workflow, with its draft and what is wrong with that. */
+  "workflow.get": { arguments: WorkflowGetArguments; result: Workflow };
+  /** Read a `draft`, or the named workflow's, into its graph and its problems. Nothing is saved. */
+  "workflow.check": { arguments: WorkflowCheckArguments; result: WorkflowGraph };
+  /** Make a workflow from a draft in YAML, which the manual's page `workflows` describes. */
+  "workflow.create": { arguments: WorkflowCreateArguments; result: Workflow };
+  /** Replace a workflow's draft or folder. Runs keep to the published version. */
+  "workflow.update": { arguments: WorkflowUpdateArguments; result: Workflow };
+  /** Make the draft the version that new runs use. Runs in progress keep theirs. */
+  "workflow.publish": { arguments: WorkflowPublishArguments; result: Publication };
+  /** Replace the secret that signs a workflow's webhook calls, and return the new one, this once. */
+  "workflow.rotate": { arguments: WorkflowRotateArguments; result: Publication };
+  /** Let a workflow be run again. */
+  "workflow.enable": { arguments: WorkflowEnableArguments; result: Workflow };
+  /** Refuse new runs of a workflow. Those in progress go on. */
+  "workflow.disable": { arguments: WorkflowDisableArguments; result: Workflow };
+  /** Delete a workflow with its versions, runs and executed notebooks. Its tasks and missions stay. */
+  "workflow.delete": { arguments: WorkflowDeleteArguments; result: null };
+  /** List a workflow's published versions, the newest first. */
+  "workflow.version.list": { arguments: WorkflowVersionListArguments; result: WorkflowVersion[] };
+  /** Show the YAML of a published version, or of the newest. */
+  "workflow.version.get": { arguments: WorkflowVersionGetArguments; result: WorkflowVersion };
+  /** Start a run of a workflow's published version, and return at once. */
+  "workflow.run": { arguments: WorkflowRunArguments; result: WorkflowRun };
+  /** Show a run, with each node's state, input and output. An agent sees the runs that it started. */
+  "workflow.status": { arguments: WorkflowStatusArguments; result: WorkflowRun };
+  /** Wait until a run ends or waits for a person, or the timeout passes, and return it as it is. */
+  "workflow.wait": { arguments: WorkflowWaitArguments; result: WorkflowRun };
+  /** List the runs of a workflow, or of all, the newest first. */
+  "workflow.runs": { arguments: WorkflowRunsArguments; result: WorkflowRunCard[] };
+  /** Stop a run, with its kernels, missions and open tasks. What its nodes have done stays done. */
+  "workflow.cancel": { arguments: WorkflowCancelArguments; result: WorkflowRun };
+  /** Take up a failed or cancelled run, on its own version. Nodes that are done are not repeated. */
+  "workflow.retry": { arguments: WorkflowRetryArguments; result: WorkflowRun };
+  /** Say yes to the approval that a run waits for. Name the `node` if it waits for several. */
+  "workflow.approve": { arguments: WorkflowApproveArguments; result: WorkflowRun };
+  /** Say no to the approval that a run waits for. The nodes that follow it are skipped. */
+  "workflow.reject": { arguments: WorkflowRejectArguments; result: WorkflowRun };
+  /** Read the executed copy of a run's notebook. Name the `node` if it has several. */
+  "workflow.notebook": { arguments: WorkflowNotebookArguments; result: ExecutedNotebook };
 }

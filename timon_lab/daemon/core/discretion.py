@@ -12,7 +12,9 @@ from .operations import Operation
 # What is recorded of them is masked like any tool call.
 PASSED_ON = ("ask.", "function.call", "client.next_calls", "notebook.")
 # They return a webhook secret that they have just made. Nothing shows it again.
-REVEALING = frozenset({"trigger.create", "trigger.update", "trigger.rotate"})
+REVEALING = frozenset(
+    {"trigger.create", "trigger.update", "trigger.rotate", "workflow.publish", "workflow.rotate"}
+)
 # Stored masked, these would name something else, or make a rule match more.
 EXACT = frozenset(
     {"name", "new_name", "id", "label", "file", "cwd", "folder", "command", "url", "role", "project"}

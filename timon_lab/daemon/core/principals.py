@@ -19,6 +19,9 @@ Right = Literal[
     "kanban:write",
     "triggers:read",
     "triggers:manage",
+    "workflows:read",
+    "workflows:run",
+    "workflows:manage",
     "history:read",
     "daemon:manage",
 ]
@@ -36,6 +39,9 @@ RIGHTS: dict[Right, str] = {
     "kanban:write": "Add, steer and comment on tasks",
     "triggers:read": "See triggers and their runs",
     "triggers:manage": "Create, change, run and delete triggers",
+    "workflows:read": "See workflows and their runs",
+    "workflows:run": "Start and cancel workflows' runs, and answer their approvals",
+    "workflows:manage": "Write, publish and delete workflows",
     "history:read": "Query all history in SQL",
     "daemon:manage": "Check and stop the daemon",
 }
@@ -51,6 +57,9 @@ AGENT_RIGHTS: frozenset[Right] = frozenset(
         "kanban:write",
         "triggers:read",
         "triggers:manage",
+        "workflows:read",
+        "workflows:run",
+        "workflows:manage",
     }
 )
 LOCAL_ACCOUNT = "user"

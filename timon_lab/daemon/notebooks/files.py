@@ -48,6 +48,10 @@ class NotebookFile:
                 "invalid", f"{path} is JSON, but not a notebook's. Check the path, or restore the file."
             ) from None
 
+    @property
+    def content(self) -> Json:
+        return self._json
+
     def apply(self, change: CellChange) -> None:
         lines = (change.new_source or "").splitlines(keepends=True)
         if change.old_source is None:

@@ -32,8 +32,16 @@ class Kernel:
     """It lives from its first run until it is ended, dies, or has been idle for `idle_seconds`."""
 
     def __init__(
-        self, around: Surroundings, place: Place, name: str, folder: Path, idle_seconds: float
+        self,
+        around: Surroundings,
+        place: Place,
+        name: str,
+        folder: Path,
+        idle_seconds: float,
+        anonymous: bool = False,
     ) -> None:
+        """An `anonymous` one is given no token, whatever its language."""
+        self._anonymous = anonymous
         self.name, self.users, self.used_at = name, 0, time.monotonic()
         self._around, self._place, self._idle_seconds = around, place, idle_seconds
         kernel_id = new_id()
@@ -111,7 +119,7 @@ class Kernel:
                 f"Install it, or open the notebook and choose one of: {installed}.",
             ) from None
         is_ipython = spec is not None and any("ipykernel" in word for word in spec.argv)
-        if not is_ipython:
+        if not is_ipython and not self._anonymous:
             # Only IPython can be told a token for each run.
             self._token = around.tokens.issue(self._place.caller)
         # With a URL and no token, code that outlives its run acts as nobody, not as the user.

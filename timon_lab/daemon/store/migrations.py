@@ -165,6 +165,22 @@ MIGRATIONS: tuple[str, ...] = (
         trigger_id TEXT NOT NULL, key TEXT NOT NULL, run_id TEXT NOT NULL, received_at TIMESTAMPTZ NOT NULL
     );
     """,
+    """
+    CREATE TABLE store.pipelines (id TEXT PRIMARY KEY, data JSON NOT NULL);
+    CREATE TABLE store.pipeline_runs (
+        id TEXT PRIMARY KEY, pipeline_id TEXT NOT NULL, status TEXT NOT NULL,
+        started_at TIMESTAMPTZ NOT NULL, data JSON NOT NULL
+    );
+    CREATE TABLE store.workflows (id TEXT PRIMARY KEY, data JSON NOT NULL);
+    CREATE TABLE store.workflow_versions (workflow_id TEXT NOT NULL, version INTEGER, data JSON NOT NULL);
+    CREATE TABLE store.workflow_runs (
+        id TEXT PRIMARY KEY, workflow_id TEXT NOT NULL, status TEXT NOT NULL,
+        started_at TIMESTAMPTZ NOT NULL, data JSON NOT NULL
+    );
+    CREATE TABLE store.workflow_nodes (
+        run_id TEXT, node TEXT, workflow_id TEXT NOT NULL, data JSON NOT NULL, PRIMARY KEY (run_id, node)
+    );
+    """,
 )
 
 

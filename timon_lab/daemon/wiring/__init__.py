@@ -31,9 +31,23 @@ from timon_lab.daemon.store.database import Store
 from timon_lab.daemon.store.history import QueryLimits
 from timon_lab.daemon.toolservers.registry import ToolServers
 from timon_lab.daemon.vault.safe import Vault
+from timon_lab.daemon.workflows.workflows import Workflows
 from timon_lab.home import Home
 
-from . import agents, inbox, kanban, memory, missions, preferences, prompt, reads, skills, toolservers, vault
+from . import (
+    agents,
+    inbox,
+    kanban,
+    memory,
+    missions,
+    preferences,
+    prompt,
+    reads,
+    skills,
+    toolservers,
+    vault,
+    workflows,
+)
 from .parts import Groups, Parts
 
 GROUPS: Groups = {
@@ -50,6 +64,7 @@ GROUPS: Groups = {
         missions,
         inbox,
         kanban,
+        workflows,
     )
     for group, make in noun.GROUPS.items()
 }
@@ -97,6 +112,7 @@ class Daemon:
     missions: Missions
     notebooks: Notebooks
     kanban: Kanban
+    workflows: Workflows
     tokens: Tokens
 
     @classmethod
@@ -119,7 +135,8 @@ class Daemon:
             missions = Missions(around)
             post = Post(missions)
             kanban = Kanban(missions, post)
-            await asyncio.gather(missions.recover(), kanban.load())
+            flows = Workflows(kanban, post, lambda *call: dispatcher.dispatch(*call))
+            await asyncio.gather(missions.recover(), kanban.load(), flows.load())
             await MainSeat(around.agents).open(hosting.root_dir)
         except BaseException:
             await store.close()
@@ -130,6 +147,7 @@ class Daemon:
             Notebooks(missions),
             post,
             kanban,
+            flows,
             hosting,
             limits,
             TOOL_NAMES,
@@ -137,12 +155,14 @@ class Daemon:
         )
         dispatcher: Dispatcher = Dispatcher([make(parts) for make in GROUPS.values()], OwnToolJudge(missions))
         kanban.dispatcher.start()
-        return cls(dispatcher, missions, parts.notebooks, kanban, around.tokens)
+        flows.resume()
+        return cls(dispatcher, missions, parts.notebooks, kanban, flows, around.tokens)
 
     async def close(self) -> None:
         around = self.missions.around
         try:
             # First, so that no task takes the end of its mission for a failure.
+            await self.workflows.close()
             await self.kanban.dispatcher.close()
             await asyncio.gather(self.missions.shut_down(), self.kanban.board.commit())
         finally:

@@ -9,6 +9,7 @@ from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.daemon.missions.surroundings import Surroundings
 from timon_lab.daemon.notebooks.workshop import Notebooks
 from timon_lab.daemon.store.history import QueryLimits
+from timon_lab.daemon.workflows.workflows import Workflows
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,7 @@ class Parts:
     notebooks: Notebooks
     post: Post
     kanban: Kanban
+    workflows: Workflows
     hosting: Hosting
     limits: QueryLimits
     tool_names: frozenset[str]

@@ -1,0 +1,1 @@
+"""Pipelines, which open tasks together, and workflows, which run a graph of nodes."""

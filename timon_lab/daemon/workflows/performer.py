@@ -1,0 +1,136 @@
+"""Carrying out a node of any kind. Each can be taken up again after a restart."""
+
+from timon_lab.daemon.core.dispatch import Dispatch
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.core.wording import one_line
+from timon_lab.daemon.inbox.notifications import BODY_CHARACTERS, TITLE_CHARACTERS
+from timon_lab.daemon.inbox.post import Post
+from timon_lab.daemon.inbox.senders import SYSTEM, Sender
+from timon_lab.daemon.kanban.kanban import Kanban
+from timon_lab.daemon.outside.calls import deliver
+from timon_lab.daemon.outside.secrets import WebhookSecrets
+from timon_lab.model.errors import TimonError
+from timon_lab.model.inbox import NotificationLevel
+from timon_lab.model.system import Table
+
+from . import templates
+from .agent_nodes import AgentNodes
+from .conditions import holds
+from .definition import Definition
+from .job import Job, Values
+from .library import Library
+from .nodes import (
+    AgentNode,
+    ApprovalNode,
+    Node,
+    NotebookNode,
+    NotifyNode,
+    SqlNode,
+    TaskNode,
+    WebhookNode,
+)
+from .notebook_node import NotebookNodes
+from .runs import Runs
+from .source import Source
+from .values import OUTPUT_BYTES, require_small
+
+SOURCE = "the workflow's input or its earlier nodes"
+
+
+def secret_holder(workflow_id: str) -> str:
+    return f"workflow/{workflow_id}/outbound"
+
+
+def filled(node: Node, scope: Values) -> Values:
+    """What a node is given. A path into a node that gave nothing is empty; any other must be there."""
+    for path in templates.missing(node.templates, scope):
+        if path.partition(".")[0] in scope:
+            raise TimonError("invalid", f"There is nothing at {{{{{path}}}}}. Check what comes before it.")
+    given = node.model_dump(include={"path", "query"})
+    for name, template in node.templates.items():
+        if name in node.PROMPTS:
+            given[name] = templates.as_prompt(template, scope, SOURCE)
+        else:
+            given[name] = (templates.as_text if name in node.TEXTS else templates.as_value)(template, scope)
+    require_small(given, "What the node is given", OUTPUT_BYTES)
+    return given
+
+
+class Performer:
+    def __init__(self, kanban: Kanban, post: Post, library: Library, runs: Runs, dispatch: Dispatch) -> None:
+        around = kanban.missions.around
+        self._post, self._store, self._dispatch = post, around.store, dispatch
+        self.agent_nodes, self._notebooks = AgentNodes(kanban, library), NotebookNodes(around, runs)
+        self.secrets = WebhookSecrets(around.vault)
+
+    def require_may_run(self, caller: Principal, source: Source, definition: Definition) -> None:
+        """So that a run is refused whole, and not halfway. Each node checks again when it starts."""
+        for name, node in definition.nodes.items():
+            try:
+                if isinstance(node, AgentNode):
+                    self.agent_nodes.agent_for(caller, source, node)
+                elif isinstance(node, TaskNode):
+                    self.agent_nodes.task_for(caller, source, node)
+                elif isinstance(node, SqlNode):
+                    _require_history(caller)
+            except TimonError as error:
+                raise TimonError(error.code, f"Node {name}: {error.message}") from None
+
+    async def perform(self, job: Job) -> Values | None:
+        """Its output, or None if a person will give it."""
+        match node := job.run.definition.nodes[job.node.id]:
+            case AgentNode():
+                return await self.agent_nodes.ask(job, node)
+            case TaskNode():
+                return await self.agent_nodes.hand_over(job, node)
+            case NotebookNode():
+                return await self._notebooks.execute(job, node)
+            case SqlNode():
+                return await self._select(job, node)
+            case ApprovalNode():
+                await self._ask_a_person(job)
+                return None
+            case NotifyNode():
+                sender = Sender.of(job.caller) if job.caller.kind == "agent" else SYSTEM
+                await self._tell(job, sender, job.given["title"], job.given.get("body", ""), node.level)
+                return {}
+            case WebhookNode():
+                return await self._call(job, node)
+        try:
+            return {"result": holds(job.given)}
+        except ValueError as error:
+            raise TimonError("invalid", f"What it tests {error}.") from None
+
+    async def _select(self, job: Job, node: SqlNode) -> Values:
+        asked = {"query": node.query, "params": job.given.get("params")}
+        table: Table = await self._dispatch(job.caller, "history.query", asked)
+        rows = [dict(zip(table.columns, row, strict=True)) for row in table.rows]
+        first = rows[0] if rows else dict.fromkeys(table.columns)
+        return {"rows": rows, "count": len(rows), "first": first, "value": next(iter(first.values()))}
+
+    async def _ask_a_person(self, job: Job) -> None:
+        if not job.node.opened:
+            where = f"Answer on the Workflows page, or with `timon workflow approve {job.run.record.id}`."
+            body = f"{one_line(job.given['title'], 1000)}\n{where}"
+            await self._tell(job, SYSTEM, f"{job.workflow} waits for your approval", body, "warning")
+            await job.note(state="waiting", detail=one_line(job.given["title"], 400), opened=True)
+
+    async def _tell(self, job: Job, sender: Sender, title: str, body: str, level: NotificationLevel) -> None:
+        title, body = one_line(title, TITLE_CHARACTERS) or job.title, body[:BODY_CHARACTERS]
+        sent = "SELECT 1 FROM store.notifications WHERE title = ? AND body = ? AND sent_at >= ?"
+        if job.node.begun == 1 or not await self._store.rows(sent, [title, body, job.node.started_at]):
+            await self._post.notify_as(sender, title, body, level, None, None, job.caller.chain)
+
+    async def _call(self, job: Job, node: WebhookNode) -> Values:
+        """A person published the URL, so it may be on this machine, whoever started the run."""
+        record = job.run.record
+        secret = self.secrets.get(secret_holder(record.workflow_id))
+        message_id = f"{record.id}-{list(job.run.definition.nodes).index(job.node.id) + 1}"
+        delivery = await deliver(node.url, job.given.get("body", {}), secret, message_id)
+        return {"status": delivery.status, "attempts": delivery.attempts}
+
+
+def _require_history(caller: Principal) -> None:
+    if "history:read" not in caller.rights:
+        lack = f"A query needs the right history:read, which {caller.name} does not have."
+        raise TimonError("forbidden", f"{lack} Ask a person to run it.")

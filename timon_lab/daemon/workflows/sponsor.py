@@ -1,0 +1,53 @@
+"""Who started a run. It goes on with their rights, long after their call has returned."""
+
+from dataclasses import replace
+from typing import Literal
+
+from pydantic import BaseModel
+
+from timon_lab.daemon.agents.directory import Agents
+from timon_lab.daemon.core.modes import capped
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.model.agents import PermissionMode
+from timon_lab.model.errors import TimonError
+
+
+class Sponsor(BaseModel):
+    kind: Literal["user", "agent", "plugin", "system"]
+    name: str
+    account: str
+    agent_id: str | None = None
+    mission_id: str | None = None
+    highest_mode: PermissionMode | None = None
+    chain: int = 0
+
+    @classmethod
+    def of(cls, caller: Principal, agents: Agents) -> "Sponsor":
+        return cls(
+            kind=caller.kind,
+            name=caller.name,
+            account=caller.account,
+            agent_id=caller.agent_id,
+            mission_id=caller.mission_id or None,
+            highest_mode=agents.mode_of(caller) if caller.kind == "agent" else None,
+            chain=agents.chain_of(caller),
+        )
+
+    def shown(self, agents: Agents) -> str:
+        return agents.name_of(self.agent_id) or self.name
+
+    def principal(self, agents: Agents) -> Principal:
+        """An agent has the lower of its mode now and its mode then."""
+        person = replace(Principal.user(self.account), kind=self.kind, name=self.name, chain=self.chain)
+        if self.agent_id is None:
+            return person
+        if (name := agents.name_of(self.agent_id)) is None:
+            raise TimonError("not_found", f"{self.name}, which started this run, was deleted. Run it anew.")
+        mode = capped(agents.with_id(self.agent_id).permission_mode, self.highest_mode)
+        agent = person.as_agent(name, self.agent_id, "")
+        return replace(agent, mission_id=self.mission_id, highest_mode=mode, chain=self.chain)
+
+    def require_is(self, caller: Principal, what: str) -> None:
+        """People pass."""
+        if caller.kind == "agent" and caller.agent_id != self.agent_id:
+            raise TimonError("forbidden", f"{caller.name} may not {what}. Ask the user.")

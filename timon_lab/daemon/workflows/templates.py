@@ -1,0 +1,52 @@
+"""`{{input.day}}` in a setting. Only the template is read for placeholders, never a value."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from timon_lab.daemon.outside import placeholders
+from timon_lab.daemon.outside.placeholders import ABSENT, DOUBLE, PATH, look_up
+
+from .document import Path
+
+SYNTAX = re.compile(rf"\{{\{{\{{\s*{PATH}\s*\}}\}}\}}|{DOUBLE.pattern}")
+"""Three braces give two, as text."""
+LITERAL = "To keep the braces as text, write three: {{{name}}}."
+INPUT = "input"
+
+
+def references(template: Any, place: Path = ()) -> Iterator[tuple[Path, str]]:
+    """Each placeholder's path, with where it stands."""
+    if isinstance(template, str):
+        yield from ((place, path) for path in placeholders.paths_in(template, SYNTAX))
+    elif isinstance(template, dict | list):
+        for key, each in template.items() if isinstance(template, dict) else enumerate(template):
+            yield from references(each, (*place, key))
+
+
+def sole_path(template: Any) -> str | None:
+    """If it is one placeholder and nothing else. Its value then keeps its type."""
+    found = DOUBLE.fullmatch(template.strip()) if isinstance(template, str) else None
+    return found[1] if found else None
+
+
+def missing(template: Any, scope: dict[str, Any]) -> list[str]:
+    return list(dict.fromkeys(path for _, path in references(template) if look_up(scope, path) is ABSENT))
+
+
+def as_text(template: str, scope: dict[str, Any]) -> str:
+    return placeholders.render(template, scope, SYNTAX)
+
+
+def as_prompt(template: str, scope: dict[str, Any], source: str) -> str:
+    return placeholders.render_prompt(template, scope, source, SYNTAX)
+
+
+def as_value(template: Any, scope: dict[str, Any]) -> Any:
+    if path := sole_path(template):
+        return None if (value := look_up(scope, path)) is ABSENT else value
+    if isinstance(template, dict):
+        return {key: as_value(each, scope) for key, each in template.items()}
+    if isinstance(template, list):
+        return [as_value(each, scope) for each in template]
+    return as_text(template, scope) if isinstance(template, str) else template
