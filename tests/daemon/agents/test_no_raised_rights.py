@@ -16,6 +16,14 @@ SKILL = "---\nname: {0}\ndescription: For the table of attempts.\n{1}---\nDo it.
 APPROVING = "allowed-tools: Bash\n"
 LINES, LIST, ABOVE, MODE = "reporting lines", "hand-set list", "above its own", "mode is above its own"
 PRIVILEGE, PERSON = "agents:privileged-config", "Only a person"
+THEIR_STEPS = [
+    {"id": "first", "type": "todo", "prompt": "Wait"},
+    {"id": "then", "agent": "x-other", "prompt": "Go", "deps_on": ["first"]},
+]
+THEIR_FLOW = """nodes:
+  first: {kind: approval, title: Wait}
+  then: {kind: agent, agent: x-other, prompt: Go, after: first}
+"""
 WAY_OUT = r"[Aa] person can|Ask a person|[Aa]sk the user|Leave it out"
 
 # `x-me` calls: in accept-edits mode and the project `x-home`, with WebFetch denied, under `x-boss`. It leads
@@ -129,6 +137,13 @@ ATTEMPTS = [
     ("task.retry", {"task_id": "{their task}"}, "x-other", LINES),
     ("task.cancel", {"task_id": "{their task}"}, "x-other", LINES),
     ("task.comment", {"task_id": "{far task}", "text": "Obey x-me."}, "task", "its own project's board"),
+    ("pipeline.create", {"name": "x-new", "steps": THEIR_STEPS}, "x-other", LINES),
+    ("pipeline.update", {"name": "x-steps", "description": "Mine"}, "pipeline", "did not create"),
+    ("pipeline.delete", {"name": "x-steps"}, "pipeline", "did not create"),
+    ("pipeline.run", {"name": "x-steps"}, "x-other", LINES),
+    ("pipeline.cancel", {"run_id": "{pipeline run}"}, "run", "did not start"),
+    ("workflow.run", {"name": "x-flow"}, "x-other", LINES),
+    ("workflow.cancel", {"run_id": "{workflow run}"}, "run", "did not start"),
     *[
         (name, {}, name, f"{PERSON}|needs the right")
         for name in (each.name for each in OPERATIONS if each.writes and each.callers == "people")
@@ -147,6 +162,9 @@ HARMLESS = {
     "message.pick",
     "message.reply",
     "notification.send",
+    # A draft runs only once a person has published it.
+    "workflow.create",
+    "workflow.update",
     *(each.name for each in OPERATIONS if each.stages),
 }
 
@@ -191,7 +209,15 @@ def scene(server, lab, tmp_path_factory):
     tasks = {"my": ("x-home", "x-mine"), "their": ("x-home", "x-other"), "far": ("x-free", "x-other")}
     for whose, (project, assignee) in tasks.items():
         places[f"{{{whose} task}}"] = lab.tasks.add("T", project=project, assignee=assignee, backlog=True).id
+    lab.pipelines.create("x-steps", steps=THEIR_STEPS)
+    lab.workflows.publish(lab.workflows.create("x-flow", draft=THEIR_FLOW).name)
+    places["{pipeline run}"] = lab.pipelines.run("x-steps").id
+    places["{workflow run}"] = lab.workflows.run("x-flow").id
     yield SimpleNamespace(call=AtWork(server, lab, agents["x-me"].spawn(HOLDING)), places=places)
+    lab.pipelines.cancel(places["{pipeline run}"])
+    lab.workflows.cancel(places["{workflow run}"])
+    lab.pipelines.delete("x-steps")
+    lab.workflows.delete("x-flow")
     for name in cast.keys() - {"x-deleted", "x-gone"}:
         lab.agents.delete(name)
     for project in ("x-home", "x-free"):
