@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from timon_lab.model.base import Records
 from datetime import datetime
+from timon_lab.model.activity import Activity
 from timon_lab.model.agent_history import DocVersion
 from timon_lab.model.agent_history import DocVersionText
 from timon_lab.model.agent_history import SettingsVersion
@@ -1573,6 +1574,12 @@ class AgentsApi:
         The settings that are given stand in for the saved ones, and nothing is saved. With `unsaved`,
         the agent need not exist yet."""
         return many(Injection, self._call('agent.injections', {'agent': agent, 'unsaved': unsaved, 'prompt': prompt, 'cwd': absolute(cwd), 'backend': backend, 'profile': profile, 'role': role, 'project': project, 'global_instructions': global_instructions, 'memory_scope': memory_scope, 'skill_delivery': skill_delivery, 'denied_tools': denied_tools, 'large_reads': large_reads, 'large_read_kb': large_read_kb}))
+
+    def working(self, *, minutes: float = 5) -> Records[Activity]:
+        """List the agents that wait for a person, are working, or finished in the last `minutes`.
+
+        The most urgent come first. An agent is not told which mission another is on."""
+        return many(Activity, self._call('agent.working', {'minutes': minutes}))
 
 
 class Api:

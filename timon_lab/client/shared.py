@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas
 
     from timon_lab.notebook.mission_widgets import MissionsWidget, MultichatWidget
-    from timon_lab.notebook.page_widgets import BoardWidget, InjectionsWidget, SkillReadsWidget
+    from timon_lab.notebook.page_widgets import BoardWidget, InjectionsWidget, SkillReadsWidget, WorkingWidget
     from timon_lab.notebook.widget import ChatWidget
 
 SqlParameters = Sequence[Any] | Mapping[str, Any] | None
@@ -108,6 +108,12 @@ class Widgets:
         from timon_lab.notebook.page_widgets import BoardWidget
 
         return BoardWidget(self._route, project=project, agent=agent.lower(), search=search, task=task)
+
+    def working_agents(self, project: str = "") -> "WorkingWidget":
+        """A widget with a row for each agent that is at work or has just finished."""
+        from timon_lab.notebook.page_widgets import WorkingWidget
+
+        return WorkingWidget(self._route, project=project)
 
     def skill_reads(self, agent: str = "") -> "SkillReadsWidget":
         """A widget with how often each catalogue skill was read, by one agent or by all."""

@@ -31,6 +31,18 @@ class SkillReadsWidget(TimonWidget):
         return "Which skills are read. Run this cell in JupyterLab to see it."
 
 
+class WorkingWidget(TimonWidget):
+    """The working agents of `project`, or all. `agent` and `mission_id` are those of the row clicked last."""
+
+    view = Enum(("working",), "working").tag(sync=True)
+    project = Unicode().tag(sync=True)
+    agent = Unicode().tag(sync=True)
+    mission_id = Unicode().tag(sync=True)
+
+    def __repr__(self, *_: Any) -> str:
+        return "The working agents. Run this cell in JupyterLab to see them, or call lab.agents.working()."
+
+
 class BoardWidget(TimonWidget):
     """The tasks that `project`, `agent` and `search` leave. `task` is the ID of the open one."""
 

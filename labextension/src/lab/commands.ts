@@ -10,6 +10,7 @@ export interface Command {
   label: string;
   icon?: LabIcon;
   isEnabled?: () => boolean;
+  isToggled?: () => boolean;
   run: () => unknown;
 }
 

@@ -14,6 +14,7 @@ import { panelPlugin } from './panel';
 import { servicesPlugin } from './services';
 import { tabsPlugin } from './tabs';
 import { widgetsPlugin } from './widgets';
+import { workingPlugin } from './working';
 
 export default [
   servicesPlugin,
@@ -29,6 +30,7 @@ export default [
   organisationPlugin,
   chatCommandsPlugin,
   attentionPlugin,
+  workingPlugin,
   notificationsPlugin,
   widgetsPlugin,
   ...cellPlugins

@@ -1,15 +1,19 @@
 import { ILayoutRestorer, type JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { WidgetTracker } from '@jupyterlab/apputils';
-import { UUID } from '@lumino/coreutils';
+import { MimeData, UUID } from '@lumino/coreutils';
+import { Drag } from '@lumino/dragdrop';
 
 import { Chat } from '../views/chat/Chat';
-import { ChatSession, type ChatTarget } from '../views/chat/session';
+import { ChatSession, type ChatTarget, isSameChat } from '../views/chat/session';
 import type { MenuItem } from '../views/common/Popover';
 import type { Host } from '../views/host';
 import type { Services } from '../views/services';
 import { timonIcon } from './icon';
 import { type ChatTabs, IChatTabs, IServices, ISidePanel, OPEN_TAB, type SidePanel } from './tokens';
 import { ViewTab } from './viewTab';
+
+/** What Lab's dock takes in a drop. */
+const WIDGET_FACTORY = 'application/vnd.lumino.widget-factory';
 
 const titleOf = ({ agent }: ChatTarget) => ({ label: agent, caption: `Chat with ${agent}` });
 
@@ -52,7 +56,7 @@ export const tabsPlugin: JupyterFrontEndPlugin<ChatTabs> = {
   activate(app, services: Services, panel: SidePanel, restorer: ILayoutRestorer | null) {
     const tracker = new WidgetTracker<ChatTab>({ namespace: 'timon-chat' });
 
-    const create = (target: ChatTarget, id: string) => {
+    const create = (target: ChatTarget, id: string, activate = true) => {
       const tab = new ChatTab(services, panel, target, id);
       let saved = target;
       tab.session.subscribe(() => {
@@ -60,7 +64,7 @@ export const tabsPlugin: JupyterFrontEndPlugin<ChatTabs> = {
         if (now.missionId !== saved.missionId || now.agent !== saved.agent) void tracker.save(tab);
         saved = now;
       });
-      app.shell.add(tab, 'main');
+      app.shell.add(tab, 'main', { activate });
       void tracker.add(tab);
       return tab;
     };
@@ -98,6 +102,29 @@ export const tabsPlugin: JupyterFrontEndPlugin<ChatTabs> = {
     });
 
     const currentTab = () => (app.shell.currentWidget instanceof ChatTab ? app.shell.currentWidget : null);
-    return { current: () => currentTab()?.session ?? null, undock: async () => currentTab()?.undock() };
+    const holding = (target: ChatTarget) => tracker.find(tab => isSameChat(tab.session.target, target));
+    return {
+      current: () => currentTab()?.session ?? null,
+      undock: async () => currentTab()?.undock(),
+      visible: () => tracker.filter(tab => tab.isVisible).map(tab => tab.session),
+      reveal(target) {
+        const tab = holding(target);
+        if (tab) app.shell.activateById(tab.id);
+        return Boolean(tab);
+      },
+      async drag(target, { clientX, clientY }) {
+        const mimeData = new MimeData();
+        mimeData.setData(
+          WIDGET_FACTORY,
+          () => holding(target) ?? create(target, `timon-chat-${UUID.uuid4()}`, false)
+        );
+        const dragImage = document.createElement('div');
+        Object.assign(dragImage, { className: 'timon-working-carried', textContent: target.agent });
+        const drag = new Drag({ mimeData, dragImage, proposedAction: 'move', supportedActions: 'move' });
+        if ((await drag.start(clientX, clientY)) === 'none') return;
+        const { route } = panel.navigator.get();
+        if (route.view === 'chat' && isSameChat(route, target)) await panel.navigator.go({ view: 'agents' });
+      }
+    };
   }
 };

@@ -1,7 +1,7 @@
 import { Token } from '@lumino/coreutils';
 import type { Widget } from '@lumino/widgets';
 
-import type { ChatSession } from '../views/chat/session';
+import type { ChatSession, ChatTarget } from '../views/chat/session';
 import type { MultichatSession } from '../views/multichat/session';
 import type { Navigator } from '../views/panel/navigator';
 import type { Services } from '../views/services';
@@ -26,6 +26,12 @@ export interface ChatTabs {
   current(): ChatSession | null;
   /** Moves that chat to the side panel. */
   undock(): Promise<void>;
+  /** Those that are on screen. */
+  visible(): ChatSession[];
+  /** Brings this conversation's tab to the front, if it has one. */
+  reveal(target: ChatTarget): boolean;
+  /** Takes over a drag, and docks the chat where it is dropped. */
+  drag(target: ChatTarget, at: PointerEvent): Promise<void>;
 }
 
 export const IChatTabs = new Token<ChatTabs>('timon-lab:IChatTabs', 'The chats docked in the main area.');

@@ -40,6 +40,8 @@ export interface Host {
   currentFolder?(): string;
   openFile?(absolutePath: string): void;
   openChat?(target: { agent: string; missionId: string | null }): Promise<unknown>;
+  /** Takes over a drag, and docks the chat where it is dropped. */
+  dragChat?(target: { agent: string; missionId: string | null }, at: PointerEvent): Promise<unknown>;
   openPage?(page: 'missions' | 'multichat' | 'tour'): Promise<unknown>;
   showPage?(page: PageName, target?: PageTarget): Promise<unknown>;
   editAgent?(agent: string, tab?: string): Promise<unknown>;

@@ -4,7 +4,7 @@ import type { Filters } from '../views/missions/session';
 
 /** Those of all widgets. Each has `view`, and the ones that its view reads. */
 export interface Traits extends Filters {
-  view: 'chat' | 'turn' | 'missions' | 'multichat' | 'injections' | 'skill-reads' | 'board';
+  view: 'chat' | 'turn' | 'missions' | 'multichat' | 'injections' | 'skill-reads' | 'board' | 'working';
   compare_with: string;
   item: string;
   skill: string;

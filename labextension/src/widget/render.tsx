@@ -8,6 +8,7 @@ import { InjectionsPage } from '../views/injections/InjectionsPage';
 import { SkillReadsPage } from '../views/reads/SkillReadsPage';
 import { Root } from '../views/Root';
 import type { Services } from '../views/services';
+import { WorkingRows } from '../views/working/WorkingRows';
 import { mountMissions, mountMultichat } from './missionViews';
 import type { Mounted, Traits, WidgetModel } from './model';
 import { mountPage } from './pageViews';
@@ -18,6 +19,7 @@ export interface Renderer {
 
 const MOUNTS: Partial<Record<Traits['view'], (services: Services, model: WidgetModel) => Mounted>> = {
   board: mountPage(BoardPage, 'project', 'agent', 'search', 'task'),
+  working: mountPage(WorkingRows, 'project', 'agent', 'mission_id'),
   missions: mountMissions,
   multichat: mountMultichat,
   injections: mountPage(InjectionsPage, 'agent', 'mission_id', 'compare_with', 'item'),

@@ -1,5 +1,6 @@
 from timon_lab.daemon.backends.operations import BackendOperations
 from timon_lab.daemon.health import HealthOperations
+from timon_lab.daemon.missions.activity_operations import ActivityOperations
 from timon_lab.daemon.missions.budget_operations import BudgetOperations
 from timon_lab.daemon.missions.card_operations import CardOperations
 from timon_lab.daemon.missions.client_operations import ClientOperations
@@ -18,6 +19,7 @@ GROUPS: Groups = {
     BackendOperations: lambda parts: BackendOperations(parts.around.backends),
     RunOperations: lambda parts: RunOperations(parts.missions, parts.tool_names),
     ReadOperations: lambda parts: ReadOperations(parts.missions),
+    ActivityOperations: lambda parts: ActivityOperations(parts.missions),
     ExportOperations: lambda parts: ExportOperations(parts.missions),
     CardOperations: lambda parts: CardOperations(parts.missions, parts.kanban.plans),
     FunctionOperations: lambda parts: FunctionOperations(parts.missions),

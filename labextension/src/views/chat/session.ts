@@ -24,6 +24,10 @@ export interface ChatTarget {
   missionId: string | null;
 }
 
+export function isSameChat(a: ChatTarget, b: ChatTarget): boolean {
+  return a.agent === b.agent && a.missionId === b.missionId;
+}
+
 /** An empty string is the backend's default. */
 export interface ModelChoice {
   model: string;

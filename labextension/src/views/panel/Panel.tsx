@@ -14,6 +14,7 @@ import { UnsavedContext } from '../common/unsaved';
 import type { PageName } from '../page';
 import { attempt, useCatalogue, useServices, useStore } from '../services';
 import { Backends } from '../setup/Backends';
+import { WorkingStrip } from '../working/WorkingStrip';
 import { AgentEntry, AgentList } from './AgentList';
 import { isFirstRun } from './firstRun';
 import { handleListKey } from './listKeys';
@@ -54,6 +55,9 @@ export function Panel(props: PanelProps) {
   return (
     <UnsavedContext.Provider value={props.navigator.unsaved}>
       <div ref={element} className="timon-view" tabIndex={-1} onKeyDown={onKeyDown}>
+        {(route.view === 'agents' || route.view === 'chat') && (
+          <WorkingStrip look="faces" onOpen={chat => props.navigator.openChat(chat)} />
+        )}
         <CurrentView {...props} />
       </div>
     </UnsavedContext.Provider>

@@ -1,7 +1,7 @@
 import type { Backend } from '../../api/generated';
 import { Store } from '../../api/store';
 import { deleteAgent } from '../agents/actions';
-import { ChatSession, type ChatTarget } from '../chat/session';
+import { ChatSession, type ChatTarget, isSameChat } from '../chat/session';
 import { Unsaved } from '../common/unsaved';
 import type { Services } from '../services';
 import { isFirstRun } from './firstRun';
@@ -41,6 +41,13 @@ export class Navigator extends Store<{ route: Route; session: ChatSession | null
     const leaves = await this.unsaved.mayLeave(this.services.host);
     if (leaves) this.show(route);
     return leaves;
+  }
+
+  /** A chat that is shown already stays as it is, and takes the keyboard. */
+  async openChat(target: ChatTarget): Promise<void> {
+    const { session } = this.get();
+    if (session && isSameChat(session.target, target)) session.focus();
+    else await this.go({ view: 'chat', ...target });
   }
 
   /** An editor leads back to the chat that it was opened from, and all else to the list. */
