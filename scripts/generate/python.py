@@ -12,6 +12,7 @@ from timon_lab.daemon.core.operations import Operation
 from .annotations import NOTICE, is_union, treatment
 
 WITHOUT_PLURAL = {
+    "auditor",
     "cache",
     "client",
     "daemon",

@@ -103,6 +103,9 @@ from timon_lab.model.skills import SkillFile
 from timon_lab.model.skills import SkillFinding
 from timon_lab.model.skills import SkillPlan
 from timon_lab.model.skills import SkillRecipient
+from timon_lab.model.stages import AgentStage
+from timon_lab.model.stages import Column
+from timon_lab.model.stages import StageInfo
 from timon_lab.model.system import DaemonStatus
 from timon_lab.model.system import ExportedView
 from timon_lab.model.system import Identity
@@ -279,42 +282,44 @@ class AsyncTasksApi:
         self._call = call
         self.files = AsyncTasksFilesApi(call)
 
-    async def add(self, title: str, *, body: str | None = None, project: str | None = None, type: Literal['code', 'research', 'review', 'merge', 'doc', 'todo'] = 'code', flow: Literal['full', 'code-self', 'code-group'] | None = None, group: str | None = None, assignee: str | None = None, priority: int = 0, after: builtins.list[str] | None = None, start_at: datetime | None = None, attempts: builtins.list[str] | None = None, picker: Literal['reviewer', 'user'] = 'reviewer', backlog: bool = False, attachments: builtins.list[TaskFile] | None = None) -> Task:
+    async def add(self, title: str, *, body: str | None = None, project: str | None = None, type: Literal['code', 'research', 'review', 'merge', 'doc', 'todo'] = 'code', flow: Literal['full', 'code-self', 'code-group'] | None = None, group: str | None = None, assignee: str | None = None, priority: int = 0, after: builtins.list[str] | None = None, start_at: datetime | None = None, attempts: builtins.list[str] | None = None, picker: Literal['reviewer', 'user'] = 'reviewer', backlog: bool = False, column: str | None = None, column_agents: builtins.dict[str, str] | None = None, attachments: builtins.list[TaskFile] | None = None) -> Task:
         """Add a task. Unless it is in the backlog, it starts once those that it comes `after` are merged.
 
         It goes to its `assignee`, or to the project's holder of the role. The flow `full` is code, review
         and merge; in `code-self` the coder merges; the tasks of a `group` are merged together. With
         `attempts`, each given as AGENT, AGENT:MODEL or :MODEL, several try it and the `picker` chooses.
-        A higher `priority` starts first. An agent adds tasks only for those it orchestrates."""
-        return one(Task, await self._call('task.add', {'title': title, 'body': body, 'project': project, 'type': type, 'flow': flow, 'group': group, 'assignee': assignee, 'priority': priority, 'after': after, 'start_at': start_at, 'attempts': attempts, 'picker': picker, 'backlog': backlog, 'attachments': attachments}))
+        A higher `priority` starts first. An agent adds tasks only for those it orchestrates.
+        It can start in a `column` of its project's, and `column_agents` names its own agent for any column."""
+        return one(Task, await self._call('task.add', {'title': title, 'body': body, 'project': project, 'type': type, 'flow': flow, 'group': group, 'assignee': assignee, 'priority': priority, 'after': after, 'start_at': start_at, 'attempts': attempts, 'picker': picker, 'backlog': backlog, 'column': column, 'column_agents': column_agents, 'attachments': attachments}))
 
-    async def update(self, task_id: str, *, title: str | None = None, body: str | None = None, priority: int | None = None, after: builtins.list[str] | None = None, start_at: datetime | None = None, start_now: bool = False) -> Task:
+    async def update(self, task_id: str, *, title: str | None = None, body: str | None = None, priority: int | None = None, after: builtins.list[str] | None = None, start_at: datetime | None = None, start_now: bool = False, column_agents: builtins.dict[str, str] | None = None) -> Task:
         """Change what is given of a task. `start_now` drops its start time.
 
-        An agent that is at work on it reads a new body only in its next round. Comment to tell it now."""
-        return one(Task, await self._call('task.update', {'task_id': task_id, 'title': title, 'body': body, 'priority': priority, 'after': after, 'start_at': start_at, 'start_now': start_now}))
+        An agent that is at work on it reads a new body only in its next round. Comment to tell it now.
+        `column_agents` names its own agent for a column's next run; an empty name goes back to the column's."""
+        return one(Task, await self._call('task.update', {'task_id': task_id, 'title': title, 'body': body, 'priority': priority, 'after': after, 'start_at': start_at, 'start_now': start_now, 'column_agents': column_agents}))
 
     async def get(self, task_id: str) -> Task:
         """Show a task. A code task is done when its whole pipeline is."""
         return one(Task, await self._call('task.get', {'task_id': task_id}))
 
-    async def list(self, *, project: str | None = None, status: Literal['backlog', 'ready', 'running', 'blocked', 'done', 'cancelled'] | None = None, agent: str | None = None, search: str | None = None, steps: bool = False, limit: int = 200) -> Records[TaskCard]:
+    async def list(self, *, project: str | None = None, status: Literal['backlog', 'ready', 'running', 'blocked', 'done', 'cancelled'] | None = None, agent: str | None = None, search: str | None = None, column: str | None = None, steps: bool = False, limit: int = 200) -> Records[TaskCard]:
         """List tasks: the open ones by priority and age, then the ended ones, the latest first.
 
         `search` finds a phrase in titles, bodies and IDs, in any letter case. With `steps`, the attempts,
         reviews, merges and doc tasks under them are listed too."""
-        return many(TaskCard, await self._call('task.list', {'project': project, 'status': status, 'agent': agent, 'search': search, 'steps': steps, 'limit': limit}))
+        return many(TaskCard, await self._call('task.list', {'project': project, 'status': status, 'agent': agent, 'search': search, 'column': column, 'steps': steps, 'limit': limit}))
 
     async def wait(self, task_id: str, *, timeout: float = 45) -> Task:
         """Wait until a task is done, blocked or cancelled, or the timeout passes, and return it as it is."""
         return one(Task, await self._call('task.wait', {'task_id': task_id, 'timeout': timeout}))
 
-    async def move(self, task_id: str, status: Literal['backlog', 'ready', 'running', 'blocked', 'done', 'cancelled']) -> Task:
-        """Move a task to another column.
+    async def move(self, task_id: str, status: Literal['backlog', 'ready', 'running', 'blocked', 'done', 'cancelled'] | None = None, *, column: str | None = None, agent: str | None = None) -> Task:
+        """Move a task to the built-in column of a `status`, or to a `column` that its project has added.
 
         A running task that goes to the backlog is stopped, and keeps its work. Only a to-do is moved to
-        running or done by hand."""
-        return one(Task, await self._call('task.move', {'task_id': task_id, 'status': status}))
+        running or done by hand. In a column that runs an agent, `agent` takes the place of the column's own."""
+        return one(Task, await self._call('task.move', {'task_id': task_id, 'status': status, 'column': column, 'agent': agent}))
 
     async def retry(self, task_id: str, *, note: str | None = None) -> Task:
         """Take up a blocked task at the step where it stopped. Its agent is given the `note`.
@@ -333,7 +338,8 @@ class AsyncTasksApi:
     async def approve(self, task_id: str) -> Task:
         """Let a blocked task's work be merged as it is, whatever its review said.
 
-        If it was the project's check that failed, the check is not run again."""
+        If it was the project's check that failed, the check is not run again. In a column of the project's,
+        it only lets the task move on."""
         return one(Task, await self._call('task.approve', {'task_id': task_id}))
 
     async def request_changes(self, task_id: str, note: str = '', *, lines: builtins.list[LineComment] | None = None) -> Task:
@@ -365,11 +371,20 @@ class AsyncTasksApi:
         return one(Diff, await self._call('task.diff', {'task_id': task_id, 'path': path}))
 
 
+class AsyncStagesApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def list(self) -> Records[StageInfo]:
+        """List the stages that an agent can run on: chat, mention, the pipeline's steps and the columns."""
+        return many(StageInfo, await self._call('stage.list', {}))
+
+
 class AsyncSkillsAttachmentsApi:
     def __init__(self, call: AsyncCall) -> None:
         self._call = call
 
-    async def list(self, id: str | None = None, *, scope: Literal['all', 'project', 'role', 'agent'] | None = None, target: str | None = None) -> Records[SkillAttachment]:
+    async def list(self, id: str | None = None, *, scope: Literal['all', 'project', 'role', 'agent', 'stage'] | None = None, target: str | None = None) -> Records[SkillAttachment]:
         """List the attachments and exclusions: all, or those of one skill, scope or target."""
         return many(SkillAttachment, await self._call('skill.attachment.list', {'id': id, 'scope': scope, 'target': target}))
 
@@ -409,16 +424,17 @@ class AsyncSkillsApi:
         """Report departures from the Agent Skills standard, and weak or overlapping descriptions."""
         return many(SkillFinding, await self._call('skill.lint', {'id': id}))
 
-    async def attach(self, id: str, *, scope: Literal['all', 'project', 'role', 'agent'] = 'agent', target: str | None = None, mode: Literal['catalogue', 'import', 'exclude'] | None = None, exclude: bool = False) -> SkillAttachment:
+    async def attach(self, id: str, *, scope: Literal['all', 'project', 'role', 'agent', 'stage'] = 'agent', target: str | None = None, stage: str | None = None, mode: Literal['catalogue', 'import', 'exclude'] | None = None, exclude: bool = False) -> SkillAttachment:
         """Give a skill to all agents, or to the project, role or agent that `target` names.
 
+        With a `stage`, or the scope stage and the target AGENT:STAGE, that agent gets it only there.
         The mode `catalogue` (the default) puts one line in the prompt, `import` the whole skill, and
         `exclude` keeps it away. The narrowest scope decides. It applies to new missions."""
-        return one(SkillAttachment, await self._call('skill.attach', {'id': id, 'scope': scope, 'target': target, 'mode': mode, 'exclude': exclude}))
+        return one(SkillAttachment, await self._call('skill.attach', {'id': id, 'scope': scope, 'target': target, 'stage': stage, 'mode': mode, 'exclude': exclude}))
 
-    async def detach(self, id: str, *, scope: Literal['all', 'project', 'role', 'agent'] = 'agent', target: str | None = None) -> None:
+    async def detach(self, id: str, *, scope: Literal['all', 'project', 'role', 'agent', 'stage'] = 'agent', target: str | None = None, stage: str | None = None) -> None:
         """Remove an attachment or an exclusion. The next wider one then decides."""
-        await self._call('skill.detach', {'id': id, 'scope': scope, 'target': target})
+        await self._call('skill.detach', {'id': id, 'scope': scope, 'target': target, 'stage': stage})
 
     async def choose(self, agent: str, *, skills: builtins.dict[str, Literal['catalogue', 'import'] | None]) -> Records[SkillAttachment]:
         """Attach several skills to an agent, each in its mode, and detach those with none.
@@ -426,11 +442,11 @@ class AsyncSkillsApi:
         The agent's exclusions stay, and cancel a skill that is chosen here."""
         return many(SkillAttachment, await self._call('skill.choose', {'agent': agent, 'skills': skills}))
 
-    async def resolve(self, agent: str, *, everything: bool = False) -> Records[ResolvedSkill]:
-        """Show the skills that an agent receives, each with the attachment that decided.
+    async def resolve(self, agent: str, *, stage: str | None = None, everything: bool = False) -> Records[ResolvedSkill]:
+        """Show the skills that an agent receives in a chat or on a `stage`, with the attachment that decided.
 
         `everything` adds those that are excluded, missing or unreadable, and the system skills."""
-        return many(ResolvedSkill, await self._call('skill.resolve', {'agent': agent, 'everything': everything}))
+        return many(ResolvedSkill, await self._call('skill.resolve', {'agent': agent, 'stage': stage, 'everything': everything}))
 
     async def recipients(self, id: str) -> Records[SkillRecipient]:
         """List the agents that receive a skill or are excluded from it, with the attachment that decided."""
@@ -481,9 +497,9 @@ class AsyncServersTemplatesApi:
         """List the grant templates."""
         return many(GrantTemplate, await self._call('server.template.list', {}))
 
-    async def apply(self, name: str, agent: str) -> Records[ServerAttachment]:
-        """Give an agent a template's grants. Its other servers stay as they are."""
-        return many(ServerAttachment, await self._call('server.template.apply', {'name': name, 'agent': agent}))
+    async def apply(self, name: str, agent: str, *, stage: str | None = None) -> Records[ServerAttachment]:
+        """Give an agent a template's grants, in general or on a `stage`. Its other servers stay."""
+        return many(ServerAttachment, await self._call('server.template.apply', {'name': name, 'agent': agent, 'stage': stage}))
 
     async def delete(self, name: str) -> None:
         """Delete a grant template. Agents keep what it gave them."""
@@ -494,9 +510,9 @@ class AsyncServersAttachmentsApi:
     def __init__(self, call: AsyncCall) -> None:
         self._call = call
 
-    async def list(self, *, agent: str | None = None, server: str | None = None) -> Records[ServerAttachment]:
-        """List which agents have which tools of which MCP servers."""
-        return many(ServerAttachment, await self._call('server.attachment.list', {'agent': agent, 'server': server}))
+    async def list(self, *, agent: str | None = None, server: str | None = None, stage: str | None = None) -> Records[ServerAttachment]:
+        """List which agents have which tools of which MCP servers: in general, or on a `stage`."""
+        return many(ServerAttachment, await self._call('server.attachment.list', {'agent': agent, 'server': server, 'stage': stage}))
 
 
 class AsyncServersApi:
@@ -565,24 +581,27 @@ class AsyncServersApi:
         """Forget a server's OAuth tokens, and ask their issuer to revoke them."""
         await self._call('server.sign_out', {'name': name})
 
-    async def attach(self, name: str, agent: str, *, groups: builtins.list[Literal['read', 'write']] | None = None, tools: builtins.list[str] | None = None, without: builtins.list[str] | None = None) -> ServerAttachment:
+    async def attach(self, name: str, agent: str, *, groups: builtins.list[Literal['read', 'write']] | None = None, tools: builtins.list[str] | None = None, without: builtins.list[str] | None = None, stage: str | None = None) -> ServerAttachment:
         """Give an agent a server's tools, in place of those that it had of it.
 
         It gets the `groups` and the `tools`, but none in `without`. If you give neither groups nor tools, it
-        gets the server's default groups. A running mission gets new tools at its next turn."""
-        return one(ServerAttachment, await self._call('server.attach', {'name': name, 'agent': agent, 'groups': groups, 'tools': tools, 'without': without}))
+        gets the server's default groups. A running mission gets new tools at its next turn. With a `stage`,
+        this holds there alone, in place of the general grant."""
+        return one(ServerAttachment, await self._call('server.attach', {'name': name, 'agent': agent, 'groups': groups, 'tools': tools, 'without': without, 'stage': stage}))
 
-    async def grant(self, name: str, agent: str, tools: builtins.list[str]) -> ServerAttachment:
+    async def grant(self, name: str, agent: str, tools: builtins.list[str], *, stage: str | None = None) -> ServerAttachment:
         """Add tools to those that an agent has of a server. This is how by-name tools are granted."""
-        return one(ServerAttachment, await self._call('server.grant', {'name': name, 'agent': agent, 'tools': tools}))
+        return one(ServerAttachment, await self._call('server.grant', {'name': name, 'agent': agent, 'tools': tools, 'stage': stage}))
 
-    async def revoke(self, name: str, agent: str, tools: builtins.list[str]) -> ServerAttachment:
-        """Take some of an MCP server's tools from an agent, at once. With none left, it is detached."""
-        return one(ServerAttachment, await self._call('server.revoke', {'name': name, 'agent': agent, 'tools': tools}))
+    async def revoke(self, name: str, agent: str, tools: builtins.list[str], *, stage: str | None = None) -> ServerAttachment:
+        """Take some of an MCP server's tools from an agent, at once. With none left, it is detached.
 
-    async def detach(self, name: str, agent: str) -> None:
-        """Take an MCP server from an agent, at once."""
-        await self._call('server.detach', {'name': name, 'agent': agent})
+        That holds on every stage, unless you name one."""
+        return one(ServerAttachment, await self._call('server.revoke', {'name': name, 'agent': agent, 'tools': tools, 'stage': stage}))
+
+    async def detach(self, name: str, agent: str, *, stage: str | None = None) -> None:
+        """Take an MCP server from an agent, at once: on every stage, or on the one that you name."""
+        await self._call('server.detach', {'name': name, 'agent': agent, 'stage': stage})
 
     async def discover(self, *, agent: str | None = None) -> Records[OutsideServer]:
         """List the servers that Claude Code would load by itself, and where each is declared.
@@ -1240,6 +1259,35 @@ class AsyncDaemonApi:
         await self._call('daemon.stop', {'when_idle': when_idle})
 
 
+class AsyncColumnsApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def list(self, project: str) -> Records[Column]:
+        """List the columns that a project has added to its board, from left to right."""
+        return many(Column, await self._call('column.list', {'project': project}))
+
+    async def add(self, project: str, name: str, *, agent: str | None = None, runs_agent: bool | None = None, instructions: str | None = None, place: Literal['before', 'after'] | None = None, position: int | None = None, automatic: bool | None = None, exist_ok: bool = False) -> Column:
+        """Add a column to a project's board, `after` the work (the default) or `before` it.
+
+        With an `agent`, a task that enters it starts that agent with the `instructions`, and moves on when it
+        succeeds. `runs_agent` alone leaves the choice to each task. Every task that passes its review enters
+        an `automatic` column before its merge. With `exist_ok`, a column of that name is changed instead."""
+        return one(Column, await self._call('column.add', {'project': project, 'name': name, 'agent': agent, 'runs_agent': runs_agent, 'instructions': instructions, 'place': place, 'position': position, 'automatic': automatic, 'exist_ok': exist_ok}))
+
+    async def update(self, project: str, name: str, *, new_name: str | None = None, agent: str | None = None, runs_agent: bool | None = None, instructions: str | None = None, place: Literal['before', 'after'] | None = None, position: int | None = None, automatic: bool | None = None) -> Column:
+        """Change what is given of a column. An empty `agent` clears it. Runs that are under way go on.
+
+        A renamed column keeps its stage, and so what agents have on it."""
+        return one(Column, await self._call('column.update', {'project': project, 'name': name, 'new_name': new_name, 'agent': agent, 'runs_agent': runs_agent, 'instructions': instructions, 'place': place, 'position': position, 'automatic': automatic}))
+
+    async def delete(self, project: str, name: str) -> None:
+        """Delete a column. Its cards go to the backlog with their work, and its runs are stopped.
+
+        What agents have on its stage is kept, flagged as orphaned, until `agent.stage.clean` removes it."""
+        await self._call('column.delete', {'project': project, 'name': name})
+
+
 class AsyncClientApi:
     def __init__(self, call: AsyncCall) -> None:
         self._call = call
@@ -1382,6 +1430,48 @@ class AsyncAgentsTrashApi:
         return one(TrashSettings, await self._call('agent.trash.configure', {'days': days}))
 
 
+class AsyncAgentsStagesPromptsApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def put(self, agent: str, stage: str, *, text: str | None = None) -> Doc:
+        """Give a stage its own prompt, prompts/STAGE.md, which takes the place of system-prompt.md there.
+
+        With no `text` it starts as a copy of the prompt that it replaces. It is a doc like any other."""
+        return one(Doc, await self._call('agent.stage.prompt.put', {'agent': agent, 'stage': stage, 'text': text}))
+
+    async def rm(self, agent: str, stage: str) -> None:
+        """Delete a stage's own prompt, which brings back the general one. Its versions stay."""
+        await self._call('agent.stage.prompt.rm', {'agent': agent, 'stage': stage})
+
+
+class AsyncAgentsStagesApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+        self.prompts = AsyncAgentsStagesPromptsApi(call)
+
+    async def list(self, agent: str) -> Records[AgentStage]:
+        """Show what an agent and its auditor have on each stage, and what of it is orphaned."""
+        return many(AgentStage, await self._call('agent.stage.list', {'agent': agent}))
+
+    async def set(self, agent: str, stage: str, *, max_turns: int | None = None, skills: builtins.dict[str, Literal['catalogue', 'import', 'exclude']] | None = None, servers: builtins.list[ServerGrant] | None = None, system_skills_off: builtins.list[str] | None = None, confirm: bool = False) -> AgentStage:
+        """Change what is given of an agent on one stage, which may be `auditor` or `auditor.STAGE`.
+
+        `max_turns` limits its model turns for a message; 0 goes back to the default. `skills` and `servers`
+        replace all that the stage has of its own. Switching a system skill off needs `confirm`."""
+        return one(AgentStage, await self._call('agent.stage.set', {'agent': agent, 'stage': stage, 'max_turns': max_turns, 'skills': skills, 'servers': servers, 'system_skills_off': system_skills_off, 'confirm': confirm}))
+
+    async def copy(self, agent: str, stage: str, what: Literal['skills', 'servers'], *, to: builtins.list[str] | None = None) -> Records[AgentStage]:
+        """Copy one stage's own skills or MCP grants over those of the agent's other stages, or of some."""
+        return many(AgentStage, await self._call('agent.stage.copy', {'agent': agent, 'stage': stage, 'what': what, 'to': to}))
+
+    async def clean(self, agent: str, stage: str | None = None) -> Records[AgentStage]:
+        """Remove what an agent has on orphaned stages, or all that it has on one `stage`, and list it.
+
+        The versions of its prompts stay, and can be restored."""
+        return many(AgentStage, await self._call('agent.stage.clean', {'agent': agent, 'stage': stage}))
+
+
 class AsyncAgentsPicturesApi:
     def __init__(self, call: AsyncCall) -> None:
         self._call = call
@@ -1469,7 +1559,7 @@ class AsyncAgentsDocsApi:
         self.versions = AsyncAgentsDocsVersionsApi(call)
 
     async def list(self, agent: str) -> Records[DocInfo]:
-        """List the Markdown docs that make up an agent's prompt."""
+        """List the Markdown docs that make up an agent's prompt, then those of its stages."""
         return many(DocInfo, await self._call('agent.doc.list', {'agent': agent}))
 
     async def get(self, agent: str, file: str) -> Doc:
@@ -1487,39 +1577,54 @@ class AsyncAgentsDocsApi:
         await self._call('agent.doc.rm', {'agent': agent, 'file': file})
 
 
+class AsyncAgentsAuditorApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def set(self, agent: str, stage: str | None = None, *, on: bool | None = None, backend: str | None = None, model: str | None = None, max_turns: int | None = None) -> AgentStage:
+        """Have an auditor judge an agent's runs on a `stage`, or, with no stage, set the auditor's defaults.
+
+        It runs on the agent's backend and key, or on another `backend` with that one's default profile.
+        An empty value, or 0 turns, goes back to the default."""
+        return one(AgentStage, await self._call('agent.auditor.set', {'agent': agent, 'stage': stage, 'on': on, 'backend': backend, 'model': model, 'max_turns': max_turns}))
+
+
 class AsyncAgentsApi:
     def __init__(self, call: AsyncCall) -> None:
         self._call = call
+        self.auditor = AsyncAgentsAuditorApi(call)
         self.docs = AsyncAgentsDocsApi(call)
         self.history = AsyncAgentsHistoryApi(call)
         self.main = AsyncAgentsMainApi(call)
         self.orchestration = AsyncAgentsOrchestrationApi(call)
         self.pictures = AsyncAgentsPicturesApi(call)
+        self.stages = AsyncAgentsStagesApi(call)
         self.trash = AsyncAgentsTrashApi(call)
 
-    async def create(self, name: str, *, cwd: Folder, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, profile: str | None = None, fallback_profile: str | None = None, large_reads: Literal['off', 'suggest', 'enforce'] | None = None, large_read_kb: int | None = None, reader_backend: str | None = None, reader_model: str | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, list_open_tasks: bool | None = None, concurrent_tasks: int | None = None, global_instructions: bool | None = None, skills: builtins.list[str] | None = None, exist_ok: bool = False) -> Agent:
+    async def create(self, name: str, *, cwd: Folder, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, profile: str | None = None, fallback_profile: str | None = None, large_reads: Literal['off', 'suggest', 'enforce'] | None = None, large_read_kb: int | None = None, reader_backend: str | None = None, reader_model: str | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, stages: builtins.list[str] | None = None, list_open_tasks: bool | None = None, concurrent_tasks: int | None = None, global_instructions: bool | None = None, skills: builtins.list[str] | None = None, exist_ok: bool = False) -> Agent:
         """Save a new agent. Nothing runs until it is sent a message.
 
         `cwd` is its working folder and `prompt` becomes its system-prompt.md. Settings that are not given
         come from its role; else the backend is the first one installed, and the permission mode `ask`.
+        It is valid for the `stages` that are listed, or else for all.
         `skills` are attached in catalogue mode. With `exist_ok`, an agent of that name gets the settings
         that are given, so that a notebook can be run again.
 
         One that an agent creates reports to it, and has no right above its maker's."""
-        return one(Agent, await self._call('agent.create', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'profile': profile, 'fallback_profile': fallback_profile, 'large_reads': large_reads, 'large_read_kb': large_read_kb, 'reader_backend': reader_backend, 'reader_model': reader_model, 'skill_delivery': skill_delivery, 'permission_mode': permission_mode, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'list_open_tasks': list_open_tasks, 'concurrent_tasks': concurrent_tasks, 'global_instructions': global_instructions, 'skills': skills, 'exist_ok': exist_ok}))
+        return one(Agent, await self._call('agent.create', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'profile': profile, 'fallback_profile': fallback_profile, 'large_reads': large_reads, 'large_read_kb': large_read_kb, 'reader_backend': reader_backend, 'reader_model': reader_model, 'skill_delivery': skill_delivery, 'permission_mode': permission_mode, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'stages': stages, 'list_open_tasks': list_open_tasks, 'concurrent_tasks': concurrent_tasks, 'global_instructions': global_instructions, 'skills': skills, 'exist_ok': exist_ok}))
 
     async def duplicate(self, name: str, new_name: str, *, skills: builtins.list[str] | None = None) -> Agent:
-        """Copy an agent's settings, docs, skills and MCP grants under a new name, and add `skills`.
+        """Copy an agent's settings, docs, stages, skills and MCP grants under a new name, and add `skills`.
 
         The copy has none of its memory, missions, secrets, remembered answers or pinned project roles."""
         return one(Agent, await self._call('agent.duplicate', {'name': name, 'new_name': new_name, 'skills': skills}))
 
-    async def update(self, name: str, *, cwd: Folder | None = None, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, profile: str | None = None, fallback_profile: str | None = None, large_reads: Literal['off', 'suggest', 'enforce'] | None = None, large_read_kb: int | None = None, reader_backend: str | None = None, reader_model: str | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, list_open_tasks: bool | None = None, concurrent_tasks: int | None = None, global_instructions: bool | None = None) -> Agent:
+    async def update(self, name: str, *, cwd: Folder | None = None, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, profile: str | None = None, fallback_profile: str | None = None, large_reads: Literal['off', 'suggest', 'enforce'] | None = None, large_read_kb: int | None = None, reader_backend: str | None = None, reader_model: str | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, stages: builtins.list[str] | None = None, list_open_tasks: bool | None = None, concurrent_tasks: int | None = None, global_instructions: bool | None = None) -> Agent:
         """Change the settings that are given. An empty string clears one.
 
         Permission settings apply at once, also to running missions. The others apply to new missions.
         An agent changes only those it orchestrates, and gives none a right above its own."""
-        return one(Agent, await self._call('agent.update', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'profile': profile, 'fallback_profile': fallback_profile, 'large_reads': large_reads, 'large_read_kb': large_read_kb, 'reader_backend': reader_backend, 'reader_model': reader_model, 'skill_delivery': skill_delivery, 'permission_mode': permission_mode, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'list_open_tasks': list_open_tasks, 'concurrent_tasks': concurrent_tasks, 'global_instructions': global_instructions}))
+        return one(Agent, await self._call('agent.update', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'profile': profile, 'fallback_profile': fallback_profile, 'large_reads': large_reads, 'large_read_kb': large_read_kb, 'reader_backend': reader_backend, 'reader_model': reader_model, 'skill_delivery': skill_delivery, 'permission_mode': permission_mode, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'stages': stages, 'list_open_tasks': list_open_tasks, 'concurrent_tasks': concurrent_tasks, 'global_instructions': global_instructions}))
 
     async def get(self, name: str) -> Agent:
         """Show an agent's settings."""
@@ -1538,7 +1643,7 @@ class AsyncAgentsApi:
         return many(FileMatch, await self._call('agent.files', {'name': name, 'query': query}))
 
     async def check(self, name: str, *, sign_in: bool = True) -> Records[Check]:
-        """Check that an agent can run: backend, sign-in or key, prompt and folder, each with its fix.
+        """Check that an agent can run: backend, sign-in or key, prompt, folder and stages, each with its fix.
 
         Checking the `sign_in` starts the CLI, which takes a few seconds and calls no model."""
         return many(Check, await self._call('agent.check', {'name': name, 'sign_in': sign_in}))
@@ -1568,12 +1673,12 @@ class AsyncAgentsApi:
         machine. With `dry_run`, all is checked and nothing changes."""
         return many(ImportedAgent, await self._call('agent.import', {'text': text, 'cwd': absolute(cwd), 'backend': backend, 'dry_run': dry_run}))
 
-    async def injections(self, agent: str, *, unsaved: bool = False, prompt: str | None = None, cwd: Folder | None = None, backend: str | None = None, profile: str | None = None, role: str | None = None, project: str | None = None, global_instructions: bool | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, denied_tools: builtins.list[str] | None = None, large_reads: Literal['off', 'suggest', 'enforce'] | None = None, large_read_kb: int | None = None) -> Records[Injection]:
+    async def injections(self, agent: str, *, stage: str | None = None, unsaved: bool = False, prompt: str | None = None, cwd: Folder | None = None, backend: str | None = None, profile: str | None = None, role: str | None = None, project: str | None = None, global_instructions: bool | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, denied_tools: builtins.list[str] | None = None, large_reads: Literal['off', 'suggest', 'enforce'] | None = None, large_read_kb: int | None = None) -> Records[Injection]:
         """List, in order, all that an agent would be told if a mission started now. Tokens are estimates.
 
-        The settings that are given stand in for the saved ones, and nothing is saved. With `unsaved`,
-        the agent need not exist yet."""
-        return many(Injection, await self._call('agent.injections', {'agent': agent, 'unsaved': unsaved, 'prompt': prompt, 'cwd': absolute(cwd), 'backend': backend, 'profile': profile, 'role': role, 'project': project, 'global_instructions': global_instructions, 'memory_scope': memory_scope, 'skill_delivery': skill_delivery, 'denied_tools': denied_tools, 'large_reads': large_reads, 'large_read_kb': large_read_kb}))
+        That is in a chat, or on a `stage`, which may be `auditor.STAGE`. The settings that are given stand in
+        for the saved ones, and nothing is saved. With `unsaved`, the agent need not exist yet."""
+        return many(Injection, await self._call('agent.injections', {'agent': agent, 'stage': stage, 'unsaved': unsaved, 'prompt': prompt, 'cwd': absolute(cwd), 'backend': backend, 'profile': profile, 'role': role, 'project': project, 'global_instructions': global_instructions, 'memory_scope': memory_scope, 'skill_delivery': skill_delivery, 'denied_tools': denied_tools, 'large_reads': large_reads, 'large_read_kb': large_read_kb}))
 
     async def working(self, *, minutes: float = 5) -> Records[Activity]:
         """List the agents that wait for a person, are working, or finished in the last `minutes`.
@@ -1590,6 +1695,7 @@ class AsyncApi:
         self.budgets = AsyncBudgetsApi(call)
         self.cache = AsyncCacheApi(call)
         self.client = AsyncClientApi(call)
+        self.columns = AsyncColumnsApi(call)
         self.daemon = AsyncDaemonApi(call)
         self.docs = AsyncDocsApi(call)
         self.history = AsyncHistoryApi(call)
@@ -1612,6 +1718,7 @@ class AsyncApi:
         self.roles = AsyncRolesApi(call)
         self.servers = AsyncServersApi(call)
         self.skills = AsyncSkillsApi(call)
+        self.stages = AsyncStagesApi(call)
         self.tasks = AsyncTasksApi(call)
         self.vault = AsyncVaultApi(call)
         self.workflows = AsyncWorkflowsApi(call)

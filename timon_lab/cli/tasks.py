@@ -10,6 +10,7 @@ import click
 from timon_lab.text import printable
 
 from .output import show_fields, show_table
+from .stages import STAGE_PRINTERS
 
 Json = dict[str, Any]
 COMMANDS = {
@@ -50,7 +51,8 @@ def _show_facts(task: Json) -> None:
             "id": task["id"],
             "status": _status(task) + at,
             "type": task["type"] + (f", {task['flow']}" if task["type"] == "code" else ""),
-            **{name: task[name] for name in ("project", "group", "agent", "model")},
+            **{name: task[name] for name in ("project", "column", "group", "agent", "model")},
+            "column agents": ", ".join(f"{stage}: {name}" for stage, name in task["column_agents"].items()),
             "part of": task["parent_id"],
             "priority": task["priority"] or None,
             "after": ", ".join(task["after"]),
@@ -93,6 +95,7 @@ def show_list(tasks: list[Json]) -> None:
         {
             "id": task["id"],
             "status": _status(task),
+            "column": task["column"],
             "step": task["step"] and task["step"] + (f", round {task['round']}" if task["round"] > 1 else ""),
             **{name: task[name] for name in ("title", "project", "agent")},
             "cost": _cost(task),
@@ -150,4 +153,5 @@ PRINTERS: dict[str, Callable[[Any], None]] = {
     "task.list": show_list,
     "task.thread": show_thread,
     "task.diff": show_diff,
+    **STAGE_PRINTERS,
 }

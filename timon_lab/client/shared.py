@@ -94,13 +94,17 @@ class Widgets:
         return MultichatWidget(self._route, agents=names)
 
     def injections(
-        self, agent: str = "", *, mission_id: str = "", compare_with: str = ""
+        self, agent: str = "", *, stage: str = "", mission_id: str = "", compare_with: str = ""
     ) -> "InjectionsWidget":
         """A widget with all that an agent would be told now, or that a mission was told, to read and edit."""
         from timon_lab.notebook.page_widgets import InjectionsWidget
 
         return InjectionsWidget(
-            self._route, agent=agent.lower(), mission_id=mission_id, compare_with=compare_with
+            self._route,
+            agent=agent.lower(),
+            stage=stage.lower(),
+            mission_id=mission_id,
+            compare_with=compare_with,
         )
 
     def board(self, project: str = "", *, agent: str = "", search: str = "", task: str = "") -> "BoardWidget":

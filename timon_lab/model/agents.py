@@ -2,6 +2,7 @@ from datetime import datetime
 from typing import Literal
 
 from .base import Record
+from .stages import StageSettings
 
 PermissionMode = Literal["plan", "ask", "accept-edits", "bypass"]
 MemoryScope = Literal["none", "session", "agent", "global"]
@@ -46,6 +47,10 @@ class Agent(Record):
     """The list set by hand. None if its role or the reporting lines decide."""
     temporary: bool = False
     needs_repository: bool = False
+    stages: list[str] = []
+    """Those that it is valid for. With none listed, all."""
+    stage_settings: dict[str, StageSettings] = {}
+    """By stage, as `agent.stage.set` and `agent.auditor.set` saved them."""
     list_open_tasks: bool = False
     concurrent_tasks: int = 0
     """How many tasks it works on at once. 0 is no limit of its own."""
@@ -119,6 +124,8 @@ class References(Record):
     """Those whose hand-set list has it."""
     pinned_in: list[str]
     """The projects in which it holds a role."""
+    columns: list[str] = []
+    """The board columns that run it, each as PROJECT: NAME."""
     tasks: int = 0
     """The open ones that are assigned to it."""
     missions: int

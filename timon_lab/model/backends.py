@@ -20,6 +20,8 @@ class Capabilities(Record):
     """It waits for a tool as long as it takes, so a question need not be asked again."""
     limits_reads: bool = False
     """Its reading tool can be made to refuse a large read, which `large_reads="enforce"` needs."""
+    counts_turns: bool = False
+    """It counts model turns itself, and stops at a limit. Else Timon counts rounds of tool calls."""
     enforcement: str = ""
     """In a sentence or two for the agent editor: what permission modes and denied tools can enforce."""
 

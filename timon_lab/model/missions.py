@@ -19,7 +19,8 @@ Reason = Literal[
     "model_error",
 ]
 Origin = Literal["chat", "cell", "cli", "api", "map", "agent", "evaluation", "task", "reader"]
-Stage = Literal["code", "research", "review", "pick", "merge", "doc", "mention"]
+Stage = str
+"""code, research, review, pick, merge, doc, mention, a column's, or auditor.STAGE."""
 Caching = Literal["off", "use", "refresh"]
 
 

@@ -5,6 +5,7 @@ from pydantic import ConfigDict
 
 from .agents import PermissionMode
 from .base import Record
+from .stages import Column
 
 Autonomy = Literal["edit", "run", "bypass"]
 MergeDelivery = Literal["merge", "pull_request"]
@@ -74,6 +75,8 @@ class Project(PipelineSettings):
     """By role. They come before the role's own."""
     pinned: dict[str, str] = {}
     """The agent that holds each role."""
+    columns: list[Column] = []
+    """Those that it has added to its board, from left to right."""
     agents: list[str] = []
     owner: str
     created_at: datetime

@@ -58,9 +58,11 @@ class ServerGrant(Record):
 
 
 class ServerAttachment(ServerGrant):
-    headline = ("agent", "server", "count", "groups", "tools", "without", "state")
+    headline = ("agent", "stage", "server", "count", "groups", "tools", "without", "state")
 
     agent: str
+    stage: str | None = None
+    """If it holds on this stage alone."""
     attached: bool = True
     """False once no tool is left."""
     granted: list[str] | None

@@ -5,7 +5,7 @@ from .prompt import SkillScope
 
 SkillMode = Literal["catalogue", "import"]
 AttachmentMode = Literal["catalogue", "import", "exclude"]
-AttachmentScope = Literal["all", "project", "role", "agent"]
+AttachmentScope = Literal["all", "project", "role", "agent", "stage"]
 Route = Literal["tool", "path", "native", "pasted"]
 
 
@@ -48,7 +48,7 @@ class SkillAttachment(Record):
     skill: str
     scope: AttachmentScope
     target: str | None = None
-    """The project, role or agent."""
+    """The project, role or agent, or AGENT:STAGE."""
     mode: AttachmentMode
 
 

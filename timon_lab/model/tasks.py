@@ -6,8 +6,11 @@ from pydantic import PositiveInt
 
 from .base import NO_MATH, Record, Records
 from .missions import Mission
+from .stages import ColumnPlace
 
 TaskType = Literal["code", "research", "review", "merge", "doc", "todo"]
+StepType = Literal[TaskType, "column", "audit"]
+"""A run in a column, and an audit, are only ever steps of a task."""
 TaskStatus = Literal["backlog", "ready", "running", "blocked", "done", "cancelled"]
 ENDED: tuple[TaskStatus, ...] = ("done", "cancelled")
 RESTING: tuple[TaskStatus, ...] = (*ENDED, "blocked")
@@ -35,15 +38,17 @@ TaskAction = Literal["retry", "assign", "approve", "request_changes", "pick", "c
 class TaskCard(Record):
     """A task, without its long texts."""
 
-    headline = ("id", "title", "project", "type", "status", "step", "round", "agent", "waiting_for")
+    headline = ("id", "title", "project", "type", "status", "column", "step", "round", "agent", "waiting_for")
 
     id: str
     title: str
     project: str | None = None
-    type: TaskType = "code"
+    type: StepType = "code"
     flow: Flow = "full"
     group: str | None = None
     status: TaskStatus = "ready"
+    column: str | None = None
+    """The stage of the project's own column that holds it. While it rests there, it is in the backlog."""
     step: Step | None = None
     """Where it is in its pipeline. None before the start and after the end."""
     round: int = 0
@@ -76,6 +81,8 @@ class TaskCard(Record):
     """What a person can do with it now."""
     moves: list[TaskStatus] = []
     """The columns that it can be moved to."""
+    places: list[ColumnPlace] = []
+    """The sides of the work on which it can enter a column of its project's."""
     creator: str
     owner: str
     created_at: datetime
@@ -90,6 +97,10 @@ class Task(TaskCard):
     attachments: list[str] = []
     model: str | None = None
     """In place of the assignee's own."""
+    column_agents: dict[str, str] = {}
+    """By stage, the agents that take the place of the columns' own."""
+    on_stage: str | None = None
+    """For a run in a column or an audit, its stage."""
     attempts: list[str] = []
     picker: Picker = "reviewer"
     picked: bool = False
@@ -145,7 +156,7 @@ class Thread(Record):
 
     task: Task
     steps: list[Task]
-    """Its attempts, reviews, merges and doc task, oldest first."""
+    """Its attempts, reviews, merges, runs in columns, audits and doc task, oldest first."""
     comments: list[Comment]
     missions: list[Mission]
     dependencies: list[TaskCard]
@@ -158,6 +169,7 @@ class Thread(Record):
     def _repr_html_(self) -> str:
         task = self.task
         at = f" at its {task.step} step, round {task.round}" if task.step else ""
+        at = f" in the column {task.column}" if task.column else at
         sections = [
             (f"{task.title}: {task.status}{at}", task.blocked_reason or task.waiting_for or ""),
             (f"{task.creator} added the task", task.body),

@@ -8,12 +8,13 @@ from .widget import TimonWidget
 
 
 class InjectionsWidget(TimonWidget):
-    """What `agent` would be told now, or what `mission_id` was told. `item` is the open item's name."""
+    """What `agent` would be told now on `stage`, or what `mission_id` was told. `item` is the open one."""
 
     view = Enum(("injections",), "injections").tag(sync=True)
     agent = Unicode().tag(sync=True)
     mission_id = Unicode().tag(sync=True)
     compare_with = Unicode().tag(sync=True)
+    stage = Unicode().tag(sync=True)
     item = Unicode().tag(sync=True)
 
     def __repr__(self, *_: Any) -> str:

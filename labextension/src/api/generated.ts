@@ -45,6 +45,10 @@ export interface Agent {
   orchestrates: string[] | null;
   temporary: boolean;
   needs_repository: boolean;
+  /** Those that it is valid for. With none listed, all. */
+  stages: string[];
+  /** By stage, as `agent.stage.set` and `agent.auditor.set` saved them. */
+  stage_settings: Record<string, unknown>;
   list_open_tasks: boolean;
   /** How many tasks it works on at once. 0 is no limit of its own. */
   concurrent_tasks: number;
@@ -58,6 +62,15 @@ export interface Agent {
   folder: string;
   owner: string;
   created_at: string;
+}
+
+export interface AgentAuditorSetArguments {
+  agent: string;
+  stage?: string | null;
+  on?: boolean | null;
+  backend?: string | null;
+  model?: string | null;
+  max_turns?: number | null;
 }
 
 export interface AgentCheckArguments {
@@ -93,6 +106,7 @@ export interface AgentCreateArguments {
   memory_scope?: "none" | "session" | "agent" | "global" | null;
   temporary?: boolean | null;
   needs_repository?: boolean | null;
+  stages?: string[] | null;
   list_open_tasks?: boolean | null;
   concurrent_tasks?: number | null;
   global_instructions?: boolean | null;
@@ -186,6 +200,7 @@ export interface AgentImportArguments {
 
 export interface AgentInjectionsArguments {
   agent: string;
+  stage?: string | null;
   unsaved?: boolean;
   prompt?: string | null;
   cwd?: string | null;
@@ -244,6 +259,67 @@ export interface AgentRenameArguments {
   new_name: string;
 }
 
+export interface AgentStage {
+  stage: string;
+  title: string;
+  kind: "chat" | "mention" | "pipeline" | "column" | "auditor";
+  /** Those whose board has the column. */
+  projects: string[];
+  /** The agent can run there. */
+  valid: boolean;
+  /** Why what it has there is no longer used. */
+  orphaned: string | null;
+  settings: StageSettings;
+  /** The model turns that it gets there for a message, set or by default. */
+  turn_limit: number | null;
+  /** The doc that takes the general prompt's place. */
+  prompt: string | null;
+  /** That file has gone from the disk, so no run can start. */
+  prompt_missing: boolean;
+  /** Attached on this stage alone. */
+  skills: Record<string, unknown>;
+  /** In place of its general grants of these servers. One with no tools withholds the server. */
+  servers: ServerGrantOutput[];
+  summary: string;
+}
+
+export interface AgentStageCleanArguments {
+  agent: string;
+  stage?: string | null;
+}
+
+export interface AgentStageCopyArguments {
+  agent: string;
+  stage: string;
+  what: "skills" | "servers";
+  to?: string[] | null;
+}
+
+export interface AgentStageListArguments {
+  agent: string;
+}
+
+export interface AgentStagePromptPutArguments {
+  agent: string;
+  stage: string;
+  text?: string | null;
+}
+
+export interface AgentStagePromptRmArguments {
+  agent: string;
+  stage: string;
+}
+
+export interface AgentStageSetArguments {
+  agent: string;
+  stage: string;
+  max_turns?: number | null;
+  skills?: Record<string, unknown> | null;
+  servers?: ServerGrantInput[] | null;
+  system_skills_off?: string[] | null;
+  confirm?: boolean;
+}
+
 export interface AgentTrashConfigureArguments {
   days?: number | null;
 }
@@ -284,6 +360,7 @@ export interface AgentUpdateArguments {
   memory_scope?: "none" | "session" | "agent" | "global" | null;
   temporary?: boolean | null;
   needs_repository?: boolean | null;
+  stages?: string[] | null;
   list_open_tasks?: boolean | null;
   concurrent_tasks?: number | null;
   global_instructions?: boolean | null;
@@ -458,6 +535,8 @@ export interface Capabilities {
   long_tool_calls: boolean;
   /** Its reading tool can be made to refuse a large read, which `large_reads="enforce"` needs. */
   limits_reads: boolean;
+  /** It counts model turns itself, and stops at a limit. Else Timon counts rounds of tool calls. */
+  counts_turns: boolean;
   /** In a sentence or two for the agent editor: what permission modes and denied tools can enforce. */
   enforcement: string;
 }
@@ -590,6 +669,54 @@ export interface ClientStartTrialArguments {
 export interface ClientUploadArguments {
   data: string;
   upload_id?: string | null;
+}
+
+export interface Column {
+  name: string;
+  /** What agents' settings and tasks call it. It stays when the column is renamed. */
+  stage: string;
+  /** `before` the work, between Backlog and Ready, or `after` it, ahead of Done. */
+  place: "before" | "after";
+  runs_agent: boolean;
+  /** The one that it runs, unless a task names another. */
+  agent: string | null;
+  /** What that agent is asked to do with each task. */
+  instructions: string;
+  /** Every task that passes its review enters it before the merge. */
+  automatic: boolean;
+}
+
+export interface ColumnAddArguments {
+  project: string;
+  name: string;
+  agent?: string | null;
+  runs_agent?: boolean | null;
+  instructions?: string | null;
+  place?: "before" | "after" | null;
+  position?: number | null;
+  automatic?: boolean | null;
+  exist_ok?: boolean;
+}
+
+export interface ColumnDeleteArguments {
+  project: string;
+  name: string;
+}
+
+export interface ColumnListArguments {
+  project: string;
+}
+
+export interface ColumnUpdateArguments {
+  project: string;
+  name: string;
+  new_name?: string | null;
+  agent?: string | null;
+  runs_agent?: boolean | null;
+  instructions?: string | null;
+  place?: "before" | "after" | null;
+  position?: number | null;
+  automatic?: boolean | null;
 }
 
 export interface Comment {
@@ -1208,7 +1335,7 @@ export interface Mission {
   batch_id: string | null;
   task_id: string | null;
   /** What it does for that task. */
-  stage: "code" | "research" | "review" | "pick" | "merge" | "doc" | "mention" | null;
+  stage: string | null;
   /** The folder in which it may do what its project lets the pipeline's agents do. */
   workspace: string | null;
   started_at: string;
@@ -2016,6 +2143,8 @@ export interface Project {
   role_defaults: Record<string, unknown>;
   /** The agent that holds each role. */
   pinned: Record<string, unknown>;
+  /** Those that it has added to its board, from left to right. */
+  columns: Column[];
   agents: string[];
   owner: string;
   created_at: string;
@@ -2186,6 +2315,8 @@ export interface References {
   listed_by: string[];
   /** The projects in which it holds a role. */
   pinned_in: string[];
+  /** The board columns that run it, each as PROJECT: NAME. */
+  columns: string[];
   /** The open ones that are assigned to it. */
   tasks: number;
   missions: number;
@@ -2394,6 +2525,7 @@ export interface ServerAttachArguments {
   groups?: ("read" | "write")[] | null;
   tools?: string[] | null;
   without?: string[] | null;
+  stage?: string | null;
 }
 
 export interface ServerAttachment {
@@ -2402,6 +2534,8 @@ export interface ServerAttachment {
   tools: string[];
   without: string[];
   agent: string;
+  /** If it holds on this stage alone. */
+  stage: string | null;
   /** False once no tool is left. */
   attached: boolean;
   /** The tools that this comes to. None until the server's tools have been listed. */
@@ -2414,6 +2548,7 @@ export interface ServerAttachment {
 export interface ServerAttachmentListArguments {
   agent?: string | null;
   server?: string | null;
+  stage?: string | null;
 }
 
 export interface ServerCheckArguments {
@@ -2424,6 +2559,7 @@ export interface ServerCheckArguments {
 export interface ServerDetachArguments {
   name: string;
   agent: string;
+  stage?: string | null;
 }
 
 export interface ServerDiscoverArguments {
@@ -2456,6 +2592,7 @@ export interface ServerGrantArguments {
   name: string;
   agent: string;
   tools: string[];
+  stage?: string | null;
 }
 
 export interface ServerImportArguments {
@@ -2490,6 +2627,7 @@ export interface ServerRevokeArguments {
   name: string;
   agent: string;
   tools: string[];
+  stage?: string | null;
 }
 
 export interface ServerSignInArguments {
@@ -2510,6 +2648,7 @@ export interface ServerSwitchArguments {
 export interface ServerTemplateApplyArguments {
   name: string;
   agent: string;
+  stage?: string | null;
 }
 
 export interface ServerTemplateDeleteArguments {
@@ -2589,23 +2728,24 @@ export interface Skill {
 
 export interface SkillAttachArguments {
   id: string;
-  scope?: "all" | "project" | "role" | "agent";
+  scope?: "all" | "project" | "role" | "agent" | "stage";
   target?: string | null;
+  stage?: string | null;
   mode?: "catalogue" | "import" | "exclude" | null;
   exclude?: boolean;
 }
 
 export interface SkillAttachment {
   skill: string;
-  scope: "all" | "project" | "role" | "agent";
-  /** The project, role or agent. */
+  scope: "all" | "project" | "role" | "agent" | "stage";
+  /** The project, role or agent, or AGENT:STAGE. */
   target: string | null;
   mode: "catalogue" | "import" | "exclude";
 }
 
 export interface SkillAttachmentListArguments {
   id?: string | null;
-  scope?: "all" | "project" | "role" | "agent" | null;
+  scope?: "all" | "project" | "role" | "agent" | "stage" | null;
   target?: string | null;
 }
 
@@ -2625,8 +2765,9 @@ export interface SkillDeleteArguments {
 
 export interface SkillDetachArguments {
   id: string;
-  scope?: "all" | "project" | "role" | "agent";
+  scope?: "all" | "project" | "role" | "agent" | "stage";
   target?: string | null;
+  stage?: string | null;
 }
 
 export type SkillDiscoverArguments = Record<string, never>;
@@ -2732,7 +2873,7 @@ export interface SkillReadsArguments {
 export interface SkillRecipient {
   agent: string;
   mode: "catalogue" | "import" | "exclude";
-  scope: "all" | "project" | "role" | "agent";
+  scope: "all" | "project" | "role" | "agent" | "stage";
   target: string | null;
 }
 
@@ -2744,6 +2885,7 @@ export type SkillRefreshArguments = Record<string, never>;
 
 export interface SkillResolveArguments {
   agent: string;
+  stage?: string | null;
   everything?: boolean;
 }
 
@@ -2773,6 +2915,25 @@ export interface Snapshot {
   kernel_name?: string;
   /** The kernel of an open notebook. */
   kernel_id?: string | null;
+}
+
+export interface StageInfo {
+  stage: string;
+  title: string;
+  kind: "chat" | "mention" | "pipeline" | "column" | "auditor";
+  /** Those whose board has the column. */
+  projects: string[];
+}
+
+export type StageListArguments = Record<string, never>;
+
+export interface StageSettings {
+  max_turns: number | null;
+  system_skills_off: string[];
+  audited: boolean;
+  /** Only an auditor has a backend and a model of its own. */
+  backend: string | null;
+  model: string | null;
 }
 
 export interface StepRun {
@@ -2806,10 +2967,12 @@ export interface Task {
   id: string;
   title: string;
   project: string | null;
-  type: "code" | "research" | "review" | "merge" | "doc" | "todo";
+  type: "code" | "research" | "review" | "merge" | "doc" | "todo" | "column" | "audit";
   flow: "full" | "code-self" | "code-group";
   group: string | null;
   status: "backlog" | "ready" | "running" | "blocked" | "done" | "cancelled";
+  /** The stage of the project's own column that holds it. While it rests there, it is in the backlog. */
+  column: string | null;
   /** Where it is in its pipeline. None before the start and after the end. */
   step: "prepare" | "attempts" | "pick" | "work" | "check" | "review" | "rework" | "approval" | "group" | "merge" | "doc" | "finish" | null;
   /** The code round, from 1. */
@@ -2842,6 +3005,8 @@ export interface Task {
   actions: ("retry" | "assign" | "approve" | "request_changes" | "pick" | "cancel" | "discard" | "delete")[];
   /** The columns that it can be moved to. */
   moves: ("backlog" | "ready" | "running" | "blocked" | "done" | "cancelled")[];
+  /** The sides of the work on which it can enter a column of its project's. */
+  places: ("before" | "after")[];
   creator: string;
   owner: string;
   created_at: string;
@@ -2853,6 +3018,10 @@ export interface Task {
   attachments: string[];
   /** In place of the assignee's own. */
   model: string | null;
+  /** By stage, the agents that take the place of the columns' own. */
+  column_agents: Record<string, unknown>;
+  /** For a run in a column or an audit, its stage. */
+  on_stage: string | null;
   attempts: string[];
   picker: "reviewer" | "user";
   /** It is the attempt that went on. */
@@ -2884,6 +3053,8 @@ export interface TaskAddArguments {
   attempts?: string[] | null;
   picker?: "reviewer" | "user";
   backlog?: boolean;
+  column?: string | null;
+  column_agents?: Record<string, unknown> | null;
   attachments?: TaskFile[] | null;
 }
 
@@ -2909,10 +3080,12 @@ export interface TaskCard {
   id: string;
   title: string;
   project: string | null;
-  type: "code" | "research" | "review" | "merge" | "doc" | "todo";
+  type: "code" | "research" | "review" | "merge" | "doc" | "todo" | "column" | "audit";
   flow: "full" | "code-self" | "code-group";
   group: string | null;
   status: "backlog" | "ready" | "running" | "blocked" | "done" | "cancelled";
+  /** The stage of the project's own column that holds it. While it rests there, it is in the backlog. */
+  column: string | null;
   /** Where it is in its pipeline. None before the start and after the end. */
   step: "prepare" | "attempts" | "pick" | "work" | "check" | "review" | "rework" | "approval" | "group" | "merge" | "doc" | "finish" | null;
   /** The code round, from 1. */
@@ -2945,6 +3118,8 @@ export interface TaskCard {
   actions: ("retry" | "assign" | "approve" | "request_changes" | "pick" | "cancel" | "discard" | "delete")[];
   /** The columns that it can be moved to. */
   moves: ("backlog" | "ready" | "running" | "blocked" | "done" | "cancelled")[];
+  /** The sides of the work on which it can enter a column of its project's. */
+  places: ("before" | "after")[];
   creator: string;
   owner: string;
   created_at: string;
@@ -3019,6 +3194,7 @@ export interface TaskListArguments {
   status?: "backlog" | "ready" | "running" | "blocked" | "done" | "cancelled" | null;
   agent?: string | null;
   search?: string | null;
+  column?: string | null;
   steps?: boolean;
   limit?: number;
 }
@@ -3027,7 +3203,9 @@ export type TaskMergeArguments = Record<string, never>;
 
 export interface TaskMoveArguments {
   task_id: string;
-  status: "backlog" | "ready" | "running" | "blocked" | "done" | "cancelled";
+  status?: "backlog" | "ready" | "running" | "blocked" | "done" | "cancelled" | null;
+  column?: string | null;
+  agent?: string | null;
 }
 
 export interface TaskPickArguments {
@@ -3058,6 +3236,7 @@ export interface TaskUpdateArguments {
   after?: string[] | null;
   start_at?: string | null;
   start_now?: boolean;
+  column_agents?: Record<string, unknown> | null;
 }
 
 export interface TaskVerdictArguments {
@@ -3087,7 +3266,7 @@ export interface Thinking {
 
 export interface Thread {
   task: Task;
-  /** Its attempts, reviews, merges and doc task, oldest first. */
+  /** Its attempts, reviews, merges, runs in columns, audits and doc task, oldest first. */
   steps: Task[];
   comments: Comment[];
   missions: Mission[];
@@ -3498,7 +3677,7 @@ export interface Failure {
 export interface Operations {
   /** Save a new agent. Nothing runs until it is sent a message. */
   "agent.create": { arguments: AgentCreateArguments; result: Agent };
-  /** Copy an agent's settings, docs, skills and MCP grants under a new name, and add `skills`. */
+  /** Copy an agent's settings, docs, stages, skills and MCP grants under a new name, and add `skills`. */
   "agent.duplicate": { arguments: AgentDuplicateArguments; result: Agent };
   /** Change the settings that are given. An empty string clears one. */
   "agent.update": { arguments: AgentUpdateArguments; result: Agent };
@@ -3510,7 +3689,7 @@ export interface Operations {
   "agent.check_name": { arguments: AgentCheckNameArguments; result: NameCheck };
   /** Find files in an agent's working folder by part of their path. */
   "agent.files": { arguments: AgentFilesArguments; result: FileMatch[] };
-  /** Check that an agent can run: backend, sign-in or key, prompt and folder, each with its fix. */
+  /** Check that an agent can run: backend, sign-in or key, prompt, folder and stages, each with its fix. */
   "agent.check": { arguments: AgentCheckArguments; result: Check[] };
   /** Rename an agent. It keeps its folder, docs and memory, and all that points at it follows. */
   "agent.rename": { arguments: AgentRenameArguments; result: Agent };
@@ -3518,7 +3697,7 @@ export interface Operations {
   "agent.delete": { arguments: AgentDeleteArguments; result: null };
   /** Show what names an agent, and would be touched by deleting it. */
   "agent.references": { arguments: AgentReferencesArguments; result: References };
-  /** List the Markdown docs that make up an agent's prompt. */
+  /** List the Markdown docs that make up an agent's prompt, then those of its stages. */
   "agent.doc.list": { arguments: AgentDocListArguments; result: DocInfo[] };
   /** Read one of an agent's docs, such as system-prompt.md. */
   "agent.doc.get": { arguments: AgentDocGetArguments; result: Doc };
@@ -3630,7 +3809,7 @@ export interface Operations {
   "skill.choose": { arguments: SkillChooseArguments; result: SkillAttachment[] };
   /** List the attachments and exclusions: all, or those of one skill, scope or target. */
   "skill.attachment.list": { arguments: SkillAttachmentListArguments; result: SkillAttachment[] };
-  /** Show the skills that an agent receives, each with the attachment that decided. */
+  /** Show the skills that an agent receives in a chat or on a `stage`, with the attachment that decided. */
   "skill.resolve": { arguments: SkillResolveArguments; result: ResolvedSkill[] };
   /** List the agents that receive a skill or are excluded from it, with the attachment that decided. */
   "skill.recipients": { arguments: SkillRecipientsArguments; result: SkillRecipient[] };
@@ -3706,15 +3885,15 @@ export interface Operations {
   "server.grant": { arguments: ServerGrantArguments; result: ServerAttachment };
   /** Take some of an MCP server's tools from an agent, at once. With none left, it is detached. */
   "server.revoke": { arguments: ServerRevokeArguments; result: ServerAttachment };
-  /** Take an MCP server from an agent, at once. */
+  /** Take an MCP server from an agent, at once: on every stage, or on the one that you name. */
   "server.detach": { arguments: ServerDetachArguments; result: null };
-  /** List which agents have which tools of which MCP servers. */
+  /** List which agents have which tools of which MCP servers: in general, or on a `stage`. */
   "server.attachment.list": { arguments: ServerAttachmentListArguments; result: ServerAttachment[] };
   /** Save an agent's grants, or the `grants` given, as a template. One of that name is replaced. */
   "server.template.save": { arguments: ServerTemplateSaveArguments; result: GrantTemplate };
   /** List the grant templates. */
   "server.template.list": { arguments: ServerTemplateListArguments; result: GrantTemplate[] };
-  /** Give an agent a template's grants. Its other servers stay as they are. */
+  /** Give an agent a template's grants, in general or on a `stage`. Its other servers stay. */
   "server.template.apply": { arguments: ServerTemplateApplyArguments; result: ServerAttachment[] };
   /** Delete a grant template. Agents keep what it gave them. */
   "server.template.delete": { arguments: ServerTemplateDeleteArguments; result: null };
@@ -3922,7 +4101,7 @@ export interface Operations {
   "task.list": { arguments: TaskListArguments; result: TaskCard[] };
   /** Wait until a task is done, blocked or cancelled, or the timeout passes, and return it as it is. */
   "task.wait": { arguments: TaskWaitArguments; result: Task };
-  /** Move a task to another column. */
+  /** Move a task to the built-in column of a `status`, or to a `column` that its project has added. */
   "task.move": { arguments: TaskMoveArguments; result: Task };
   /** Take up a blocked task at the step where it stopped. Its agent is given the `note`. */
   "task.retry": { arguments: TaskRetryArguments; result: Task };
@@ -3958,12 +4137,36 @@ export interface Operations {
   "task.close": { arguments: TaskCloseArguments; result: null };
   /** End your task as blocked, with what you need to go on. Your work is kept. */
   "task.block": { arguments: TaskBlockArguments; result: null };
-  /** End your review. With changes_requested, the coder is given your `findings`. */
+  /** End your review or audit. With changes_requested, the work goes back with your `findings`. */
   "task.verdict": { arguments: TaskVerdictArguments; result: null };
   /** End your comparison by naming the attempt that goes on. */
   "task.pick": { arguments: TaskPickArguments; result: null };
   /** If your task says so: have Timon commit, check and merge your work. */
   "task.merge": { arguments: TaskMergeArguments; result: Integration };
+  /** List the columns that a project has added to its board, from left to right. */
+  "column.list": { arguments: ColumnListArguments; result: Column[] };
+  /** Add a column to a project's board, `after` the work (the default) or `before` it. */
+  "column.add": { arguments: ColumnAddArguments; result: Column };
+  /** Change what is given of a column. An empty `agent` clears it. Runs that are under way go on. */
+  "column.update": { arguments: ColumnUpdateArguments; result: Column };
+  /** Delete a column. Its cards go to the backlog with their work, and its runs are stopped. */
+  "column.delete": { arguments: ColumnDeleteArguments; result: null };
+  /** List the stages that an agent can run on: chat, mention, the pipeline's steps and the columns. */
+  "stage.list": { arguments: StageListArguments; result: StageInfo[] };
+  /** Show what an agent and its auditor have on each stage, and what of it is orphaned. */
+  "agent.stage.list": { arguments: AgentStageListArguments; result: AgentStage[] };
+  /** Change what is given of an agent on one stage, which may be `auditor` or `auditor.STAGE`. */
+  "agent.stage.set": { arguments: AgentStageSetArguments; result: AgentStage };
+  /** Have an auditor judge an agent's runs on a `stage`, or, with no stage, set the auditor's defaults. */
+  "agent.auditor.set": { arguments: AgentAuditorSetArguments; result: AgentStage };
+  /** Give a stage its own prompt, prompts/STAGE.md, which takes the place of system-prompt.md there. */
+  "agent.stage.prompt.put": { arguments: AgentStagePromptPutArguments; result: Doc };
+  /** Delete a stage's own prompt, which brings back the general one. Its versions stay. */
+  "agent.stage.prompt.rm": { arguments: AgentStagePromptRmArguments; result: null };
+  /** Copy one stage's own skills or MCP grants over those of the agent's other stages, or of some. */
+  "agent.stage.copy": { arguments: AgentStageCopyArguments; result: AgentStage[] };
+  /** Remove what an agent has on orphaned stages, or all that it has on one `stage`, and list it. */
+  "agent.stage.clean": { arguments: AgentStageCleanArguments; result: AgentStage[] };
   /** List the pipelines: saved sets of steps, each of which a run opens as a task. */
   "pipeline.list": { arguments: PipelineListArguments; result: Pipeline[] };
   /** Show a pipeline, with its steps and the input that they need. */

@@ -4,6 +4,11 @@ import { Store } from './store';
 import { messageOf } from './transport';
 
 export type TaskStatus = TaskCard['status'];
+/** A built-in column, or one of a project's own by its stage. */
+export type LaneKey = TaskStatus | `column:${string}`;
+
+export const stageOfLane = (key: LaneKey) => (key.startsWith('column:') ? key.slice('column:'.length) : null);
+export const laneOf = (task: TaskCard): LaneKey => (task.column ? `column:${task.column}` : task.status);
 
 /** More than can be open, so only the oldest of the ended ones are ever left out. */
 export const TASKS_READ = 12_000;
@@ -12,7 +17,7 @@ export interface TasksState {
   /** By ID. Null until the first read. */
   cards: ReadonlyMap<string, TaskCard> | null;
   /** Where cards are on their way to, until the daemon has answered. */
-  moving: ReadonlyMap<string, TaskStatus>;
+  moving: ReadonlyMap<string, LaneKey>;
   /** Some ended tasks were left out. */
   partial: boolean;
   error: string | null;
@@ -50,18 +55,20 @@ export class Tasks extends Store<TasksState> implements Follower {
   }
 
   /** Shows them there at once, and moves them in turn. A refusal puts back that one and those after it. */
-  async move(tasks: TaskCard[], status: TaskStatus): Promise<void> {
+  async move(tasks: TaskCard[], to: LaneKey): Promise<void> {
+    const column = stageOfLane(to);
+    const where = column ? { column } : { status: to as TaskStatus };
     const without = (settled: TaskCard[]) => {
       const moving = new Map(this.get().moving);
       for (const { id } of settled) moving.delete(id);
       return moving;
     };
-    this.update({ moving: new Map([...this.get().moving, ...tasks.map(({ id }) => [id, status] as const)]) });
+    this.update({ moving: new Map([...this.get().moving, ...tasks.map(({ id }) => [id, to] as const)]) });
     for (const [index, task] of tasks.entries()) {
       try {
         // Someone else may have dealt with it while it waited for its turn.
         const stands = index === 0 || this.get().cards?.get(task.id)?.status === task.status;
-        const moved = stands && (await this.client.call('task.move', { task_id: task.id, status }));
+        const moved = stands && (await this.client.call('task.move', { task_id: task.id, ...where }));
         this.updateByNextFrame({ ...(moved && this.including(moved)), moving: without([task]) });
       } catch (error) {
         this.update({ moving: without(tasks.slice(index)) });

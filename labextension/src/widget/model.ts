@@ -6,6 +6,7 @@ import type { Filters } from '../views/missions/session';
 export interface Traits extends Filters {
   view: 'chat' | 'turn' | 'missions' | 'multichat' | 'injections' | 'skill-reads' | 'board' | 'working';
   compare_with: string;
+  stage: string;
   item: string;
   skill: string;
   task: string;

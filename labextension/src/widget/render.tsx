@@ -22,7 +22,7 @@ const MOUNTS: Partial<Record<Traits['view'], (services: Services, model: WidgetM
   working: mountPage(WorkingRows, 'project', 'agent', 'mission_id'),
   missions: mountMissions,
   multichat: mountMultichat,
-  injections: mountPage(InjectionsPage, 'agent', 'mission_id', 'compare_with', 'item'),
+  injections: mountPage(InjectionsPage, 'agent', 'mission_id', 'compare_with', 'stage', 'item'),
   'skill-reads': mountPage(SkillReadsPage, 'agent', 'skill')
 };
 const CHANGES = ['change:view', 'change:agent', 'change:mission_id', 'change:turn'];

@@ -21,13 +21,14 @@ from timon_lab.model.events import ChangedEvent
 from . import history
 from .belongings import Belongings
 from .chart import leads_of
-from .docs import SYSTEM_PROMPT, require_fit
+from .docs import SYSTEM_PROMPT, require_fit, stage_of_doc
 from .holder import Holder, require_keeps_seat
 from .names import name_problem
 from .pictures import Pictures
 from .projects import Projects
-from .rights import Actor, Grants, require_privilege
+from .rights import Actor, Grants, require_person_for_auditor, require_privilege
 from .settings import MODEL_SETTINGS, agent_of, moves_reader, row_of, tidied
+from .stages import REPOSITORY_ROLES
 from .versions import Docs
 
 
@@ -154,6 +155,10 @@ class Agents:
         if actor := self.actor(caller):
             actor.require_outranks(target, doing)
 
+    def require_may_write(self, caller: Principal, target: Agent, file: str) -> None:
+        self.require_outranks(caller, target, "change the docs of")
+        require_person_for_auditor(caller, stage_of_doc(file), "prompt")
+
     def require_free(self, name: str) -> None:
         if problem := name_problem(name, self._ids):
             raise problem
@@ -164,7 +169,7 @@ class Agents:
         """With the checks of who may and of what a doc holds, and as a new version."""
         async with self.changing:
             agent = self.with_id(agent.id)
-            self.require_outranks(caller, agent, "change the docs of")
+            self.require_may_write(caller, agent, file)
             return await self.docs.save(caller, agent, file, text, restored=restored)
 
     async def create(
@@ -180,7 +185,9 @@ class Agents:
         async with self.changing:
             self.require_free(name)
             agent_id = new_id()
-            settings = self.checked(caller, name, {"backend": self.backends.default_name(), **settings})
+            needs_repository = (settings.get("role") or "").strip().lower() in REPOSITORY_ROLES
+            defaults = {"backend": self.backends.default_name(), "needs_repository": needs_repository}
+            settings = self.checked(caller, name, defaults | settings)
             own = {"id": agent_id, "name": name, "owner": caller.account, "created_at": now()}
             agent = Agent(**own, folder=str(self.free_folder(name, agent_id)), **self._by_id(settings))
             self._require_may_save(caller, None, self.shown(agent))

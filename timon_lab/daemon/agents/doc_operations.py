@@ -13,7 +13,7 @@ class DocOperations:
 
     @operation("agent.doc.list", right="agents:read", callers="all", featured=True)
     async def list_all(self, caller: Principal, agent: str) -> list[DocInfo]:
-        """List the Markdown docs that make up an agent's prompt."""
+        """List the Markdown docs that make up an agent's prompt, then those of its stages."""
         return await self._docs.look(self._agents.named(agent))
 
     @operation("agent.doc.get", right="agents:read", callers="all", featured=True)
@@ -34,7 +34,7 @@ class DocOperations:
         """Remove one of an agent's docs. Its versions stay. system-prompt.md cannot be removed."""
         async with self._agents.changing:
             owner = self._agents.named(agent)
-            self._agents.require_outranks(caller, owner, "change the docs of")
+            self._agents.require_may_write(caller, owner, file)
             await self._docs.remove(caller, owner, file)
 
     @operation("agent.doc.version.list", right="agents:read", callers="all")

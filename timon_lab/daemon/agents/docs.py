@@ -14,6 +14,7 @@ from .credentials import refuse_credentials
 SYSTEM_PROMPT = "system-prompt.md"
 SOUL = "SOUL.md"
 DIRECTIVES = "directives.md"
+STAGE_PROMPTS = "prompts/"
 DOC_BYTES = 2 * 1024 * 1024
 _USUAL_SPELLING = {name.lower(): name for name in (SYSTEM_PROMPT, SOUL, DIRECTIVES)}
 
@@ -41,19 +42,22 @@ def as_read(text: str) -> str:
 
 def require_doc_name(name: str) -> None:
     if not _is_doc_name(name):
-        raise TimonError("invalid", f"{name!r} is not a doc's name. Use a plain file name, such as {SOUL}.")
+        raise TimonError(
+            "invalid",
+            f"{name!r} is not a doc's name. Use a plain file name, such as {SOUL}, or prompts/STAGE.md.",
+        )
+
+
+def stage_of_doc(name: str) -> str | None:
+    """The stage whose prompt it is. None for a doc at the folder's root."""
+    lower = name.lower()
+    return lower.removeprefix(STAGE_PROMPTS).removesuffix(".md") if lower.startswith(STAGE_PROMPTS) else None
 
 
 def _is_doc_name(name: str) -> bool:
+    name = name[len(STAGE_PROMPTS) :] if stage_of_doc(name) else name
     plain = name.isprintable() and not name.startswith(".") and not set(name) & set("/\\")
     return plain and name.lower().endswith(".md") and len(name.encode()) <= 128
-
-
-def _describe(path: Path) -> DocInfo:
-    status = path.stat()
-    return DocInfo(
-        name=path.name, size=status.st_size, modified_at=datetime.fromtimestamp(status.st_mtime, UTC)
-    )
 
 
 class DocFolder:
@@ -63,15 +67,15 @@ class DocFolder:
         self._folder = Path(folder)
 
     def describe_all(self) -> list[DocInfo]:
-        return [_describe(path) for path in self._paths()]
+        return [self._describe(path) for path in self._paths()]
 
     def get(self, name: str) -> Doc:
         path = self._existing(name)
-        return Doc(**dict(_describe(path)), text=read_doc(path))
+        return Doc(**dict(self._describe(path)), text=read_doc(path))
 
     def texts(self) -> dict[str, str]:
         """For a copy or an export, which would not run without a prompt. Empty files are left out."""
-        docs = [self.get(path.name) for path in self._paths()]
+        docs = [self.get(self._name(path)) for path in self._paths()]
         texts = {doc.name: doc.text for doc in docs if doc.text.strip()}
         if SYSTEM_PROMPT not in map(str.lower, texts):
             raise TimonError(
@@ -92,7 +96,7 @@ class DocFolder:
         require_fit(name, text)
         # Resolved, so that a doc linked to a file elsewhere stays linked.
         write_atomically(path.resolve(), text)
-        return _describe(path)
+        return self._describe(path)
 
     def remove(self, name: str) -> None:
         path = self._existing(name)
@@ -100,23 +104,33 @@ class DocFolder:
             raise TimonError("invalid", f"{SYSTEM_PROMPT} cannot be removed. Rewrite it instead.")
         path.unlink()
 
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self._folder).as_posix()
+
+    def _describe(self, path: Path) -> DocInfo:
+        status = path.stat()
+        modified_at = datetime.fromtimestamp(status.st_mtime, UTC)
+        return DocInfo(name=self._name(path), size=status.st_size, modified_at=modified_at)
+
     def _paths(self) -> list[Path]:
-        found = [path for path in self._folder.glob("*") if _is_doc_name(path.name) and path.is_file()]
-        return sorted(found, key=lambda path: path.name.lower())
+        listed = (*self._folder.glob("*"), *self._folder.glob(STAGE_PROMPTS + "*"))
+        found = [path for path in listed if _is_doc_name(path.name) and path.is_file()]
+        return sorted(found, key=lambda path: (path.parent != self._folder, path.name.lower()))
 
     def _path(self, name: str) -> Path:
         require_doc_name(name)
-        matches = [path for path in self._paths() if path.name.lower() == name.lower()]
+        matches = [path for path in self._paths() if self._name(path).lower() == name.lower()]
         if len(matches) > 1:
             raise TimonError(
                 "conflict",
                 f"{matches[0]} and {matches[1].name} differ only in letter case. Remove or rename one.",
             )
-        return matches[0] if matches else self._folder / _USUAL_SPELLING.get(name.lower(), name)
+        usual = name.lower() if stage_of_doc(name) else _USUAL_SPELLING.get(name.lower(), name)
+        return matches[0] if matches else self._folder / usual
 
     def _existing(self, name: str) -> Path:
         path = self._path(name)
         if not path.is_file():
-            hint = did_you_mean(name, [each.name for each in self._paths()])
+            hint = did_you_mean(name, map(self._name, self._paths()))
             raise TimonError("not_found", f"There is no {name} in {self._folder}.{hint}")
         return path

@@ -11,6 +11,7 @@ from timon_lab.daemon.core.wording import one_line
 from timon_lab.model.agents import LargeReads, MemoryScope, PermissionMode, SkillDelivery
 from timon_lab.model.errors import TimonError
 from timon_lab.model.organisation import Role
+from timon_lab.model.stages import StageSettings
 
 from .settings import Kilobytes
 
@@ -49,6 +50,8 @@ class Entry(BaseModel):
     orchestrates: list[str] | None = None
     temporary: bool = False
     needs_repository: bool = False
+    stages: list[Label] = []
+    stage_settings: dict[Label, StageSettings] = {}
     list_open_tasks: bool = False
     concurrent_tasks: Annotated[int, Field(ge=0, le=1000)] = 0
     global_instructions: bool = True

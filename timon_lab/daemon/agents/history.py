@@ -42,6 +42,13 @@ def _brief(value: Any) -> str:
     return one_line(text, 40) or "(none)"
 
 
+def _by_stage(values: dict[str, Any]) -> dict[str, Any]:
+    """With each setting of each stage apart, so that a change names the one that it touched."""
+    stages = values["stage_settings"].items()
+    apart = {f"{stage}.{name}": it for stage, own in stages for name, it in own.items() if it}
+    return {name: it for name, it in values.items() if name != "stage_settings"} | apart
+
+
 def select_versions(connection: Connection, agent: Agent, limit: int) -> list[SettingsVersion]:
     """Newest first."""
     names = {row["id"]: row["name"] for row in fetch(connection, "SELECT id, name FROM store.agents")}
@@ -59,10 +66,10 @@ def select_versions(connection: Connection, agent: Agent, limit: int) -> list[Se
         }
 
     def version(row: Row, earlier: Row | None) -> SettingsVersion:
-        before, after = shown(earlier), shown(row)
+        before, after = _by_stage(shown(earlier)), _by_stage(shown(row))
         changes = [
             ChangedSetting(setting=name, before=before.get(name), after=value)
-            for name, value in after.items()
+            for name, value in (after | dict.fromkeys(sorted(before.keys() - after.keys()))).items()
             if value != before.get(name)
         ]
         summary = "; ".join(

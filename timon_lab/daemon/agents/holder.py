@@ -5,8 +5,10 @@ import json
 from timon_lab.daemon.store.database import Store
 from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
+from timon_lab.model.stages import CHAT
 
 from .chart import seat_faults
+from .stages import is_valid_for
 
 MOVE_FIRST = "A person can first give the seat to another orchestrator, with `timon agent main set`."
 
@@ -15,6 +17,10 @@ def require_keeps_seat(edited: Agent) -> None:
     if edited.main and (faults := seat_faults(edited)):
         raise TimonError(
             "conflict", f"{edited.name} holds the main seat, so it must {' and '.join(faults)}. {MOVE_FIRST}"
+        )
+    if edited.main and not is_valid_for(edited, CHAT):
+        raise TimonError(
+            "conflict", f"{edited.name} holds the main seat, so it must keep the stage chat. {MOVE_FIRST}"
         )
 
 

@@ -68,6 +68,7 @@ class AgentOperations:
         memory_scope: MemoryScope | None = None,
         temporary: bool | None = None,
         needs_repository: bool | None = None,
+        stages: list[str] | None = None,
         list_open_tasks: bool | None = None,
         concurrent_tasks: TaskLimit | None = None,
         global_instructions: bool | None = None,
@@ -78,6 +79,7 @@ class AgentOperations:
 
         `cwd` is its working folder and `prompt` becomes its system-prompt.md. Settings that are not given
         come from its role; else the backend is the first one installed, and the permission mode `ask`.
+        It is valid for the `stages` that are listed, or else for all.
         `skills` are attached in catalogue mode. With `exist_ok`, an agent of that name gets the settings
         that are given, so that a notebook can be run again.
 
@@ -101,7 +103,7 @@ class AgentOperations:
     async def duplicate(
         self, caller: Principal, name: str, new_name: str, *, skills: list[str] | None = None
     ) -> Agent:
-        """Copy an agent's settings, docs, skills and MCP grants under a new name, and add `skills`.
+        """Copy an agent's settings, docs, stages, skills and MCP grants under a new name, and add `skills`.
 
         The copy has none of its memory, missions, secrets, remembered answers or pinned project roles.
         """
@@ -111,6 +113,7 @@ class AgentOperations:
             actor.require_outranks(source, "duplicate")
             actor.require_holds_all_of(source, new_name)
             settings = actor.bequest({}, settings | {"reports_to": actor.agent.name})
+        await agents.docs.require_none_lost(source)
         docs = await asyncio.to_thread(DocFolder(source.folder).texts)
         copy = await agents.create(caller, new_name, docs, settings)
         for each in agents.belongings:
@@ -146,6 +149,7 @@ class AgentOperations:
         memory_scope: MemoryScope | None = None,
         temporary: bool | None = None,
         needs_repository: bool | None = None,
+        stages: list[str] | None = None,
         list_open_tasks: bool | None = None,
         concurrent_tasks: TaskLimit | None = None,
         global_instructions: bool | None = None,

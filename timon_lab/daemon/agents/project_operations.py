@@ -191,6 +191,10 @@ class ProjectOperations:
         return project.model_copy(
             update={
                 "pinned": {role: name for role, name in names.items() if name},
+                "columns": [
+                    each.model_copy(update={"agent": self._agents.name_of(each.agent)})
+                    for each in project.columns
+                ],
                 "agents": [each.name for each in members],
             }
         )

@@ -46,7 +46,7 @@ def require_branch(folder: str, branch: str) -> str:
 
 
 class Projects:
-    """Their `pinned` agents are by ID."""
+    """Their `pinned` agents, and those of their columns, are by ID."""
 
     def __init__(self, store: Store, events: EventStream) -> None:
         self._store, self._events = store, events

@@ -9,6 +9,7 @@ from timon_lab.daemon.core.modes import capped, is_above
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.agents import Agent, MemoryScope, PermissionMode
 from timon_lab.model.errors import TimonError
+from timon_lab.model.stages import is_auditor
 
 from .chart import Chart, inherited_rule, objection, orchestrated, reports_of, rule_of
 
@@ -31,6 +32,14 @@ def require_privilege(caller: Principal, whom: str, before: Any, after: Any) -> 
             "forbidden",
             f"{caller.name} may not give {whom} {what}: allowed tools and the bypass mode need the right "
             "agents:privileged-config. Ask a person who has it.",
+        )
+
+
+def require_person_for_auditor(caller: Principal, stage: str | None, what: str) -> None:
+    if is_auditor(stage) and caller.kind == "agent":
+        raise TimonError(
+            "forbidden",
+            f"{caller.name} may not change an auditor's {what}: it judges agents' work. {BY_A_PERSON}",
         )
 
 
@@ -163,6 +172,8 @@ class Actor:
                 f"give {name} the memory scope {after.memory_scope}",
                 self._above(f"has {mine.memory_scope}"),
             )
+        if before and before.stages and after.stages != before.stages:
+            yield f"change the stages of {name}", f"a person's list says where it may run. {BY_A_PERSON}"
         if was.global_instructions and not after.global_instructions:
             yield (
                 f"take the global instructions from {name}",

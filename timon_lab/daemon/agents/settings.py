@@ -15,6 +15,7 @@ from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
 
 from .credentials import refuse_credentials
+from .stages import REPOSITORY_ROLES, tidied_stages
 
 COLUMNS = {"id", "name", "owner", "created_at"}
 DERIVED = {"folder", "own_picture", "main"}
@@ -40,7 +41,9 @@ def require_folder(cwd: str) -> str:
 
 def require_workplace(agent: Agent) -> None:
     cwd = Path(require_folder(agent.cwd))
-    if agent.needs_repository and not any((folder / ".git").exists() for folder in (cwd, *cwd.parents)):
+    # The pipeline's own roles need only a project's folder, since it also runs without git.
+    needs_git = agent.needs_repository and (agent.role or "").lower() not in REPOSITORY_ROLES
+    if needs_git and not any((folder / ".git").exists() for folder in (cwd, *cwd.parents)):
         raise TimonError(
             "invalid", f"{agent.name} needs a git repository, and {cwd} is not in one. Run `git init` there."
         )
@@ -48,7 +51,7 @@ def require_workplace(agent: Agent) -> None:
 
 def tidied(settings: dict[str, Any], backends: Backends) -> dict[str, Any]:
     """As far as they can be checked without knowing the other agents."""
-    checked = dict(settings)
+    checked = settings | tidied_stages(settings)
     checked.update({key: (settings[key] or "").strip() or None for key in CLEARABLE if key in settings})
     if "description" in checked:
         refuse_credentials("The description", checked["description"])

@@ -65,6 +65,7 @@ class AgentTransferOperations:
             return planned if dry_run else await work.carry_out()
 
     async def _entry(self, agent: Agent) -> dict[str, Any]:
+        await self._agents.docs.require_none_lost(agent)
         entry = {
             "name": agent.name,
             **settings_of(agent),

@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -18,7 +19,7 @@ from timon_lab.model.errors import TimonError
 from timon_lab.model.events import ChangedEvent
 
 from .credentials import without_secrets
-from .docs import DocFolder, as_read
+from .docs import DocFolder, as_read, stage_of_doc
 
 KEPT_VERSIONS = 50
 _FILE = "agent_id = ? AND lower(file) = lower(?)"
@@ -27,7 +28,7 @@ _SELECT = (
     " FROM store.doc_versions LEFT JOIN store.agents a ON a.id = author_id WHERE {}"
 )
 _LATEST = (
-    "SELECT file, version, change, hash FROM store.doc_versions WHERE agent_id = ?"
+    "SELECT file, version, change, hash, author FROM store.doc_versions WHERE agent_id = ?"
     " QUALIFY version = max(version) OVER (PARTITION BY lower(file))"
 )
 
@@ -51,11 +52,26 @@ class Docs:
         self._store, self._events = store, events
         self._changing = asyncio.Lock()
         self._seen: dict[str, list[DocInfo]] = {}
+        self._lost: dict[str, dict[str, int]] = {}
 
     async def look(self, agent: Agent) -> list[DocInfo]:
         """The docs as they are now, with a version for each that was changed from outside."""
         async with self._changing:
             return await self._look(agent)
+
+    async def lost(self, agent: Agent) -> list[str]:
+        """The stage prompts that went from the disk without being deleted through Timon."""
+        await self.look(agent)
+        return sorted(self._lost[agent.id])
+
+    async def require_none_lost(self, agent: Agent, among: Collection[str] | None = None) -> None:
+        for name in await self.lost(agent):
+            if among is None or name in among:
+                raise TimonError(
+                    "invalid",
+                    f"The prompt file {Path(agent.folder, name)} is missing. Put it back, or go back to the "
+                    f"general prompt with `timon agent doc rm {agent.name} {name}`.",
+                )
 
     async def get(self, agent: Agent, file: str) -> Doc:
         await self.look(agent)
@@ -88,6 +104,10 @@ class Docs:
         folder = DocFolder(agent.folder)
         async with self._changing:
             await self._look(agent)
+            if number := self._lost[agent.id].get(file.lower()):
+                gone = await self.version(agent, file, number)
+                await self._record(author, agent, gone.file, "deleted", gone.text, now())
+                return
             old = await asyncio.to_thread(folder.find, file)
             await asyncio.to_thread(folder.remove, file)
             if old:
@@ -125,9 +145,16 @@ class Docs:
                 await self._record(
                     None, agent, doc.name, "edited" if last else "created", doc.text, doc.modified_at
                 )
-        for name in latest.keys() - {info.name.lower() for info in infos}:
+        present = {info.name.lower() for info in infos}
+        for name in latest.keys() - present:
             gone = await self.version(agent, name, latest[name]["version"])
             await self._record(None, agent, gone.file, "deleted", gone.text, now())
+        self._lost[agent.id] = {
+            name: row["version"]
+            for row in rows
+            if stage_of_doc(name := row["file"].lower()) and name not in present
+            if name in latest or row["author"] is None
+        }
         self._seen[agent.id] = infos
         return infos
 

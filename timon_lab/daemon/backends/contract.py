@@ -40,6 +40,8 @@ class Launch:
     model: str | None = None
     thinking: str | None = None
     denied_tools: tuple[ToolRule, ...] = ()
+    max_turns: int | None = None
+    """The model turns that one message may take, for a backend that `counts_turns`."""
     skills_folder: Path | None = None
     """For a backend with `native_skills`. Its `skills/` holds a folder for each; the rest is the driver's."""
     read_limit: ReadLimit | None = None

@@ -53,3 +53,11 @@ def model_failure(title: str, sign_in_fix: str, said: str) -> Interrupted:
 def crashed(what_happened: str, stderr: str) -> Interrupted:
     tail = masker.text(stderr).strip()[-SHOWN_CHARACTERS:]
     return Interrupted("crashed", f"{what_happened} Its last output:\n{tail}" if tail else what_happened)
+
+
+def out_of_turns(limit: int) -> Interrupted:
+    return Interrupted(
+        "turn_limit",
+        f"It reached its limit of {limit} model turn{'s' * (limit > 1)} on this stage. Have it go on, "
+        "or raise the limit on the agent's Stages tab.",
+    )

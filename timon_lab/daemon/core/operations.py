@@ -8,6 +8,8 @@ from typing import Any, Literal, TypeVar, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, create_model
 
+from timon_lab.model.stages import kind_of
+
 from .principals import Principal, Right
 
 Callers = Literal["people", "agents", "all"]
@@ -87,7 +89,7 @@ class Operation:
             return f"Only a person may use {self.name}, and {caller.name} is not one. Ask the user to do it."
         if self.callers == "agents" and caller.kind != "agent":
             return f"Only an agent in a mission may use {self.name}."
-        if self.stages and caller.stage not in self.stages:
+        if self.stages and kind_of(caller.stage) not in self.stages:
             stages = ", ".join(self.stages)
             return f"{self.tool_name} is only for a mission that works on a task, at the stages: {stages}."
         return None

@@ -3,6 +3,7 @@
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.missions.supervisor import Missions
+from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
 
 from .board import Board
@@ -70,10 +71,17 @@ class Access:
             raise TimonError("forbidden", f"{caller.name} may not {doing} a person's to-do. Ask the user.")
         return task
 
+    def require_may_start(self, caller: Principal, task: Work, agent: Agent | None) -> None:
+        """That agent, on this task."""
+        if agent:
+            self.require_may_hand_over(
+                caller, task.model_copy(update={"assignee": agent.name, "assignee_id": agent.id})
+            )
+
     def require_may_hand_over(self, caller: Principal, task: Work, doing: str = "assign a task to") -> None:
         if (actor := self._agents.actor(caller)) is None or task.type == "todo":
             return
-        agent, role = self._staffing.intended(task), ROLE_OF[task.type]
+        agent, role = self._staffing.intended(task), ROLE_OF.get(task.type, "agent")
         if agent:
             actor.require_orchestrates(agent, doing)
         if actor.leads_everyone:

@@ -98,7 +98,7 @@ class Attempts:
         """The task goes on as if the attempt's work had been its own. The others keep their worktrees."""
         board = self._board
         taken = {name: getattr(chosen, name) for name in ADOPTED}
-        board.change(task, **taken, ending=Ending(), result=chosen.result, last_round=ROUNDS)
+        board.change(task, **taken, ending=Ending(audited=True), result=chosen.result, last_round=ROUNDS)
         board.end(chosen, "done", worktree=None, picked=True, ended_at=chosen.ended_at or chosen.updated_at)
         board.say(task, f"{chosen.title} goes on. {why}")
         for other in self.of(task):

@@ -14,7 +14,7 @@ from timon_lab.daemon.store.database import Connection, Row, insert
 from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import TaskEvent
-from timon_lab.model.tasks import Comment, Task, TaskCard, TaskType
+from timon_lab.model.tasks import Comment, StepType, Task, TaskCard
 
 from .cards import shown
 from .work import UNBLOCKED, Blocked, Work
@@ -107,13 +107,13 @@ class Board:
         self.change(task)
         return task
 
-    def add_step(self, parent: Work, kind: TaskType, title: str, **fields: Any) -> Work:
+    def add_step(self, parent: Work, kind: StepType, title: str, **fields: Any) -> Work:
         inherited = {name: getattr(parent, name) for name in INHERITED}
         times = dict.fromkeys(("created_at", "updated_at", "started_at"), now())
         own = {"id": new_id(), "parent_id": parent.id, "status": "running", "round": parent.round}
         return self.add(Work(type=kind, title=one_line(title, 200), **inherited | times | own | fields))
 
-    def open_step(self, parent: Work, kind: TaskType) -> Work | None:
+    def open_step(self, parent: Work, kind: StepType) -> Work | None:
         """Takes up again the step of this kind that has not ended."""
         step = next((each for each in self.steps(parent) if each.type == kind and not each.ended), None)
         if step and step.status != "running":
@@ -136,8 +136,21 @@ class Board:
         self.stir()
 
     def end(self, task: Work, status: str, **fields: Any) -> None:
-        over = {"step": None, "ended_at": now(), "open_requests": 0, "brief": None}
+        over = {
+            "step": None,
+            "column": None,
+            "column_place": None,
+            "ended_at": now(),
+            "open_requests": 0,
+            "brief": None,
+        }
         self.change(task, status=status, **UNBLOCKED | over | fields)
+
+    def drop(self, step: Work) -> None:
+        """Cancels a step, and its own."""
+        for each in self.family(step):
+            if not each.ended:
+                self.end(each, "cancelled")
 
     def block(self, task: Work, blocked: Blocked) -> None:
         for each in self.family(task):
@@ -180,6 +193,9 @@ class Board:
             for field, agent_id in names.items():
                 if agent_id and (name := self._agents.name_of(agent_id)) and name != getattr(task, field):
                     self.change(task, **{field: name})
+            for stage, agent_id in task.column_agent_ids.items():
+                if (name := self._agents.name_of(agent_id)) and name != task.column_agents[stage]:
+                    self.change(task, column_agents=task.column_agents | {stage: name})
 
     def stir(self) -> None:
         self.stirred.set()

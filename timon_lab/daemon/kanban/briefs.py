@@ -6,14 +6,15 @@ from timon_lab.daemon.core.wording import backticks
 from timon_lab.model.diffs import Diff
 from timon_lab.model.missions import Stage
 from timon_lab.model.organisation import Project
+from timon_lab.model.stages import AUDITOR, kind_of
 from timon_lab.model.tasks import Comment, LineComment
 
-from .work import Work
+from .work import Ending, Work
 
 DIFF_CHARACTERS = 60_000
 RESULT_CHARACTERS = 4000
 COMMENTS_TOLD = 30
-ENDING_TOOL: dict[Stage, str] = {"review": "task_verdict", "pick": "task_pick"}
+ENDING_TOOL: dict[Stage, str] = {"review": "task_verdict", AUDITOR: "task_verdict", "pick": "task_pick"}
 _BLOCK = "If you cannot do it, call `task_block` and say what you need."
 _CLOSE = f"When it is done, call `task_close` with a short result. {_BLOCK}"
 _VERDICT = (
@@ -23,7 +24,7 @@ _VERDICT = (
 
 
 def reminder(stage: Stage) -> str:
-    tool = ENDING_TOOL.get(stage, "task_close")
+    tool = ENDING_TOOL.get(kind_of(stage) or "", "task_close")
     return (
         f"Reminder: your turn ended, and the task is still open. Finish your part and call `{tool}` on the "
         f"MCP server `timon`. {_BLOCK} If this turn also ends without either, the task is blocked."
@@ -126,7 +127,8 @@ def for_doc(task: Work, diff: Diff | None) -> str:
 
 
 def for_review(review: Work, task: Work, diff: Diff | None, earlier: Sequence[Work]) -> str:
-    asked = [each.result for each in earlier if each.verdict == "changes_requested" and each.result]
+    reviews = (each for each in earlier if each.type == "review")
+    asked = [each.result for each in reviews if each.verdict == "changes_requested" and each.result]
     return _joined(
         _statement(review, "review", task),
         "Review the work that was done for this task. It is in your working folder; do not change it.",
@@ -166,6 +168,39 @@ def for_merge(merge: Work, task: Work) -> str:
             "sure that the two fit together. Once you close, Timon runs the check and moves the base branch."
         )
     return _joined(_statement(merge, "merge", task), job, _CLOSE)
+
+
+def for_column(step: Work, task: Work, name: str, diff: Diff | None, may_send_back: bool) -> str:
+    back = "If its coder must change the work, call `task_verdict` with `changes_requested` and the findings."
+    return _joined(
+        _statement(step, "column", task),
+        f"The task has entered the column “{name}” of its board, and you run there.",
+        step.body and f"What you are to do in this column:\n{step.body}",
+        _said(task),
+        _diff(diff, task) if diff and diff.files else None,
+        f"When your part is done, call `task_close` with a short result, and the task moves on. {_BLOCK}",
+        back if may_send_back else None,
+    )
+
+
+def for_audit(audit: Work, task: Work, subject: Work, diff: Diff | None) -> str:
+    """`task` is the step whose run is judged, and `subject` the task that it serves."""
+    ending = task.ending or Ending()
+    verdict = f", with the verdict {ending.verdict}" if ending.verdict else ""
+    return _joined(
+        _statement(audit, "audit", subject),
+        f"Audit the run that {task.assignee} has just ended on this task, at the stage {task.stage}. Its "
+        "working folder is yours, to read only.",
+        f"It was to do this there:\n{fenced(task.body)}" if task.type == "column" and task.body else None,
+        f"It reported{verdict}:\n{fenced(ending.text, RESULT_CHARACTERS)}",
+        task.objection and f"The last audit found:\n{fenced(task.objection, RESULT_CHARACTERS)}",
+        _diff(diff, subject) if diff and diff.files else None,
+        _VERDICT,
+    )
+
+
+def with_objection(brief: str, task: Work) -> str:
+    return _joined(brief, task.objection and f"An auditor sent your work back. Mend this:\n{task.objection}")
 
 
 def for_mention(task: Work, comments: Sequence[Comment]) -> str:

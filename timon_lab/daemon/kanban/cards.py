@@ -7,7 +7,7 @@ from timon_lab.daemon.core.clock import now
 from timon_lab.model.tasks import TaskCard
 
 from .dependencies import unmet
-from .options import actions_of, moves_of
+from .options import actions_of, moves_of, places_of
 from .work import Work
 
 Shown = TypeVar("Shown", bound=TaskCard)
@@ -35,6 +35,8 @@ def _dependencies(task: Work, tasks: Mapping[str, Work]) -> str | None:
 
 
 def _waiting_for(task: Work, busy: Work, tasks: Mapping[str, Work], open_requests: int) -> str | None:
+    if task.status == "backlog" and task.column and task.type != "todo":
+        return "Waits for you to move it on."
     if task.status in ("backlog", "ready") and (dependencies := _dependencies(task, tasks)):
         return dependencies
     if task.status == "ready" and task.type != "todo":
@@ -62,5 +64,6 @@ def shown(kind: type[Shown], task: Work, board: Relatives) -> Shown:
         "waiting_for": _waiting_for(task, busy, board.tasks, open_requests),
         "actions": actions_of(task, any(each.worktree for each in family)),
         "moves": moves_of(task),
+        "places": places_of(task),
     }
     return kind(**{name: getattr(task, name) for name in kind.model_fields} | derived)

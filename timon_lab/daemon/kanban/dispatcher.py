@@ -95,6 +95,9 @@ class Dispatcher:
                 self._stages.close(each)
                 self._board.change(each, brief=None)
         await self._stages.settle(task)
+        # What an auditor was judging may now change.
+        for each in [each for each in self._board.family(task) if each.type == "audit"]:
+            self._board.drop(each)
         for each in [each for each in self._board.family(task) if each.worktree]:
             with suppress(GitError, Blocked):
                 await self._steps.take_stock(each)
@@ -169,7 +172,7 @@ class Dispatcher:
             project, folder = projects.find(task.project), bare_folder(task.project_key)
             if folder in folders or (project and load[task.project_key] >= project.concurrent_tasks):
                 continue
-            if (agent := None if task.step else staffing.intended(task)) is not None:
+            if (agent := None if task.step or task.column else staffing.intended(task)) is not None:
                 if not self._stages.has_room(agent, starting[agent.id]):
                     continue
                 starting[agent.id] += 1

@@ -22,7 +22,7 @@ from .kanban import Kanban
 from .steering_operations import Note
 from .work import NEW_ROUND, UNBLOCKED, Blocked, Ending, Work
 
-WORKING = ("code", "research", "merge", "doc")
+WORKING = ("code", "research", "merge", "doc", "column")
 TypedVerdict = Annotated[Verdict, BeforeValidator(lambda it: re.sub(r"[ -]", "_", str(it).strip().lower()))]
 own_tool = partial(
     operation, right="kanban:write", writes=True, callers="agents", featured=True, judged=False
@@ -55,14 +55,14 @@ class EndingOperations:
             await self._require_finished(task, (merge_sha or "").strip().lower())
         await self._end(caller, Ending(text=text))
 
-    @own_tool("task.block", stages=(*WORKING, "review", "pick"))
+    @own_tool("task.block", stages=(*WORKING, "review", "pick", "auditor"))
     async def block(self, caller: Principal, reason: Note) -> None:
         """End your task as blocked, with what you need to go on. Your work is kept."""
         await self._end(caller, Ending(kind="blocked", text=_required(reason, "what you need")))
 
-    @own_tool("task.verdict", stages=("review",))
+    @own_tool("task.verdict", stages=("review", "column", "auditor"))
     async def verdict(self, caller: Principal, verdict: TypedVerdict, findings: Note = "") -> None:
-        """End your review. With changes_requested, the coder is given your `findings`."""
+        """End your review or audit. With changes_requested, the work goes back with your `findings`."""
         text = plain_text(findings) if verdict == "pass" else _required(findings, "what must change")
         await self._end(caller, Ending(text=text, verdict=verdict))
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.agents.names import require_label
+from timon_lab.daemon.agents.stages import require_valid_for
 from timon_lab.daemon.core.arguments import FileText, Label
 from timon_lab.daemon.core.clock import new_id, now
 from timon_lab.daemon.core.masking import masker
@@ -20,6 +21,7 @@ from timon_lab.model.tasks import Flow, Picker, TaskType
 from .access import Access
 from .attempts import contender
 from .board import Board
+from .columns import Columns
 from .dependencies import require_no_cycle
 from .recaps import Recaps
 from .work import Work
@@ -45,6 +47,8 @@ class Draft(BaseModel):
     attempts: list[str] = []
     picker: Picker = "reviewer"
     backlog: bool = False
+    column: Label | None = None
+    column_agents: dict[Label, Label] = {}
 
 
 def plain_text(text: str) -> str:
@@ -68,7 +72,10 @@ def in_utc(moment: datetime) -> datetime:
 
 
 class Intake:
-    def __init__(self, agents: Agents, board: Board, access: Access, recaps: Recaps) -> None:
+    def __init__(
+        self, agents: Agents, board: Board, access: Access, recaps: Recaps, columns: Columns
+    ) -> None:
+        self._columns = columns
         self._agents, self._board, self._access, self._recaps = agents, board, access, recaps
 
     def prepare(self, caller: Principal, draft: Draft, pending: Mapping[str, Work] = {}) -> Work:
@@ -102,14 +109,32 @@ class Intake:
         )
         task.after = self.dependencies(caller, task, draft.after, pending)
         for each in [self._contender(task, spec) for spec in task.attempts] or [{}]:
-            self._access.require_may_hand_over(caller, task.model_copy(update=each))
+            self._access.require_may_hand_over(caller, contending := task.model_copy(update=each))
+            if agent := self._board.assignee(contending):
+                require_valid_for(agent, task.stage)
+        task = task.model_copy(update=self.column_agents(caller, task, draft.column_agents))
+        if draft.column:
+            column = self._columns.named(task.project, draft.column)
+            self._columns.require_may_enter(task, column)
+            self._access.require_may_start(caller, task, self._columns.agent_for(task, column))
+            task.column = column.stage
         return task
+
+    def column_agents(
+        self, caller: Principal, task: Work, names: Mapping[str, str]
+    ) -> dict[str, dict[str, str]]:
+        """The task's fields once it has these."""
+        for name in filter(None, map(str.strip, names.values())):
+            self._access.require_may_start(caller, task, self._agents.named(name))
+        return self._columns.choices(task, names)
 
     def admit(self, task: Work) -> Work:
         """The caller commits the board."""
         task.batch_id = task.batch_id or self._recaps.batch_for(task)
         contenders = [self._contender(task, spec) for spec in task.attempts]
         self._board.add(task)
+        if column := self._columns.holding(task):
+            self._columns.enter(task, column)
         for number, fields in enumerate(contenders, 1):
             self._board.add_step(
                 task, "code", f"Attempt {number}", status="backlog", started_at=None, **fields
@@ -149,6 +174,8 @@ class Intake:
             f"Only a code task has a flow, a group or attempts, and this is a {draft.type} task.": (
                 draft.type != "code" and (flow != "full" or draft.group or draft.attempts)
             ),
+            "A task starts in the backlog or in a `column`. Drop one of the two.": draft.backlog
+            and draft.column,
             "A to-do is for a person, and takes no assignee.": draft.type == "todo" and draft.assignee,
             "The flow code-group needs a `group`. Name one.": flow == "code-group" and not draft.group,
             f"A `group` goes with the flow code-group, not {flow}.": draft.group and flow != "code-group",

@@ -8,6 +8,7 @@ from timon_lab.model.agents import Agent
 from .access import Access
 from .attention import Attention
 from .board import Board
+from .columns import Columns
 from .dispatcher import Dispatcher
 from .intake import Intake
 from .mentions import Mentions
@@ -33,14 +34,17 @@ class Kanban:
         self.stages = stages = Stages(missions, board, staffing, attention)
         self.workshop = workshop = Workshop(around, board, staffing)
         self.merging = merging = Merging(board, staffing, stages, workshop)
-        steps = Steps(board, staffing, stages, workshop, merging)
+        self.columns = columns = Columns(board, around.agents)
+        steps = Steps(board, staffing, stages, workshop, merging, columns)
         self.attempts = steps.attempts
         self.dispatcher = Dispatcher(around, board, staffing, stages, steps, merging, recaps)
         self.access = Access(missions, board, staffing)
-        self.intake = Intake(around.agents, board, self.access, recaps)
+        self.intake = Intake(around.agents, board, self.access, recaps, columns)
         self.plans = Plans(around.agents, board, self.intake)
         self.mentions = Mentions(missions, board, stages)
-        self.steering = Steering(missions, board, staffing, stages, workshop, self.attempts, self.dispatcher)
+        self.steering = Steering(
+            missions, board, staffing, stages, workshop, self.attempts, self.dispatcher, columns
+        )
         around.before_message.append(stages.require_open_to_messages)
         around.events.on_changed.append(self._settings_changed)
         around.prompts.open_tasks = self._open_tasks

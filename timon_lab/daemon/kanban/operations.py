@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from timon_lab.daemon.agents.stages import slug
 from timon_lab.daemon.core.arguments import Label, Seconds
 from timon_lab.daemon.core.operations import Brief, operation
 from timon_lab.daemon.core.principals import Principal
@@ -58,6 +59,8 @@ class TaskOperations:
         attempts: list[str] | None = None,
         picker: Picker = "reviewer",
         backlog: bool = False,
+        column: Label | None = None,
+        column_agents: dict[str, str] | None = None,
         attachments: list[TaskFile] | None = None,
     ) -> Task:
         """Add a task. Unless it is in the backlog, it starts once those that it comes `after` are merged.
@@ -66,6 +69,7 @@ class TaskOperations:
         and merge; in `code-self` the coder merges; the tasks of a `group` are merged together. With
         `attempts`, each given as AGENT, AGENT:MODEL or :MODEL, several try it and the `picker` chooses.
         A higher `priority` starts first. An agent adds tasks only for those it orchestrates.
+        It can start in a `column` of its project's, and `column_agents` names its own agent for any column.
         """
         draft, intake = _draft(locals()), self._kanban.intake
         task = intake.prepare(caller, draft)
@@ -88,10 +92,12 @@ class TaskOperations:
         after: TaskIds | None = None,
         start_at: datetime | None = None,
         start_now: bool = False,
+        column_agents: dict[str, str] | None = None,
     ) -> Task:
         """Change what is given of a task. `start_now` drops its start time.
 
         An agent that is at work on it reads a new body only in its next round. Comment to tell it now.
+        `column_agents` names its own agent for a column's next run; an empty name goes back to the column's.
         """
         task, changes = self._access.card(caller, task_id, "change"), dict[str, Any]()
         if task.step and (after is not None or start_at):
@@ -100,6 +106,7 @@ class TaskOperations:
             changes["after"] = self._kanban.intake.dependencies(caller, task, after)
         if start_at or start_now:
             changes["start_at"] = None if start_now else start_at and in_utc(start_at)
+        changes |= self._kanban.intake.column_agents(caller, task, column_agents or {})
         changes |= {} if title is None else {"title": checked_title(title)}
         changes |= {} if body is None else {"body": plain_text(body)}
         self._board.change(task, **changes, priority=task.priority if priority is None else priority)
@@ -122,6 +129,7 @@ class TaskOperations:
         status: TaskStatus | None = None,
         agent: Label | None = None,
         search: Label | None = None,
+        column: Label | None = None,
         steps: bool = False,
         limit: Annotated[int, Field(ge=1, le=20_000)] = 200,
     ) -> list[TaskCard]:
@@ -141,6 +149,7 @@ class TaskOperations:
                 (steps or task.parent_id is None)
                 and (not key or task.project_key == key)
                 and status in (None, task.status)
+                and (not column or self._is_in(task, column))
                 and (not name or name in (task.assignee, board.at_work(task).assignee))
                 and (not phrase or phrase in f"{task.id}\n{task.title}\n{task.body}".casefold())
             )
@@ -167,6 +176,10 @@ class TaskOperations:
                     resting = self._board.until(lambda: task.status in RESTING)
                     await asyncio.wait_for(resting, seconds)
         return await self.get(caller, task.id)
+
+    def _is_in(self, task: Work, name: str) -> bool:
+        column = task.column and self._kanban.columns.holding(task)
+        return bool(column and slug(name) in (column.stage, slug(column.name)))
 
     async def _keep(self, task: Work, files: list[TaskFile]) -> list[str]:
         contents = {each.name: each.data for each in files}

@@ -20,6 +20,7 @@ SELF: Route = ("prepare", "work", "merge", "finish")
 MEMBER: Route = ("prepare", "work", "check", "group", "finish")
 GROUP_MERGE: Route = ("prepare", "approval", "merge", "doc", "finish")
 UNREVIEWED: Route = ("prepare", "work", "approval", "merge", "finish")
+REVIEWED: Route = ("prepare", "work", "check", "review", "approval", "merge", "finish")
 READING: Route = ("work", "finish")
 
 
@@ -30,7 +31,9 @@ def route_of(task: Work) -> Route:
         return {"full": FULL, "code-self": SELF, "code-group": MEMBER}[task.flow]
     if task.members:
         return GROUP_MERGE
-    return UNREVIEWED if task.type in ("doc", "merge") else READING
+    if task.type in ("doc", "merge"):
+        return REVIEWED if task.reviewed_anyway else UNREVIEWED
+    return READING
 
 
 def following(route: Route, step: Step, outcome: Outcome) -> Step:

@@ -6,15 +6,15 @@ from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.agents.docs import SYSTEM_PROMPT
 from timon_lab.daemon.agents.names import LONGEST_NAME, nearest_name
 from timon_lab.daemon.agents.roles import Roles
+from timon_lab.daemon.agents.stages import is_valid_for, require_valid_for
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.agents import Agent
 from timon_lab.model.organisation import Project
-from timon_lab.model.tasks import TaskType
 
 from .board import Board
 from .work import Blocked, Work
 
-ROLE_OF: dict[TaskType, str] = {
+ROLE_OF: dict[str, str] = {
     "code": "coder",
     "research": "analyst",
     "review": "reviewer",
@@ -34,13 +34,18 @@ class Staffing:
         raise Blocked(f"The project {task.project} was deleted. Create it again, and retry.")
 
     def holder(self, project_name: str | None, role: str) -> Agent | None:
-        """The pinned agent, or else the first of the project's that has the role."""
+        """The pinned agent, or else the project's first that has the role and is valid for its stage."""
         if (project := self._agents.projects.find(project_name)) is None:
             return None
         if pinned := self._agents.find(self._agents.name_of(project.pinned.get(role))):
             return pinned
         seat = (project.name.lower(), role)
-        return self._agents.first(lambda it: ((it.project or "").lower(), (it.role or "").lower()) == seat)
+        stage = next((stage for stage, each in ROLE_OF.items() if each == role), None)
+        return self._agents.first(
+            lambda it: (
+                ((it.project or "").lower(), (it.role or "").lower()) == seat and is_valid_for(it, stage)
+            )
+        )
 
     def intended(self, task: Work) -> Agent | None:
         if task.assignee:
@@ -52,6 +57,12 @@ class Staffing:
         if agent is None and task.assignee:
             raise Blocked(f"Its agent {task.assignee} was deleted. Restore it, or reassign the task.")
         agent = agent or await self._hire(task, self.project(task), ROLE_OF[task.type])
+        require_valid_for(agent, task.stage)
+        if agent.needs_repository and task.project is None:
+            raise Blocked(
+                f"{agent.name} needs a repository, and this task has no project folder. Add the task again "
+                "in a project, or assign it to another agent."
+            )
         if agent.id != task.assignee_id:
             self._board.change(task, assignee=agent.name, assignee_id=agent.id, mission_id=None, told_at=None)
             self._board.change(task, brief=None)

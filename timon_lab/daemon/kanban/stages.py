@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 
+from timon_lab.daemon.agents.stages import settings_on
 from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.clock import new_id, now
 from timon_lab.daemon.core.principals import Principal
@@ -14,18 +15,24 @@ from timon_lab.daemon.missions.starting import Duty, Setup, Starter
 from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.daemon.skills.library import TASK_SKILL, WORKTREE_SKILL
 from timon_lab.model.agents import Agent
+from timon_lab.model.diffs import Diff
 from timon_lab.model.errors import TimonError
 from timon_lab.model.missions import Mission
+from timon_lab.model.stages import AUDITOR, auditor_of, kind_of, layers_of
 from timon_lab.model.tasks import Comment
 
 from . import attachments, briefs
 from .attention import Attention
 from .board import Board
 from .staffing import Staffing
-from .work import NEW_BRIEF, Blocked, Ending, Work
+from .work import NEW_BRIEF, ROUNDS, Blocked, Ending, Work
 
 RESTARTS = 3
 WATCH_SECONDS = 3600.0
+LACKS = {"review": "gave no verdict", AUDITOR: "gave no verdict", "pick": "picked no attempt"}
+NO_OBJECTION = {"objection": None, "objections": 0}
+Brief = Callable[[], Awaitable[str]]
+Changes = Callable[[], Awaitable[Diff | None]]
 
 
 @dataclass(frozen=True)
@@ -68,8 +75,59 @@ class Stages:
                 "changes, and Timon brings it to the right agent.",
             )
 
-    async def run(self, task: Work, site: Site, brief: Callable[[], Awaitable[str]]) -> Ending:
-        """The ending stays on the task until it is given a new brief."""
+    async def run(self, task: Work, site: Site, brief: Brief, changes: Changes | None = None) -> Ending:
+        """Until its auditor, if it has one there, passes the work. That one is shown the `changes`.
+
+        The ending stays on the task until it is given a new brief.
+        """
+        while True:
+            ending = await self._run_once(task, site, brief)
+            agent = self._board.assignee(task)
+            if ending.audited or agent is None or not settings_on(agent, task.stage).audited:
+                break
+            if await self._passes_audit(task, site, changes):
+                break
+        self._board.change(task, ending=ending.model_copy(update={"audited": True}), **NO_OBJECTION)
+        self.close(task)
+        return ending
+
+    async def _passes_audit(self, task: Work, site: Site, changes: Changes | None) -> bool:
+        board = self._board
+        audit = board.open_step(task, "audit") or board.add_step(
+            task,
+            "audit",
+            f"Audit: {task.title}",
+            on_stage=auditor_of(layers_of(task.stage)[-1]),
+            assignee=task.assignee,
+            assignee_id=task.assignee_id,
+            highest_mode="plan",
+        )
+
+        async def brief() -> str:
+            subject = task if task.type == "doc" else board.root(task)
+            return briefs.for_audit(audit, task, subject, await changes() if changes else None)
+
+        try:
+            ending = await self._run_once(audit, site, brief)
+        except (Blocked, TimonError) as error:
+            # A retry starts a new mission, which has the auditor's present settings.
+            board.end(audit, "cancelled", result=str(error))
+            if isinstance(error, Blocked):
+                raise
+            raise Blocked(f"{audit.actor} could not start. {error}") from None
+        finally:
+            if audit.ended or audit.ending:
+                self.close(audit)
+        passed = ending.verdict == "pass"
+        board.end(audit, "done", verdict=ending.verdict, result=ending.text)
+        board.say(audit, ending.text, "review", author=AUDITOR, by_agent=True, passed=passed)
+        if not passed:
+            board.change(task, **NEW_BRIEF, objection=ending.text, objections=task.objections + 1)
+        if not passed and task.objections >= ROUNDS:
+            raise Blocked(f"{audit.actor} has sent the work back {task.objections} times.\n\n{ending.text}")
+        return passed
+
+    async def _run_once(self, task: Work, site: Site, brief: Brief) -> Ending:
         if task.ending is None or self._live(task):
             try:
                 async with self._seat(task) as agent:
@@ -81,8 +139,7 @@ class Stages:
         assert ending is not None
         if ending.kind == "blocked":
             self._board.change(task, **NEW_BRIEF)
-            raise Blocked(f"{task.assignee} cannot go on: {ending.text}")
-        self.close(task)
+            raise Blocked(f"{task.actor} cannot go on: {ending.text}")
         return ending
 
     def close(self, task: Work) -> None:
@@ -134,16 +191,15 @@ class Stages:
             del self.active[task.id]
             self._board.change(task, open_requests=0)
 
-    async def _converse(
-        self, task: Work, agent: Agent, site: Site, brief: Callable[[], Awaitable[str]]
-    ) -> None:
+    async def _converse(self, task: Work, agent: Agent, site: Site, brief: Brief) -> None:
         while True:
             conversation = await self._idle(task)
             if task.ending:
                 return
             turn = conversation.mission.turn if conversation else 0
             if task.brief is None:
-                told_at, text = now(), await self._with_comments(task, agent, await brief())
+                told_at, asked = now(), briefs.with_objection(await brief(), task)
+                text = await self._with_comments(task, agent, asked)
                 self._board.change(task, brief=text, preface="", due_turn=turn + 1, told_at=told_at)
             elif conversation and turn >= task.due_turn:
                 self._board.change(task, due_turn=turn + 1, **self._next_try(task, conversation.mission))
@@ -166,13 +222,13 @@ class Stages:
                 )
             return {"restarts": task.restarts + 1, "preface": briefs.go_on(task)}
         if mission.reason == "stopped" or mission.state == "closed":
-            raise Blocked(f"{mission.agent} was stopped. The work is kept. Retry to go on.", quiet=True)
+            raise Blocked(f"{task.actor} was stopped. The work is kept. Retry to go on.", quiet=True)
         if mission.reason:
-            raise Blocked(f"{mission.agent} was interrupted: {mission.detail}")
+            raise Blocked(f"{task.actor} was interrupted: {mission.detail}")
         if task.reminded:
-            lack = {"review": "gave no verdict", "pick": "picked no attempt"}.get(task.stage)
+            lack = LACKS.get(kind_of(task.stage) or "")
             raise Blocked(
-                f"{mission.agent} {lack or 'did not close its task'}, even after a reminder. "
+                f"{task.actor} {lack or 'did not close its task'}, even after a reminder. "
                 "Its mission shows what it said."
             )
         return {"reminded": True, "preface": briefs.reminder(task.stage) + " You were asked:\n\n"}
@@ -197,10 +253,12 @@ class Stages:
 
     async def _spawn(self, task: Work, agent: Agent, site: Site, text: str) -> None:
         root, home = self._board.root(task), self._around.home
-        backend = self._around.backends.get(self._around.profiles.resolve(agent).backend).describe()
+        backend = self._around.backends.get(
+            self._around.profiles.resolve(agent, task.stage).backend
+        ).describe()
         if not backend.capabilities.tools:
             raise Blocked(
-                f"{agent.name} runs on {backend.title}, which has no tools to work on a task or to close it. "
+                f"{task.actor} runs on {backend.title}, which has no tools to work on a task or to close it. "
                 "Reassign the task, or change the agent's backend."
             )
         duty = Duty(

@@ -3,17 +3,20 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from timon_lab.daemon.agents.stages import require_valid_for
 from timon_lab.daemon.core.modes import capped
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.daemon.repos.git import GitError
 from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
+from timon_lab.model.stages import Column, audited_by
 from timon_lab.model.tasks import LineComment, TaskAction, TaskStatus
 
 from . import briefs
 from .attempts import Attempts
 from .board import Board
+from .columns import Columns
 from .dependencies import require_no_cycle, stacked_on
 from .dispatcher import LOOK_SECONDS, Dispatcher
 from .options import moves_of
@@ -45,7 +48,9 @@ class Steering:
         workshop: Workshop,
         attempts: Attempts,
         dispatcher: Dispatcher,
+        columns: Columns,
     ) -> None:
+        self._columns = columns
         self._agents, self._board, self._staffing = missions.around.agents, board, staffing
         self._stages, self._workshop, self._attempts, self._dispatcher = (
             stages,
@@ -68,18 +73,21 @@ class Steering:
             self._board.change(each, highest_mode=capped(self._agents.mode_of(caller), each.highest_mode))
 
     async def move(self, caller: Principal, task: Work, status: TaskStatus) -> None:
-        if status == task.status:
+        if status == task.status and task.column is None:
             return
         if status not in (possible := moves_of(task)):
             fix = f"It can go to: {', '.join(possible)}." if possible else "Add a new task instead."
             why = " Only its pipeline makes a task running or done." if status in ("running", "done") else ""
             raise TimonError("conflict", f"{task.label} cannot go from {task.status} to {status}.{why} {fix}")
         if task.type == "todo" and status not in ("done", "cancelled"):
+            self._columns.leave(task)
             self._board.change(task, status=status, ended_at=None)
         elif task.type == "todo":
             self._board.end(task, status)
         elif status == "cancelled":
             await self.cancel(caller, task)
+        elif task.column:
+            await self._leave_column(caller, task, status)
         elif status == "ready" and task.status == "blocked":
             self.retry(caller, task, None)
         else:
@@ -87,12 +95,53 @@ class Steering:
             if task.status == "cancelled":
                 await self._reopen(task)
             if not task.ended or task.status == "cancelled":
+                self._columns.leave(task)
                 self._rest(task, status, ended_at=None)
+
+    async def enter(self, task: Work, column: Column, agent: str | None = None) -> None:
+        """It stops what it was doing, and keeps its work. With `agent`, that one runs there."""
+        columns = self._columns
+        columns.require_may_enter(task, column)
+        choices = columns.choices(task, {column.stage: agent} if agent else {})
+        if task.column == column.stage and task.status in ("ready", "running") and not agent:
+            return
+        await self._dispatcher.halt(task)
+        columns.require_may_enter(task, column)
+        await self._abandon_merge(task)
+        columns.leave(task)
+        for step in (each for each in self._board.steps(task) if not each.is_attempt):
+            self._board.drop(step)
+        # So that it takes its turn among the ready tasks.
+        self._board.change(task, status="backlog", resolving=None, **choices)
+        columns.enter(task, column)
+
+    async def evict(self, task: Work, column: Column) -> None:
+        await self._dispatcher.halt(task)
+        if task.column == column.stage:
+            self._columns.leave(task)
+            self._board.say(task, f"The column {column.name} was deleted, so it went to the backlog.")
+            self._rest(task, "backlog")
+
+    async def _leave_column(self, caller: Principal, task: Work, status: TaskStatus) -> None:
+        """Only a person lets a task off a column that it has not passed."""
+        if status == "done" and caller.kind == "agent":
+            raise TimonError("forbidden", f"Only a person moves {task.label} past its columns. Ask the user.")
+        await self._dispatcher.halt(task)
+        if task.ended:
+            return
+        if status == "done":
+            self._remark(caller, task, None, "moved it on")
+            self._columns.finish(task)
+        self._columns.leave(task, passed=status == "ready" and caller.kind == "user")
+        self._rest(task, "ready" if status == "done" else status)
 
     def retry(self, caller: Principal, task: Work, note: str | None) -> None:
         self.require(task, "retry")
         board, own = self._board, self._board.on_route(task)
         self._remark(caller, task, note, "retried it")
+        if task.column:
+            board.change(task, status="ready", **UNBLOCKED)
+            return
         if own.step == "rework" or own.round > own.last_round:
             board.change(own, last_round=own.round + 1)
         if note and own.step == "work":
@@ -105,6 +154,12 @@ class Steering:
     async def assign(self, caller: Principal, task: Work, agent: Agent, note: str | None) -> None:
         """The step that it is at goes to `agent`, in a new mission and the same worktree."""
         self.require(task, "assign")
+        if (column := self._columns.holding(task)) and column.runs_agent:
+            await self.enter(task, column, agent.name)
+            self._remark(caller, task, note, f"assigned {column.name} to {agent.name}")
+            return
+        busy = self._board.at_work(task)
+        require_valid_for(agent, audited_by(busy.stage))
         await self._dispatcher.halt(task)
         self.require(task, "assign")
         step = self._board.at_work(task)
@@ -121,6 +176,11 @@ class Steering:
         self.require(task, "approve")
         board, own = self._board, self._board.on_route(task)
         await self._dispatcher.halt(task)
+        if column := self._columns.holding(task):
+            self._remark(caller, task, None, f"let it pass {column.name}")
+            board.change(task, status="ready", **UNBLOCKED)
+            self._columns.move_on(task)
+            return
         if own is not task and own.step != "approval":
             self._drop_steps(task)
             self._remark(caller, task, None, "let it end without its doc task")
@@ -155,6 +215,7 @@ class Steering:
             await self._dispatcher.halt(task)
             self.require(task, "request_changes")
             await self._abandon_merge(task)
+            self._columns.leave(task)
             self._drop_steps(task)
         review = board.add_step(task, "review", f"Review: {task.title}", person=caller.account)
         board.end(review, "done", verdict="changes_requested", result=findings)

@@ -11,6 +11,7 @@ from timon_lab.daemon.core.arguments import Label
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.errors import TimonError
+from timon_lab.model.stages import Column
 from timon_lab.model.tasks import LineComment, Task, TaskStatus
 
 from .intake import plain_text
@@ -37,14 +38,27 @@ class SteeringOperations:
             kanban.missions.prechecks[f"task.{name}"] = partial(self._precheck, doing)
 
     @operation("task.move", right="kanban:write", writes=True, callers="all")
-    async def move(self, caller: Principal, task_id: str, status: TaskStatus) -> Task:
-        """Move a task to another column.
+    async def move(
+        self,
+        caller: Principal,
+        task_id: str,
+        status: TaskStatus | None = None,
+        *,
+        column: Label | None = None,
+        agent: Label | None = None,
+    ) -> Task:
+        """Move a task to the built-in column of a `status`, or to a `column` that its project has added.
 
         A running task that goes to the backlog is stopped, and keeps its work. Only a to-do is moved to
-        running or done by hand.
+        running or done by hand. In a column that runs an agent, `agent` takes the place of the column's own.
         """
+        if (status is None) == (column is None) or (agent and column is None):
+            raise TimonError("invalid", "Give either a status, or a `column` with perhaps its `agent`.")
         async with self._steered(caller, task_id, "move") as task:
-            await self._steering.move(caller, task, status)
+            if status:
+                await self._steering.move(caller, task, status)
+            else:
+                await self._steering.enter(task, self._column(caller, task, column or "", agent), agent)
         return self._board.whole(task)
 
     @operation("task.retry", right="kanban:write", writes=True, callers="all")
@@ -80,7 +94,8 @@ class SteeringOperations:
     async def approve(self, caller: Principal, task_id: str) -> Task:
         """Let a blocked task's work be merged as it is, whatever its review said.
 
-        If it was the project's check that failed, the check is not run again.
+        If it was the project's check that failed, the check is not run again. In a column of the project's,
+        it only lets the task move on.
         """
         async with self._steered(caller, task_id, "approve") as task:
             await self._steering.approve(caller, task)
@@ -139,10 +154,17 @@ class SteeringOperations:
 
     def _precheck(self, doing: str, caller: Principal, given: dict[str, Any]) -> None:
         task = self._access.card(caller, given["task_id"], doing)
-        if "agent" in given:
+        if given.get("column"):
+            self._column(caller, task, given["column"], given.get("agent"))
+        elif given.get("agent"):
             self._require_may_assign(caller, task, given["agent"])
 
     def _require_may_assign(self, caller: Principal, task: Work, name: str) -> None:
-        agent = self._around.agents.named(name)
-        assigned = task.model_copy(update={"assignee": agent.name, "assignee_id": agent.id})
-        self._access.require_may_hand_over(caller, assigned)
+        self._access.require_may_start(caller, task, self._around.agents.named(name))
+
+    def _column(self, caller: Principal, task: Work, name: str, agent: str | None) -> Column:
+        columns = self._kanban.columns
+        column = columns.named(task.project, name)
+        runner = self._around.agents.named(agent) if agent else columns.agent_for(task, column)
+        self._access.require_may_start(caller, task, runner)
+        return column

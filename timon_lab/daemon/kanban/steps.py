@@ -5,17 +5,20 @@ from collections.abc import Awaitable, Callable
 
 from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.repos.git import GitError
+from timon_lab.model.diffs import Diff
 from timon_lab.model.errors import TimonError
 from timon_lab.model.tasks import Step
 
 from . import briefs
 from .attempts import Attempts
 from .board import Board
+from .columns import Columns
 from .dependencies import stacked_on
 from .merging import Merging
 from .pipeline import READING, Outcome, following, route_of
 from .staffing import Staffing
 from .stages import Stages
+from .visits import Visits, is_due
 from .work import NEW_ROUND, Blocked, Work
 from .workshop import Workshop, commit_message
 
@@ -24,10 +27,17 @@ log = logging.getLogger(__name__)
 
 class Steps:
     def __init__(
-        self, board: Board, staffing: Staffing, stages: Stages, workshop: Workshop, merging: Merging
+        self,
+        board: Board,
+        staffing: Staffing,
+        stages: Stages,
+        workshop: Workshop,
+        merging: Merging,
+        columns: Columns,
     ) -> None:
         self._board, self._staffing, self._stages = board, staffing, stages
         self._workshop, self._merging = workshop, merging
+        self._columns, self._visits = columns, Visits(board, staffing, stages, workshop, columns)
         self.attempts = Attempts(board, stages, workshop, self.drive)
         self._handlers: dict[Step, Callable[[Work], Awaitable[Outcome]]] = {
             "prepare": self._prepare,
@@ -43,22 +53,40 @@ class Steps:
         }
 
     async def drive(self, task: Work) -> None:
-        """Until it is done, or waits for its group. If it cannot go on, it is blocked and that is raised."""
+        """Until it is done, or waits for its group or in a column.
+
+        If it cannot go on, it is blocked and that is raised.
+        """
         board = self._board
-        if task.step is None:
-            board.change(task, step=route_of(task)[0], round=1, started_at=task.started_at or now())
+        self._begin(task)
         try:
             await self._stages.settle(task)
             await self.take_stock(task)
-            while (step := task.step) in self._handlers:
+            while await self._through_columns(task) and (step := task.step) in self._handlers:
                 outcome = await self._handlers[step](task)
                 board.change(task, step=following(route_of(task), step, outcome))
                 if task.step == "group" and not task.in_git:
                     board.change(task, step="finish")
-            if step == "finish":
+            if task.step == "finish" and task.column is None:
                 await self._finish(task)
         except Exception as error:
             raise self._block(task, error) from None
+
+    def _begin(self, task: Work) -> None:
+        if task.step is None and task.column_place != "before":
+            self._board.change(task, step=route_of(task)[0], round=1, started_at=task.started_at or now())
+
+    async def _through_columns(self, task: Work) -> bool:
+        """Before every step. False if it has come to rest in one."""
+        while True:
+            await self._visits.reckon(task)
+            self._columns.enter_due(task)
+            if task.column and task.status != "running":
+                return False
+            if not is_due(task):
+                self._begin(task)
+                return True
+            await self._visits.run(task)
 
     async def take_stock(self, task: Work) -> None:
         """After a step was cut off, or the task has stood still."""
@@ -94,8 +122,12 @@ class Steps:
             project = self._staffing.project(task) if task.project else None
             return briefs.for_work(task, subject, project, [board.tasks[key] for key in subject.after])
 
-        ending = await self._stages.run(task, await self._workshop.site(task), brief)
+        async def changes() -> Diff | None:
+            await self._merging.await_integration(task)
+            return None if reading else await self._workshop.saved_changes(task)
+
         reading = route_of(task) == READING
+        ending = await self._stages.run(task, await self._workshop.site(task), brief, changes)
         if task.in_git and not reading:
             await self._merging.await_integration(task)
             head = await (await self._workshop.worktree(task)).save(commit_message(task))
@@ -130,9 +162,12 @@ class Steps:
         async def brief() -> str:
             return briefs.for_review(review, task, diff, board.steps(task))
 
+        async def changes() -> Diff | None:
+            return diff
+
         board.change(task, untidy=True)
         try:
-            ending = await self._stages.run(review, await self._workshop.site(task), brief)
+            ending = await self._stages.run(review, await self._workshop.site(task), brief, changes)
         except Blocked:
             await self._workshop.tidy(task)
             raise

@@ -53,7 +53,7 @@ class ThreadOperations:
     async def diff(self, caller: Principal, task_id: str, *, path: str | None = None) -> Diff:
         """Show what a task or an attempt has committed, or one file of it. Notebooks are shown by cell."""
         task = self._access.find(caller, task_id)
-        if task.picked or (task.parent_id and task.type in ("review", "merge")):
+        while task.picked or (task.parent_id and task.type in ("review", "merge", "column", "audit")):
             task = self._board.tasks[task.parent_id or ""]
         try:
             diff = await self._kanban.workshop.diff(task)

@@ -7,12 +7,20 @@ from pydantic import BaseModel
 
 from timon_lab.model.agents import PermissionMode
 from timon_lab.model.missions import Stage
+from timon_lab.model.stages import ColumnPlace
 from timon_lab.model.tasks import ENDED, Hold, Task, Verdict
 
 ROUNDS = 3
 NEW_BRIEF: dict[str, Any] = {"brief": None, "ending": None, "reminded": False, "restarts": 0}
 NEW_MISSION: dict[str, Any] = {**NEW_BRIEF, "mission_id": None, "told_at": None}
-NEW_ROUND = {**NEW_BRIEF, "approved": None, "signed_off": False, "check_waived": False, "setbacks": 0}
+NEW_ROUND: dict[str, Any] = {
+    **NEW_BRIEF,
+    "approved": None,
+    "signed_off": False,
+    "check_waived": False,
+    "setbacks": 0,
+    "visited": [],
+}
 UNBLOCKED: dict[str, Any] = {"blocked_reason": None, "hold": None}
 
 
@@ -31,6 +39,8 @@ class Ending(BaseModel):
     text: str = ""
     verdict: Verdict | None = None
     picked: str | None = None
+    audited: bool = False
+    """No auditor has it still to judge."""
 
 
 class Work(Task):
@@ -83,6 +93,20 @@ class Work(Task):
     landed: bool = False
     """Those that depend on it may start."""
 
+    column_place: ColumnPlace | None = None
+    column_agent_ids: dict[str, str] = {}
+    column_head: str | None = None
+    """Its commit before a column's agent had the worktree, until what changed since is accounted for."""
+    visited: list[str] = []
+    """The columns that this round's work has passed."""
+    sent_back_by: str | None = None
+    """The column that last requested changes, to which it returns."""
+    reviewed_anyway: bool = False
+    """A column changed its work, so it is reviewed whatever its type."""
+    objections: int = 0
+    """How often in a row the auditor has sent its agent back."""
+    objection: str | None = None
+
     brief: str | None = None
     """What its agent is asked now."""
     preface: str = ""
@@ -106,7 +130,12 @@ class Work(Task):
     def stage(self) -> Stage:
         if self.type == "todo":
             return "mention"
-        return "pick" if self.choosing else self.type
+        return "pick" if self.choosing else self.on_stage or self.type
+
+    @property
+    def actor(self) -> str:
+        """Who has it, to begin a sentence."""
+        return f"The auditor of {self.assignee}" if self.type == "audit" else self.assignee or ""
 
     @property
     def is_attempt(self) -> bool:

@@ -153,6 +153,12 @@ class Workshop:
         file = self._snapshot(task)
         return await snapshots.changed_since(Path(task.folder or ""), file) if file.exists() else None
 
+    async def saved_changes(self, task: Work) -> Diff | None:
+        """As `pending`, once what its agent left uncommitted is on its branch."""
+        if task.worktree:
+            await (await self.worktree(task)).save(commit_message(task))
+        return await (self.diff(task) if task.landed else self.pending(task))
+
     async def clear(self, task: Work, *, force: bool = False) -> None:
         """Removes its worktree and branch if that loses nothing. `force` puts the rest in the trash."""
         if task.worktree is None:

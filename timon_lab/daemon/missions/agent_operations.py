@@ -27,7 +27,7 @@ class AgentMissionOperations:
 
     @operation("agent.check", right="agents:read", callers="all")
     async def check(self, caller: Principal, name: str, *, sign_in: bool = True) -> list[Check]:
-        """Check that an agent can run: backend, sign-in or key, prompt and folder, each with its fix.
+        """Check that an agent can run: backend, sign-in or key, prompt, folder and stages, each with its fix.
 
         Checking the `sign_in` starts the CLI, which takes a few seconds and calls no model.
         """
@@ -68,6 +68,12 @@ class AgentMissionOperations:
             reports=[each.name for each in others if each.reports_to == agent.name],
             listed_by=[each.name for each in others if agent.name in (each.orchestrates or ())],
             pinned_in=[each.name for each in self._agents.projects.all() if agent.id in each.pinned.values()],
+            columns=[
+                f"{project.name}: {column.name}"
+                for project in self._agents.projects.all()
+                for column in project.columns
+                if column.agent == agent.id
+            ],
             tasks=self._open_tasks(agent),
             missions=(await self._around.store.rows(count, [agent.id]))[0]["missions"],
             running_missions=len(self._missions.running_for(agent)),

@@ -175,7 +175,8 @@ class Conversation:
         running.release()
         del self.links[running.number]
         self.guard.end_turn(unpriced=interruption is None and self._recorder.turn.cost_usd is None)
-        if interruption and interruption.reason == "budget" and running.desk and running.desk.accepted:
+        at_limit = interruption and interruption.reason in ("budget", "turn_limit")
+        if at_limit and running.desk and running.desk.accepted:
             interruption = None  # Only its closing words are missing.
         if interruption is None:
             running.keep_outcome()

@@ -1,14 +1,16 @@
-"""Holds a mission to its budgets, and to the limit on silence."""
+"""Holds a mission to its budgets, and to the limits on silence and on model turns."""
 
 import asyncio
 from collections.abc import Callable
 
+from timon_lab.daemon.agents.stages import turn_limit
 from timon_lab.daemon.backends.contract import Interrupted
 from timon_lab.daemon.budgets.gauges import MEASURES, SPENDING, Gauge, Measure, Spent
 from timon_lab.daemon.budgets.places import Place
 
 from .journal import Journal
 from .surroundings import Surroundings
+from .turn_limit import TurnCount
 
 
 class Guard:
@@ -21,7 +23,7 @@ class Guard:
         interrupt: Callable[[Interrupted], None],
     ) -> None:
         self._around, self._journal, self._warn, self._interrupt = around, journal, warn, interrupt
-        self._runs = runs
+        self._runs, self._turns = runs, TurnCount()
         self._charged = Spent.of(journal.mission)
         self._warned: set[tuple[str, str]] = set()
         self._loop = asyncio.get_running_loop()
@@ -37,6 +39,10 @@ class Guard:
         if overrun := self.unmeasured(self._journal.mission.backend) or self.overrun(MEASURES):
             raise overrun
         self._runs += 1
+        mission = self._journal.mission
+        counted = self._around.backends.get(mission.backend).describe().capabilities.counts_turns
+        limit = turn_limit(self._around.agents.with_id(mission.agent_id), mission.stage)
+        self._turns = TurnCount(None if counted else limit)
         self._around.ledger.charge(self._journal.mission, Spent(runs=1))
         self._warn_if_near()
         self.heard()
@@ -73,6 +79,10 @@ class Guard:
         """Only here is a turn stopped: a model call under way is paid for, and may be the last."""
         if overrun := self.overrun():
             self._interrupt(overrun)
+
+    def call_changed(self, call_id: str, running: bool) -> None:
+        if reached := self._turns.hear(call_id, running):
+            self._interrupt(reached)
 
     def usage_changed(self) -> None:
         before, self._charged = self._charged, Spent.of(self._journal.mission)

@@ -5,6 +5,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from timon_lab.daemon.agents.stages import turn_limit
 from timon_lab.daemon.backends.contract import (
     ConversationLost,
     Host,
@@ -63,8 +64,9 @@ class AgentProcess:
             denied,
             tools,
             (in_effect(agent, backend), agent.large_read_kb),
-            servers.attached(agent.id),
-            servers.attachments.switched_on(agent.id),
+            servers.attached(agent.id, mission.stage),
+            servers.switched_on(agent.id, mission.stage),
+            turn_limit(agent, mission.stage),
         )
         same = self._launched_with == settings and not await servers.relay.outdated(mission.id)
         async with self._changing:
@@ -117,7 +119,7 @@ class AgentProcess:
             mission.agent, mission.agent_id, mission.id, mission.stage
         )
         self._token = token = around.tokens.issue(agent)
-        around.tool_servers.relay.admit(mission.id, mission.agent_id, mission.cwd)
+        around.tool_servers.relay.admit(mission.id, mission.agent_id, mission.cwd, mission.stage)
         # The process keeps its values, even if the vault lets go of them.
         masker.hide(
             mission.id, [*secrets.values(), *([credential.key] if credential and credential.key else [])]
@@ -135,10 +137,11 @@ class AgentProcess:
             system_prompt=self._system_prompt,
             tool_servers=tuple(
                 ToolServer(name, f"{around.url}timon/mcp/{name}", token)
-                for name in (*TOOL_SERVERS, *around.tool_servers.attached(mission.agent_id))
+                for name in (*TOOL_SERVERS, *around.tool_servers.attached(mission.agent_id, mission.stage))
                 if can.tools
             ),
-            own_servers=around.tool_servers.attachments.switched_on(mission.agent_id),
+            own_servers=around.tool_servers.switched_on(mission.agent_id, mission.stage),
+            max_turns=turn_limit(around.agents.with_id(mission.agent_id), mission.stage),
             model=mission.model,
             thinking=mission.thinking,
             denied_tools=denied,

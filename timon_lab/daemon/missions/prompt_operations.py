@@ -5,6 +5,7 @@ from typing import Any
 
 from timon_lab.daemon.agents.operations import DEFAULT_PROMPT
 from timon_lab.daemon.agents.settings import Kilobytes
+from timon_lab.daemon.agents.stages import stage_named
 from timon_lab.daemon.core.arguments import FileText, FolderPath, Label
 from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.core.operations import operation
@@ -12,6 +13,7 @@ from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.prompt.archive import PromptArchive
 from timon_lab.daemon.prompt.comparison import compare, outdated_items
 from timon_lab.daemon.prompt.kept import BuiltPrompt
+from timon_lab.daemon.skills.library import system_skills_on
 from timon_lab.model.agents import Agent, LargeReads, MemoryScope, SkillDelivery
 from timon_lab.model.errors import TimonError
 from timon_lab.model.missions import Mission
@@ -37,6 +39,7 @@ class PromptOperations:
         caller: Principal,
         agent: Label,
         *,
+        stage: Label | None = None,
         unsaved: bool = False,
         prompt: FileText | None = None,
         cwd: FolderPath | None = None,
@@ -53,8 +56,8 @@ class PromptOperations:
     ) -> list[Injection]:
         """List, in order, all that an agent would be told if a mission started now. Tokens are estimates.
 
-        The settings that are given stand in for the saved ones, and nothing is saved. With `unsaved`,
-        the agent need not exist yet.
+        That is in a chat, or on a `stage`, which may be `auditor.STAGE`. The settings that are given stand in
+        for the saved ones, and nothing is saved. With `unsaved`, the agent need not exist yet.
         """
         given = locals().items()
         changes: dict[str, Any] = {
@@ -66,7 +69,8 @@ class PromptOperations:
         if unsaved:
             prompt = DEFAULT_PROMPT if prompt is None else prompt
         found = self._blank(caller, agent) if unsaved else self._around.agents.named(agent)
-        built = await self._build(found.model_copy(update=changes), unsaved_prompt=prompt)
+        stage = stage and stage_named(stage, self._around.agents.projects.all())
+        built = await self._build(found.model_copy(update=changes), stage, system_skills_on(stage), prompt)
         return await self._with_reads(found.id, built.items)
 
     @operation("mission.injections", right="missions:read")
@@ -118,14 +122,16 @@ class PromptOperations:
         if mission.origin == "reader":
             return given
         agent = self._around.agents.with_id(mission.agent_id)
-        return await self._build(agent, added=await self._around.prompts.added_to(given))
+        return await self._build(agent, mission.stage, await self._around.prompts.added_to(given))
 
     async def _build(
-        self, agent: Agent, added: tuple[str, ...] = (), unsaved_prompt: str | None = None
+        self, agent: Agent, stage: str | None, added: tuple[str, ...] = (), unsaved_prompt: str | None = None
     ) -> BuiltPrompt:
-        agent = self._around.profiles.resolve(agent)
+        agent = self._around.profiles.resolve(agent, stage)
         backend = self._around.backends.get(agent.backend.lower()).describe()
-        return await self._around.prompts.build(agent, backend, added, unsaved_prompt=unsaved_prompt)
+        return await self._around.prompts.build(
+            agent, backend, added, stage=stage, unsaved_prompt=unsaved_prompt
+        )
 
     async def _with_reads(self, agent_id: str, items: list[Injection]) -> list[Injection]:
         if not any(item.measured for item in items):

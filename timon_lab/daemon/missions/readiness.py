@@ -9,6 +9,7 @@ from timon_lab.model.agents import Agent
 from timon_lab.model.backends import Backend, Check
 from timon_lab.model.errors import TimonError
 
+from .stage_readiness import stage_checks
 from .surroundings import Surroundings
 
 
@@ -99,4 +100,5 @@ async def readiness(around: Surroundings, agent: Agent, account: str, probe: boo
         await _prompt(around, agent, backend),
         *await _reader(around, agent, backend, account),
         folder,
+        *await stage_checks(around, agent),
     ]

@@ -112,6 +112,7 @@ class Recorder:
             for listener in self._listeners:
                 listener(self._journal.mission.id, call)
         self._guard.heard()
+        self._guard.call_changed(call.id, call.status == "running")
         if call.status != "running":
             self._guard.between_steps()
 

@@ -12,6 +12,7 @@ from timon_lab.daemon.toolservers.targets import Unreachable
 from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
 from timon_lab.model.servers import RelayedResult, RelayedTools, ToolGroup
+from timon_lab.model.stages import is_auditor, layers_of
 
 from .judge import is_denied
 from .supervisor import Missions
@@ -77,13 +78,20 @@ class RelayOperations:
                 found, error, unsure if group != "read" and error.state == "down" else ""
             ) from None
 
+    def _flag(self, caller: Principal, server: Server) -> str:
+        """For the command that mends a refusal, where the stage has a grant of its own."""
+        stage = layers_of(caller.stage)[-1]
+        own = is_auditor(stage) or server.id in self._servers.attachments.of(caller.agent_id or "", stage)
+        return f" --stage {stage}" if own else ""
+
     def _grant(self, caller: Principal, server: Server) -> tuple[Agent, Grant]:
         agent = self._servers.agents.with_id(caller.agent_id)
-        if (grant := self._servers.attachments.of(agent.id).get(server.id)) is None:
+        if (grant := self._servers.attachments.in_effect(agent.id, caller.stage).get(server.id)) is None:
             raise TimonError(
                 "forbidden",
                 f"The MCP server {server.name} is not attached to {agent.name}. "
-                f"A person can attach it: `timon server attach {server.name} {agent.name}`.",
+                "A person can attach it: "
+                f"`timon server attach {server.name} {agent.name}{self._flag(caller, server)}`.",
             )
         return agent, grant
 
@@ -99,7 +107,8 @@ class RelayOperations:
             raise TimonError(
                 "forbidden",
                 f"The tool {tool} of the MCP server {server.name} is not granted to {agent.name}. "
-                f"A person can grant it: `timon server grant {server.name} {agent.name} {tool}`.",
+                "A person can grant it: "
+                f"`timon server grant {server.name} {agent.name} {tool}{self._flag(caller, server)}`.",
             )
         if is_denied(agent, server.name, tool):
             raise TimonError(

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from timon_lab.daemon.agents.settings import require_workplace
+from timon_lab.daemon.agents.stages import require_valid_for
 from timon_lab.daemon.budgets.ledger import Key, require_measurable
 from timon_lab.daemon.core.clock import new_id, now
 from timon_lab.daemon.core.modes import capped
@@ -107,17 +108,20 @@ class Starter:
         self, caller: Principal, agent: Agent, title: str, setup: Setup
     ) -> tuple[Mission, BuiltPrompt]:
         """The mission that would start, and its prompt."""
-        agent = self._around.profiles.resolve(agent)
+        stage = setup.duty.stage if setup.duty else None
+        require_valid_for(agent, stage)
+        agent = self._around.profiles.resolve(agent, stage)
         backend = self._around.backends.get(agent.backend).describe()
         require_measurable(setup.budget or Budget(), backend)
         parent = await self._parent(caller.mission_id or setup.parent_id)
         # What a map's row hands down is paid from the map's budget, and ends with the map.
         inherited = parent.batch_id if parent and parent.batch_id in self._around.ledger.batches else None
-        await self._around.agents.docs.look(agent)
         duty, added = setup.duty, setup.skills
         if duty:
             agent, added = agent.model_copy(update={"cwd": duty.cwd}), (*added, *duty.system_skills)
-        prompt = await self._around.prompts.build(agent, backend, added, setup.skill_descriptions)
+        prompt = await self._around.prompts.build(
+            agent, backend, added, setup.skill_descriptions, stage=stage
+        )
         mission = Mission(
             id=new_id(),
             agent=agent.name,

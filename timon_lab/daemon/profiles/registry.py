@@ -4,6 +4,7 @@ import asyncio
 from typing import Any
 
 from timon_lab.daemon.agents.directory import Agents
+from timon_lab.daemon.agents.stages import as_auditor
 from timon_lab.daemon.backends.contract import Interrupted
 from timon_lab.daemon.backends.credentials import Credential
 from timon_lab.daemon.backends.registry import Backends
@@ -16,6 +17,7 @@ from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import ChangedEvent
 from timon_lab.model.profiles import Profile
+from timon_lab.model.stages import is_auditor
 
 
 def no_profile(name: str) -> TimonError:
@@ -58,8 +60,10 @@ class Profiles:
         defaults.sort(key=lambda each: each.owner != agent.owner)
         return next((each for each in defaults if each.backend == agent.backend), None)
 
-    def resolve(self, agent: Agent) -> Agent:
+    def resolve(self, agent: Agent, stage: str | None = None) -> Agent:
         """The agent with the backend, model, thinking and profile that a new mission would have."""
+        if stage and is_auditor(stage):
+            return self.resolve(as_auditor(self.resolve(agent), stage))
         if (profile := self.followed_by(agent)) is None:
             return agent
         # One CLI's model names mean nothing to another.

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from timon_lab.daemon.agents.docs import DIRECTIVES, SOUL, SYSTEM_PROMPT, DocFolder, read_doc
+from timon_lab.daemon.agents.docs import DIRECTIVES, SOUL, SYSTEM_PROMPT, DocFolder, read_doc, stage_of_doc
 from timon_lab.daemon.agents.roles import Roles
 from timon_lab.daemon.memory.bank import Memory
 from timon_lab.daemon.skills.delivery import MASKED
@@ -17,6 +17,7 @@ from timon_lab.model.agents import Agent
 from timon_lab.model.backends import Backend
 from timon_lab.model.errors import TimonError
 from timon_lab.model.prompt import Injection
+from timon_lab.model.stages import AUDITOR, is_auditor, layers_of, prompt_file
 
 from .folder_files import folder_files
 from .items import Mask, item_of, prompt_text, shown, text_hash, written_by_people
@@ -36,6 +37,15 @@ WITH_NEITHER = """\
 You run on {title}, with no tools: you cannot open files or run commands. Work from what the conversation \
 holds, and put any question for the user in your reply."""
 
+AUDITOR_PROMPT = """\
+You audit the work that another agent has just done on a task. You only read, and you have few turns.
+
+- Compare what was done with what was asked for. The agent's report is a claim: check it against the changes \
+and the files.
+- Pass work that does what was asked. Otherwise say what is missing or wrong, so that the agent can mend it.
+- End with `task_verdict`. Without a verdict the task is blocked.
+"""
+
 GLOBAL_INSTRUCTIONS = "Global instructions"
 ROLES_PAGE = "The Roles and Projects page"
 # Other docs go between the first and the role.
@@ -43,23 +53,45 @@ ROLE_RANK = 2
 DOC_RANKS = {SOUL.lower(): 0, DIRECTIVES: 3, SYSTEM_PROMPT: 4}
 
 
-def _introduction(agent: Agent, backend: Backend) -> list[Injection]:
+def _introduction(agent: Agent, name: str, backend: Backend) -> list[Injection]:
     can = backend.capabilities
     description = WITH_TOOLS if can.tools else WITH_FILES if can.files else WITH_NEITHER
     return [
-        item_of("Preamble", "preamble", PREAMBLE.format(name=agent.name)),
+        item_of("Preamble", "preamble", PREAMBLE.format(name=name)),
         item_of("Backend", "backend", description.format(title=backend.title)),
         *large_read_items(agent, backend),
     ]
 
 
-def _identity(agent: Agent, role: str | None, unsaved_prompt: str | None, mask: Mask) -> list[Injection]:
+def _stage_prompt(agent: Agent, stage: str | None) -> Injection | None:
+    """The narrowest that the agent has."""
+    folder = DocFolder(agent.folder)
+    present = {doc.name.lower() for doc in folder.describe_all()} if agent.folder else set()
+    for name in (name for name in map(prompt_file, reversed(layers_of(stage))) if name in present):
+        doc = folder.get(name)
+        if not doc.text.strip():
+            raise TimonError(
+                "invalid", f"The prompt file {Path(agent.folder, doc.name)} is empty. Write it, or delete it."
+            )
+        return item_of(doc.name, "doc", doc.text, key=doc.name, source=Path(agent.folder, doc.name))
+    return None
+
+
+def _identity(
+    agent: Agent, role: str | None, stage: str | None, unsaved_prompt: str | None, mask: Mask
+) -> list[Injection]:
+    staged = _stage_prompt(agent, stage)
+    if is_auditor(stage):
+        return [staged or item_of("The auditor's prompt", "doc", AUDITOR_PROMPT, source="Ships with Timon")]
     texts = {}
     if agent.folder:
         folder = DocFolder(agent.folder)
-        texts = {doc.name: folder.get(doc.name).text for doc in folder.describe_all()}
+        names = (doc.name for doc in folder.describe_all() if stage_of_doc(doc.name) is None)
+        texts = {name: folder.get(name).text for name in names}
     own = next((name for name in texts if name.lower() == SYSTEM_PROMPT), SYSTEM_PROMPT)
-    if unsaved_prompt is not None:
+    if staged:
+        texts.pop(own, None)
+    elif unsaved_prompt is not None:
         # A form holds the saved text masked.
         if unsaved_prompt != mask(texts.get(own, "")):
             texts[own] = unsaved_prompt
@@ -72,7 +104,8 @@ def _identity(agent: Agent, role: str | None, unsaved_prompt: str | None, mask: 
         for name, text in texts.items()
     ]
     items.append(item_of(f"Role: {agent.role}", "role", role or "", key=agent.role, source=ROLES_PAGE))
-    return sorted(items, key=lambda it: ROLE_RANK if it.kind == "role" else DOC_RANKS.get(it.name.lower(), 1))
+    items.sort(key=lambda it: ROLE_RANK if it.kind == "role" else DOC_RANKS.get(it.name.lower(), 1))
+    return [*items, staged] if staged else items
 
 
 def _annotate(item: Injection, entry: Entry, ruling: Ruling | None, backend: Backend, mask: Mask) -> None:
@@ -101,14 +134,24 @@ class Prompts:
         added: Sequence[str] = (),
         described: Mapping[str, str] | None = None,
         *,
+        stage: str | None = None,
         unsaved_prompt: str | None = None,
     ) -> BuiltPrompt:
-        """`added` and `described` are as for `Skills.injections`."""
-        role = self._roles.prompt_of(agent.role)
-        skills = await self._skills.injections(agent, backend, added, described)
-        memory = await self._memory.injections(agent)
-        tasks = self.open_tasks(agent) if agent.list_open_tasks else ""
-        rulings, entries, mask = self._skills.rulings(agent), self._skills.shelf.entries, self._vault.mask
+        """`added` and `described` are as for `Skills.injections`. With no `stage`, it is a chat's.
+
+        An auditor gets nothing that the agent could have written: no docs, role or memory.
+        """
+        if agent.folder:
+            await self._skills.agents.docs.require_none_lost(agent, [*map(prompt_file, layers_of(stage))])
+        role, auditing = self._roles.prompt_of(agent.role), is_auditor(stage)
+        skills = await self._skills.injections(agent, backend, added, described, stage)
+        memory = [] if auditing else await self._memory.injections(agent)
+        tasks = self.open_tasks(agent) if agent.list_open_tasks and not auditing else ""
+        rulings, entries, mask = (
+            self._skills.rulings(agent, stage),
+            self._skills.shelf.entries,
+            self._vault.mask,
+        )
         files = [(item, entries[item.key]) for item in skills if item.key and item.key in entries]
 
         def assemble() -> BuiltPrompt:
@@ -118,9 +161,9 @@ class Prompts:
             for item, entry in files:
                 _annotate(item, entry, rulings.get(entry.id), backend, mask)
             given = [
-                *_introduction(agent, backend),
+                *_introduction(agent, AUDITOR if auditing else agent.name, backend),
                 *self._instructions(agent),
-                *_identity(agent, role, unsaved_prompt, mask),
+                *_identity(agent, role, stage, unsaved_prompt, mask),
                 *skills,
                 *memory,
                 item_of("Open tasks", "tasks", tasks, source="The project's board"),

@@ -35,8 +35,8 @@ class SkillReadOperations:
 
         @cache
         def catalogue(agent_id: str) -> set[str]:
-            rulings = skills.rulings(agents.with_id(agent_id))
-            return {key for key, (_, mode) in rulings.items() if mode == "catalogue" and key in entries}
+            rulings = skills.received(agents.with_id(agent_id))
+            return {key for key, (_, mode) in rulings if mode == "catalogue" and key in entries}
 
         return [SkillStat(**row, in_catalogue=row["skill"] in catalogue(row["agent_id"])) for row in rows]
 

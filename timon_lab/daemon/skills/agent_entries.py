@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from timon_lab.daemon.agents.stages import well_formed
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
@@ -14,7 +15,7 @@ from timon_lab.model.skills import AttachmentMode
 from .bundles import Bundle, pack, unpack
 from .folders import require_id
 from .rights import require_harmless, require_may_change, require_may_give
-from .scopes import Place
+from .scopes import Place, stage_place
 
 if TYPE_CHECKING:
     from .library import Skills
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 class _Listed(BaseModel):
     id: str
     mode: AttachmentMode = "catalogue"
+    stage: str | None = None
     files: list[Any] | None = None
 
 
@@ -33,7 +35,9 @@ def _listed(entry: dict[str, Any]) -> list[_Listed]:
         problem = error.errors()[0]
         where = ".".join(map(str, ("skills", *problem["loc"])))
         raise TimonError("invalid", f"{where}: {problem['msg']}. Export the agent again.") from None
-    return [each.model_copy(update={"id": require_id(each.id.lower())}) for each in listed]
+    for each in listed:
+        each.id, each.stage = require_id(each.id.lower()), each.stage and well_formed(each.stage)
+    return listed
 
 
 async def _files(skills: "Skills", skill: str) -> list[dict[str, Any]] | None:
@@ -45,12 +49,15 @@ async def _files(skills: "Skills", skill: str) -> list[dict[str, Any]] | None:
 
 async def export(skills: "Skills", agent: Agent) -> dict[str, Any]:
     await skills.refresh()
-    return {
-        "skills": [
-            {"id": skill, "mode": mode, "files": None if mode == "exclude" else await _files(skills, skill)}
-            for skill, mode in sorted(skills.attachments.at(Place("agent", agent.id)).items())
-        ]
-    }
+    listed, packed = [], set()
+    stages = sorted(skills.attachments.by_stage(agent.id).items())
+    for stage, modes in [("", skills.attachments.at(Place("agent", agent.id))), *stages]:
+        for skill, mode in sorted(modes.items()):
+            # A skill's files go once, however many stages have it.
+            files = None if mode == "exclude" or skill in packed else await _files(skills, skill)
+            packed |= {skill} if files else set()
+            listed.append({"id": skill, "mode": mode, **({"stage": stage} if stage else {}), "files": files})
+    return {"skills": listed}
 
 
 async def new_skills(skills: "Skills", caller: Principal, entry: dict[str, Any]) -> dict[str, Bundle]:
@@ -80,8 +87,11 @@ async def adopt(skills: "Skills", caller: Principal, agent: Agent, entry: dict[s
             if bundle.left_out:
                 notes.append(f"Left out of the skill {skill}: {', '.join(bundle.left_out)}.")
         present, changes = await skills.refresh(), dict.fromkeys(skills.attachments.at(place))
+        staged: dict[str, dict[str, AttachmentMode]] = {
+            it: {} for it in skills.attachments.by_stage(agent.id)
+        }
         for each in _listed(entry):
-            changes[each.id] = each.mode
+            (staged.setdefault(each.stage, {}) if each.stage else changes)[each.id] = each.mode
             if each.id not in present and each.mode != "exclude":
                 notes.append(
                     f"The skill {each.id} is not in the file or here. {agent.name} gets it once it is."
@@ -96,4 +106,6 @@ async def adopt(skills: "Skills", caller: Principal, agent: Agent, entry: dict[s
             notes.append(f"No longer attached to {agent.name}: {', '.join(dropped)}.")
         require_may_change(skills, caller, place, changes)
         await skills.attachments.change(place, changes)
+        for stage, modes in staged.items():
+            await skills.attachments.replace(stage_place(agent.id, stage), modes)
     return notes

@@ -1,5 +1,7 @@
+import re
 from collections.abc import Mapping
 
+from timon_lab.daemon.agents.stages import stage_named
 from timon_lab.daemon.core.arguments import Label
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
@@ -14,7 +16,7 @@ from timon_lab.model.skills import (
 from .attachments import Changes
 from .library import Skills
 from .rights import require_may_change
-from .scopes import WIDEST_FIRST, Place, named_place
+from .scopes import WIDEST_FIRST, Place, named_place, stage_place
 
 
 class AttachmentOperations:
@@ -30,11 +32,13 @@ class AttachmentOperations:
         *,
         scope: AttachmentScope = "agent",
         target: Label | None = None,
+        stage: Label | None = None,
         mode: AttachmentMode | None = None,
         exclude: bool = False,
     ) -> SkillAttachment:
         """Give a skill to all agents, or to the project, role or agent that `target` names.
 
+        With a `stage`, or the scope stage and the target AGENT:STAGE, that agent gets it only there.
         The mode `catalogue` (the default) puts one line in the prompt, `import` the whole skill, and
         `exclude` keeps it away. The narrowest scope decides. It applies to new missions.
         """
@@ -45,27 +49,36 @@ class AttachmentOperations:
             raise TimonError(
                 "invalid", "No scope is wider than all, so nothing is excluded there. Detach it."
             )
-        place = self._place(scope, target)
+        place = self._place(scope, target, stage)
         async with self._skills.changing:
             entry = await self._skills.find(id)
             if mode != "exclude" or entry.system:
                 self._skills.require([entry.id])
             await self._change(caller, place, {entry.id: mode})
-        return SkillAttachment(skill=entry.id, scope=scope, target=self._skills.target_of(place), mode=mode)
+        return SkillAttachment(
+            skill=entry.id, scope=place.scope, target=self._skills.target_of(place), mode=mode
+        )
 
     @operation("skill.detach", right="agents:manage", writes=True, callers="all")
     async def detach(
-        self, caller: Principal, id: str, *, scope: AttachmentScope = "agent", target: Label | None = None
+        self,
+        caller: Principal,
+        id: str,
+        *,
+        scope: AttachmentScope = "agent",
+        target: Label | None = None,
+        stage: Label | None = None,
     ) -> None:
         """Remove an attachment or an exclusion. The next wider one then decides."""
-        place, skill = self._place(scope, target), id.strip().lower()
+        place, skill = self._place(scope, target, stage, or_gone=True), id.strip().lower()
         async with self._skills.changing:
             await self._skills.refresh()
             require_may_change(self._skills, caller, place, {skill: None})
             if skill not in self._attachments.at(place):
-                where = f"the {scope} {target}" if target else "all agents"
+                where = f"the {place.scope} {self._skills.target_of(place)}" if target else "all agents"
                 fix = "`timon skill attachments` shows where it is."
-                if scope == "agent" and skill in self._skills.rulings(self._agents.with_id(place.target)):
+                agent = place.agent_id and self._agents.with_id(place.agent_id)
+                if agent and skill in self._skills.rulings(agent, place.stage):
                     fix = "A wider attachment decides. To keep the skill from this agent, exclude it."
                 raise TimonError("not_found", f"{id} is not attached to {where}. {fix}")
             await self._attachments.change(place, {skill: None})
@@ -102,15 +115,25 @@ class AttachmentOperations:
             for each in self._listed(self._attachments.all)
             if (id or each.skill).lower() == each.skill
             and scope in (None, each.scope)
-            and (not target or target.strip().lower() == each.target)
+            and (not target or target.strip().lower() in (each.target, (each.target or "").partition(":")[0]))
         ]
 
     async def _change(self, caller: Principal, place: Place, changes: Changes) -> None:
         require_may_change(self._skills, caller, place, changes)
         await self._attachments.change(place, changes)
 
-    def _place(self, scope: AttachmentScope, target: str | None) -> Place:
+    def _place(
+        self, scope: AttachmentScope, target: str | None, stage: str | None = None, *, or_gone: bool = False
+    ) -> Place:
         target = (target or "").strip()
+        if stage or scope == "stage":
+            name, named, *_ = *re.split("[:/]", target, maxsplit=1), ""
+            if scope not in ("agent", "stage") or not name or bool(stage) == bool(named):
+                raise TimonError(
+                    "invalid", "A stage is one agent's. Give the agent as the target with one `stage`."
+                )
+            found = stage_named(stage or named, self._agents.projects.all(), or_gone=or_gone)
+            return stage_place(self._agents.named(name).id, found)
         if scope == "all" and target:
             raise TimonError(
                 "invalid", "The scope all takes no target. Leave it out, or choose another scope."
@@ -124,7 +147,7 @@ class AttachmentOperations:
         found = [
             SkillAttachment(skill=skill, scope=place.scope, target=self._skills.target_of(place), mode=mode)
             for place, modes in attached.items()
-            if place.scope != "agent" or place.target in present
+            if place.agent_id is None or place.agent_id in present
             for skill, mode in modes.items()
         ]
         return sorted(found, key=lambda each: (each.skill, WIDEST_FIRST.index(each.scope), each.target))

@@ -29,6 +29,13 @@ class Attachments:
     def at(self, place: Place) -> Mapping[str, AttachmentMode]:
         return self.all.get(place, {})
 
+    def by_stage(self, agent_id: str) -> dict[str, Mapping[str, AttachmentMode]]:
+        own = (place for place, modes in self.all.items() if modes and place.agent_id == agent_id)
+        return {place.stage: self.all[place] for place in own if place.stage}
+
+    async def replace(self, place: Place, modes: Mapping[str, AttachmentMode]) -> None:
+        await self.change(place, {**dict.fromkeys(self.at(place)), **modes})
+
     async def change(self, place: Place, changes: Changes) -> None:
         kept = {skill: mode for skill, mode in changes.items() if mode}
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from timon_lab.daemon.agents.belongings import Belongings
 from timon_lab.daemon.agents.directory import Agents
+from timon_lab.daemon.agents.stages import settings_on
 from timon_lab.daemon.core.events import EventStream
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.wording import did_you_mean, one_line
@@ -19,17 +20,25 @@ from timon_lab.model.backends import Backend
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import ChangedEvent
 from timon_lab.model.prompt import Injection
+from timon_lab.model.stages import CHAT, audited_by, is_auditor
 
 from . import agent_entries, native
 from .attachments import Attachments
 from .delivery import NATIVE_CATALOGUE, Delivery, Given, can_call
 from .folders import MAIN, is_main, is_visible, require_id
-from .scopes import Place, Ruling, agent_places, resolve
+from .scopes import Place, Ruling, agent_places, places_on, resolve, stage_place
 from .shelf import Entry, Shelf
 
 NOTEBOOK_SKILL = "timon-notebook"
 TASK_SKILL, WORKTREE_SKILL = "timon-task", "timon-worktree"
 COMES_WITH = {NOTEBOOK_SKILL: "the notebook tools", TASK_SKILL: "a task", WORKTREE_SKILL: "a worktree"}
+
+
+def system_skills_on(stage: str | None) -> tuple[str, ...]:
+    """Those that come with the work there, as it usually is: in a worktree, but for research."""
+    if stage in (None, CHAT, "mention"):
+        return ()
+    return (TASK_SKILL,) if audited_by(stage or "") == "research" else (TASK_SKILL, WORKTREE_SKILL)
 
 
 class Skills(Belongings):
@@ -89,11 +98,23 @@ class Skills(Belongings):
                 "conflict", f"{folder} is in the way, and is no skill. Move it, or choose another ID."
             )
 
-    def rulings(self, agent: Agent) -> dict[str, Ruling]:
-        return resolve(self.attachments.all, agent_places(agent))
+    def rulings(self, agent: Agent, stage: str | None = None) -> dict[str, Ruling]:
+        return resolve(self.attachments.all, places_on(agent, stage))
+
+    def received(self, agent: Agent) -> list[tuple[str, Ruling]]:
+        """All that reaches it or its auditor, on any stage."""
+        staged = [
+            (skill, Ruling(stage_place(agent.id, stage), mode))
+            for stage, modes in self.attachments.by_stage(agent.id).items()
+            for skill, mode in modes.items()
+        ]
+        general = resolve(self.attachments.all, agent_places(agent)).items()
+        return [each for each in (*general, *staged) if each[1].mode != "exclude"]
 
     def target_of(self, place: Place) -> str | None:
-        return self.agents.with_id(place.target).name if place.scope == "agent" else place.target or None
+        if place.agent_id is None:
+            return place.target or None
+        return ":".join(filter(None, [self.agents.with_id(place.agent_id).name, place.stage]))
 
     def given(
         self,
@@ -102,19 +123,20 @@ class Skills(Belongings):
         denied_tools: Sequence[str],
         added: Sequence[str] = (),
         described: Mapping[str, str] | None = None,
+        switched_off: Sequence[str] = (),
     ) -> list[Given]:
         """System skills, the attached ones that can be read, then those of one mission."""
         entries, trials = self.shelf.entries, described or {}
         given: dict[str, Given] = {}
         notebooks = any(can_call(backend, denied_tools, tool) for tool in ("notebook_read", "notebook_edit"))
         for skill, work in COMES_WITH.items():
-            if notebooks if skill == NOTEBOOK_SKILL else skill in added:
+            if (notebooks if skill == NOTEBOOK_SKILL else skill in added) and skill not in switched_off:
                 why = f"Comes with {work}. No exclusion removes it."
                 given[skill] = Given(entries[skill], "import", "system", why)
         for skill, (place, mode) in rulings.items():
             if mode != "exclude" and (entry := entries.get(skill)) and not entry.content.problem:
                 given.setdefault(skill, Given(entry, mode, place.scope, description=trials.get(skill)))
-        for entry in map(self.named, sorted(added)):
+        for entry in map(self.named, sorted(set(added) - COMES_WITH.keys())):
             given.setdefault(entry.id, Given(entry, "catalogue", "mission", description=trials.get(entry.id)))
         return list(given.values())
 
@@ -124,11 +146,13 @@ class Skills(Belongings):
         backend: Backend,
         added: Sequence[str] = (),
         described: Mapping[str, str] | None = None,
+        stage: str | None = None,
     ) -> list[Injection]:
         """Imported skills, then the catalogue. `added` are for one mission; `described` is on trial."""
         await self.refresh()
         self.require([each for each in added if each not in (TASK_SKILL, WORKTREE_SKILL)])
-        given = self.given(self.rulings(agent), backend, agent.denied_tools, added, described)
+        off = () if is_auditor(stage) else settings_on(agent, stage).system_skills_off
+        given = self.given(self.rulings(agent, stage), backend, agent.denied_tools, added, described, off)
         delivery = Delivery.choose(agent.skill_delivery, backend, agent.denied_tools)
         return [item for item, _ in await asyncio.to_thread(delivery.items, given, self.vault.mask)]
 
@@ -136,6 +160,10 @@ class Skills(Belongings):
         """To a new agent, in catalogue mode."""
         chosen = [self.named(each).id for each in skill_ids]
         await self.attachments.change(Place("agent", agent.id), dict.fromkeys(chosen, "catalogue"))
+        # They hold on every stage, also on one whose exclusion came with a copy.
+        for stage, modes in self.attachments.by_stage(agent.id).items():
+            excluded = [each for each in chosen if modes.get(each) == "exclude" and not is_auditor(stage)]
+            await self.attachments.change(stage_place(agent.id, stage), dict.fromkeys(excluded))
 
     async def deliver(self, mission_id: str) -> Path | None:
         """As a mission's process starts. Returns the folder of its native copies, if it gets any."""
@@ -173,9 +201,13 @@ class Skills(Belongings):
 
     async def copy(self, source: Agent, copy: Agent) -> None:
         await self.attachments.change(Place("agent", copy.id), self.attachments.at(Place("agent", source.id)))
+        for stage, modes in self.attachments.by_stage(source.id).items():
+            await self.attachments.change(stage_place(copy.id, stage), modes)
 
     async def purge(self, agent_id: str) -> None:
         await self.attachments.clear(Place("agent", agent_id))
+        for stage in self.attachments.by_stage(agent_id):
+            await self.attachments.clear(stage_place(agent_id, stage))
 
     async def export(self, agent: Agent) -> dict[str, Any]:
         return await agent_entries.export(self, agent)

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from timon_lab.daemon.agents.stages import settings_on, stage_named
 from timon_lab.daemon.backends.registry import Backends
 from timon_lab.daemon.core.arguments import Label
 from timon_lab.daemon.core.clock import now
@@ -14,8 +15,8 @@ from timon_lab.model.backends import Backend
 from timon_lab.model.skills import ResolvedSkill, SkillMode, SkillPlan, SkillRecipient, WeighedSkill
 
 from .delivery import Delivery
-from .library import Skills
-from .scopes import Ruling, agent_places, resolve, ruling_on
+from .library import Skills, system_skills_on
+from .scopes import Ruling, agent_places, resolve, ruling_on, stage_place
 
 UNSAVED = "unsaved"
 
@@ -27,20 +28,22 @@ class PlanOperations:
 
     @operation("skill.resolve", right="agents:read", callers="all")
     async def resolve(
-        self, caller: Principal, agent: str, *, everything: bool = False
+        self, caller: Principal, agent: str, *, stage: Label | None = None, everything: bool = False
     ) -> list[ResolvedSkill]:
-        """Show the skills that an agent receives, each with the attachment that decided.
+        """Show the skills that an agent receives in a chat or on a `stage`, with the attachment that decided.
 
         `everything` adds those that are excluded, missing or unreadable, and the system skills.
         """
         found = self._agents.named(agent)
         await self._skills.refresh()
-        resolved = self._resolved(self._skills.rulings(found))
+        stage = stage and stage_named(stage, self._agents.projects.all())
+        resolved = self._resolved(self._skills.rulings(found, stage))
         if not everything:
             return [each for each in resolved if each.mode != "exclude" and each.note is None]
+        added, off = system_skills_on(stage), settings_on(found, stage).system_skills_off
         return resolved + [
             ResolvedSkill(id=each.entry.id, mode=each.mode, scope=each.scope, note=each.note)
-            for each in self._skills.given({}, self._backend_of(found), found.denied_tools)
+            for each in self._skills.given({}, self._backend_of(found), found.denied_tools, added, None, off)
         ]
 
     @operation("skill.recipients", right="agents:read")
@@ -55,7 +58,11 @@ class PlanOperations:
                 target=self._skills.target_of(ruling.place),
             )
             for agent in self._agents.all()
-            if (ruling := ruling_on(skill, self._attachments.all, agent_places(agent)))
+            for places in (
+                agent_places(agent),
+                *([stage_place(agent.id, stage)] for stage in self._attachments.by_stage(agent.id)),
+            )
+            if (ruling := ruling_on(skill, self._attachments.all, places))
         ]
 
     @operation("skill.plan", right="agents:read")

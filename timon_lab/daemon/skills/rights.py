@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from timon_lab.daemon.agents.rights import require_person_for_auditor
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.errors import TimonError
 
@@ -40,15 +41,16 @@ def require_may_give(skills: "Skills", caller: Principal, agent: str, skill_ids:
 
 
 def require_may_change(skills: "Skills", caller: Principal, place: Place, changes: Changes) -> None:
-    if place.scope != "agent":
+    if place.agent_id is None:
         whom = "every agent" if place.scope == "all" else f"the {place.scope} {place.target}"
         require_privilege(caller, f"change the skills of {whom}", "that scope is wider than one agent")
         return
-    agent = skills.agents.with_id(place.target)
+    agent = skills.agents.with_id(place.agent_id)
+    require_person_for_auditor(caller, place.stage, "skills")
     skills.agents.require_outranks(caller, agent, "change the skills of")
 
     def received(skill: str) -> bool:
-        wider = ruling_on(skill, skills.attachments.all, agent_places(agent)[:-1])
+        wider = ruling_on(skill, skills.attachments.all, [it for it in agent_places(agent) if it != place])
         return (changes[skill] or (wider and wider.mode)) in ("catalogue", "import")
 
     require_may_give(skills, caller, agent.name, filter(received, changes))
@@ -61,6 +63,6 @@ def require_may_write(skills: "Skills", caller: Principal, skill: str, *contents
     for content in contents:
         require_harmless(caller, f"change the skill {skill}", content)
     for agent in skills.agents.all():
-        ruling = ruling_on(skill, skills.attachments.all, agent_places(agent))
-        if ruling and ruling.mode != "exclude":
+        for ruling in (ruling for each, ruling in skills.received(agent) if each == skill):
+            require_person_for_auditor(caller, ruling.place.stage, "skills")
             skills.agents.require_outranks(caller, agent, f"change {skill}, which is a skill of")

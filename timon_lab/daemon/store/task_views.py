@@ -23,10 +23,12 @@ TASK_VIEWS = (
             _field("project", "Its project"),
             _field("title", "Its title"),
             _field("body", "What it asks for"),
-            _field("type", "code, research, review, merge, doc or todo"),
+            _field("type", "code, research, review, merge, doc or todo; for a step, also column or audit"),
             _field("flow", "full, code-self or code-group"),
             _field("task_group", "The group that it is merged with", stored_as="group"),
             _field("status", "backlog, ready, running, blocked, done or cancelled"),
+            _field("board_column", "The stage of the project's own column that holds it", stored_as="column"),
+            _field("on_stage", "For a run in a column or an audit, its stage"),
             _field("step", "Where it is in its pipeline; NULL before the start and after the end"),
             _field("round", "Its code rounds so far; for a step, the round that it belongs to", "INTEGER"),
             _agent("assignee", "t", "The agent that it is assigned to"),
@@ -49,7 +51,7 @@ TASK_VIEWS = (
     View(
         "reviews",
         "One row per verdict, an agent's or a person's",
-        "(FROM store.tasks WHERE (data->>'verdict') IS NOT NULL) t"
+        "(FROM store.tasks WHERE (data->>'verdict') IS NOT NULL AND (data->>'type') <> 'audit') t"
         " LEFT JOIN store.tasks p ON p.id = (t.data->>'parent_id')",
         (
             Column("id", "t.id", "The review task"),
@@ -65,6 +67,22 @@ TASK_VIEWS = (
             _field("mission_id", "The reviewer's mission"),
             Column("coder_mission_id", "p.data->>'mission_id'", "The coder's mission, to join its prompt"),
             _field("reviewed_at", "When the review ended", "TIMESTAMPTZ", stored_as="ended_at"),
+        ),
+    ),
+    View(
+        "audits",
+        "One row per audit that has ended",
+        "(FROM store.tasks WHERE (data->>'type') = 'audit' AND (data->>'ended_at') IS NOT NULL) t",
+        (
+            Column("id", "t.id", "The audit's task"),
+            _field("task_id", "The task or step whose run was judged", stored_as="parent_id"),
+            _field("project", "Its project"),
+            Column("stage", "split_part(t.data->>'on_stage', '.', 2)", "The stage of that run"),
+            _agent("agent", "t", "The agent whose run it was"),
+            _field("verdict", "pass or changes_requested; NULL if it gave none"),
+            _field("findings", "What the auditor wrote, or why it gave no verdict", stored_as="result"),
+            _field("mission_id", "The auditor's mission"),
+            _field("audited_at", "When it ended", "TIMESTAMPTZ", stored_as="ended_at"),
         ),
     ),
 )

@@ -67,7 +67,10 @@ VIEWS = (
             Column("batch_id", "m.batch_id", "The map that it is a row of"),
             Column("task_id", "m.task_id", "The task that it works on, or was mentioned in"),
             Column(
-                "stage", "m.stage", "What it does there: code, research, review, pick, merge, doc, mention"
+                "stage",
+                "m.stage",
+                "What it does there: code, research, review, pick, merge, doc, mention, a column's stage, "
+                "or auditor.STAGE",
             ),
             Column("started_at", "m.started_at", "When it started"),
             Column("updated_at", "m.updated_at", "When it last changed"),

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from pydantic import TypeAdapter
 
 from timon_lab.daemon.store.database import Connection, Store, insert
+from timon_lab.model.stages import is_auditor, layers_of
 
 from .catalogue import Catalogue, Server
 from .grants import Grant
@@ -15,8 +16,15 @@ Grants = dict[str, Grant]
 _GRANTS = TypeAdapter(Grants)
 
 
+def _holder(agent_id: str, stage: str | None) -> str:
+    return f"{agent_id}:{stage}" if stage else agent_id
+
+
 class Attachments:
-    """An agent in the trash keeps its rows, so that it comes back whole."""
+    """An agent in the trash keeps its rows, so that it comes back whole.
+
+    A stage's grants are stored under AGENT_ID:STAGE. Each takes the place of the general one for its server.
+    """
 
     def __init__(self, store: Store, catalogue: Catalogue) -> None:
         self._store, self._catalogue = store, catalogue
@@ -32,8 +40,21 @@ class Attachments:
         for row in await self._store.rows("FROM store.outside_servers"):
             self._switched_on[row["agent_id"]].add(row["outside_id"])
 
-    def of(self, agent_id: str) -> Grants:
-        return {key: grant for key, grant in self._grants[agent_id].items() if key in self._catalogue.by_id}
+    def of(self, agent_id: str, stage: str | None = None) -> Grants:
+        """What is saved for the agent in general, or for that one stage."""
+        saved = self._grants.get(_holder(agent_id, stage), {})
+        return {key: grant for key, grant in saved.items() if key in self._catalogue.by_id}
+
+    def by_stage(self, agent_id: str) -> dict[str, Grants]:
+        stages = sorted(key.partition(":")[2] for key in self._grants if key.startswith(f"{agent_id}:"))
+        return {stage: grants for stage in stages if (grants := self.of(agent_id, stage))}
+
+    def in_effect(self, agent_id: str, stage: str | None) -> Grants:
+        """For a mission at this stage, or in a chat. An auditor has only its own."""
+        grants = {} if is_auditor(stage) else self.of(agent_id)
+        for layer in layers_of(stage):
+            grants |= self.of(agent_id, layer)
+        return {key: grant for key, grant in grants.items() if grant != Grant()}
 
     def by_name(self, grants: Grants) -> list[tuple[Server, Grant]]:
         """Without the servers that have been removed since."""
@@ -42,21 +63,27 @@ class Attachments:
     def switched_on(self, agent_id: str) -> frozenset[str]:
         return frozenset(self._switched_on[agent_id])
 
-    async def change(self, agent_id: str, changes: Mapping[str, Grant | None]) -> None:
-        """A server with no tool left is detached."""
-        grants = self.of(agent_id)
+    async def change(
+        self, agent_id: str, changes: Mapping[str, Grant | None], stage: str | None = None
+    ) -> None:
+        """A server with no tool left is detached. On a stage it is withheld; None follows the agent."""
+        grants, holder = self.of(agent_id, stage), _holder(agent_id, stage)
         for key, grant in changes.items():
-            if grant is None or grant.is_empty(self._catalogue.by_id[key].groups):
+            empty = grant is None or grant.is_empty(self._catalogue.by_id[key].groups)
+            if grant is None or (empty and stage is None):
                 grants.pop(key, None)
             else:
-                grants[key] = grant
+                grants[key] = Grant() if empty else grant
         rows = [
-            {"agent_id": agent_id, "server_id": key, "grant": grant.model_dump_json()}
+            {"agent_id": holder, "server_id": key, "grant": grant.model_dump_json()}
             for key, grant in grants.items()
         ]
-        await self._replace("server_grants", "agent_id", agent_id, rows)
-        self._grants[agent_id] = grants
+        await self._replace("server_grants", "agent_id", holder, rows)
+        self._grants[holder] = grants
         self._catalogue.announce()
+
+    async def replace(self, agent_id: str, grants: Grants, stage: str | None = None) -> None:
+        await self.change(agent_id, {**dict.fromkeys(self.of(agent_id, stage)), **grants}, stage)
 
     async def switch(self, agent_id: str, on: Collection[str]) -> None:
         rows = [{"agent_id": agent_id, "outside_id": each} for each in on]

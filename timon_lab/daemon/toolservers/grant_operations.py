@@ -5,6 +5,8 @@ from typing import Annotated
 
 from pydantic import Field
 
+from timon_lab.daemon.agents.rights import require_person_for_auditor
+from timon_lab.daemon.agents.stages import stage_named
 from timon_lab.daemon.core.arguments import Label
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
@@ -12,7 +14,9 @@ from timon_lab.daemon.core.wording import did_you_mean
 from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
 from timon_lab.model.servers import GrantTemplate, ServerAttachment, ServerGrant
+from timon_lab.model.stages import is_auditor
 
+from .attachments import Grants
 from .catalogue import Server
 from .grants import Grant
 from .operations import GroupNames
@@ -21,12 +25,23 @@ from .registry import ToolServers
 ToolNames = Annotated[list[str], Field(max_length=1000)]
 
 
-def _attachment(servers: ToolServers, agent: Agent, server: Server) -> ServerAttachment:
-    grant, known = servers.attachments.of(agent.id).get(server.id), server.groups
+def _held(servers: ToolServers, agent: Agent, stage: str | None) -> Grants:
+    return servers.attachments.in_effect(agent.id, stage) if stage else servers.attachments.of(agent.id)
+
+
+def _stage(servers: ToolServers, name: str | None) -> str | None:
+    return stage_named(name, servers.agents.projects.all()) if name else None
+
+
+def _attachment(
+    servers: ToolServers, agent: Agent, server: Server, stage: str | None = None
+) -> ServerAttachment:
+    grant, known = _held(servers, agent, stage).get(server.id), server.groups
     granted = None if known is None else (grant or Grant()).among(known)
     return ServerAttachment(
         **dict((grant or Grant()).shown(server.name)),
         agent=agent.name,
+        stage=stage,
         attached=grant is not None,
         granted=granted,
         count="?" if granted is None else f"{len(granted)}/{len(known or ())}",
@@ -48,11 +63,13 @@ class GrantOperations:
         groups: GroupNames | None = None,
         tools: ToolNames | None = None,
         without: ToolNames | None = None,
+        stage: Label | None = None,
     ) -> ServerAttachment:
         """Give an agent a server's tools, in place of those that it had of it.
 
         It gets the `groups` and the `tools`, but none in `without`. If you give neither groups nor tools, it
-        gets the server's default groups. A running mission gets new tools at its next turn.
+        gets the server's default groups. A running mission gets new tools at its next turn. With a `stage`,
+        this holds there alone, in place of the general grant.
         """
 
         def replace(server: Server, before: Grant) -> Grant:
@@ -73,59 +90,87 @@ class GrantOperations:
                 )
             return grant
 
-        return await self._change(caller, name, agent, replace)
+        return await self._change(caller, name, agent, stage, replace)
 
     @operation("server.grant", right="agents:manage", writes=True)
-    async def grant(self, caller: Principal, name: str, agent: str, tools: ToolNames) -> ServerAttachment:
+    async def grant(
+        self, caller: Principal, name: str, agent: str, tools: ToolNames, *, stage: Label | None = None
+    ) -> ServerAttachment:
         """Add tools to those that an agent has of a server. This is how by-name tools are granted."""
 
         def add(server: Server, before: Grant) -> Grant:
             server.require_tools(tools)
             return before.adding(tools)
 
-        return await self._change(caller, name, agent, add)
+        return await self._change(caller, name, agent, stage, add)
 
     @operation("server.revoke", right="agents:manage", writes=True, callers="all")
-    async def revoke(self, caller: Principal, name: str, agent: str, tools: ToolNames) -> ServerAttachment:
-        """Take some of an MCP server's tools from an agent, at once. With none left, it is detached."""
+    async def revoke(
+        self, caller: Principal, name: str, agent: str, tools: ToolNames, *, stage: Label | None = None
+    ) -> ServerAttachment:
+        """Take some of an MCP server's tools from an agent, at once. With none left, it is detached.
+
+        That holds on every stage, unless you name one.
+        """
 
         def take(server: Server, before: Grant) -> Grant:
             server.require_tools([each for each in tools if each not in before.tools])
             return before.removing(tools)
 
-        return await self._change(caller, name, agent, take)
+        return await self._change(caller, name, agent, stage, take, everywhere=True)
 
     @operation("server.detach", right="agents:manage", writes=True, callers="all")
-    async def detach(self, caller: Principal, name: str, agent: str) -> None:
-        """Take an MCP server from an agent, at once."""
-        await self._change(caller, name, agent, lambda *_: Grant())
+    async def detach(self, caller: Principal, name: str, agent: str, *, stage: Label | None = None) -> None:
+        """Take an MCP server from an agent, at once: on every stage, or on the one that you name."""
+        await self._change(caller, name, agent, stage, lambda *_: Grant(), everywhere=True)
 
     @operation("server.attachment.list", right="agents:read", callers="all", aliases=("server attachments",))
     async def attachments(
-        self, caller: Principal, *, agent: str | None = None, server: str | None = None
+        self,
+        caller: Principal,
+        *,
+        agent: str | None = None,
+        server: str | None = None,
+        stage: Label | None = None,
     ) -> list[ServerAttachment]:
-        """List which agents have which tools of which MCP servers."""
+        """List which agents have which tools of which MCP servers: in general, or on a `stage`."""
         servers = self._servers
         agents = [servers.agents.named(agent)] if agent else servers.agents.all()
         wanted = servers.catalogue.named(server) if server else None
+        stage = _stage(servers, stage)
         return [
-            _attachment(servers, holder, each)
+            _attachment(servers, holder, each, stage)
             for holder in agents
-            for each, _ in servers.attachments.by_name(servers.attachments.of(holder.id))
+            for each, _ in servers.attachments.by_name(_held(servers, holder, stage))
             if wanted is None or each is wanted
         ]
 
     async def _change(
-        self, caller: Principal, name: str, agent: str, change: Callable[[Server, Grant], Grant]
+        self,
+        caller: Principal,
+        name: str,
+        agent: str,
+        stage: str | None,
+        change: Callable[[Server, Grant], Grant],
+        *,
+        everywhere: bool = False,
     ) -> ServerAttachment:
-        servers = self._servers
+        servers, stage = self._servers, _stage(self._servers, stage)
         async with servers.changing:
             server, holder = servers.catalogue.named(name), servers.agents.named(agent)
             servers.agents.require_orchestrates(caller, holder, "change the MCP servers of")
-            before = servers.attachments.of(holder.id).get(server.id, Grant())
-            await servers.attachments.change(holder.id, {server.id: change(server, before)})
+            require_person_for_auditor(caller, stage, "MCP servers")
+            after = {stage: change(server, _held(servers, holder, stage).get(server.id, Grant()))}
+            for other, own in servers.attachments.by_stage(holder.id).items():
+                spared = is_auditor(other) and caller.kind == "agent"
+                if everywhere and stage is None and server.id in own and not spared:
+                    after[other] = change(server, own[server.id])
+            for where, grant in after.items():
+                # A stage that lost the server with all the others follows the agent again.
+                follows = where != stage and grant == Grant() == after[stage]
+                await servers.attachments.change(holder.id, {server.id: None if follows else grant}, where)
         await servers.relay.prune()
-        return _attachment(servers, holder, server)
+        return _attachment(servers, holder, server, stage)
 
 
 class GrantTemplateOperations:
@@ -164,14 +209,17 @@ class GrantTemplateOperations:
         return [self._shown(name) for name in sorted(self._attachments.templates, key=str.lower)]
 
     @operation("server.template.apply", right="agents:manage", writes=True)
-    async def apply(self, caller: Principal, name: str, agent: str) -> list[ServerAttachment]:
-        """Give an agent a template's grants. Its other servers stay as they are."""
+    async def apply(
+        self, caller: Principal, name: str, agent: str, *, stage: Label | None = None
+    ) -> list[ServerAttachment]:
+        """Give an agent a template's grants, in general or on a `stage`. Its other servers stay."""
+        stage = _stage(self._servers, stage)
         async with self._servers.changing:
             holder = self._servers.agents.named(agent)
             grants = self._attachments.by_name(self._attachments.templates[self._named(name)])
-            await self._attachments.change(holder.id, {server.id: grant for server, grant in grants})
+            await self._attachments.change(holder.id, {server.id: grant for server, grant in grants}, stage)
         await self._servers.relay.prune()
-        return [_attachment(self._servers, holder, server) for server, _ in grants]
+        return [_attachment(self._servers, holder, server, stage) for server, _ in grants]
 
     @operation("server.template.delete", right="agents:manage", writes=True)
     async def delete(self, caller: Principal, name: str) -> None:

@@ -37,6 +37,7 @@ class Line:
 
     agent_id: str
     cwd: str
+    stage: str | None
     connections: dict[str, "Connection"] = field(default_factory=dict)
     offered: dict[str, list[str] | None] = field(default_factory=dict)
     """The tools that its CLI was told of, by the server's ID. None for a server that was down."""
@@ -53,8 +54,8 @@ class Relay:
         self._sign_ins: SignIns | None = None
         self._stopping = False
 
-    def admit(self, mission_id: str, agent_id: str, cwd: str) -> None:
-        self._lines[mission_id] = Line(agent_id, cwd)
+    def admit(self, mission_id: str, agent_id: str, cwd: str, stage: str | None) -> None:
+        self._lines[mission_id] = Line(agent_id, cwd, stage)
 
     async def release(self, mission_id: str) -> None:
         if line := self._lines.pop(mission_id, None):
@@ -69,7 +70,7 @@ class Relay:
         unwanted = [
             line.connections.pop(key)
             for line in self._lines.values()
-            for key in line.connections.keys() - self._attachments.of(line.agent_id).keys()
+            for key in line.connections.keys() - self._attachments.in_effect(line.agent_id, line.stage).keys()
         ]
         await asyncio.gather(*map(self._close, unwanted))
 
@@ -151,7 +152,8 @@ class Relay:
     async def _granted(
         self, mission_id: str, server: Server, seconds: float, fresh: bool
     ) -> list[Json] | None:
-        if (grant := self._attachments.of(self._line(mission_id).agent_id).get(server.id)) is None:
+        line = self._line(mission_id)
+        if (grant := self._attachments.in_effect(line.agent_id, line.stage).get(server.id)) is None:
             return []
         try:
             tools = await self.tools(mission_id, server, seconds, fresh)

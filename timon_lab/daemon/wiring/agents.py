@@ -36,9 +36,9 @@ def _give_skills(
 def _grants(around: Surroundings, agent: Agent) -> set[str]:
     entries, project = around.skills.shelf.entries, (agent.project or "").lower()
     approving = [
-        skill
-        for skill, ruling in around.skills.rulings(agent).items()
-        if ruling.mode != "exclude" and skill in entries and entries[skill].content.tools.entries
+        skill + (f" on the stage {ruling.place.stage}" if ruling.place.stage else "")
+        for skill, ruling in around.skills.received(agent)
+        if skill in entries and entries[skill].content.tools.entries
     ]
     return {
         *(f"the skill {skill}, which pre-approves tools" for skill in approving),

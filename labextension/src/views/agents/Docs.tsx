@@ -27,7 +27,10 @@ export function Docs({ agent: { name: agent }, settings, change }: SavedTabProps
   const docs = useKept(list.value);
   // One that is removed elsewhere stays mounted, since it may hold unsaved text.
   const [seen, setSeen] = useState<string[]>([]);
-  const unseen = docs?.map(doc => doc.name).filter(file => file !== SYSTEM_PROMPT && !seen.includes(file));
+  // Those of its stages are in a folder, and on the Prompts tab.
+  const unseen = docs
+    ?.map(doc => doc.name)
+    .filter(file => file !== SYSTEM_PROMPT && !file.includes('/') && !seen.includes(file));
   if (unseen?.length) setSeen([...seen, ...unseen]);
   const [added, setAdded] = useState<string>();
   const lacking = useLacking('agents:manage');

@@ -12,6 +12,8 @@ import { InjectionsTab } from '../injections/InjectionsTab';
 import { ServersTab } from '../servers/ServersTab';
 import { attempt, useServices } from '../services';
 import { SkillsTab } from '../skills/SkillsTab';
+import { StageFormProvider } from '../stages/form';
+import { StagesTab } from '../stages/StagesTab';
 import { LlmTab } from '../vault/LlmTab';
 import { HistoryTab } from './HistoryTab';
 import { IdentityTab } from './IdentityTab';
@@ -33,6 +35,7 @@ const VIEWS: Record<EditorTab, ComponentType<SavedTabProps>> = {
   Permissions: PermissionsTab,
   Skills: SkillsTab,
   MCP: ServersTab,
+  Stages: StagesTab,
   Prompts: PromptsTab,
   Injections: InjectionsTab,
   History: HistoryTab
@@ -97,26 +100,28 @@ export function EditorForm({ agent, prompt, tab, onTab, onRevert }: EditorFormPr
           <div className="timon-view timon-editor-main">
             <Readiness agent={agent} />
             <Problem message={prompt.error} />
-            {opened.map(each => {
-              const View = VIEWS[each];
-              return (
-                <div
-                  key={each}
-                  className="timon-body"
-                  role="tabpanel"
-                  aria-label={each}
-                  hidden={each !== tab}
-                >
-                  <View
-                    agent={agent}
-                    settings={draft.settings}
-                    change={draft.change}
-                    name={naming.values.name}
-                    onName={naming.bound('name').onChange}
-                  />
-                </div>
-              );
-            })}
+            <StageFormProvider agent={agent}>
+              {opened.map(each => {
+                const View = VIEWS[each];
+                return (
+                  <div
+                    key={each}
+                    className="timon-body"
+                    role="tabpanel"
+                    aria-label={each}
+                    hidden={each !== tab}
+                  >
+                    <View
+                      agent={agent}
+                      settings={draft.settings}
+                      change={draft.change}
+                      name={naming.values.name}
+                      onName={naming.bound('name').onChange}
+                    />
+                  </div>
+                );
+              })}
+            </StageFormProvider>
           </div>
         </div>
         <div className="timon-form-foot">

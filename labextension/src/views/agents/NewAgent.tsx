@@ -11,6 +11,7 @@ import { Problem } from '../common/states';
 import { useUnsavedChanges } from '../common/unsaved';
 import { useCatalogue, useServices } from '../services';
 import { SkillsTab } from '../skills/SkillsTab';
+import { ColumnChoice } from '../stages/ColumnChoice';
 import { LlmTab } from '../vault/LlmTab';
 import { bound, PermissionFields, ReportsToField, RoleAndProjectFields } from './fields';
 import { NameField } from './NameField';
@@ -71,13 +72,14 @@ export function NewAgent({ onSaved, onBack }: { onSaved: (agent: Agent) => void;
             {...bound(tab, 'prompt')}
           />
           <PermissionFields {...tab} />
+          <ColumnChoice project={draft.settings.project} />
           <Fold summary={<strong>Skills</strong>} keep>
             <SkillsTab {...tab} />
           </Fold>
           <Fold summary={<strong>More</strong>}>
             <div className="timon-form">
               <ReportsToField {...tab} />
-              <CheckField label="Needs a git repository" {...bound(tab, 'needs_repository')} />
+              <CheckField label="Needs a repository" {...bound(tab, 'needs_repository')} />
               <CheckField label="Include my global instructions" {...bound(tab, 'global_instructions')} />
             </div>
           </Fold>

@@ -3,6 +3,7 @@ import { LinkButton } from '../common/buttons';
 import { CheckField, TextField } from '../common/Field';
 import { Markdown } from '../markdown/Markdown';
 import { attempt, useCatalogue, useServices } from '../services';
+import { StagePrompts } from '../stages/StagePrompt';
 import { bound } from './fields';
 import type { SavedTabProps } from './tab';
 
@@ -32,6 +33,7 @@ export function PromptsTab(tab: SavedTabProps) {
           </div>
         </section>
       )}
+      <StagePrompts {...tab} />
     </div>
   );
 }

@@ -14,6 +14,7 @@ export function Readiness({ agent: { name, backend, profile } }: { agent: Agent 
     'agents',
     'backends',
     'docs',
+    'projects',
     'profiles',
     'vault'
   );

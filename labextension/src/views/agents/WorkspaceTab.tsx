@@ -24,7 +24,7 @@ export function WorkspaceTab(tab: SavedTabProps) {
         hint={host.currentFolder && <LinkButton onClick={browsed}>Use the file browser's folder</LinkButton>}
         {...bound(tab, 'cwd')}
       />
-      <CheckField label="Needs a git repository" {...bound(tab, 'needs_repository')} />
+      <CheckField label="Needs a repository" {...bound(tab, 'needs_repository')} />
       <NumberField
         label="Tasks at once"
         min={0}

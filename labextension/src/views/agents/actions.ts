@@ -35,7 +35,7 @@ export async function duplicateAgent(services: Services, name: string): Promise<
   const { client, catalogue, host } = services;
   await host.askName?.({
     title: `Duplicate ${name}`,
-    body: 'The copy gets its settings, docs, skills and MCP servers, but no memory or conversations.',
+    body: 'The copy gets its settings, docs, stages, skills and MCP servers, but no memory or conversations.',
     action: 'Duplicate',
     initial: freeName(services, name, 'copy'),
     async apply(new_name) {
@@ -100,6 +100,7 @@ function consequences(references: References): string {
     [templates, counted(templates.length, 'Multichat template')],
     [reports, `the reporting line of ${counted(reports.length, 'agent')}`],
     [listed_by, `the hand-set list of ${counted(listed_by.length, 'agent')}`],
+    [references.columns, counted(references.columns.length, 'board column')],
     [pinned_in, `a pinned role in ${counted(pinned_in.length, 'project')}`]
   ] as const;
   const found = naming.flatMap(([names, phrase]) => (names.length ? [phrase] : []));

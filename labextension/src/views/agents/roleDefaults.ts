@@ -28,5 +28,6 @@ function overlaid(settings: Settings, defaults: RoleDefaultsOutput | undefined):
 export function withDefaults(blank: Settings, { roles, projects }: CatalogueState): Settings {
   const [role, project] = [named(roles, blank.role), named(projects, blank.project)];
   const settings = overlaid(overlaid(blank, role), role && defaultsIn(project, role.name));
-  return { ...settings, cwd: project?.folder ?? blank.cwd };
+  const needs_repository = ['coder', 'reviewer', 'merger'].includes(role?.name ?? '');
+  return { ...settings, needs_repository, cwd: project?.folder ?? blank.cwd };
 }

@@ -26,6 +26,8 @@ export interface Settings {
   memory_scope: Agent['memory_scope'];
   temporary: boolean;
   needs_repository: boolean;
+  /** One per line. With none, it is valid for all. */
+  stages: string;
   concurrent_tasks: number;
   global_instructions: boolean;
 }
@@ -54,6 +56,7 @@ export function blankSettings(cwd: string, backend: string): Settings {
     memory_scope: 'agent',
     temporary: false,
     needs_repository: false,
+    stages: '',
     concurrent_tasks: 0,
     global_instructions: true
   };
@@ -83,6 +86,7 @@ export function settingsOf(agent: Agent, prompt: string): Settings {
     memory_scope: agent.memory_scope,
     temporary: agent.temporary,
     needs_repository: agent.needs_repository,
+    stages: agent.stages.join('\n'),
     concurrent_tasks: agent.concurrent_tasks,
     global_instructions: agent.global_instructions
   };
@@ -95,10 +99,15 @@ export function rulesIn(text: string): string[] {
     .filter(Boolean);
 }
 
-export function asArguments<Form extends Partial<Pick<Settings, 'allowed_tools' | 'denied_tools'>>>(
-  form: Form
-) {
-  const { allowed_tools, denied_tools, ...rest } = form;
+export function asArguments<
+  Form extends Partial<Pick<Settings, 'allowed_tools' | 'denied_tools' | 'stages'>>
+>(form: Form) {
+  const { allowed_tools, denied_tools, stages, ...rest } = form;
   const rules = (text: string | undefined) => (text === undefined ? undefined : rulesIn(text));
-  return { ...rest, allowed_tools: rules(allowed_tools), denied_tools: rules(denied_tools) };
+  return {
+    ...rest,
+    allowed_tools: rules(allowed_tools),
+    denied_tools: rules(denied_tools),
+    stages: rules(stages)
+  };
 }

@@ -6,6 +6,7 @@ export const TABS = [
   'Permissions',
   'Skills',
   'MCP',
+  'Stages',
   'Prompts',
   'Injections',
   'History'

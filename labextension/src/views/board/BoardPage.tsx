@@ -20,7 +20,8 @@ import { NoProject, NoTask } from './Welcome';
 
 /**
  * Its target has the filters `project`, `agent` and `search`, and what the drawer shows: a `task`, the
- * `settings` of a project, or `new` with the word `task` or `project`.
+ * `settings` of a project, `new` with the word `task` or `project`, or the project whose `columns` get
+ * another, or of which one `column` is changed.
  */
 export function BoardPage({ target, onTarget }: PageProps) {
   const { host } = useServices();
@@ -33,7 +34,12 @@ export function BoardPage({ target, onTarget }: PageProps) {
   const [onlyNeeding, setOnlyNeeding] = useState(false);
   const needing = useMemo(() => matching.filter(needsPerson), [matching]);
   const shown = onlyNeeding ? needing : matching;
-  const lanes = useMemo(() => arrange(shown, moving), [shown, moving]);
+  const boards = useMemo(
+    () => (project ? [named(projects, project) ?? []].flat() : projects),
+    [projects, project]
+  );
+  const lanes = useMemo(() => arrange(shown, moving, boards), [shown, moving, boards]);
+  const narrowed = Boolean(agent || search || onlyNeeding);
   const [typed, setTyped] = useState('');
   const [addingTo, setAddingTo] = useState('');
   const lacking = useLacking('kanban:write');
@@ -54,20 +60,21 @@ export function BoardPage({ target, onTarget }: PageProps) {
   };
 
   const content = () => {
-    if (shown.length) {
+    if (shown.length || (!narrowed && boards.some(each => each.columns.length))) {
       return (
         <Columns
-          {...{ lanes, moving, lacking }}
+          {...{ lanes, projects, moving, lacking }}
           opened={target.task?.toLowerCase() ?? null}
           showsProjects={!project && projects.length > 1}
           onOpen={task => task !== target.task && show({ task })}
           onMove={(task, to) => attempt(host, () => moveTask(host, tasks, task, to))}
-          onStartAll={() => attempt(host, () => startAll(host, tasks, lanes.backlog))}
+          onStartAll={() => attempt(host, () => startAll(host, tasks, lanes[0]?.tasks ?? []))}
+          onSettings={(columns, column) => show({ columns, column })}
         />
       );
     }
     if (searching) return <Loading label="Searching…" />;
-    if (!agent && !search && !onlyNeeding && (!project || named(projects, project)))
+    if (!narrowed && (!project || named(projects, project)))
       return <NoTask project={project} onAdd={() => reach('a')} />;
     return (
       <Placeholder icon="search" title="No task matches">

@@ -1,19 +1,19 @@
 import { memo, useLayoutEffect, useRef } from 'react';
 
 import type { Agent, Project, TaskCard } from '../../api/generated';
-import type { TaskStatus } from '../../api/tasks';
+import type { LaneKey } from '../../api/tasks';
 import { AgentFace, AgentName } from '../common/Avatar';
 import { Icon } from '../common/buttons';
 import { counted, dollars, moment } from '../common/format';
 import { Menu } from '../common/Popover';
 import { Spinner } from '../common/states';
-import { type Progress, progressOf, type Tone, toneOf, TYPES } from './progress';
-import { effectOf, isAtWork } from './statuses';
+import { type CardType, type Progress, progressOf, type Tone, toneOf, TYPES } from './progress';
+import { effectOf, isAtWork, movesOf } from './statuses';
 
 /** The same for every card, and never replaced, so that a card is drawn again only when its task changes. */
 export interface CardActions {
   open(id: string): void;
-  move(task: TaskCard, to: TaskStatus): void;
+  move(task: TaskCard, to: LaneKey): void;
   /** Tells of a card's element, and answers with what to call before it goes. */
   drawn(id: string, element: HTMLElement): () => void;
 }
@@ -41,8 +41,8 @@ export const Card = memo(function Card(props: CardProps) {
     [actions, task.id]
   );
   const [progress, tone] = [progressOf(task, props.project), toneOf(task)];
-  const moves = task.moves.map(to => ({
-    label: effectOf(task, to),
+  const moves = movesOf(task, props.project).map(to => ({
+    label: effectOf(task, to, props.project),
     run: () => actions.move(task, to),
     disabled: state === 'moving',
     lacking
@@ -90,7 +90,7 @@ export const Card = memo(function Card(props: CardProps) {
 function Tags({ task, showsProject }: { task: TaskCard; showsProject: boolean }) {
   const tags = [
     showsProject && task.project && ['project', task.project],
-    task.type !== 'code' && ['type', TYPES[task.type]],
+    task.type !== 'code' && ['type', TYPES[task.type as CardType]],
     task.priority !== 0 && [task.priority > 0 ? 'urgent' : 'plain', `Priority ${task.priority}`],
     task.group && ['plain', `Group ${task.group}`],
     task.start_at && !task.step && !task.ended_at && ['plain', `From ${moment(task.start_at)}`],

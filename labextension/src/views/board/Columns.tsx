@@ -1,34 +1,36 @@
 import { type ReactNode, useEffect, useId, useLayoutEffect, useMemo, useRef, useState } from 'react';
 
-import type { TaskCard } from '../../api/generated';
-import type { TaskStatus } from '../../api/tasks';
+import type { Project, TaskCard } from '../../api/generated';
+import type { LaneKey } from '../../api/tasks';
 import { Icon, IconButton, LinkButton } from '../common/buttons';
 import { exactCount } from '../common/format';
+import { Menu } from '../common/Popover';
 import { useCatalogue, useStore } from '../services';
-import { type Lanes, locate } from './arrange';
+import { type Lane, locate } from './arrange';
 import { Card } from './Card';
 import { Handling } from './handling';
-import { COLUMNS, effectOf, STATUSES } from './statuses';
 import { Windowed } from './Windowed';
 
 interface ColumnsProps {
-  lanes: Lanes;
-  moving: ReadonlyMap<string, TaskStatus>;
+  lanes: Lane[];
+  projects: Project[];
+  moving: ReadonlyMap<string, LaneKey>;
   /** The task in the drawer. */
   opened: string | null;
   showsProjects: boolean;
   /** The right that the account lacks for moving a card. */
   lacking: string | undefined;
   onOpen: (id: string) => void;
-  onMove: (task: TaskCard, to: TaskStatus) => void;
+  onMove: (task: TaskCard, to: LaneKey) => void;
   onStartAll: () => void;
+  onSettings: (project: string, stage: string) => void;
 }
 
 export function Columns(props: ColumnsProps) {
-  const { lanes, moving, opened, lacking } = props;
+  const { lanes, projects, moving, opened, lacking } = props;
   const [handling] = useState(() => new Handling());
   const { cursor, carried, folded, said } = useStore(handling);
-  const { agents, projects } = useCatalogue();
+  const { agents } = useCatalogue();
   const agentNamed = useMemo(() => new Map(agents.map(each => [each.name, each])), [agents]);
   const projectNamed = useMemo(() => new Map(projects.map(each => [each.name, each])), [projects]);
   const help = useId();
@@ -46,18 +48,18 @@ export function Columns(props: ColumnsProps) {
   }, [handling, opened]);
 
   const held = carried && locate(lanes, carried.id);
-  const cursorIn = cursor && locate(lanes, cursor)?.status;
+  const cursorIn = cursor && locate(lanes, cursor)?.lane;
   return (
     <div className="timon-board-stage">
       <nav className="timon-board-jumps" aria-label="Columns">
-        {STATUSES.map(status => (
+        {lanes.map(({ key, label, own, tasks }) => (
           <button
-            key={status}
+            key={key}
             type="button"
-            data-status={status}
-            onClick={() => handling.revealColumn(status)}
+            data-status={own.length ? 'column' : key}
+            onClick={() => handling.revealColumn(key)}
           >
-            {COLUMNS[status].label} <span className="timon-muted">{exactCount(lanes[status].length)}</span>
+            {label} <span className="timon-muted">{exactCount(tasks.length)}</span>
           </button>
         ))}
       </nav>
@@ -71,30 +73,38 @@ export function Columns(props: ColumnsProps) {
         onPointerDown={handling.onPointerDown}
         onKeyDown={handling.onKeyDown}
       >
-        {STATUSES.map(status => {
-          const refusal = held && handling.refusal(held.task, status);
+        {lanes.map(lane => {
+          const { key, label, tasks, own } = lane;
+          const refusal = held && handling.refusal(held.task, key);
           const drop =
-            held && held.status !== status ? { refusal, effect: effectOf(held.task, status) } : null;
-          const startAll = status === 'backlog' && lanes.backlog.length > 0 && (
+            held && held.lane !== lane ? { refusal, effect: handling.effect(held.task, key) } : null;
+          const startAll = key === 'backlog' && tasks.length > 0 && (
             <LinkButton disabled={Boolean(lacking)} title={lacking} onClick={props.onStartAll}>
               Start all
             </LinkButton>
           );
+          const settings = own.map(({ project, column }) => ({
+            label: `${column.name} in ${project}`,
+            run: () => props.onSettings(project, column.stage)
+          }));
+          const gear =
+            own.length > 1 ? (
+              <Menu label={`Settings of ${label}`} icon="settings" items={settings} />
+            ) : (
+              own.length > 0 && (
+                <IconButton icon="settings" label={`Settings of ${label}`} onClick={settings[0]?.run} />
+              )
+            );
           return (
             <Column
-              key={status}
-              {...{ status, drop }}
-              count={lanes[status].length}
-              over={carried?.over === status}
-              folded={folded.includes(status)}
-              onToggle={() => handling.toggle(status)}
-              action={startAll}
+              key={key}
+              {...{ lane, drop }}
+              over={carried?.over === key}
+              folded={folded.includes(key)}
+              onToggle={() => handling.toggle(key)}
+              action={startAll || gear}
             >
-              <Windowed
-                label={`${COLUMNS[status].label} tasks`}
-                items={lanes[status]}
-                pinned={[cursor, opened]}
-              >
+              <Windowed label={`${label} tasks`} items={tasks} pinned={[cursor, opened]}>
                 {(task, leads) => (
                   <Card
                     {...{ task, help, lacking }}
@@ -102,7 +112,7 @@ export function Columns(props: ColumnsProps) {
                     agent={agentNamed.get(task.agent ?? '')}
                     showsProject={props.showsProjects}
                     actions={handling}
-                    reachable={cursorIn === status ? task.id === cursor : leads}
+                    reachable={cursorIn === lane ? task.id === cursor : leads}
                     opened={task.id === opened}
                     state={moving.has(task.id) ? 'moving' : task.id === carried?.id ? 'carried' : undefined}
                   />
@@ -125,8 +135,7 @@ export function Columns(props: ColumnsProps) {
 }
 
 interface ColumnProps {
-  status: TaskStatus;
-  count: number;
+  lane: Lane;
   /** What would come of dropping the carried card here. */
   drop: { refusal: string | null; effect: string } | null;
   over: boolean;
@@ -136,14 +145,22 @@ interface ColumnProps {
   children: ReactNode;
 }
 
-function Column({ status, count, drop, over, folded, onToggle, action, children }: ColumnProps) {
-  const { label, empty } = COLUMNS[status];
+function runnerOf({ own }: Lane): string {
+  const { runs_agent: runs, agent, automatic } = (own.length === 1 && own[0]?.column) || {};
+  return [runs && (agent ? `Runs ${agent}` : 'No agent is set'), automatic && 'Every task']
+    .filter(Boolean)
+    .join(' · ');
+}
+
+function Column({ lane, drop, over, folded, onToggle, action, children }: ColumnProps) {
+  const { key, label, empty } = lane;
+  const [count, runner] = [lane.tasks.length, runnerOf(lane)];
   return (
     <section
       className="timon-board-column"
       aria-label={label}
-      data-column={status}
-      data-status={status}
+      data-column={key}
+      data-status={lane.own.length ? 'column' : key}
       data-folded={folded}
       data-drop={drop ? (drop.refusal ? 'refused' : 'allowed') : undefined}
       data-over={over}
@@ -156,6 +173,11 @@ function Column({ status, count, drop, over, folded, onToggle, action, children 
         </h3>
         {!folded && action}
       </header>
+      {!folded && runner && (
+        <p className="timon-board-runner timon-hint timon-ellipsis" title={runner}>
+          {runner}
+        </p>
+      )}
       {!folded && (count ? children : <p className="timon-board-empty">{empty}</p>)}
       {drop && !folded && (
         <div className="timon-board-drop" aria-hidden>

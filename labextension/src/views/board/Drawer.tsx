@@ -8,6 +8,7 @@ import { ProjectForm } from '../organisation/ProjectForm';
 import type { PageTarget } from '../page';
 import { useCatalogue } from '../services';
 import { TaskPanel, type TaskPanelProps } from '../task/TaskPanel';
+import { ColumnForm } from './ColumnForm';
 import { type Draft, TaskForm } from './TaskForm';
 
 interface DrawerProps {
@@ -40,6 +41,21 @@ export function Drawer({ target, tasks, draft, onAdded, onShow }: DrawerProps) {
         <ProjectForm key={project.name} project={project} onTarget={showProject} />
       ) : (
         <Failure title="Not found" message={`${target.settings} is not here. It may have been deleted.`} />
+      )
+    );
+  }
+  if (target.columns) {
+    const project = named(projects, target.columns);
+    const column = project?.columns.find(each => each.stage === target.column);
+    return framed(
+      project && (column || !target.column) ? (
+        <ColumnForm
+          key={`${project.name} ${target.column ?? ''}`}
+          {...{ project, column }}
+          onTarget={onShow}
+        />
+      ) : (
+        <Failure title="Not found" message="That column is not here. It may have been deleted." />
       )
     );
   }

@@ -9,10 +9,12 @@ import { useLacking } from '../common/rights';
 import { RecordForm } from '../organisation/RecordForm';
 import type { PageProps } from '../page';
 import { useCatalogue } from '../services';
+import { agentsFor } from '../stages/names';
+import { ColumnAgentFields, type ColumnAgents } from './ColumnAgents';
 import { type Attempt, AttemptsField, DependenciesField, FilesField, StartField } from './fields';
-import { TYPES } from './progress';
+import { type CardType, TYPES } from './progress';
 
-const TYPE_HINTS: Record<Task['type'], string> = {
+const TYPE_HINTS: Record<CardType, string> = {
   code: 'A coder changes the project, on a branch of its own.',
   research: 'An analyst looks into it, and reports.',
   review: 'A reviewer judges what you describe.',
@@ -34,7 +36,7 @@ const BLANK = {
   title: '',
   body: '',
   project: '',
-  type: 'code' as Task['type'],
+  type: 'code' as CardType,
   flow: 'full' as Task['flow'],
   group: '',
   assignee: '',
@@ -44,6 +46,7 @@ const BLANK = {
   attachments: [] as TaskFile[],
   attempts: [] as Attempt[],
   picker: 'reviewer' as Task['picker'],
+  column_agents: {} as ColumnAgents,
   backlog: false
 };
 export type Draft = typeof BLANK;
@@ -63,6 +66,7 @@ function asArguments({ start, ...draft }: Draft): TaskAddArguments {
     priority: Number(draft.priority),
     after: draft.after.map(task => task.id),
     start_at: start ? new Date(start).toISOString() : null,
+    column_agents: draft.type === 'todo' ? {} : draft.column_agents,
     attempts: flow === 'full' ? attempts : []
   };
 }
@@ -80,7 +84,7 @@ export function TaskForm({ tasks, initial, onAdded, onTarget }: TaskFormProps) {
     ...initial,
     project: (named(projects, initial.project ?? null) ?? projects[0])?.name ?? ''
   }));
-  const { values, changed, bound } = useEdits(blank);
+  const { values, changed, change, bound } = useEdits(blank);
   const { type, flow } = values;
   const choices = (none: string, among: { name: string }[]) => [
     { value: '', label: none },
@@ -109,17 +113,22 @@ export function TaskForm({ tasks, initial, onAdded, onTarget }: TaskFormProps) {
       />
       <FilesField {...bound('attachments')} />
       <div className="timon-field-pairs">
-        <SelectField label="Project" options={choices('None', projects)} {...bound('project')} />
+        <SelectField
+          label="Project"
+          options={choices('None', projects)}
+          value={values.project}
+          onChange={project => change({ project, column_agents: {} })}
+        />
         <SelectField
           label="Type"
-          options={Object.entries(TYPES).map(([value, label]) => ({ value: value as Task['type'], label }))}
+          options={Object.entries(TYPES).map(([value, label]) => ({ value: value as CardType, label }))}
           hint={TYPE_HINTS[type]}
           {...bound('type')}
         />
         {type !== 'todo' && (
           <SelectField
             label="Assignee"
-            options={choices("The project's holder of the role", agents)}
+            options={choices("The project's holder of the role", agentsFor(agents, type))}
             {...bound('assignee')}
           />
         )}
@@ -140,6 +149,7 @@ export function TaskForm({ tasks, initial, onAdded, onTarget }: TaskFormProps) {
           {...bound('priority')}
         />
         <StartField {...bound('start')} />
+        {type !== 'todo' && <ColumnAgentFields project={values.project} {...bound('column_agents')} />}
       </div>
       <DependenciesField {...bound('after')} />
       {type === 'code' && flow === 'full' && (

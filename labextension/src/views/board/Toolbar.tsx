@@ -25,6 +25,12 @@ export function Toolbar({ filters, onFilter, needing, onlyNeeding, onOnlyNeeding
     label: `Settings of ${name}`,
     run: () => onDrawer({ settings: name })
   }));
+  const columns = (chosen ? [chosen] : projects).map(({ name }, index) => ({
+    label: `Add a column to ${name}`,
+    run: () => onDrawer({ columns: name }),
+    startsGroup: index === 0,
+    lacking
+  }));
   const create = { label: 'New project', run: () => onDrawer({ new: 'project' }), lacking };
   return (
     <div className="timon-filters timon-board-filters" role="search">
@@ -57,7 +63,7 @@ export function Toolbar({ filters, onFilter, needing, onlyNeeding, onOnlyNeeding
       <Menu
         label="Projects"
         icon="settings"
-        items={[...settings, { ...create, startsGroup: settings.length > 0 }]}
+        items={[...settings, ...columns, { ...create, startsGroup: settings.length > 0 }]}
       />
     </div>
   );

@@ -1,9 +1,16 @@
-import type { TaskCard } from '../../api/generated';
-import type { TaskStatus } from '../../api/tasks';
+import type { Column, Project, TaskCard } from '../../api/generated';
+import { type LaneKey, laneOf, type TaskStatus } from '../../api/tasks';
 import { toneOf } from './progress';
-import { STATUSES } from './statuses';
+import { COLUMNS } from './statuses';
 
-export type Lanes = Record<TaskStatus, TaskCard[]>;
+export interface Lane {
+  key: LaneKey;
+  label: string;
+  empty: string;
+  /** The projects that have added it. None has a built-in column. */
+  own: { project: string; column: Column }[];
+  tasks: TaskCard[];
+}
 
 export interface Filters {
   project: string;
@@ -38,22 +45,51 @@ function latestFirst(a: TaskCard, b: TaskCard): number {
   return byTime(b.ended_at ?? '~', a.ended_at ?? '~');
 }
 
-export function arrange(tasks: TaskCard[], moving: ReadonlyMap<string, TaskStatus>): Lanes {
-  const lanes: Lanes = { backlog: [], ready: [], running: [], blocked: [], done: [], cancelled: [] };
-  for (const task of tasks) lanes[moving.get(task.id) ?? task.status].push(task);
-  for (const status of STATUSES)
-    lanes[status].sort(status === 'done' || status === 'cancelled' ? latestFirst : inTurn);
+function builtIn(...statuses: TaskStatus[]): Lane[] {
+  return statuses.map(key => ({ key, ...COLUMNS[key], own: [], tasks: [] }));
+}
+
+/** The board's columns, with those that these projects have added. Columns that share a stage are one. */
+export function arrange(
+  tasks: TaskCard[],
+  moving: ReadonlyMap<string, LaneKey>,
+  projects: Project[]
+): Lane[] {
+  const added = new Map<string, Lane>();
+  for (const project of projects) {
+    for (const column of project.columns) {
+      const empty = column.runs_agent ? 'A task dropped here starts its agent.' : 'Tasks rest here.';
+      const lane = added.get(column.stage) ?? {
+        key: `column:${column.stage}`,
+        label: column.name,
+        empty,
+        own: [],
+        tasks: []
+      };
+      added.set(column.stage, { ...lane, own: [...lane.own, { project: project.name, column }] });
+    }
+  }
+  const at = (place: Column['place']) => [...added.values()].filter(it => it.own[0]?.column.place === place);
+  const lanes = [
+    ...builtIn('backlog'),
+    ...at('before'),
+    ...builtIn('ready', 'running', 'blocked'),
+    ...at('after'),
+    ...builtIn('done', 'cancelled')
+  ];
+  const byKey = new Map(lanes.map(lane => [lane.key, lane.tasks]));
+  for (const task of tasks)
+    (byKey.get(moving.get(task.id) ?? laneOf(task)) ?? byKey.get(task.status))?.push(task);
+  for (const { key, tasks } of lanes)
+    tasks.sort(key === 'done' || key === 'cancelled' ? latestFirst : inTurn);
   return lanes;
 }
 
-export function locate(
-  lanes: Lanes,
-  id: string
-): { status: TaskStatus; index: number; task: TaskCard } | null {
-  for (const status of STATUSES) {
-    const index = lanes[status].findIndex(task => task.id === id);
-    const task = lanes[status][index];
-    if (task) return { status, index, task };
+export function locate(lanes: Lane[], id: string): { lane: Lane; index: number; task: TaskCard } | null {
+  for (const lane of lanes) {
+    const index = lane.tasks.findIndex(task => task.id === id);
+    const task = lane.tasks[index];
+    if (task) return { lane, index, task };
   }
   return null;
 }

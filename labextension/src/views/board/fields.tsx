@@ -9,6 +9,7 @@ import { Field } from '../common/Field';
 import { useLoaded, useTask } from '../common/hooks';
 import { Problem } from '../common/states';
 import { useCatalogue, useServices } from '../services';
+import { agentsFor } from '../stages/names';
 import { COLUMNS } from './statuses';
 
 const OFFERED = 6;
@@ -146,7 +147,7 @@ export function AttemptsField({ value, onChange }: Bound<Attempt[]>) {
             onChange={event => change(at, { agent: event.target.value })}
           >
             <option value="">The assignee</option>
-            {agents.map(({ name }) => (
+            {agentsFor(agents, 'code').map(({ name }) => (
               <option key={name}>{name}</option>
             ))}
           </select>

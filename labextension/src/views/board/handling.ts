@@ -1,12 +1,12 @@
 import type { KeyboardEvent, PointerEvent } from 'react';
 
-import type { TaskCard } from '../../api/generated';
+import type { Project, TaskCard } from '../../api/generated';
 import { Store } from '../../api/store';
-import type { TaskStatus } from '../../api/tasks';
-import { arrange, type Lanes, locate } from './arrange';
+import type { LaneKey } from '../../api/tasks';
+import { type Lane, locate } from './arrange';
 import type { CardActions } from './Card';
 import { followPress } from './pointerDrag';
-import { COLUMNS, effectOf, refusalOf, STATUSES } from './statuses';
+import { effectOf, refusalOf } from './statuses';
 
 const PAGE_CARDS = 10;
 const SIDEWAYS: Partial<Record<string, number>> = { ArrowLeft: -1, ArrowRight: 1 };
@@ -22,23 +22,24 @@ const DOWNWARDS: Partial<Record<string, number>> = {
 export interface HandlingState {
   /** The card that has the keyboard, or had it last. */
   cursor: string | null;
-  carried: { id: string; over: TaskStatus | null; byKeys: boolean } | null;
-  folded: TaskStatus[];
+  carried: { id: string; over: LaneKey | null; byKeys: boolean } | null;
+  folded: LaneKey[];
   /** What became of the last card that was carried. */
   said: string;
 }
 
 /** What the board holds now. */
 interface Surroundings {
-  lanes: Lanes;
+  lanes: Lane[];
+  projects: Project[];
   lacking?: string;
   onOpen?: (id: string) => void;
-  onMove?: (task: TaskCard, to: TaskStatus) => void;
+  onMove?: (task: TaskCard, to: LaneKey) => void;
 }
 
 /** Going from card to card, and carrying one to another column, by pointer or by keys. */
 export class Handling extends Store<HandlingState> implements CardActions {
-  around: Surroundings = { lanes: arrange([], new Map()) };
+  around: Surroundings = { lanes: [], projects: [] };
   columns: HTMLElement | null = null;
   private readonly elements = new Map<string, HTMLElement>();
   /** A card that gets the keyboard as soon as it is drawn. */
@@ -52,7 +53,7 @@ export class Handling extends Store<HandlingState> implements CardActions {
     this.around.onOpen?.(id);
   }
 
-  move(task: TaskCard, to: TaskStatus): void {
+  move(task: TaskCard, to: LaneKey): void {
     this.around.onMove?.(task, to);
   }
 
@@ -78,21 +79,25 @@ export class Handling extends Store<HandlingState> implements CardActions {
     this.elements.get(id)?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
   }
 
-  revealColumn(status: TaskStatus): void {
-    const column = this.columns?.querySelector(`[data-column="${status}"]`);
+  revealColumn(lane: LaneKey): void {
+    const column = this.columns?.querySelector(`[data-column="${lane}"]`);
     column?.scrollIntoView({ block: 'nearest', inline: 'nearest' });
   }
 
-  toggle(status: TaskStatus): void {
+  toggle(lane: LaneKey): void {
     const { folded } = this.get();
     this.update({
-      folded: folded.includes(status) ? folded.filter(each => each !== status) : [...folded, status]
+      folded: folded.includes(lane) ? folded.filter(each => each !== lane) : [...folded, lane]
     });
   }
 
   /** Why the task cannot go there, or null if it can. */
-  refusal(task: TaskCard, to: TaskStatus): string | null {
-    return this.around.lacking ?? refusalOf(task, to);
+  refusal(task: TaskCard, to: LaneKey): string | null {
+    return this.around.lacking ?? refusalOf(task, to, this.projectOf(task));
+  }
+
+  effect(task: TaskCard, to: LaneKey): string {
+    return effectOf(task, to, this.projectOf(task));
   }
 
   readonly onFocus = ({ target }: { target: EventTarget }): void => {
@@ -117,7 +122,7 @@ export class Handling extends Store<HandlingState> implements CardActions {
         if (this.get().carried?.over !== over)
           this.update({ carried: { id, over, byKeys: false }, said: '' });
       },
-      drop: status => this.drop(status)
+      drop: lane => this.drop(lane)
     });
   };
 
@@ -128,7 +133,7 @@ export class Handling extends Store<HandlingState> implements CardActions {
     const place = id ? locate(this.around.lanes, id) : null;
     const { carried } = this.get();
     if (!place) {
-      const first = Object.values(this.unfolded()).flat()[0];
+      const first = this.unfolded()[0]?.tasks[0];
       if (target !== this.columns || !key.startsWith('Arrow') || !first) return;
       this.focus(first.id);
     } else if (carried?.byKeys) {
@@ -137,8 +142,8 @@ export class Handling extends Store<HandlingState> implements CardActions {
       this.open(place.task.id);
     } else if (key === ' ') {
       const free = (target as HTMLElement).ariaBusy !== 'true';
-      if (free) this.update({ carried: { id: place.task.id, over: place.status, byKeys: true }, said: '' });
-    } else if (!this.walk(key, place.status, place.index)) {
+      if (free) this.update({ carried: { id: place.task.id, over: place.lane.key, byKeys: true }, said: '' });
+    } else if (!this.walk(key, place.lane.key, place.index)) {
       return;
     }
     event.preventDefault();
@@ -148,7 +153,8 @@ export class Handling extends Store<HandlingState> implements CardActions {
   private carry(key: string, carried: NonNullable<HandlingState['carried']>): boolean {
     const step = SIDEWAYS[key];
     if (step) {
-      const over = STATUSES[STATUSES.findIndex(each => each === carried.over) + step];
+      const { lanes } = this.around;
+      const over = lanes[lanes.findIndex(each => each.key === carried.over) + step]?.key;
       if (over) this.update({ carried: { ...carried, over } });
       if (over) this.revealColumn(over);
     } else if ([' ', 'Enter', 'Escape'].includes(key)) {
@@ -159,40 +165,44 @@ export class Handling extends Store<HandlingState> implements CardActions {
     return true;
   }
 
-  private walk(key: string, status: TaskStatus, index: number): boolean {
+  private walk(key: string, lane: LaneKey, index: number): boolean {
     const [sideways = 0, downwards = 0] = [SIDEWAYS[key], DOWNWARDS[key]];
     if (!sideways && !downwards) return false;
-    const lanes = Object.entries(this.unfolded()).filter(([, tasks]) => tasks.length);
-    const [, tasks = []] = lanes[lanes.findIndex(([name]) => name === status) + sideways] ?? [];
+    const lanes = this.unfolded();
+    const tasks = lanes[lanes.findIndex(each => each.key === lane) + sideways]?.tasks ?? [];
     const next = tasks[Math.max(0, Math.min(index + downwards, tasks.length - 1))];
     if (next) this.focus(next.id);
     return true;
   }
 
-  private drop(to: TaskStatus | null): void {
+  private drop(to: LaneKey | null): void {
     const { carried } = this.get();
     const place = carried && locate(this.around.lanes, carried.id);
-    if (!place || !to || to === place.status) {
+    if (!place || !to || to === place.lane.key) {
       this.update({ carried: null });
       return;
     }
     const refusal = this.refusal(place.task, to);
-    const said = refusal ? `“${place.task.title}” stays in ${COLUMNS[place.status].label}. ${refusal}` : '';
+    const said = refusal ? `“${place.task.title}” stays in ${place.lane.label}. ${refusal}` : '';
     this.update({ carried: null, said });
     if (!refusal) this.move(place.task, to);
   }
 
   /** What is said while a card is over a column. */
-  prospect(task: TaskCard, over: TaskStatus | null): string {
-    if (!over || over === task.status) return `Carrying “${task.title}”.`;
-    return `${COLUMNS[over].label}: ${this.refusal(task, over) ?? `${effectOf(task, over)}.`}`;
+  prospect(task: TaskCard, over: LaneKey | null): string {
+    const lane = this.around.lanes.find(each => each.key === over);
+    if (!lane || lane.tasks.includes(task)) return `Carrying “${task.title}”.`;
+    return `${lane.label}: ${this.refusal(task, lane.key) ?? `${this.effect(task, lane.key)}.`}`;
   }
 
-  private unfolded(): Partial<Lanes> {
+  private projectOf(task: TaskCard): Project | undefined {
+    return this.around.projects.find(each => each.name === task.project);
+  }
+
+  /** Those that have cards in view. */
+  private unfolded(): Lane[] {
     const { folded } = this.get();
-    return Object.fromEntries(
-      STATUSES.filter(each => !folded.includes(each)).map(each => [each, this.around.lanes[each]])
-    );
+    return this.around.lanes.filter(each => each.tasks.length && !folded.includes(each.key));
   }
 
   /** Only for the drawing that is under way, so that it cannot take the keyboard later. */

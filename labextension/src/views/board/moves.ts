@@ -1,16 +1,16 @@
 import type { TaskCard } from '../../api/generated';
-import type { Tasks, TaskStatus } from '../../api/tasks';
+import type { LaneKey, Tasks } from '../../api/tasks';
 import { counted } from '../common/format';
 import type { Host } from '../host';
 import { isAtWork } from './statuses';
 
-export async function moveTask(host: Host, tasks: Tasks, task: TaskCard, to: TaskStatus): Promise<void> {
+export async function moveTask(host: Host, tasks: Tasks, task: TaskCard, to: LaneKey): Promise<void> {
   const question = {
     title: `Stop “${task.title}”?`,
     body:
-      to === 'backlog'
-        ? 'Its agent is stopped. The work so far is kept, and goes on when you start it again.'
-        : 'Its agent is stopped, and the task is cancelled. Work that was not merged is kept.',
+      to === 'cancelled'
+        ? 'Its agent is stopped, and the task is cancelled. Work that was not merged is kept.'
+        : `Its agent is stopped. The work so far is kept${to === 'backlog' ? ', and goes on when you start it again' : ''}.`,
     action: 'Stop'
   };
   if (!isAtWork(task) || (await host.confirm(question))) await tasks.move([task], to);

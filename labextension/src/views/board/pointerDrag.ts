@@ -1,4 +1,4 @@
-import type { TaskStatus } from '../../api/tasks';
+import type { LaneKey } from '../../api/tasks';
 
 /** A press that travels less is a click. */
 const SLACK_PX = 5;
@@ -6,18 +6,18 @@ const EDGE_PX = 48;
 const SCROLL_PX = 14;
 
 interface Carrier {
-  over(status: TaskStatus | null): void;
+  over(lane: LaneKey | null): void;
   /** Null if it was let go outside the columns, or called off. */
-  drop(status: TaskStatus | null): void;
+  drop(lane: LaneKey | null): void;
 }
 
-function columnAt(columns: HTMLElement, x: number, y: number): TaskStatus | null {
+function columnAt(columns: HTMLElement, x: number, y: number): LaneKey | null {
   const covers = (element: HTMLElement) => {
     const { left, right, top, bottom } = element.getBoundingClientRect();
     return x >= left && x <= right && y >= top && y <= bottom;
   };
   const column = covers(columns) && [...columns.querySelectorAll<HTMLElement>('[data-column]')].find(covers);
-  return column ? (column.dataset.column as TaskStatus) : null;
+  return column ? (column.dataset.column as LaneKey) : null;
 }
 
 /** A copy follows the pointer, so the card itself may scroll away or change column meanwhile. */
@@ -46,9 +46,9 @@ export function followPress(press: PointerEvent, card: HTMLElement, columns: HTM
     carrier.over(columnAt(columns, x, y));
     frame = requestAnimationFrame(draw);
   };
-  const finish = (status: TaskStatus | null) => {
+  const finish = (lane: LaneKey | null) => {
     cancelAnimationFrame(frame);
-    if (ghost?.isConnected) carrier.drop(status);
+    if (ghost?.isConnected) carrier.drop(lane);
     ghost?.remove();
   };
   const on = <Type extends keyof WindowEventMap>(

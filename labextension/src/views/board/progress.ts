@@ -20,7 +20,10 @@ const STEPS: Record<Step, { label: string; stage?: Stage }> = {
   finish: { label: 'Finishing' }
 };
 
-export const TYPES: Record<TaskCard['type'], string> = {
+/** Those of a card. The others are only ever steps. */
+export type CardType = Exclude<TaskCard['type'], 'column' | 'audit'>;
+
+export const TYPES: Record<CardType, string> = {
   code: 'Code',
   research: 'Research',
   review: 'Review',
@@ -38,6 +41,7 @@ export interface Progress {
 }
 
 export function progressOf(task: TaskCard, project: Project | undefined): Progress | null {
+  if (task.column) return task.status === 'running' ? { label: 'At work', stages: [], passed: 0 } : null;
   if (!task.step) return null;
   const { label, stage } = STEPS[task.step];
   if (task.type !== 'code') return { label: task.step === 'work' ? 'At work' : label, stages: [], passed: 0 };

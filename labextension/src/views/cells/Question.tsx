@@ -4,6 +4,7 @@ import { loadDraft, saveDraft } from '../chat/drafts';
 import { Button } from '../common/buttons';
 import { Problem } from '../common/states';
 import { useCatalogue, useStore } from '../services';
+import { agentsFor, CHAT } from '../stages/names';
 import type { NotebookHelp } from './help';
 
 export interface CellProps {
@@ -17,7 +18,7 @@ export function AgentChoice({ help }: { help: NotebookHelp }) {
   if (!agents.length) return null;
   return (
     <select aria-label="Agent" value={help.agent} onChange={event => help.choose(event.target.value)}>
-      {agents.map(({ name }) => (
+      {agentsFor(agents, CHAT).map(({ name }) => (
         <option key={name}>{name}</option>
       ))}
     </select>

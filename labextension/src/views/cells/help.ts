@@ -3,6 +3,7 @@ import { Store } from '../../api/store';
 import { messageOf } from '../../api/transport';
 import { relativePath } from '../common/format';
 import type { Services } from '../services';
+import { agentsFor, CHAT } from '../stages/names';
 import { rebased } from './rebase';
 import { recall, remember } from './remembered';
 
@@ -47,7 +48,7 @@ export class NotebookHelp extends Store<HelpState> {
 
   /** The one that was asked last, or else one that works in the notebook's folder. */
   get agent(): string | undefined {
-    const { agents } = this.services.catalogue.get();
+    const agents = agentsFor(this.services.catalogue.get().agents, CHAT);
     const last = recall(LAST_AGENT);
     // The main orchestrator is there to hand out work, so any other comes first.
     const others = agents.filter(agent => !agent.main);

@@ -7,6 +7,7 @@ import { Failure, Loading, Placeholder } from '../common/states';
 import { UnsavedContext } from '../common/unsaved';
 import type { PageProps } from '../page';
 import { useCatalogue, useServices } from '../services';
+import { StageChoice } from '../stages/parts';
 import { Comparison } from './Comparison';
 import { Received } from './Received';
 
@@ -39,7 +40,7 @@ export function InjectionsPage({ target, onTarget }: PageProps) {
   const { catalogue } = useServices();
   const { agents, missions } = useCatalogue();
   const unsaved = useContext(UnsavedContext);
-  const { mission_id: missionId = '', compare_with: compared = '', item } = target;
+  const { mission_id: missionId = '', compare_with: compared = '', stage = '', item } = target;
   const mission = useMissionById(missionId);
   const other = useMissionById(compared === NOW ? '' : compared);
   const name =
@@ -60,7 +61,7 @@ export function InjectionsPage({ target, onTarget }: PageProps) {
   }
   const own = missions.filter(each => each.agent_id === (mission.value?.agent_id ?? agent?.id));
   const others = [...own, ...missions.slice(0, LISTED), other.value].filter(each => each?.id !== missionId);
-  const here = { agent: name, mission_id: missionId };
+  const here = { agent: name, mission_id: missionId, stage };
   const onItem = (opened: string) => {
     // A new target would ask to discard an edit that opening another item leaves alone.
     if (unsaved.forms.size === 0) onTarget({ ...here, item: opened });
@@ -76,7 +77,8 @@ export function InjectionsPage({ target, onTarget }: PageProps) {
     if (mission.value && compared) return <Comparison mission={mission.value} other={other.value} />;
     return (
       <Received
-        key={missionId || agent?.id}
+        key={missionId || `${agent?.id ?? ''} ${stage}`}
+        stage={stage}
         agent={agent}
         mission={mission.value}
         item={item}
@@ -100,6 +102,13 @@ export function InjectionsPage({ target, onTarget }: PageProps) {
           options={[{ value: '', label: 'A new one, now' }, ...options([...own, mission.value], name)]}
           onChange={chosen => onTarget({ agent: name, mission_id: chosen })}
         />
+        {!missionId && agent && (
+          <StageChoice
+            agent={agent}
+            value={stage}
+            onChange={chosen => onTarget({ agent: name, stage: chosen })}
+          />
+        )}
         {missionId && (
           <SelectField
             label="Compare with"

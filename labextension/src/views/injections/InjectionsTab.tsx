@@ -3,6 +3,7 @@ import { useEffect, useRef, useState } from 'react';
 import { SYSTEM_PROMPT } from '../agents/Docs';
 import { asArguments } from '../agents/settings';
 import type { TabProps } from '../agents/tab';
+import { StageChoice } from '../stages/parts';
 import { ItemList } from './ItemList';
 import { type AgentArguments, useInjections } from './usePrompt';
 
@@ -23,9 +24,11 @@ export function InjectionsTab({ agent, settings }: TabProps) {
   const element = useRef<HTMLDivElement>(null);
   const { cwd, backend, profile, role, project, prompt, global_instructions, skill_delivery, memory_scope } =
     settings;
+  const [stage, setStage] = useState('');
   const subject = useSettled<AgentArguments>({
     agent: agent?.name ?? 'the new agent',
     unsaved: !agent,
+    stage: stage || undefined,
     // An empty box on a new agent stands for the default prompt.
     prompt: prompt.trim() ? prompt : undefined,
     denied_tools: asArguments(settings).denied_tools,
@@ -38,8 +41,9 @@ export function InjectionsTab({ agent, settings }: TabProps) {
   return (
     <div ref={element} className="timon-view">
       <ItemList loaded={loaded} agent={agent?.name} held={held} takesInstructions={global_instructions}>
+        {agent && <StageChoice agent={agent} value={stage} onChange={setStage} />}
         <p className="timon-muted">
-          With this form’s settings and the saved skills. An edit here is saved at once.
+          With this form’s settings and the saved skills and stages. An edit here is saved at once.
         </p>
       </ItemList>
     </div>

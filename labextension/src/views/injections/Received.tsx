@@ -4,6 +4,7 @@ import type { Agent, Injection, Mission } from '../../api/generated';
 import { LinkButton } from '../common/buttons';
 import { useLoaded } from '../common/hooks';
 import { useCatalogue, useServices } from '../services';
+import { stageTitle } from '../stages/names';
 import { ItemList, type Selection } from './ItemList';
 import { useInjections, usePromptStatus } from './usePrompt';
 import { someNames } from './wording';
@@ -11,14 +12,19 @@ import { someNames } from './wording';
 interface ReceivedProps extends Selection {
   agent?: Agent;
   mission?: Mission;
+  /** For an agent. Empty is a chat. */
+  stage?: string;
   onCompare: () => void;
 }
 
 /** What the mission was told, or with none, what the agent would be. An edit outlasts a switch between them. */
-export function Received({ agent, mission, onCompare, ...selection }: ReceivedProps) {
+export function Received({ agent, mission, stage, onCompare, ...selection }: ReceivedProps) {
   const { agents } = useCatalogue();
   const element = useRef<HTMLDivElement>(null);
-  const loaded = useInjections(mission ? { mission_id: mission.id } : { agent: agent?.name ?? '' }, element);
+  const loaded = useInjections(
+    mission ? { mission_id: mission.id } : { agent: agent?.name ?? '', stage: stage || undefined },
+    element
+  );
   const changed = usePromptStatus(mission?.id ?? null, element).value?.changed ?? [];
   // By ID, since another agent may have taken the name of a deleted one.
   const owner = mission ? agents.find(each => each.id === mission.agent_id) : agent;
@@ -49,9 +55,10 @@ export function Received({ agent, mission, onCompare, ...selection }: ReceivedPr
 }
 
 function Facts({ mission, items }: { mission: Mission; items: Injection[] }) {
-  const { backends } = useCatalogue();
+  const { backends, projects } = useCatalogue();
   const added = items.filter(item => item.scope === 'mission').map(item => item.name);
   const facts = {
+    ...(mission.stage && { Stage: stageTitle(mission.stage, projects) }),
     Backend: backends.find(backend => backend.name === mission.backend)?.title ?? mission.backend,
     Model: useModelName(mission),
     'Added skills': added.join(', ') || 'None'

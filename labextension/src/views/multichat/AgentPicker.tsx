@@ -3,6 +3,7 @@ import { useState } from 'react';
 import { NoModelBadge } from '../common/Header';
 import { moveFocusWithArrows } from '../common/Popover';
 import { useCatalogue, useStore } from '../services';
+import { agentsFor, CHAT } from '../stages/names';
 import { MOST_AGENTS, type MultichatSession } from './session';
 
 const FILTER_FROM = 9;
@@ -11,7 +12,7 @@ export function AgentPicker({ session }: { session: MultichatSession }) {
   const { agents, backends } = useCatalogue();
   const chosen = useStore(session).columns.map(column => column.target.agent);
   const [filter, setFilter] = useState('');
-  const matching = agents.filter(({ name }) => name.includes(filter.trim().toLowerCase()));
+  const matching = agentsFor(agents, CHAT).filter(({ name }) => name.includes(filter.trim().toLowerCase()));
   const isFull = chosen.length >= MOST_AGENTS;
   return (
     <div className="timon-picker" onKeyDown={moveFocusWithArrows}>

@@ -1,5 +1,6 @@
 import { CheckField, SelectField, TextField } from '../common/Field';
 import { useServices, useStore } from '../services';
+import { agentsFor } from '../stages/names';
 import { flowOf, type PlannedTask } from './editing';
 
 const TYPES: { value: PlannedTask['type']; label: string }[] = [
@@ -26,7 +27,7 @@ export function TaskFields({ task, others, onChange }: Props) {
   const { agents } = useStore(useServices().catalogue);
   const assignees = [
     { value: '', label: "The project's agent" },
-    ...agents.map(({ name }) => ({ value: name, label: name }))
+    ...agentsFor(agents, task.type).map(({ name }) => ({ value: name, label: name }))
   ];
   const flow = flowOf(task);
   const setAwaited = (key: string, awaited: boolean) =>

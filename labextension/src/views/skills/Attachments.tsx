@@ -6,6 +6,7 @@ import { useLive, useTask } from '../common/hooks';
 import { useLacking } from '../common/rights';
 import { Loading, Problem } from '../common/states';
 import { attempt, useCatalogue, useServices } from '../services';
+import { isValidFor, knownStages } from '../stages/names';
 import { type Mode, MODE_LABELS, MODE_STATES, reach } from './wording';
 
 type Scope = SkillAttachment['scope'];
@@ -15,7 +16,8 @@ const SCOPE_LABELS: Record<Scope, string> = {
   all: 'Every agent',
   project: 'Project',
   role: 'Role',
-  agent: 'Agent'
+  agent: 'Agent',
+  stage: 'Stage of an agent'
 };
 
 export function Attachments({ skill: { id } }: { skill: Skill }) {
@@ -25,7 +27,7 @@ export function Attachments({ skill: { id } }: { skill: Skill }) {
     useLacking('agents:manage'),
     useLacking('agents:manage', 'agents:privileged-config')
   ];
-  const lackingFor = (scope: Scope) => (scope === 'agent' ? forOne : forMany);
+  const lackingFor = (scope: Scope) => (scope === 'agent' || scope === 'stage' ? forOne : forMany);
   const load = useCallback(
     () =>
       Promise.all([client.call('skill.attachment.list', { id }), client.call('skill.recipients', { id })]),
@@ -108,12 +110,18 @@ function ModeSelect({ label, scope, mode, lacking, onChange }: ModeSelectProps) 
 /** A project or role may also be a mere name on an agent. */
 function useTargets(scope: Scope): string[] {
   const { client } = useServices();
-  const { agents } = useCatalogue();
+  const { agents, projects } = useCatalogue();
   const load = useCallback(
     async () => (scope === 'project' || scope === 'role' ? await client.call(`${scope}.list`, {}) : []),
     [client, scope]
   );
   const saved = useLive(load, 'projects', 'roles').value ?? [];
+  if (scope === 'stage') {
+    const stages = knownStages(projects);
+    return agents.flatMap(agent =>
+      stages.filter(it => isValidFor(agent, it)).map(it => `${agent.name}:${it}`)
+    );
+  }
   const used = scope === 'all' ? [] : agents.map(agent => agent[scope === 'agent' ? 'name' : scope] ?? '');
   return [...new Set([...saved.map(each => each.name), ...used])].filter(Boolean).sort();
 }
@@ -154,7 +162,7 @@ function NewAttachment(props: {
           aria-label="Target"
           list={listId}
           autoComplete="off"
-          placeholder={`Which ${scope}?`}
+          placeholder={scope === 'stage' ? 'agent:stage' : `Which ${scope}?`}
           value={target}
           onChange={event => setTarget(event.target.value)}
         />
@@ -181,9 +189,15 @@ function Recipients({ recipients }: { recipients: SkillRecipient[] }) {
       <h4>Who receives it</h4>
       <ul className="timon-skill-recipients" aria-label="Who receives it">
         {recipients.map(each => (
-          <li key={each.agent}>
+          <li key={`${each.agent} ${reach(each)}`}>
             {host.editAgent ? (
-              <LinkButton onClick={() => attempt(host, () => host.editAgent?.(each.agent, 'Skills'))}>
+              <LinkButton
+                onClick={() =>
+                  attempt(host, () =>
+                    host.editAgent?.(each.agent, each.scope === 'stage' ? 'Stages' : 'Skills')
+                  )
+                }
+              >
                 {each.agent}
               </LinkButton>
             ) : (

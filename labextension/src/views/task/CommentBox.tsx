@@ -7,6 +7,7 @@ import { IconButton } from '../common/buttons';
 import { useTask } from '../common/hooks';
 import { Problem } from '../common/states';
 import { useCatalogue, useServices } from '../services';
+import { agentsFor } from '../stages/names';
 import { projectFirst } from './SteerForm';
 import { useKeptText } from './writing';
 
@@ -24,7 +25,9 @@ export function CommentBox({ task, onSent }: { task: Task; onSent: () => void })
   const find = useCallback(
     (query: string) =>
       Promise.resolve(
-        projectFirst(agents, { project }).filter(name => name.toLowerCase().includes(query.toLowerCase()))
+        projectFirst(agentsFor(agents, 'mention'), { project }).filter(name =>
+          name.toLowerCase().includes(query.toLowerCase())
+        )
       ),
     [agents, project]
   );

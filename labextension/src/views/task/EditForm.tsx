@@ -1,6 +1,7 @@
 import { useCallback, useState } from 'react';
 
 import type { Task, Thread } from '../../api/generated';
+import { ColumnAgentFields, type ColumnAgents } from '../board/ColumnAgents';
 import { IconButton } from '../common/buttons';
 import { Field, SelectField, TextField } from '../common/Field';
 import { useLoaded } from '../common/hooks';
@@ -15,8 +16,15 @@ function localTime(time: string): string {
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }
 
-function fieldsOf({ title, body, priority, after, start_at }: Task) {
-  return { title, body, priority: String(priority), after, start: start_at ? localTime(start_at) : '' };
+function fieldsOf({ title, body, priority, after, start_at, column_agents }: Task) {
+  return {
+    columns: column_agents as ColumnAgents,
+    title,
+    body,
+    priority: String(priority),
+    after,
+    start: start_at ? localTime(start_at) : ''
+  };
 }
 
 export function EditForm({ thread, onClose }: { thread: Thread; onClose: () => void }) {
@@ -32,13 +40,18 @@ export function EditForm({ thread, onClose }: { thread: Thread; onClose: () => v
   const mayWait = task.step === null && !isEnded(task);
   const whole = /^-?\d+$/.test(fields.priority.trim());
   const save = async () => {
-    const { title, body, after, priority, start } = edits;
+    const { title, body, after, priority, start, columns } = edits;
     await client.call('task.update', {
       task_id: task.id,
       title,
       body,
       priority: priority === undefined ? undefined : Number(priority),
       ...(mayWait && { after, start_at: start ? new Date(start).toISOString() : undefined }),
+      column_agents:
+        columns &&
+        Object.fromEntries(
+          Object.entries(columns).filter(([stage, name]) => name !== task.column_agents[stage])
+        ),
       start_now: start === ''
     });
   };
@@ -70,6 +83,13 @@ export function EditForm({ thread, onClose }: { thread: Thread; onClose: () => v
         value={fields.priority}
         onChange={priority => edit({ priority })}
       />
+      {task.type !== 'todo' && !isEnded(task) && (
+        <ColumnAgentFields
+          project={task.project}
+          value={fields.columns}
+          onChange={columns => edit({ columns })}
+        />
+      )}
       {mayWait && (
         <>
           <Field label="Start time" hint="Leave it empty to start as soon as possible.">

@@ -5,9 +5,10 @@ import type { Mission, Thread } from '../../api/generated';
 import { describeState, StateMark } from '../chat/status';
 import { Transcript } from '../chat/Transcript';
 import { Icon } from '../common/buttons';
-import { capitalised, dollars, moment } from '../common/format';
+import { dollars, moment } from '../common/format';
 import { Placeholder } from '../common/states';
-import { attempt, useServices } from '../services';
+import { attempt, useCatalogue, useServices } from '../services';
+import { stageTitle } from '../stages/names';
 
 function Inline({ missionId }: { missionId: string }) {
   const { client } = useServices();
@@ -23,6 +24,7 @@ function Inline({ missionId }: { missionId: string }) {
 /** Where there is no chat to open, as in a widget, its transcript unfolds in place. */
 function Row({ mission }: { mission: Mission }) {
   const { host } = useServices();
+  const { projects } = useCatalogue();
   const [open, setOpen] = useState(false);
   const { agent, id, stage, model, cost_usd: cost } = mission;
   const show = () =>
@@ -33,7 +35,7 @@ function Row({ mission }: { mission: Mission }) {
       <button type="button" aria-expanded={host.openChat ? undefined : open} onClick={show}>
         <StateMark mission={mission} />
         <span className="timon-spacer">
-          <strong>{capitalised(stage ?? 'work')}</strong> {agent}
+          <strong>{stageTitle(stage ?? 'work', projects)}</strong> {agent}
           <div className="timon-hint">{facts.filter(Boolean).join(' · ')}</div>
         </span>
         <Icon name={host.openChat ? 'launch' : open ? 'caretDown' : 'caretRight'} />

@@ -7,11 +7,11 @@ import { useTask } from '../common/hooks';
 import { Problem, Prose } from '../common/states';
 import { Link } from '../markdown/Link';
 import { Markdown } from '../markdown/Markdown';
-import { useServices } from '../services';
+import { useCatalogue, useServices } from '../services';
 import { approve, cancel, discard, keptWorktrees } from './actions';
 import { Mark } from './Mark';
 import { reviewOf } from './review';
-import type { StageState } from './stages';
+import { columnOf, type StageState } from './stages';
 import type { Steering } from './SteerForm';
 
 const HOLDS: Record<NonNullable<Task['hold']>, string> = {
@@ -62,12 +62,15 @@ export function Standing({ thread, form, onSteer }: StandingProps) {
   const services = useServices();
   const { busy, error, run } = useTask();
   const { task } = thread;
+  const column = columnOf(task, useCatalogue().projects);
   const [state, title] = headline(task) ?? [];
   if (!state) return form;
 
   const [{ call }, task_id] = [services.client, task.id];
   const blocked = task.status === 'blocked';
   const can = (action: Task['actions'][number]) => blocked && task.actions.includes(action);
+  const resting = column !== undefined && task.status === 'backlog';
+  const hasAgent = Boolean(column && (task.column_agents[column.stage] ?? column.agent));
   const failure = task.hold === null;
   const kept = task.actions.includes('discard') ? keptWorktrees(thread).length : 0;
   const button = (label: string, onClick: () => void, primary = false) => (
@@ -96,7 +99,24 @@ export function Standing({ thread, form, onSteer }: StandingProps) {
             button('Request changes…', () => reviewOf(task_id).update({ open: true }))}
           {can('assign') && failure && button('Reassign…', () => onSteer('assign'))}
           {can('cancel') && button('Cancel the task…', cancelling)}
+          {resting && column.runs_agent && task.type !== 'todo' && (
+            <>
+              {hasAgent &&
+                button(
+                  `Start ${column.name}`,
+                  doing(() => call('task.move', { task_id, column: column.stage }))
+                )}
+              {button('Choose its agent…', () => onSteer('assign'), !hasAgent)}
+            </>
+          )}
+          {resting &&
+            task.moves.includes('done') &&
+            button(
+              'Move on',
+              doing(() => call('task.move', { task_id, status: 'done' }))
+            )}
           {!blocked &&
+            (resting || !column) &&
             task.moves.includes('ready') &&
             task.status !== 'running' &&
             button(task.status === 'backlog' ? 'Move to Ready' : 'Reopen', start)}

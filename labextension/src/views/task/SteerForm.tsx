@@ -3,10 +3,19 @@ import { useState } from 'react';
 import type { Agent, Task } from '../../api/generated';
 import { SelectField, TextField } from '../common/Field';
 import { useCatalogue, useServices } from '../services';
+import { agentsFor } from '../stages/names';
 import { Form } from './Form';
+import { columnOf } from './stages';
 import { useKeptText } from './writing';
 
 export type Steering = 'retry' | 'assign';
+
+const STAGES: Partial<Record<string, string>> = {
+  review: 'review',
+  pick: 'review',
+  merge: 'merge',
+  doc: 'doc'
+};
 
 export function projectFirst(agents: Agent[], task: Pick<Task, 'project'>): string[] {
   const outside = (agent: Agent) => Number(agent.project !== task.project);
@@ -23,7 +32,12 @@ export function SteerForm({
   onClose: () => void;
 }) {
   const { call } = useServices().client;
-  const others = projectFirst(useCatalogue().agents, task).filter(name => name !== task.agent);
+  const { agents, projects } = useCatalogue();
+  const column = columnOf(task, projects);
+  const stage = column?.runs_agent ? column.stage : (STAGES[task.step ?? ''] ?? task.type);
+  // In a column where it rests, its own coder may be the one.
+  const present = task.column && task.status === 'backlog' ? null : task.agent;
+  const others = projectFirst(agentsFor(agents, stage), task).filter(name => name !== present);
   const [agent, setAgent] = useState('');
   const [note, setNote] = useKeptText(`task-note:${task.id}`);
   const retrying = steering === 'retry';

@@ -9,7 +9,7 @@ import { Link } from '../markdown/Link';
 import { useCatalogue } from '../services';
 import { Counts } from './FileView';
 import { Mark } from './Mark';
-import { changesFiles, stagesOf, type StageState } from './stages';
+import { changesFiles, columnOf, stagesOf, type StageState } from './stages';
 
 const SPOKEN: Record<StageState, string> = {
   passed: 'passed',
@@ -42,7 +42,8 @@ interface SummaryProps {
 export function Summary({ thread, diff, onOpen, onChanges }: SummaryProps) {
   const { task, dependencies } = thread;
   const { branch, merge_sha: sha, pull_request: request } = task;
-  const stages = stagesOf(thread, named(useCatalogue().projects, task.project));
+  const { projects } = useCatalogue();
+  const stages = stagesOf(thread, named(projects, task.project));
   return (
     <>
       {stages.length > 1 && (
@@ -63,9 +64,12 @@ export function Summary({ thread, diff, onOpen, onChanges }: SummaryProps) {
       )}
       <dl className="timon-task-facts">
         <Fact name="Project">{task.project}</Fact>
+        <Fact name="Column">{columnOf(task, projects)?.name}</Fact>
         <Fact name="Agent">{task.agent && <AgentName name={task.agent} />}</Fact>
         <Fact name="Round">{changesFiles(task) && task.round}</Fact>
-        <Fact name="Cost">{task.started_at && task.type !== 'todo' && dollars(task.cost_usd)}</Fact>
+        <Fact name="Cost">
+          {(task.started_at ?? task.cost_usd) && task.type !== 'todo' && dollars(task.cost_usd)}
+        </Fact>
         <Fact name="Priority">{task.priority}</Fact>
         <Fact name="Group">{task.group}</Fact>
         <Fact name="Starts">{task.start_at && !task.started_at && moment(task.start_at)}</Fact>

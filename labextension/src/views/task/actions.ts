@@ -5,6 +5,12 @@ import type { Services } from '../services';
 import { reviewOf } from './review';
 
 export async function approve({ client, host }: Services, task: Task): Promise<void> {
+  if (task.column) {
+    const body = 'It moves on as if its run here had succeeded. Its work is still checked and reviewed.';
+    if (await host.confirm({ title: 'Let it pass this column?', body, action: 'Let it pass' }))
+      await client.call('task.approve', { task_id: task.id });
+    return;
+  }
   const unsent = reviewOf(task.id).written.length;
   const warnings = [
     task.hold !== 'approval' &&

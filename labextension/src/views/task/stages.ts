@@ -32,6 +32,9 @@ const WORK: Partial<Record<Task['type'], string>> = {
 
 export const isEnded = (task: Task) => task.status === 'done' || task.status === 'cancelled';
 
+export const columnOf = (task: Task, projects: Project[]) =>
+  projects.find(each => each.name === task.project)?.columns.find(each => each.stage === task.column);
+
 export const changesFiles = (task: Task) => ['code', 'doc', 'merge'].includes(task.type);
 
 export const attemptsOf = ({ steps }: Thread) => steps.filter(step => step.type === 'code');
@@ -51,8 +54,10 @@ function planned(thread: Thread, project: Project | undefined): Shown[] {
 /** Undefined where a stage left no trace. */
 function outcomes(thread: Thread): Record<Shown, boolean | undefined> {
   const { task, steps, comments } = thread;
+  const asides = new Set(steps.flatMap(each => (each.on_stage ? [each.id] : [])));
   const last = (kind: string) =>
-    comments.findLast(each => each.kind === kind && each.round === task.round)?.passed ?? undefined;
+    comments.findLast(each => each.kind === kind && each.round === task.round && !asides.has(each.task_id))
+      ?.passed ?? undefined;
   const picked = attemptsOf(thread).some(each => each.picked) || undefined;
   const merged = task.merge_sha !== null || undefined;
   return {
@@ -85,10 +90,17 @@ export function stagesOf(thread: Thread, project: Project | undefined): Stage[] 
   const at = task.step && stageOf(task.step, task);
   const reached = isEnded(task) || at === 'finish' ? ORDER.length : at ? ORDER.indexOf(at) : -1;
   const happened = (stage: Shown) => (stage === 'check' || stage === 'doc') && went[stage] !== undefined;
-  return ORDER.flatMap((stage, index) => {
+  const stages = ORDER.flatMap((stage, index): Stage[] => {
     if (!plan.includes(stage) && stage !== at && !happened(stage)) return [];
     const past = went[stage] === undefined ? 'skipped' : went[stage] ? 'passed' : 'failed';
-    const state = index === reached ? presentState(task) : index > reached ? 'ahead' : past;
-    return { label: (stage === 'work' && WORK[task.type]) || LABELS[stage], state };
+    const state = index < reached ? past : index > reached || task.column ? 'ahead' : presentState(task);
+    return [{ label: (stage === 'work' && WORK[task.type]) || LABELS[stage], state }];
+  });
+  const column = columnOf(task, project ? [project] : []);
+  if (!column) return stages;
+  const next = stages.findIndex(each => each.state === 'ahead');
+  return stages.toSpliced(next < 0 ? stages.length : next, 0, {
+    label: column.name,
+    state: presentState(task)
   });
 }

@@ -24,6 +24,7 @@ CAPABILITIES = Capabilities(
     cost=True,
     long_tool_calls=True,
     limits_reads=True,
+    counts_turns=True,
     enforcement="Timon decides every command, edit and web request, whatever the project's settings allow. "
     "Reading in the working folder, or where those settings allow it, is not asked about, "
     "but denied tools apply to it.",

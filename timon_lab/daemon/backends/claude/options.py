@@ -123,6 +123,7 @@ def options_for(launch: Launch, session_id: str) -> ClaudeAgentOptions:
         tools=TOOLS,
         permission_mode="default",
         model=launch.model,
+        max_turns=launch.max_turns,
         # A model that has effort levels ignores the budget.
         max_thinking_tokens=BUDGETS.get(launch.thinking or ""),
         resume=launch.resume,

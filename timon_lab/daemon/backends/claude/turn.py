@@ -11,7 +11,7 @@ from timon_lab.model.tools import ToolCall
 
 from ..config_files import Json
 from ..contract import Decision, Host, Interrupted, Launch
-from ..failures import model_failure, not_signed_in, usage_limit
+from ..failures import model_failure, not_signed_in, out_of_turns, usage_limit
 from ..tool_calls import plan_steps
 from .calls import tool_call
 from .facts import TITLE, sign_in_fix
@@ -91,6 +91,8 @@ class Turn:
     def failure(self, result: sdk.ResultMessage) -> Interrupted | None:
         if self.cancelled or not result.is_error:
             return None
+        if result.subtype == "error_max_turns" and self._launch.max_turns:
+            return out_of_turns(self._launch.max_turns)
         kind, said = self._error or ("unknown", result.result or " ".join(result.errors or [result.subtype]))
         if kind == "authentication_failed":
             return not_signed_in(TITLE, sign_in_fix(), said)

@@ -120,6 +120,17 @@ def research(job: Job) -> None:
     job.close("I looked nothing up. An agent with a model would report its findings here.")
 
 
+def column(job: Job) -> None:
+    job.close("I looked at nothing. An agent with a model would follow the column's instructions here.")
+
+
+def audit(job: Job) -> None:
+    """Like its reviews, this vouches for nothing but the demo's own work."""
+    if f"```\n{SIGNATURE}" not in job.message:
+        raise Refused("I audit only the demo's own runs. Give the auditor a backend with a model.")
+    job.end("task_verdict", "findings", "I pass it, as it is the demo's own run.", verdict="pass")
+
+
 def mention(job: Job) -> None:
     task = read(job.stage, "task_get", task_id=job.task_id)
     step = f", at the step {task['step']} of round {task['round']}" if task["step"] else ""
@@ -130,7 +141,7 @@ def mention(job: Job) -> None:
 
 
 STAGES: dict[str, Callable[[Job], None]] = {
-    each.__name__: each for each in (code, review, pick, merge, doc, research, mention)
+    each.__name__: each for each in (code, review, pick, merge, doc, research, column, audit, mention)
 }
 
 

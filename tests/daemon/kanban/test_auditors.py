@@ -1,0 +1,82 @@
+from pathlib import Path
+
+from tests.support.boards import Shop, close, repository, verdict, write
+from tests.support.puppets import call, puppet_agent
+
+
+def test_an_auditor_sends_a_run_back_before_the_pipeline_goes_on(lab, shop):
+    lab.agents.auditor.set(shop.coder, "code")
+    task = shop.add(audit=[verdict("changes_requested", "No test.")])
+    assert "sent the work back 3 times" in shop.rest(task, "blocked").blocked_reason
+    coder, *audits = shop.thread(task).missions
+    assert [(it.stage, it.permission_mode, it.cwd) for it in audits] == [
+        ("auditor.code", "plan", coder.cwd)
+    ] * 3
+    assert ["Mend this:\nNo test." in each for each in shop.told(coder.id)] == [False, True, True]
+    assert "+Add a file" in shop.told(audits[0].id)[0]
+
+    lab.tasks.update(task.id, body=lab.tasks.get(task.id).body.replace("changes_requested", "pass"))
+    lab.tasks.retry(task.id)
+    assert shop.rest(task).merge_sha
+    found = lab.sql("select stage, verdict from audits where task_id = ? order by audited_at", [task.id])
+    assert found.values.tolist() == [["code", "changes_requested"]] * 3 + [["code", "pass"]]
+    assert len(lab.sql("select * from reviews where task_id = ?", [task.id])) == 1
+
+
+def test_an_auditor_that_cannot_start_or_gives_no_verdict_blocks_and_the_run_is_not_repeated(lab, shop):
+    reviewer = shop.hire("reviewer")
+    other = lab.agents.get(puppet_agent(lab, shop.folder, flags=["--same-id"]).name).backend
+    lab.agents.auditor.set(reviewer, "review")
+    lab.agents.stages.prompts.put(reviewer, "auditor")
+    (file := Path(lab.agents.get(reviewer).folder, "prompts", "auditor.md")).unlink()
+    task = shop.add(audit=[{"say": "Hm."}])
+    reason = shop.rest(task, "blocked").blocked_reason
+    assert f"The auditor of {reviewer} could not start" in reason and str(file) in reason
+
+    lab.agents.stages.prompts.rm(reviewer, "auditor")
+    lab.agents.auditor.set(reviewer, backend=other)
+    lab.tasks.retry(task.id)
+    assert f"The auditor of {reviewer} gave no verdict" in shop.rest(task, "blocked").blocked_reason
+    assert shop.thread(task).missions[-1].backend == other and shop.git("rev-list", "--count", "main") == "1"
+
+    lab.agents.auditor.set(reviewer, "review", on=False)
+    lab.tasks.retry(task.id)
+    shop.rest(task)
+    assert [(it.stage, it.turn) for it in shop.thread(task).missions] == [
+        ("code", 1),
+        ("review", 1),
+        ("auditor.review", 2),
+    ]
+
+
+def test_a_run_that_uses_up_its_turns_blocks_unless_its_last_one_ended_the_task(lab, shop):
+    lab.agents.stages.set(shop.coder, "research", max_turns=2)
+    research = {"type": "research", "assignee": shop.coder}
+    spent = shop.add(options=research, research=[{"result": 5}, {"result": 5}, {"hold": "cancel"}, close()])
+    closed = shop.add(options=research, research=[{"result": 5}, close(), {"result": 5}])
+    assert "limit of 2 model turns" in shop.rest(spent, "blocked").blocked_reason
+    assert shop.thread(spent).missions[0].reason == "turn_limit"
+    shop.rest(closed)
+
+
+def test_an_audit_in_a_column_goes_on_after_a_crash(own_server, tmp_path, gate):
+    server = own_server()
+    server.start()
+    shop = Shop(lab := server.connect(), repository(tmp_path / "shop"))
+    lab.columns.add(shop.name, "QA", agent=(tester := shop.hire("analyst")))
+    lab.agents.auditor.set(tester, "QA")
+    task = shop.add(
+        options={"column": "QA"},
+        code=[call("task_block", reason="The coder was started.")],
+        column=[write("qa.txt", "x"), close()],
+        audit=[gate.step, verdict()],
+    )
+    gate.reached()
+    server.kill()
+    gate.stay_open()
+    server.start()
+    shop.lab = server.connect()
+
+    shop.rest(task)
+    assert [each.stage for each in shop.thread(task).missions] == ["qa", "auditor.qa", "review"]
+    assert shop.git("show", "main:qa.txt") == "x"
