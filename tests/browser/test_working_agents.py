@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from tests.browser.lab_page import ChatView, View
 from tests.support.puppets import shell, steps
+from tests.support.server import until
 
 HOLD = steps({"hold": "cancel"})
 
@@ -86,9 +87,7 @@ def test_the_top_bar_shows_live_state_and_pins_survive_a_reload_and_a_rename(ui,
     bar.get_by_role("menuitemcheckbox", name="Group by project").click()
     project = "Project w-shop: Working, 1 agent at work"
     shows(bar, "w-lead: Finished, pinned", "w-solo: Finished, pinned", project)
-    cursor = lab.missions.events().cursor
-    while not lab.preferences.get("working-agents").value["group_by_project"]:
-        cursor = lab.missions.events(after=cursor, timeout=1).cursor
+    until(lambda: lab.preferences.get("working-agents").value["group_by_project"], "the option to be stored")
 
     lab.agents.rename("w-solo", "w-single")
     ui.reload_once_saved()
@@ -98,7 +97,7 @@ def test_the_top_bar_shows_live_state_and_pins_survive_a_reload_and_a_rename(ui,
     tab(bar, "Project w-shop").click()
     expect(ui.chat.answers).to_have_text("Heard: again")
 
-    # With little room, what does not fit goes into a list.
+    # With little room, tabs become faces.
     page.set_viewport_size({"width": 690, "height": 600})
     expect(bar.locator('[data-look="faces"]')).to_be_attached()
     assert bar.bounding_box()["x"] + bar.bounding_box()["width"] <= 690

@@ -107,6 +107,6 @@ class Readers(Starter):
             started_by=parent.agent,
             started_at=now(),
             updated_at=now(),
-            **parent.model_dump(include={"agent", "agent_id", "project", "owner"}),
+            **parent.model_dump(include={"agent", "agent_id", "project", "owner", "chain"}),
             **reader.model_dump(include={"backend", "model", "thinking", "profile"}),
         )
