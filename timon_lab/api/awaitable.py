@@ -978,7 +978,7 @@ class AsyncMultichatsApi:
         """Delete a Multichat template. Its agents and their missions stay."""
         await self._call('multichat.delete', {'name': name})
 
-    async def spawn(self, prompt: str, agents: builtins.list[str] | None = None, *, template: str | None = None, attachments: builtins.list[Attachment] | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation', 'task', 'reader'] = 'api', unattended: bool = False) -> Records[MultichatStart]:
+    async def spawn(self, prompt: str, agents: builtins.list[str] | None = None, *, template: str | None = None, attachments: builtins.list[Attachment] | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation', 'task', 'reader', 'workflow'] = 'api', unattended: bool = False) -> Records[MultichatStart]:
         """Start one prompt on several agents, or on those of a template, and return at once.
 
         An agent that cannot start has an `error` in place of a `mission_id`, and the others go ahead.
@@ -1000,7 +1000,7 @@ class AsyncMissionsApi:
         Returns the new mission at once. The old one stays as it is."""
         return one(Mission, await self._call('mission.renew', {'mission_id': mission_id, 'text': text, 'attachments': attachments, 'unattended': unattended, 'output_schema': output_schema, 'kernel_id': kernel_id}))
 
-    async def spawn(self, agent: str, prompt: str, *, attachments: builtins.list[Attachment] | None = None, model: str | None = None, thinking: str | None = None, skills: builtins.list[str] | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation', 'task', 'reader'] = 'api', unattended: bool = False, output_schema: builtins.dict[str, Any] | None = None, budget: Budget | None = None, cache: Literal['off', 'use', 'refresh'] = 'off', variant: str = '', offer: Offer | None = None, kernel_id: str | None = None, batch_id: str | None = None, parent_id: str | None = None) -> Mission:
+    async def spawn(self, agent: str, prompt: str, *, attachments: builtins.list[Attachment] | None = None, model: str | None = None, thinking: str | None = None, skills: builtins.list[str] | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation', 'task', 'reader', 'workflow'] = 'api', unattended: bool = False, output_schema: builtins.dict[str, Any] | None = None, budget: Budget | None = None, cache: Literal['off', 'use', 'refresh'] = 'off', variant: str = '', offer: Offer | None = None, kernel_id: str | None = None, batch_id: str | None = None, parent_id: str | None = None) -> Mission:
         """Start a conversation with an agent, and return at once.
 
         `skills` are added to this mission's catalogue. An agent starts only those it orchestrates.
@@ -1050,7 +1050,7 @@ class AsyncMissionsApi:
         """Show a mission's state, tokens and cost. An agent sees only its own and those it started."""
         return one(Mission, await self._call('mission.get', {'mission_id': mission_id}))
 
-    async def list(self, *, agent: str | None = None, state: Literal['queued', 'working', 'waiting', 'turn_done', 'interrupted', 'closed'] | None = None, project: str | None = None, backend: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation', 'task', 'reader'] | None = None, exclude_origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation', 'task', 'reader'] | None = None, exclude_origins: builtins.list[Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation', 'task', 'reader']] | None = None, since: str | None = None, until: str | None = None, search: str | None = None, ids: builtins.list[str] | None = None, order: Literal['active', 'started'] = 'active', after: str | None = None, limit: int = 100) -> Records[Mission]:
+    async def list(self, *, agent: str | None = None, state: Literal['queued', 'working', 'waiting', 'turn_done', 'interrupted', 'closed'] | None = None, project: str | None = None, backend: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation', 'task', 'reader', 'workflow'] | None = None, exclude_origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation', 'task', 'reader', 'workflow'] | None = None, exclude_origins: builtins.list[Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation', 'task', 'reader', 'workflow']] | None = None, since: str | None = None, until: str | None = None, search: str | None = None, ids: builtins.list[str] | None = None, order: Literal['active', 'started'] = 'active', after: str | None = None, limit: int = 100) -> Records[Mission]:
         """List missions, the most recently active first. An agent sees only its own and those it started.
 
         `search` finds a phrase in titles and messages, in any letter case, or a mission's ID.
@@ -1059,7 +1059,7 @@ class AsyncMissionsApi:
         changes its place between pages."""
         return many(Mission, await self._call('mission.list', {'agent': agent, 'state': state, 'project': project, 'backend': backend, 'origin': origin, 'exclude_origin': exclude_origin, 'exclude_origins': exclude_origins, 'since': since, 'until': until, 'search': search, 'ids': ids, 'order': order, 'after': after, 'limit': limit}))
 
-    async def summary(self, *, agent: str | None = None, state: Literal['queued', 'working', 'waiting', 'turn_done', 'interrupted', 'closed'] | None = None, project: str | None = None, backend: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation', 'task', 'reader'] | None = None, since: str | None = None, until: str | None = None, search: str | None = None) -> MissionSummary:
+    async def summary(self, *, agent: str | None = None, state: Literal['queued', 'working', 'waiting', 'turn_done', 'interrupted', 'closed'] | None = None, project: str | None = None, backend: str | None = None, origin: Literal['chat', 'cell', 'cli', 'api', 'map', 'agent', 'evaluation', 'task', 'reader', 'workflow'] | None = None, since: str | None = None, until: str | None = None, search: str | None = None) -> MissionSummary:
         """Count the missions that pass the filters of `mission.list`, and sum their tokens and cost."""
         return one(MissionSummary, await self._call('mission.summary', {'agent': agent, 'state': state, 'project': project, 'backend': backend, 'origin': origin, 'since': since, 'until': until, 'search': search}))
 

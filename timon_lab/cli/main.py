@@ -18,6 +18,7 @@ from .prompt import prompt
 from .skills import skill
 from .task_wait import task
 from .vault import vault
+from .workflows import pipeline, take_steps_from_a_file, workflow
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -28,9 +29,12 @@ def timon() -> None:
 
 for written_by_hand in (lab, daemon, doctor, spawn, send, agent, agents, docs, prompt, skill, task, vault):
     timon.add_command(written_by_hand)
+timon.add_command(pipeline)
+timon.add_command(workflow)
 skill.add_command(evaluate)
 add_operations(timon)
 ask_for_autonomy(timon)
+take_steps_from_a_file()
 
 
 def _fail(error: TimonError, status: int) -> None:

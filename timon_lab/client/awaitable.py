@@ -19,6 +19,7 @@ from .functions import Tools
 from .outputs import Output
 from .parcels import Data
 from .replies import Reply, is_over, reply_of, waits
+from .runs import AsyncPipelines, AsyncWorkflows
 from .shared import (
     Attachments,
     HomePath,
@@ -59,12 +60,15 @@ class _Checked:
 class AsyncLab(AsyncApi, Widgets):
     skills: AsyncSkills
     tasks: AsyncTasks
+    pipelines: AsyncPipelines
+    workflows: AsyncWorkflows
 
     def __init__(self, route: Route) -> None:
         super().__init__(partial(async_transport.call, route))
         self._route = route
         self.skills = AsyncSkills(self._call, route)
         self.tasks = AsyncTasks(self._call)
+        self.pipelines, self.workflows = AsyncPipelines(self._call), AsyncWorkflows(self._call)
 
     def __await__(self) -> Generator[Any, None, Self]:
         yield from asyncio.to_thread(self._route.endpoint).__await__()

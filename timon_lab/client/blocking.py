@@ -19,6 +19,7 @@ from .functions import Tools
 from .outputs import Output
 from .parcels import Data
 from .replies import Reply, is_over, reply_of, waits
+from .runs import Pipelines, Workflows
 from .shared import (
     Attachments,
     HomePath,
@@ -55,12 +56,15 @@ class Lab(Api, Widgets):
 
     skills: Skills
     tasks: Tasks
+    pipelines: Pipelines
+    workflows: Workflows
 
     def __init__(self, route: transport.Route) -> None:
         super().__init__(partial(transport.call, route))
         self._route = route
         self.skills = Skills(self._call, route)
         self.tasks = Tasks(self._call)
+        self.pipelines, self.workflows = Pipelines(self._call), Workflows(self._call)
 
     def agent(self, name: str) -> "Agent":
         """A handle for running a saved agent."""

@@ -18,7 +18,7 @@ Reason = Literal[
     "turn_limit",
     "model_error",
 ]
-Origin = Literal["chat", "cell", "cli", "api", "map", "agent", "evaluation", "task", "reader"]
+Origin = Literal["chat", "cell", "cli", "api", "map", "agent", "evaluation", "task", "reader", "workflow"]
 Stage = str
 """code, research, review, pick, merge, doc, mention, a column's, or auditor.STAGE."""
 Caching = Literal["off", "use", "refresh"]

@@ -1323,7 +1323,7 @@ export interface Mission {
   skill_tools: string[];
   owner: string;
   started_by: string;
-  origin: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader";
+  origin: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader" | "workflow";
   parent_id: string | null;
   /** The mission whose history it carries. */
   previous_id: string | null;
@@ -1389,7 +1389,7 @@ export interface MissionFacets {
   agent: string[];
   project: string[];
   backend: string[];
-  origin: ("chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader")[];
+  origin: ("chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader" | "workflow")[];
 }
 
 export type MissionFacetsArguments = Record<string, never>;
@@ -1411,9 +1411,9 @@ export interface MissionListArguments {
   state?: "queued" | "working" | "waiting" | "turn_done" | "interrupted" | "closed" | null;
   project?: string | null;
   backend?: string | null;
-  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader" | null;
-  exclude_origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader" | null;
-  exclude_origins?: ("chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader")[] | null;
+  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader" | "workflow" | null;
+  exclude_origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader" | "workflow" | null;
+  exclude_origins?: ("chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader" | "workflow")[] | null;
   since?: string | null;
   until?: string | null;
   search?: string | null;
@@ -1452,7 +1452,7 @@ export interface MissionSpawnArguments {
   model?: string | null;
   thinking?: string | null;
   skills?: string[] | null;
-  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader";
+  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader" | "workflow";
   unattended?: boolean;
   output_schema?: Record<string, unknown> | null;
   budget?: Budget | null;
@@ -1495,7 +1495,7 @@ export interface MissionSummaryArguments {
   state?: "queued" | "working" | "waiting" | "turn_done" | "interrupted" | "closed" | null;
   project?: string | null;
   backend?: string | null;
-  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader" | null;
+  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader" | "workflow" | null;
   since?: string | null;
   until?: string | null;
   search?: string | null;
@@ -1550,7 +1550,7 @@ export interface MultichatSpawnArguments {
   agents?: string[] | null;
   template?: string | null;
   attachments?: Attachment[] | null;
-  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader";
+  origin?: "chat" | "cell" | "cli" | "api" | "map" | "agent" | "evaluation" | "task" | "reader" | "workflow";
   unattended?: boolean;
 }
 

@@ -79,6 +79,9 @@ class Setup:
     skill_descriptions: Mapping[str, str] | None = None
     """By ID, in place of those in the files."""
     duty: Duty | None = None
+    mission_id: str | None = None
+    """Chosen beforehand, so that after a crash the caller can tell whether it was started."""
+    title: str | None = None
 
 
 def _title(order: Order) -> str:
@@ -123,10 +126,10 @@ class Starter:
             agent, backend, added, setup.skill_descriptions, stage=stage
         )
         mission = Mission(
-            id=new_id(),
+            id=setup.mission_id or new_id(),
             agent=agent.name,
             agent_id=agent.id,
-            title=title,
+            title=setup.title or title,
             model=setup.model or agent.model,
             thinking=setup.thinking or agent.thinking,
             owner=caller.account,
@@ -181,7 +184,7 @@ class Starter:
         # One CLI's model names mean nothing to another.
         same = (resolved.backend, resolved.profile) == (old.backend, old.profile)
         setup = Setup(
-            origin="api" if old.origin in ("map", "evaluation", "reader") else old.origin,
+            origin="api" if old.origin in ("map", "evaluation", "reader", "workflow") else old.origin,
             model=old.model if same else None,
             thinking=old.thinking if same else None,
             budget=self._budget_of(old),

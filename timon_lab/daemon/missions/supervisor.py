@@ -143,12 +143,15 @@ class Missions:
         self.around.tokens.rename(agent.id, agent.name)
         self.around.permissions.rename(agent.id, agent.name)
         own = "SELECT id FROM store.missions WHERE agent_id = ?"
-        started = f"origin IN ('agent', 'task', 'reader') AND parent_id IN ({own})"
+        started = f"origin IN ('agent', 'task', 'reader', 'workflow') AND parent_id IN ({own})"
         parents = {row["id"] for row in await self.around.store.rows(own, [agent.id])}
         for each in list(self.live.values()):
             if each.mission.agent_id == agent.id:
                 each.journal.mission = each.mission.model_copy(update={"agent": agent.name})
-            if each.mission.origin in ("agent", "task", "reader") and each.mission.parent_id in parents:
+            if (
+                each.mission.origin in ("agent", "task", "reader", "workflow")
+                and each.mission.parent_id in parents
+            ):
                 each.journal.mission = each.mission.model_copy(update={"started_by": agent.name})
         await self.around.store.execute(
             f"UPDATE store.missions SET started_by = ? WHERE {started}", [agent.name, agent.id]

@@ -5,6 +5,7 @@ import duckdb
 from .prompt_views import PROMPT_VIEWS
 from .task_views import TASK_VIEWS
 from .view_parts import Column, View, with_agent
+from .workflow_views import WORKFLOW_VIEWS
 
 
 def _usage(alias: str) -> tuple[Column, ...]:
@@ -61,7 +62,9 @@ VIEWS = (
             Column("cwd", "m.cwd", "The working folder"),
             Column("owner", "m.owner", "The account it runs for"),
             Column("started_by", "m.started_by", "The account or agent that started it"),
-            Column("origin", "m.origin", "chat, cell, map, cli, api, agent, task, reader or evaluation"),
+            Column(
+                "origin", "m.origin", "chat, cell, map, cli, api, agent, task, workflow, reader or evaluation"
+            ),
             Column("parent_id", "m.parent_id", "The mission that started it, if any"),
             Column("previous_id", "m.previous_id", "The mission whose history it carries, if any"),
             Column("batch_id", "m.batch_id", "The map that it is a row of"),
@@ -159,6 +162,7 @@ VIEWS = (
     ),
     *PROMPT_VIEWS,
     *TASK_VIEWS,
+    *WORKFLOW_VIEWS,
 )
 
 # DuckDB's own catalogue would show the private tables too.

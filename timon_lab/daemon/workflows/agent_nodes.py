@@ -12,11 +12,9 @@ from timon_lab.daemon.kanban.work import Work
 from timon_lab.daemon.missions.conversation import Conversation
 from timon_lab.daemon.missions.messages import Order
 from timon_lab.daemon.missions.starting import Setup, Starter
-from timon_lab.daemon.missions.supervisor import Missions
-from timon_lab.daemon.prompt.kept import BuiltPrompt
 from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
-from timon_lab.model.missions import Mission, TurnResult
+from timon_lab.model.missions import TurnResult
 
 from .job import RESTARTS, Job, Values
 from .library import Library
@@ -27,6 +25,7 @@ from .values import checked, schema_of
 
 BODY_CHARACTERS = 100_000
 WATCH_SECONDS = 3600.0
+HAND_IN = "Now hand in the result of what you were first asked."
 GO_ON = (
     "Timon was restarted during your last turn. Look at what you had done, do none of it again, and go on "
     "from there. This is what you were asked:\n\n"
@@ -47,18 +46,6 @@ async def cancel_task(kanban: Kanban, caller: Principal, task_id: str | None) ->
             # It may end by itself at any moment.
             with suppress(TimonError):
                 await kanban.steering.cancel(caller, task)
-
-
-class _NodeStarter(Starter):
-    def __init__(self, missions: Missions, job: Job) -> None:
-        super().__init__(missions)
-        self._own = {"id": job.node.mission_id, "title": job.title}
-
-    async def _draft(
-        self, caller: Principal, agent: Agent, title: str, setup: Setup
-    ) -> tuple[Mission, BuiltPrompt]:
-        mission, prompt = await super()._draft(caller, agent, title, setup)
-        return mission.model_copy(update=self._own), prompt
 
 
 class AgentNodes:
@@ -84,11 +71,16 @@ class AgentNodes:
         outputs = fields_of(node.outputs)
         order = Order(job.given["prompt"], output_schema=schema_of(outputs) if outputs else None)
         conversation = await self._conversation(job.node) or await self._spawn(job, node, order)
-        while (turn := await self._last_turn(job, conversation)).reason == "restart":
-            if turn.turn > RESTARTS:
-                raise TimonError("unavailable", f"Timon was stopped {turn.turn} times while it worked.")
+        while True:
+            turn = await self._last_turn(job, conversation)
+            # A turn that a person's answer or message began was not asked for a result.
+            unasked = outputs and turn.state == "done" and turn.value is None and not turn.value_problem
+            if turn.reason != "restart" and not unasked:
+                break
+            if job.node.begun > RESTARTS + 1:
+                raise TimonError("unavailable", f"Timon was stopped {RESTARTS + 1} times while it worked.")
             self.agent_for(job.caller, job.run.version.source, node)
-            again = replace(order, text=GO_ON + order.text)
+            again = replace(order, text=HAND_IN if unasked else GO_ON + order.text)
             await self._starter.send(job.caller, turn.mission_id, again, interrupt=False, after_turn=None)
         agent = conversation.mission.agent
         await self._missions.kill(turn.mission_id, close=True)
@@ -142,10 +134,11 @@ class AgentNodes:
     async def _spawn(self, job: Job, node: AgentNode, order: Order) -> Conversation:
         agent = self.agent_for(job.caller, job.run.version.source, node)
         await job.note(mission_id=job.node.mission_id or new_id(), agent=agent.name, agent_id=agent.id)
-        starter = _NodeStarter(self._missions, job)
-        setup = Setup(highest_mode=job.caller.highest_mode)
-        agent = self._agents.with_id(agent.id)
-        return await self._missions.conversation((await starter.spawn(job.caller, agent, order, setup)).id)
+        setup = Setup(
+            "workflow", highest_mode=job.caller.highest_mode, mission_id=job.node.mission_id, title=job.title
+        )
+        mission = await self._starter.spawn(job.caller, self._agents.with_id(agent.id), order, setup)
+        return await self._missions.conversation(mission.id)
 
     async def _last_turn(self, job: Job, conversation: Conversation) -> TurnResult:
         """A question outlives its turn, and its answer begins the next."""
@@ -165,7 +158,7 @@ def held_up(task: Work, at_work: Work) -> str | None:
     if task.status == "blocked":
         return f"Its task is blocked. {one_line(task.blocked_reason or '', 400)}"
     if task.status == "backlog":
-        return "Its task is in the backlog."
+        return f"Its task rests in {f'the column {task.column}' if task.column else 'the backlog'}."
     if task.type == "todo":
         return "Its to-do waits for a person."
-    return f"{at_work.assignee} waits for an answer." if at_work.open_requests else None
+    return f"{at_work.actor} waits for an answer." if at_work.open_requests else None

@@ -104,8 +104,12 @@ class _Reading:
         return None
 
     def _fault(self, path: Path, message: str) -> None:
-        if len(self.definition.problems) < PROBLEMS:
-            self.definition.problems.append(DraftProblem(line=self._root.line_of(path), message=message))
+        problems, problem = (
+            self.definition.problems,
+            DraftProblem(line=self._root.line_of(path), message=message),
+        )
+        if len(problems) < PROBLEMS and problem not in problems:
+            problems.append(problem)
 
     def _settings(self, model: type[S], given: dict[str, Any], place: Path) -> S | None:
         try:
@@ -145,14 +149,15 @@ class _Reading:
     def _link(self, name: str, given: dict[str, Any]) -> None:
         found, place = self.definition, ("nodes", name)
         links: dict[str, Any] = {}
-        for at, path in references(node.templates if (node := found.nodes.get(name)) else {}, place):
+        node = found.nodes.get(name)
+        for at, path in dict.fromkeys(references(node.templates if node else {}, place)):
             self._type_of(path, at)
             links[path.partition(".")[0]] = None
         for setting, label in (("after", None), ("when", "yes"), ("unless", "no")):
             listed = given.get(setting) or []
-            for other in map(str, listed if isinstance(listed, list) else [listed]):
+            for other in map(str, listed[:NODES] if isinstance(listed, list) else [listed]):
                 outline = found.outlines.get(other)
-                if other not in self._names:
+                if other not in self._names and len(found.problems) < PROBLEMS:
                     hint = did_you_mean(other, self._names) or " Add it, or take it out."
                     self._fault((*place, setting), f"There is no node `{one_line(other, 60)}`.{hint}")
                 elif label and outline and not KINDS[outline.kind].ANSWER:
@@ -220,6 +225,8 @@ class _Reading:
         """With a `place`, a path that leads nowhere is a problem there."""
         source, *steps = path.split(".")
         node, fault, kind = self.definition.nodes.get(source), None, None
+        if len(self.definition.problems) >= PROBLEMS:
+            return "any"
         if source != INPUT and source not in self._names:
             hint = did_you_mean(source, [INPUT, *self._names]) or f" Start with `input.` or a node. {LITERAL}"
             fault = f"there is no node `{one_line(source, 60)}`.{hint}"

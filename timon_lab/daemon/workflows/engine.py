@@ -60,6 +60,7 @@ class Engine:
     async def finish_node(self, run: Run, name: str, **fields: Any) -> None:
         run.change(name, **{"detail": None, "ended_at": now()} | masker.within(fields))
         await self._advance(run)
+        await self._withdraw_notices([run.nodes[name]])
 
     async def cancel(self, caller: Principal, run: Run, *, keep_tasks: bool = False) -> None:
         await self._halt(run)
@@ -73,6 +74,7 @@ class Engine:
             run.record.detail = f"{caller.name} cancelled it."
         await self._runs.save(run)
         await self._conclude(run)
+        await self._withdraw_notices(list(run.nodes.values()))
 
     async def retry(self, run: Run) -> None:
         """What is done stays done. A skipped node is looked at again."""
@@ -83,6 +85,10 @@ class Engine:
                 run.change(name, **task)
         run.record.ended_at = None
         await self.begin(run)
+
+    async def _withdraw_notices(self, nodes: list[StoredNode]) -> None:
+        if notices := [each.notice for each in nodes if each.notice]:
+            await self._post.notifications.mark("dismissed", notices)
 
     async def _halt(self, run: Run) -> None:
         run.halted, jobs = True, list(run.jobs.values())
@@ -111,7 +117,9 @@ class Engine:
     def _outputs(self, run: Run) -> dict[str, Any]:
         """One that comes from a skipped node is null."""
         scope, definition = scope_of(run.definition, run.record.input, run.nodes), run.definition
-        found = {name: templates.as_value(it.value, scope) for name, it in definition.heading.outputs.items()}
+        values = {name: output.value for name, output in definition.heading.outputs.items()}
+        templates.require_room(values, scope)
+        found = templates.as_value(values, scope)
         require_small(found, "The workflow's output", OUTPUT_BYTES)
         return checked(
             found, [it.model_copy(update={"required": False}) for it in definition.outputs], "output"

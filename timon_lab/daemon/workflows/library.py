@@ -51,7 +51,6 @@ async def definition_of(source: Source) -> Definition:
 class Library(Shelf[StoredWorkflow]):
     def __init__(self, agents: Agents) -> None:
         super().__init__(agents, "workflow", StoredWorkflow)
-        self._agents = agents
 
     async def source(self, text: str, earlier: Source | None = None) -> Source:
         """A name that was read before its agent's rename still means that agent."""
@@ -65,11 +64,11 @@ class Library(Shelf[StoredWorkflow]):
         return Source(text=text, agents={name: key for name, key in known.items() if name in names})
 
     async def present(self, source: Source) -> str:
-        return await asyncio.to_thread(source.present, self._agents.name_of)
+        return await asyncio.to_thread(source.present, self.name_of)
 
     def agent(self, source: Source, name: str) -> Agent:
         """A new agent takes the place of a deleted one that had its name."""
-        return self._agents.named(self._agents.name_of(source.agents.get(name)) or name)
+        return self._agents.named(self.name_of(source.agents.get(name)) or name)
 
     async def graph(self, source: Source, folder: str) -> WorkflowGraph:
         """With the agents, projects and notebooks that are not there among its problems."""

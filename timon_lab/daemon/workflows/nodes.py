@@ -68,7 +68,9 @@ Name = Annotated[str, AfterValidator(_name)]
 Variable = Annotated[str, AfterValidator(_variable)]
 Text = Annotated[str, Field(min_length=1)]
 Fixed = Annotated[Text, AfterValidator(_fixed)]
-Names = Annotated[list[str], BeforeValidator(lambda it: it if isinstance(it, list) else [it])]
+Names = Annotated[
+    list[str], Field(max_length=100), BeforeValidator(lambda it: it if isinstance(it, list) else [it])
+]
 
 
 class Settings(BaseModel):

@@ -31,8 +31,8 @@ NO_DISGUISE = Disguise(put_on="None", call_off="None", secret="")
 # The values are in a file, so that none of them is ever read as code.
 LOAD = """\
 # This run's parameters, set by Timon.
-with open({path!r}, encoding="utf-8") as _file:
-    _parameters = __import__("json").load(_file)
+import json as _json, pathlib as _pathlib
+_parameters = _json.loads(_pathlib.Path({path!r}).read_bytes())
 globals().update(_parameters)
 _parameters"""
 COLLECT = """
@@ -145,7 +145,8 @@ class NotebookNodes:
         if not node.outputs:
             return {}
         given = {"path": str(path), "names": list(node.outputs)}
-        source, outputs = f"exec({COLLECT!r}, dict({given!r}, found=globals()))", Outputs()
+        source = f"__import__('builtins').exec({COLLECT!r}, {{**{given!r}, 'found': globals()}})"
+        outputs = Outputs()
         if await kernel.run(source, NO_DISGUISE, outputs):
             path.unlink(missing_ok=True)
             raise TimonError("invalid", f"The outputs could not be read. {_error_in(outputs)}")

@@ -46,6 +46,7 @@ def filled(node: Node, scope: Values) -> Values:
     for path in templates.missing(node.templates, scope):
         if path.partition(".")[0] in scope:
             raise TimonError("invalid", f"There is nothing at {{{{{path}}}}}. Check what comes before it.")
+    templates.require_room(node.templates, scope)
     given = node.model_dump(include={"path", "query"})
     for name, template in node.templates.items():
         if name in node.PROMPTS:
@@ -112,14 +113,18 @@ class Performer:
         if not job.node.opened:
             where = f"Answer on the Workflows page, or with `timon workflow approve {job.run.record.id}`."
             body = f"{one_line(job.given['title'], 1000)}\n{where}"
-            await self._tell(job, SYSTEM, f"{job.workflow} waits for your approval", body, "warning")
-            await job.note(state="waiting", detail=one_line(job.given["title"], 400), opened=True)
+            notice = await self._tell(job, SYSTEM, f"{job.workflow} waits for your approval", body, "warning")
+            await job.note(
+                state="waiting", detail=one_line(job.given["title"], 400), opened=True, notice=notice
+            )
 
-    async def _tell(self, job: Job, sender: Sender, title: str, body: str, level: NotificationLevel) -> None:
+    async def _tell(self, job: Job, sender: Sender, title: str, body: str, level: NotificationLevel) -> str:
+        """Returns the notification's ID."""
         title, body = one_line(title, TITLE_CHARACTERS) or job.title, body[:BODY_CHARACTERS]
-        sent = "SELECT 1 FROM store.notifications WHERE title = ? AND body = ? AND sent_at >= ?"
-        if job.node.begun == 1 or not await self._store.rows(sent, [title, body, job.node.started_at]):
-            await self._post.notify_as(sender, title, body, level, None, None, job.caller.chain)
+        sent = "SELECT id FROM store.notifications WHERE title = ? AND body = ? AND sent_at >= ?"
+        if job.node.begun > 1 and (rows := await self._store.rows(sent, [title, body, job.node.started_at])):
+            return str(rows[0]["id"])
+        return (await self._post.notify_as(sender, title, body, level, None, None, job.caller.chain)).id
 
     async def _call(self, job: Job, node: WebhookNode) -> Values:
         """A person published the URL, so it may be on this machine, whoever started the run."""

@@ -74,7 +74,7 @@ class Pipelines(Shelf[StoredPipeline]):
 
     def steps_of(self, pipeline: StoredPipeline) -> list[PipelineStep]:
         """With the names that their agents have now."""
-        names = {old: self.agents.name_of(key) or old for old, key in pipeline.agents.items()}
+        names = {old: self.name_of(key) or old for old, key in pipeline.agents.items()}
         return [step.model_copy(update={"agent": names.get(step.agent or "")}) for step in pipeline.steps]
 
     def tasks_for(
@@ -167,6 +167,8 @@ class Pipelines(Shelf[StoredPipeline]):
                 self._board.tasks[it].status != "done" for it in task.after
             )
             detail = None if task.ended or unmet else held_up(task, self._board.at_work(task))
+            if (step.status, step.detail, step.agent) == (task.status, detail, task.assignee):
+                return step
             return step.model_copy(update={"status": task.status, "detail": detail, "agent": task.assignee})
 
         status = status_of(steps := list(map(seen, run.steps)))

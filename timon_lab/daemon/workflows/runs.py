@@ -24,7 +24,9 @@ class StoredNode(NodeRun):
     begun: int = 0
     """How often it has been set going. Above 1, a restart cut it off."""
     opened: bool = False
-    """Its task is on the board, or a person has been asked."""
+    """Its task is on the board, its notebook has been started, or a person has been asked."""
+    notice: str | None = None
+    """The notification that asks them."""
 
 
 class StoredRun(BaseModel):
@@ -138,7 +140,7 @@ class Runs:
         def shown(name: str) -> NodeRun:
             node, named = run.nodes[name], agent_of(run.definition.nodes[name])
             agent_id = node.agent_id or run.version.source.agents.get(named or "")
-            agent = self._agents.name_of(agent_id) or node.agent or named
+            agent = self._library.name_of(agent_id) or node.agent or named
             return NodeRun(**{key: getattr(node, key) for key in NodeRun.model_fields} | {"agent": agent})
 
         return WorkflowRun(

@@ -35,10 +35,24 @@ class Shelf(Generic[S]):
         self._store, self._events, self._noun, self._record = agents.store, agents.events, noun, record
         self.by_id: dict[str, S] = {}
         self.changing = asyncio.Lock()
-        # Agents are stored by ID, so a rename changes only what is shown.
-        agents.events.on_changed.append(lambda topic: self.announce() if topic == "agents" else None)
+        self._agents, self._names = agents, dict[str, str]()
+        agents.events.on_changed.append(self._follow_names)
+
+    def name_of(self, agent_id: str | None) -> str | None:
+        """For a deleted agent, the last that it had."""
+        return self._names.get(agent_id or "")
+
+    def _follow_names(self, topic: str) -> None:
+        """Agents are stored by ID, so a rename changes only what is shown."""
+        if topic == "agents":
+            self._names |= {agent.id: agent.name for agent in self._agents.all()}
+            if self.by_id:
+                self.announce()
 
     async def load(self) -> None:
+        self._names = {
+            row["id"]: row["name"] for row in await self._store.rows("SELECT id, name FROM store.agents")
+        }
         for row in await self._store.rows(f"FROM store.{self._noun}s"):
             self.by_id[row["id"]] = self._record.model_validate_json(row["data"])
 

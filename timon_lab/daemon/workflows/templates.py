@@ -1,13 +1,16 @@
 """`{{input.day}}` in a setting. Only the template is read for placeholders, never a value."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 from timon_lab.daemon.outside import placeholders
 from timon_lab.daemon.outside.placeholders import ABSENT, DOUBLE, PATH, look_up
+from timon_lab.model.errors import TimonError
 
 from .document import Path
+from .values import OUTPUT_BYTES
 
 SYNTAX = re.compile(rf"\{{\{{\{{\s*{PATH}\s*\}}\}}\}}|{DOUBLE.pattern}")
 """Three braces give two, as text."""
@@ -18,7 +21,7 @@ INPUT = "input"
 def references(template: Any, place: Path = ()) -> Iterator[tuple[Path, str]]:
     """Each placeholder's path, with where it stands."""
     if isinstance(template, str):
-        yield from ((place, path) for path in placeholders.paths_in(template, SYNTAX))
+        yield from ((place, found[1]) for found in SYNTAX.finditer(template) if found[1])
     elif isinstance(template, dict | list):
         for key, each in template.items() if isinstance(template, dict) else enumerate(template):
             yield from references(each, (*place, key))
@@ -32,6 +35,14 @@ def sole_path(template: Any) -> str | None:
 
 def missing(template: Any, scope: dict[str, Any]) -> list[str]:
     return list(dict.fromkeys(path for _, path in references(template) if look_up(scope, path) is ABSENT))
+
+
+def require_room(template: Any, scope: dict[str, Any]) -> None:
+    """Before anything is filled, since a value may be named many times."""
+    room = OUTPUT_BYTES
+    for path, count in Counter(path for _, path in references(template)).items():
+        if (room := room - count * len(placeholders.as_text(look_up(scope, path)))) < 0:
+            raise TimonError("quota", f"The values come to over 1 MiB. Name smaller ones than {path}.")
 
 
 def as_text(template: str, scope: dict[str, Any]) -> str:
