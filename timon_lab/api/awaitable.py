@@ -61,9 +61,12 @@ from timon_lab.model.notebooks import Order
 from timon_lab.model.notebooks import PageState
 from timon_lab.model.notebooks import PageWork
 from timon_lab.model.notebooks import Report
+from timon_lab.model.organisation import Pole
 from timon_lab.model.organisation import Project
 from timon_lab.model.organisation import Role
 from timon_lab.model.organisation import RoleDefaults
+from timon_lab.model.organisation import Team
+from timon_lab.model.organisation import TreeNode
 from timon_lab.model.pipelines import Pipeline
 from timon_lab.model.pipelines import PipelineRun
 from timon_lab.model.pipelines import PipelineRunCard
@@ -258,6 +261,42 @@ class AsyncVaultApi:
     async def rm(self, name: str, *, project: str | None = None, agent: str | None = None) -> None:
         """Remove a secret: everyone's, or that of one project or agent."""
         await self._call('vault.rm', {'name': name, 'project': project, 'agent': agent})
+
+
+class AsyncTeamsApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def create(self, name: str, agents: builtins.list[str] | None = None, *, exist_ok: bool = False) -> Team:
+        """Make a team. Each agent in it then messages only its teams, its lead and the main orchestrator.
+
+        A team changes nothing about who hands work to whom. With `exist_ok`, a team of that name gets these
+        `agents`."""
+        return one(Team, await self._call('team.create', {'name': name, 'agents': agents, 'exist_ok': exist_ok}))
+
+    async def update(self, name: str, *, new_name: str | None = None, agents: builtins.list[str] | None = None) -> Team:
+        """Rename a team, or replace its `agents`."""
+        return one(Team, await self._call('team.update', {'name': name, 'new_name': new_name, 'agents': agents}))
+
+    async def add(self, name: str, agents: builtins.list[str]) -> Team:
+        """Add agents to a team. An agent can be in several."""
+        return one(Team, await self._call('team.add', {'name': name, 'agents': agents}))
+
+    async def remove(self, name: str, agents: builtins.list[str]) -> Team:
+        """Take agents out of a team. One that is then in none may message any agent."""
+        return one(Team, await self._call('team.remove', {'name': name, 'agents': agents}))
+
+    async def list(self, *, agent: str | None = None) -> Records[Team]:
+        """List the teams, or those of one `agent`."""
+        return many(Team, await self._call('team.list', {'agent': agent}))
+
+    async def get(self, name: str) -> Team:
+        """Show a team's agents."""
+        return one(Team, await self._call('team.get', {'name': name}))
+
+    async def delete(self, name: str) -> None:
+        """Delete a team. Its agents stay, and those that are in no other may message any agent."""
+        await self._call('team.delete', {'name': name})
 
 
 class AsyncTasksFilesApi:
@@ -738,8 +777,12 @@ class AsyncProjectsApi:
         return one(Project, await self._call('project.get', {'name': name}))
 
     async def delete(self, name: str) -> None:
-        """Forget a project. Its folder stays, and its agents keep the name as a label."""
+        """Forget a project. It leaves its pole, its folder stays, and its agents keep the name as a label."""
         await self._call('project.delete', {'name': name})
+
+    async def move(self, project: str, pole: str | None = None) -> None:
+        """Move a project into a pole. With no `pole`, it leaves the one that it is in."""
+        await self._call('project.move', {'project': project, 'pole': pole})
 
 
 class AsyncProfilesApi:
@@ -785,6 +828,34 @@ class AsyncPreferencesApi:
     async def set(self, key: str, value: Any = None) -> None:
         """Store a JSON value for your account. Without a value, the preference is removed."""
         await self._call('preference.set', {'key': key, 'value': value})
+
+
+class AsyncPolesApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def create(self, name: str, *, colour: str | None = None, lead: str | None = None, projects: builtins.list[str] | None = None, exist_ok: bool = False) -> Pole:
+        """Make a pole, which groups projects in the agents graph. It may be empty.
+
+        Its `projects` leave the poles that they were in. Its `lead` is an agent, and gains no right by it.
+        With `exist_ok`, a pole of that name gets what is given."""
+        return one(Pole, await self._call('pole.create', {'name': name, 'colour': colour, 'lead': lead, 'projects': projects, 'exist_ok': exist_ok}))
+
+    async def update(self, name: str, *, new_name: str | None = None, colour: str | None = None, lead: str | None = None, projects: builtins.list[str] | None = None) -> Pole:
+        """Change what is given of a pole. An empty `lead` clears it, and `projects` replace its own."""
+        return one(Pole, await self._call('pole.update', {'name': name, 'new_name': new_name, 'colour': colour, 'lead': lead, 'projects': projects}))
+
+    async def list(self) -> Records[Pole]:
+        """List the poles."""
+        return many(Pole, await self._call('pole.list', {}))
+
+    async def get(self, name: str) -> Pole:
+        """Show a pole, with its lead and its projects."""
+        return one(Pole, await self._call('pole.get', {'name': name}))
+
+    async def delete(self, name: str) -> None:
+        """Delete a pole. Its projects and their agents stay."""
+        await self._call('pole.delete', {'name': name})
 
 
 class AsyncPipelinesApi:
@@ -1099,9 +1170,10 @@ class AsyncMessagesApi:
         self._call = call
 
     async def send(self, to: str, text: str = '', *, kind: Literal['note', 'request'] = 'note', data: Any = None) -> InboxMessage:
-        """Leave a message in any agent's inbox: a note, or a request that asks for a reply.
+        """Leave a message in an agent's inbox: a note, or a request that asks for a reply.
 
-        It holds `text`, JSON as `data`, or both. It starts no mission: the agent reads it when it next looks."""
+        It holds `text`, JSON as `data`, or both. It starts no mission: the agent reads it when it next looks.
+        An agent in a team writes only to its teams, its lead and the main orchestrator."""
         return one(InboxMessage, await self._call('message.send', {'to': to, 'text': text, 'kind': kind, 'data': data}))
 
     async def receive(self, agent: str | None = None, *, status: Literal['pending', 'picked', 'replied', 'all'] = 'pending', sender: str | None = None, limit: int = 20) -> Records[InboxMessage]:
@@ -1673,6 +1745,10 @@ class AsyncAgentsApi:
         machine. With `dry_run`, all is checked and nothing changes."""
         return many(ImportedAgent, await self._call('agent.import', {'text': text, 'cwd': absolute(cwd), 'backend': backend, 'dry_run': dry_run}))
 
+    async def tree(self) -> Records[TreeNode]:
+        """Show the organisation: poles, their projects, and the agents along their reporting lines."""
+        return many(TreeNode, await self._call('agent.tree', {}))
+
     async def injections(self, agent: str, *, stage: str | None = None, unsaved: bool = False, prompt: str | None = None, cwd: Folder | None = None, backend: str | None = None, profile: str | None = None, role: str | None = None, project: str | None = None, global_instructions: bool | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, denied_tools: builtins.list[str] | None = None, large_reads: Literal['off', 'suggest', 'enforce'] | None = None, large_read_kb: int | None = None) -> Records[Injection]:
         """List, in order, all that an agent would be told if a mission started now. Tokens are estimates.
 
@@ -1710,6 +1786,7 @@ class AsyncApi:
         self.notifications = AsyncNotificationsApi(call)
         self.permissions = AsyncPermissionsApi(call)
         self.pipelines = AsyncPipelinesApi(call)
+        self.poles = AsyncPolesApi(call)
         self.preferences = AsyncPreferencesApi(call)
         self.profiles = AsyncProfilesApi(call)
         self.projects = AsyncProjectsApi(call)
@@ -1720,6 +1797,7 @@ class AsyncApi:
         self.skills = AsyncSkillsApi(call)
         self.stages = AsyncStagesApi(call)
         self.tasks = AsyncTasksApi(call)
+        self.teams = AsyncTeamsApi(call)
         self.vault = AsyncVaultApi(call)
         self.workflows = AsyncWorkflowsApi(call)
 

@@ -14,11 +14,13 @@ from timon_lab.home import Home
 from timon_lab.model.errors import TimonError
 from timon_lab.text import decode
 
+from .organisation import show_tree
 from .output import json_option, show
 from .tasks import PRINTERS
 
 Json = dict[str, Any]
 TYPES = {"integer": int, "number": float}
+OWN_PRINTERS = PRINTERS | {"agent.tree": show_tree}
 GROUP_HELP = {
     "agent": "Create and change agents.",
     "doc": "The Markdown docs that make up an agent's prompt.",
@@ -136,7 +138,7 @@ def _command(entry: Json, name: str) -> click.Command:
     def run(as_json: bool, **given: Any) -> None:
         arguments = {spec["name"]: _argument(spec, given) for spec in entry["parameters"]}
         result = call_daemon(entry["operation"], arguments)
-        if not as_json and (printer := PRINTERS.get(entry["operation"])):
+        if not as_json and (printer := OWN_PRINTERS.get(entry["operation"])):
             printer(result)
         else:
             show(result, as_json, entry["columns"])

@@ -16,7 +16,13 @@ if TYPE_CHECKING:
     import pandas
 
     from timon_lab.notebook.mission_widgets import MissionsWidget, MultichatWidget
-    from timon_lab.notebook.page_widgets import BoardWidget, InjectionsWidget, SkillReadsWidget, WorkingWidget
+    from timon_lab.notebook.page_widgets import (
+        BoardWidget,
+        GraphWidget,
+        InjectionsWidget,
+        SkillReadsWidget,
+        WorkingWidget,
+    )
     from timon_lab.notebook.widget import ChatWidget
 
 SqlParameters = Sequence[Any] | Mapping[str, Any] | None
@@ -118,6 +124,12 @@ class Widgets:
         from timon_lab.notebook.page_widgets import WorkingWidget
 
         return WorkingWidget(self._route, project=project)
+
+    def graph(self, agent: str = "", *, tree: bool = False) -> "GraphWidget":
+        """A widget with the poles, projects and reporting lines, to see and to change by dragging."""
+        from timon_lab.notebook.page_widgets import GraphWidget
+
+        return GraphWidget(self._route, agent=agent.lower(), mode="tree" if tree else "graph")
 
     def skill_reads(self, agent: str = "") -> "SkillReadsWidget":
         """A widget with how often each catalogue skill was read, by one agent or by all."""

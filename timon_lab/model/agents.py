@@ -112,6 +112,11 @@ class Orchestration(Record):
     """Those it would have without a list."""
     reports: list[str]
     """Those who report to it, at any depth."""
+    orchestrated_by: list[str] = []
+    """Those who may hand work to it."""
+    teams: list[str] = []
+    teammates: list[str] = []
+    """Those that it shares a team with. That gives no right to hand them work."""
 
 
 class References(Record):

@@ -80,3 +80,46 @@ class Project(PipelineSettings):
     agents: list[str] = []
     owner: str
     created_at: datetime
+
+
+class Pole(Record):
+    """A group of projects. It gives nobody any right."""
+
+    headline = ("name", "lead", "projects", "colour")
+
+    id: str
+    name: str
+    colour: str
+    lead: str | None = None
+    projects: list[str] = []
+
+
+class Team(Record):
+    """A set of agents. Each messages only its teams, its lead and the main orchestrator."""
+
+    headline = ("name", "agents")
+
+    id: str
+    name: str
+    agents: list[str] = []
+
+
+class TreeNode(Record):
+    """A pole, a project or an agent, at its place in the organisation."""
+
+    headline = ("depth", "kind", "name", "reports_to", "teams")
+
+    id: str
+    kind: Literal["pole", "project", "agent"]
+    name: str
+    parent_id: str | None = None
+    depth: int = 0
+    lead: str | None = None
+    """A pole's lead, or the orchestrator that tops a project."""
+    colour: str | None = None
+    """A pole's."""
+    role: str | None = None
+    reports_to: str | None = None
+    """Not always the agent above it: a project's orchestrator also tops those that have no lead there."""
+    teams: list[str] = []
+    main: bool = False

@@ -55,3 +55,14 @@ class BoardWidget(TimonWidget):
 
     def __repr__(self, *_: Any) -> str:
         return f"The board of {self.project or 'all projects'}. Run this cell in JupyterLab to see it."
+
+
+class GraphWidget(TimonWidget):
+    """The organisation, as a graph or a tree. `agent` is the selected one."""
+
+    view = Enum(("graph",), "graph").tag(sync=True)
+    agent = Unicode().tag(sync=True)
+    mode = Enum(("graph", "tree"), "graph").tag(sync=True)
+
+    def __repr__(self, *_: Any) -> str:
+        return f"The agents {self.mode}. Run this cell in JupyterLab to see it."

@@ -1,10 +1,20 @@
 import type { Client, Event, Follower } from './client';
-import type { Agent, Backend, Mission, Model, MultichatTemplate, Project, Role } from './generated';
+import type {
+  Agent,
+  Backend,
+  Mission,
+  Model,
+  MultichatTemplate,
+  Pole,
+  Project,
+  Role,
+  Team
+} from './generated';
 import { Store, type Unsubscribe } from './store';
 import { messageOf } from './transport';
 
 const RECENT_MISSIONS = 200;
-const LISTED_TOPICS = ['agents', 'backends', 'multichats', 'roles', 'projects'] as const;
+const LISTED_TOPICS = ['agents', 'backends', 'multichats', 'roles', 'projects', 'poles', 'teams'] as const;
 
 export interface CatalogueState {
   loaded: boolean;
@@ -18,6 +28,8 @@ export interface CatalogueState {
   templates: MultichatTemplate[];
   roles: Role[];
   projects: Project[];
+  poles: Pole[];
+  teams: Team[];
   rootDir: string;
   /** Goes up whenever remembered answers may have changed. */
   permissionsVersion: number;
@@ -70,6 +82,8 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       templates: [],
       roles: [],
       projects: [],
+      poles: [],
+      teams: [],
       rootDir: '',
       permissionsVersion: 0
     });
@@ -116,6 +130,8 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       call('multichat.list', {}),
       call('role.list', {}),
       call('project.list', {}),
+      call('pole.list', {}),
+      call('team.list', {}),
       call('daemon.status', {})
     ]).catch(messageOf);
     if (read !== this.reads) return this.latestRead;
@@ -124,7 +140,8 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       this.update({ error: result });
       return;
     }
-    const [agents, backends, missions, waiting, onTasks, templates, roles, projects, status] = result;
+    const [agents, backends, missions, waiting, onTasks, templates, roles, projects, poles, teams, status] =
+      result;
     const namesBefore = new Map(this.get().agents.map(({ id, name }) => [id, name]));
     this.update({
       loaded: true,
@@ -135,6 +152,8 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       templates,
       roles,
       projects,
+      poles,
+      teams,
       rootDir: status.root_dir
     });
     for (const { id, name } of agents) {

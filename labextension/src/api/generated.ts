@@ -336,6 +336,8 @@ export interface AgentTrashRestoreArguments {
   new_name?: string | null;
 }
 
+export type AgentTreeArguments = Record<string, never>;
+
 export interface AgentUpdateArguments {
   name: string;
   cwd?: string | null;
@@ -1759,6 +1761,11 @@ export interface Orchestration {
   inherited_agents: string[];
   /** Those who report to it, at any depth. */
   reports: string[];
+  /** Those who may hand work to it. */
+  orchestrated_by: string[];
+  teams: string[];
+  /** Those that it shares a team with. That gives no right to hand them work. */
+  teammates: string[];
 }
 
 export interface Order {
@@ -2037,6 +2044,40 @@ export interface PlannedTaskOutput {
   after: string[];
 }
 
+export interface Pole {
+  id: string;
+  name: string;
+  colour: string;
+  lead: string | null;
+  projects: string[];
+}
+
+export interface PoleCreateArguments {
+  name: string;
+  colour?: string | null;
+  lead?: string | null;
+  projects?: string[] | null;
+  exist_ok?: boolean;
+}
+
+export interface PoleDeleteArguments {
+  name: string;
+}
+
+export interface PoleGetArguments {
+  name: string;
+}
+
+export type PoleListArguments = Record<string, never>;
+
+export interface PoleUpdateArguments {
+  name: string;
+  new_name?: string | null;
+  colour?: string | null;
+  lead?: string | null;
+  projects?: string[] | null;
+}
+
 export interface Portrait {
   version: string;
   media_type: string;
@@ -2178,6 +2219,11 @@ export interface ProjectGetArguments {
 }
 
 export type ProjectListArguments = Record<string, never>;
+
+export interface ProjectMoveArguments {
+  project: string;
+  pole?: string | null;
+}
 
 export interface ProjectPictureClearArguments {
   project: string;
@@ -3249,6 +3295,46 @@ export interface TaskWaitArguments {
   timeout?: number;
 }
 
+export interface Team {
+  id: string;
+  name: string;
+  agents: string[];
+}
+
+export interface TeamAddArguments {
+  name: string;
+  agents: string[];
+}
+
+export interface TeamCreateArguments {
+  name: string;
+  agents?: string[] | null;
+  exist_ok?: boolean;
+}
+
+export interface TeamDeleteArguments {
+  name: string;
+}
+
+export interface TeamGetArguments {
+  name: string;
+}
+
+export interface TeamListArguments {
+  agent?: string | null;
+}
+
+export interface TeamRemoveArguments {
+  name: string;
+  agents: string[];
+}
+
+export interface TeamUpdateArguments {
+  name: string;
+  new_name?: string | null;
+  agents?: string[] | null;
+}
+
 export interface TextPart {
   /** Its place in the mission, from 1, without gaps. */
   seq: number;
@@ -3327,6 +3413,23 @@ export interface TrashedAgent {
   expires_at: string;
   /** Another agent has its name now, so restoring it takes a new one. */
   name_taken: boolean;
+}
+
+export interface TreeNode {
+  id: string;
+  kind: "pole" | "project" | "agent";
+  name: string;
+  parent_id: string | null;
+  depth: number;
+  /** A pole's lead, or the orchestrator that tops a project. */
+  lead: string | null;
+  /** A pole's. */
+  colour: string | null;
+  role: string | null;
+  /** Not always the agent above it: a project's orchestrator also tops those that have no lead there. */
+  reports_to: string | null;
+  teams: string[];
+  main: boolean;
 }
 
 export interface TrialOutcome {
@@ -3757,7 +3860,7 @@ export interface Operations {
   "project.list": { arguments: ProjectListArguments; result: Project[] };
   /** Show a project, with its agents and the one pinned to each role. */
   "project.get": { arguments: ProjectGetArguments; result: Project };
-  /** Forget a project. Its folder stays, and its agents keep the name as a label. */
+  /** Forget a project. It leaves its pole, its folder stays, and its agents keep the name as a label. */
   "project.delete": { arguments: ProjectDeleteArguments; result: null };
   /** Get a project's picture. */
   "project.picture.get": { arguments: ProjectPictureGetArguments; result: Portrait };
@@ -3765,6 +3868,34 @@ export interface Operations {
   "project.picture.set": { arguments: ProjectPictureSetArguments; result: Project };
   /** Remove a project's picture. */
   "project.picture.clear": { arguments: ProjectPictureClearArguments; result: Project };
+  /** Show the organisation: poles, their projects, and the agents along their reporting lines. */
+  "agent.tree": { arguments: AgentTreeArguments; result: TreeNode[] };
+  /** Make a pole, which groups projects in the agents graph. It may be empty. */
+  "pole.create": { arguments: PoleCreateArguments; result: Pole };
+  /** Change what is given of a pole. An empty `lead` clears it, and `projects` replace its own. */
+  "pole.update": { arguments: PoleUpdateArguments; result: Pole };
+  /** Move a project into a pole. With no `pole`, it leaves the one that it is in. */
+  "project.move": { arguments: ProjectMoveArguments; result: null };
+  /** List the poles. */
+  "pole.list": { arguments: PoleListArguments; result: Pole[] };
+  /** Show a pole, with its lead and its projects. */
+  "pole.get": { arguments: PoleGetArguments; result: Pole };
+  /** Delete a pole. Its projects and their agents stay. */
+  "pole.delete": { arguments: PoleDeleteArguments; result: null };
+  /** Make a team. Each agent in it then messages only its teams, its lead and the main orchestrator. */
+  "team.create": { arguments: TeamCreateArguments; result: Team };
+  /** Rename a team, or replace its `agents`. */
+  "team.update": { arguments: TeamUpdateArguments; result: Team };
+  /** Add agents to a team. An agent can be in several. */
+  "team.add": { arguments: TeamAddArguments; result: Team };
+  /** Take agents out of a team. One that is then in none may message any agent. */
+  "team.remove": { arguments: TeamRemoveArguments; result: Team };
+  /** List the teams, or those of one `agent`. */
+  "team.list": { arguments: TeamListArguments; result: Team[] };
+  /** Show a team's agents. */
+  "team.get": { arguments: TeamGetArguments; result: Team };
+  /** Delete a team. Its agents stay, and those that are in no other may message any agent. */
+  "team.delete": { arguments: TeamDeleteArguments; result: null };
   /** Read one of your account's preferences, such as `graph.folds`. */
   "preference.get": { arguments: PreferenceGetArguments; result: Preference };
   /** Store a JSON value for your account. Without a value, the preference is removed. */
@@ -4071,7 +4202,7 @@ export interface Operations {
   "agent.main.get": { arguments: AgentMainGetArguments; result: Agent };
   /** Give the main seat to an agent that has the orchestrator role and no project, and is not temporary. */
   "agent.main.set": { arguments: AgentMainSetArguments; result: Agent };
-  /** Leave a message in any agent's inbox: a note, or a request that asks for a reply. */
+  /** Leave a message in an agent's inbox: a note, or a request that asks for a reply. */
   "message.send": { arguments: MessageSendArguments; result: InboxMessage };
   /** Read the messages in your inbox, newest first. A person may name an `agent` to read its inbox. */
   "message.receive": { arguments: MessageReceiveArguments; result: InboxMessage[] };

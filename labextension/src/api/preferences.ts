@@ -46,6 +46,12 @@ export class Preference extends Store<PreferenceState> implements Follower {
   }
 
   set(value: unknown): void {
+    if (this.failed) {
+      // It would replace what could not be read.
+      this.reportError('Your preferences could not be read, so this was not changed. Try again.');
+      this.reset();
+      return;
+    }
     this.latest++;
     this.unsent = true;
     this.update({ loaded: true, value });

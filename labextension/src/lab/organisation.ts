@@ -3,15 +3,24 @@ import { ICommandPalette, InputDialog } from '@jupyterlab/apputils';
 
 import type { Role, TrashedAgent } from '../api/generated';
 import { restoreAgent } from '../views/agents/actions';
+import { named } from '../views/common/Avatar';
 import { moment } from '../views/common/format';
-import { deleteProject, deleteRole, emptyTrash, purgeAgent, resetRole } from '../views/organisation/actions';
+import {
+  deletePole,
+  deleteProject,
+  deleteRole,
+  deleteTeam,
+  emptyTrash,
+  purgeAgent,
+  resetRole
+} from '../views/organisation/actions';
 import type { Services } from '../views/services';
 import { addCommands, type Command, forOneOf } from './commands';
 import { IServices } from './tokens';
 
 export const organisationPlugin: JupyterFrontEndPlugin<void> = {
   id: 'timon-lab:organisation',
-  description: 'Commands for roles, projects and the trash.',
+  description: 'Commands for roles, projects, poles, teams and the trash.',
   autoStart: true,
   requires: [IServices],
   optional: [ICommandPalette],
@@ -23,6 +32,8 @@ export const organisationPlugin: JupyterFrontEndPlugin<void> = {
         .roles.filter(fit)
         .map(role => role.name);
     const projects = () => catalogue.get().projects.map(project => project.name);
+    const poles = () => catalogue.get().poles.map(pole => pole.name);
+    const teams = () => catalogue.get().teams.map(team => team.name);
     const forATrashedAgent = (
       title: string,
       run: (services: Services, entry: TrashedAgent) => unknown
@@ -60,6 +71,16 @@ export const organisationPlugin: JupyterFrontEndPlugin<void> = {
       'new-project': { label: 'New Project', run: () => host.showPage?.('roles', { new: 'project' }) },
       'edit-project': forOneOf(projects, 'Edit a Project', project => host.showPage?.('roles', { project })),
       'delete-project': forOneOf(projects, 'Delete a Project', name => deleteProject(services, name)),
+      'new-pole': { label: 'New Pole', run: () => host.showPage?.('roles', { new: 'pole' }) },
+      'edit-pole': forOneOf(poles, 'Edit a Pole', name =>
+        host.showPage?.('roles', { pole: named(catalogue.get().poles, name)?.id })
+      ),
+      'delete-pole': forOneOf(poles, 'Delete a Pole', name => deletePole(services, name)),
+      'new-team': { label: 'New Team', run: () => host.showPage?.('roles', { new: 'team' }) },
+      'edit-team': forOneOf(teams, 'Edit a Team', name =>
+        host.showPage?.('roles', { team: named(catalogue.get().teams, name)?.id })
+      ),
+      'delete-team': forOneOf(teams, 'Delete a Team', name => deleteTeam(services, name)),
       'restore-agent': forATrashedAgent('Restore a Deleted Agent', restoreAgent),
       'purge-agent': forATrashedAgent('Delete a Trashed Agent for Good', purgeAgent),
       'empty-trash': { label: 'Empty the Agent Trash…', run: () => emptyTrash(services) }

@@ -6,6 +6,7 @@ import type { ComponentType } from 'react';
 
 import { BoardPage } from '../views/board/BoardPage';
 import { ICONS, type IconName } from '../views/common/icons';
+import { GraphPage } from '../views/graph/GraphPage';
 import { InboxPage } from '../views/inbox/InboxPage';
 import { NotificationsPage } from '../views/inbox/NotificationsPage';
 import { InjectionsPage } from '../views/injections/InjectionsPage';
@@ -31,6 +32,7 @@ interface Page {
 
 const PAGES: Record<PageName, Page> = {
   board: { label: 'Board', icon: 'board', View: BoardPage, inLauncher: true },
+  graph: { label: 'Agents Graph', icon: 'hierarchy', View: GraphPage, inLauncher: true },
   skills: { label: 'Skills', icon: 'spark', View: SkillsPage, inLauncher: true },
   injections: { label: 'Agent Injections', icon: 'layers', View: InjectionsPage, inLauncher: true },
   'skill-reads': { label: 'Skill Reads', icon: 'bars', View: SkillReadsPage },

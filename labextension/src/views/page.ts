@@ -1,5 +1,6 @@
 export type PageName =
   | 'board'
+  | 'graph'
   | 'skills'
   | 'injections'
   | 'skill-reads'

@@ -4,10 +4,12 @@ import type { Filters } from '../views/missions/session';
 
 /** Those of all widgets. Each has `view`, and the ones that its view reads. */
 export interface Traits extends Filters {
-  view: 'chat' | 'turn' | 'missions' | 'multichat' | 'injections' | 'skill-reads' | 'board' | 'working';
+  view:
+    'chat' | 'turn' | 'missions' | 'multichat' | 'injections' | 'skill-reads' | 'board' | 'graph' | 'working';
   compare_with: string;
   stage: string;
   item: string;
+  mode: string;
   skill: string;
   task: string;
   mission_id: string;

@@ -6,7 +6,16 @@ import type { Services } from '../views/services';
 import { bind, type Mounted, type Traits, type WidgetModel } from './model';
 
 type TextTrait =
-  'agent' | 'mission_id' | 'compare_with' | 'item' | 'stage' | 'skill' | 'project' | 'search' | 'task';
+  | 'agent'
+  | 'mission_id'
+  | 'compare_with'
+  | 'item'
+  | 'mode'
+  | 'stage'
+  | 'skill'
+  | 'project'
+  | 'search'
+  | 'task';
 
 /** Shows a page as a widget, with its target as the named traits. */
 export function mountPage(View: ComponentType<PageProps>, ...names: TextTrait[]) {

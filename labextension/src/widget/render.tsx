@@ -4,6 +4,7 @@ import { BoardPage } from '../views/board/BoardPage';
 import { Chat } from '../views/chat/Chat';
 import { ChatSession } from '../views/chat/session';
 import { TurnView } from '../views/chat/TurnView';
+import { GraphPage } from '../views/graph/GraphPage';
 import { InjectionsPage } from '../views/injections/InjectionsPage';
 import { SkillReadsPage } from '../views/reads/SkillReadsPage';
 import { Root } from '../views/Root';
@@ -20,6 +21,7 @@ export interface Renderer {
 const MOUNTS: Partial<Record<Traits['view'], (services: Services, model: WidgetModel) => Mounted>> = {
   board: mountPage(BoardPage, 'project', 'agent', 'search', 'task'),
   working: mountPage(WorkingRows, 'project', 'agent', 'mission_id'),
+  graph: mountPage(GraphPage, 'agent', 'mode'),
   missions: mountMissions,
   multichat: mountMultichat,
   injections: mountPage(InjectionsPage, 'agent', 'mission_id', 'compare_with', 'stage', 'item'),

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from timon_lab.daemon.agents.chart import leads_of, objection, orchestrated, reports_of
+from timon_lab.daemon.agents.chart import leads_of, objection, orchestrated, orchestrators_of, reports_of
 
 NAMES = ["ann", "bob", "cyd", "dee", "eve", "fay"]
 names = st.sampled_from(NAMES)
@@ -50,3 +50,10 @@ def test_an_objection_names_both_agents_the_rule_and_the_way_out(chart, name, ta
 def test_looking_up_and_looking_down_agree_even_on_a_cycle(lines, name, other):
     chart = {each: SimpleNamespace(reports_to=lead) for each, lead in lines.items()}
     assert (name in leads_of(chart, other)) == (other in reports_of(chart, name))
+
+
+@given(charts(), names)
+def test_those_above_an_agent_are_those_that_orchestrate_it(chart, name):
+    assert orchestrators_of(chart, name) == {each for each in chart if name in orchestrated(chart, each)} - {
+        name
+    }

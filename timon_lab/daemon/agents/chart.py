@@ -65,6 +65,18 @@ def orchestrated(chart: Chart, name: str, rule: OrchestrationRule | None = None)
             return {name, *reports_of(chart, name)}
 
 
+def orchestrators_of(chart: Chart, name: str) -> set[str]:
+    """The others that orchestrate it."""
+    leads = set(leads_of(chart, name))
+    return {
+        each
+        for each, seat in chart.items()
+        if name in (seat.orchestrates or ())
+        or rule_of(seat) == "orchestrator role"
+        or (rule_of(seat) == "reporting lines" and each in leads)
+    } - {name}
+
+
 def objection(chart: Chart, name: str, target: str) -> str | None:
     """Why one does not orchestrate the other, and what would change that."""
     if target in orchestrated(chart, name):

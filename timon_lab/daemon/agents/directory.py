@@ -25,10 +25,12 @@ from .docs import SYSTEM_PROMPT, require_fit, stage_of_doc
 from .holder import Holder, require_keeps_seat
 from .names import name_problem
 from .pictures import Pictures
+from .poles import Poles
 from .projects import Projects
 from .rights import Actor, Grants, require_person_for_auditor, require_privilege
 from .settings import MODEL_SETTINGS, agent_of, moves_reader, row_of, tidied
 from .stages import REPOSITORY_ROLES
+from .teams import Teams
 from .versions import Docs
 
 
@@ -42,11 +44,12 @@ class Agents:
             Pictures(store),
             Projects(store, events),
         )
+        self.poles, self.teams = Poles(store, events), Teams(store, events)
         self._stored: dict[str, Agent] = {}
         self._ids: dict[str, str] = {}
         self.seat = Holder(store)
         self.changing = asyncio.Lock()
-        self.belongings: list[Belongings] = []
+        self.belongings: list[Belongings] = [self.teams]
         self.checks: list[Callable[[Principal, dict[str, Any]], dict[str, Any]]] = []
         """From the nouns above: each takes the caller and changed settings, and returns them checked."""
         self.grants: Grants = lambda _: set()
@@ -56,8 +59,8 @@ class Agents:
         """Of a mission, by its ID."""
 
     async def load(self) -> None:
-        await self.projects.load()
-        await self.seat.load()
+        for each in (self.projects, self.poles, self.teams, self.seat):
+            await each.load()
         for row in await self.store.rows("SELECT * FROM store.agents WHERE deleted_at IS NULL"):
             self._stored[row["id"]], self._ids[row["name"]] = agent_of(row, self.home.agents), row["id"]
 
@@ -193,6 +196,8 @@ class Agents:
             self._require_may_save(caller, None, self.shown(agent))
             for file, text in docs.items():
                 await self.docs.save(caller, agent, file, text)
+            # Before it exists, or an agent in a team could message anyone through one that it makes.
+            await self.teams.enrol(agent_id, like=caller.agent_id)
             return await self.keep(caller, agent, change, lambda db: insert(db, "agents", [row_of(agent)]))
 
     async def update(

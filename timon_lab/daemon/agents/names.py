@@ -5,6 +5,7 @@ from timon_lab.model.errors import TimonError
 
 LONGEST_NAME = 64
 RESERVED = (".", "..", "user", "system", "auditor", "automation")
+_COLOUR = re.compile(r"#(?:[0-9a-f]{3}){1,2}")
 _FOREIGN = re.compile(r"[^a-z0-9._-]+")
 
 
@@ -31,10 +32,16 @@ def name_problem(name: str, taken: Container[str]) -> TimonError | None:
 
 
 def require_label(noun: str, name: str) -> str:
-    """The name of a role or a project. Letter case makes no difference to it."""
+    """The name of a role, project, pole or team. Letter case makes no difference to it."""
     label = name.strip()
     if not 0 < len(label) <= LONGEST_NAME or not label.isprintable() or set(label) & set("/\\"):
         raise TimonError(
             "invalid", f"Name the {noun} with one line of 1 to {LONGEST_NAME} characters, without slashes."
         )
     return label
+
+
+def require_colour(typed: str) -> str:
+    if not _COLOUR.fullmatch(colour := typed.strip().lower()):
+        raise TimonError("invalid", f"{typed!r} is not a colour. Write one as #1e88e5.")
+    return colour

@@ -135,9 +135,11 @@ class ProjectOperations:
 
     @operation("project.delete", right="agents:manage", writes=True)
     async def delete(self, caller: Principal, name: Label) -> None:
-        """Forget a project. Its folder stays, and its agents keep the name as a label."""
+        """Forget a project. It leaves its pole, its folder stays, and its agents keep the name as a label."""
         async with self._projects.changing:
-            await self._projects.save(self._projects.named(name).name, None)
+            project = self._projects.named(name)
+            await self._agents.poles.release(project.name)
+            await self._projects.save(project.name, None)
 
     @operation("project.picture.get", right="agents:read")
     async def picture(self, caller: Principal, project: Label) -> Portrait:

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 from typing import Any
 
 from timon_lab.daemon.core.events import EventStream
@@ -15,11 +14,9 @@ from timon_lab.model.organisation import Project, Role, RoleDefaults
 
 from .credentials import refuse_credentials
 from .docs import as_read, require_fit
-from .names import require_label
+from .names import require_colour, require_label
 from .settings import MODEL_SETTINGS
 from .shipped_roles import SHIPPED
-
-_COLOUR = re.compile(r"#(?:[0-9a-f]{3}){1,2}")
 
 
 def checked_role(name: str, changes: dict[str, Any]) -> dict[str, Any]:
@@ -36,9 +33,7 @@ def checked_role(name: str, changes: dict[str, Any]) -> dict[str, Any]:
             f"The role {name} would hold a value from the vault. Write its variable's name instead.",
         )
     if "colour" in changes:
-        checked["colour"] = changes["colour"].strip().lower()
-        if not _COLOUR.fullmatch(checked["colour"]):
-            raise TimonError("invalid", f"{changes['colour']!r} is not a colour. Write one as #1e88e5.")
+        checked["colour"] = require_colour(changes["colour"])
     return checked
 
 

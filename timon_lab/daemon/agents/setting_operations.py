@@ -6,7 +6,7 @@ from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.agent_history import SettingsVersion
 from timon_lab.model.agents import Agent, Orchestration, Portrait
 
-from .chart import inherited_rule, orchestrated, reports_of, rule_of
+from .chart import inherited_rule, orchestrated, orchestrators_of, reports_of, rule_of
 from .directory import Agents
 from .history import select_settings, select_versions
 from .pictures import InlineBytes
@@ -37,7 +37,7 @@ class SettingOperations:
     @operation("agent.orchestration.get", right="agents:read", callers="all")
     async def orchestration(self, caller: Principal, agent: str) -> Orchestration:
         """Show whom an agent may hand work to besides itself, and the rule that decides it."""
-        lead, chart = self._agents.named(agent), self._agents.chart()
+        lead, chart, teams = self._agents.named(agent), self._agents.chart(), self._agents.teams
         return Orchestration(
             agent=lead.name,
             rule=rule_of(lead),
@@ -45,6 +45,9 @@ class SettingOperations:
             agents=sorted(orchestrated(chart, lead.name) - {lead.name}),
             inherited_agents=sorted(orchestrated(chart, lead.name, inherited_rule(lead)) - {lead.name}),
             reports=sorted(reports_of(chart, lead.name)),
+            orchestrated_by=sorted(orchestrators_of(chart, lead.name)),
+            teams=[team.name for team in teams.of(lead.id)],
+            teammates=sorted(filter(None, map(self._agents.name_of, teams.mates(lead.id)))),
         )
 
     @operation("agent.orchestration.set", right="agents:manage", writes=True)

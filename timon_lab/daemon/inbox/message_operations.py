@@ -40,13 +40,17 @@ class MessageOperations:
         kind: Literal["note", "request"] = "note",
         data: Any = None,
     ) -> InboxMessage:
-        """Leave a message in any agent's inbox: a note, or a request that asks for a reply.
+        """Leave a message in an agent's inbox: a note, or a request that asks for a reply.
 
         It holds `text`, JSON as `data`, or both. It starts no mission: the agent reads it when it next looks.
+        An agent in a team writes only to its teams, its lead and the main orchestrator.
         """
         if caller.kind == "agent" and to == caller.account and to not in self._agents.names():
             raise TimonError("invalid", "Messages go to agents. Tell the user with notification_send.")
-        return await self._mailboxes.put(Box.of(self._agents.named(to)), Sender.of(caller), kind, text, data)
+        recipient = self._agents.named(to)
+        if caller.kind == "agent":
+            self._agents.teams.require_may_message(self._agents.with_id(caller.agent_id), recipient)
+        return await self._mailboxes.put(Box.of(recipient), Sender.of(caller), kind, text, data)
 
     @operation("message.receive", right="missions:read", callers="all")
     async def receive(

@@ -181,6 +181,10 @@ MIGRATIONS: tuple[str, ...] = (
         run_id TEXT, node TEXT, workflow_id TEXT NOT NULL, data JSON NOT NULL, PRIMARY KEY (run_id, node)
     );
     """,
+    """
+    CREATE TABLE store.poles (id TEXT PRIMARY KEY, settings JSON NOT NULL);
+    CREATE TABLE store.teams (id TEXT PRIMARY KEY, settings JSON NOT NULL);
+    """,
 )
 
 

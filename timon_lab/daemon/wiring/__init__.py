@@ -40,6 +40,7 @@ from . import (
     kanban,
     memory,
     missions,
+    organisation,
     preferences,
     prompt,
     reads,
@@ -54,6 +55,7 @@ GROUPS: Groups = {
     group: make
     for noun in (
         agents,
+        organisation,
         preferences,
         prompt,
         skills,

@@ -10,6 +10,7 @@ import { useCatalogue, useServices } from '../services';
 import { bound, ReportsToField } from './fields';
 import { matchesSearch } from './search';
 import { type SavedTabProps, usePendingSave } from './tab';
+import { AddTeam, TeamsNote } from './teams';
 
 const OFFERED = 8;
 
@@ -26,7 +27,10 @@ export function OrchestrationTab(tab: SavedTabProps) {
       <ReportsToField {...tab} />
       <CheckField label="Temporary: made for one piece of work" {...bound(tab, 'temporary')} />
       {saved ? (
-        <Orchestrated agent={tab.agent} saved={saved} />
+        <>
+          <TeamsNote teams={saved.teams} />
+          <Orchestrated agent={tab.agent} saved={saved} />
+        </>
       ) : error ? (
         <Failure title="Whom it orchestrates cannot be read" message={error} retry={reload} />
       ) : (
@@ -38,7 +42,7 @@ export function OrchestrationTab(tab: SavedTabProps) {
 
 function Orchestrated({ agent, saved }: { agent: Agent; saved: Orchestration }) {
   const { client, catalogue } = useServices();
-  const { agents } = useCatalogue();
+  const { agents, teams } = useCatalogue();
   const others = agents.filter(other => other.id !== agent.id);
   const among = (names: string[]) => {
     const wanted = new Set(names);
@@ -67,6 +71,13 @@ function Orchestrated({ agent, saved }: { agent: Agent; saved: Orchestration }) 
     : among((inherited ? null : agent.orchestrates) ?? saved.inherited_agents);
   const list = (chosen: Agent[]) => setDraft(new Set(chosen.map(each => each.id)));
   const [isListed, reports] = [new Set(listed), new Set(among(saved.reports))];
+  const mates = new Set(among(saved.teammates));
+  const tags = (other: Agent) => (
+    <>
+      {reports.has(other) && <span className="timon-badge">report</span>}
+      {mates.has(other) && <span className="timon-badge">teammate</span>}
+    </>
+  );
   const found = query.trim()
     ? others.filter(other => !isListed.has(other) && matchesSearch(other, query))
     : [];
@@ -99,6 +110,7 @@ function Orchestrated({ agent, saved }: { agent: Agent; saved: Orchestration }) 
         >
           Add reports
         </Button>
+        <AddTeam teams={teams} own={saved.teams} onAdd={team => list([...listed, ...among(team.agents)])} />
         <Button onClick={() => list(others)}>All</Button>
         <Button onClick={() => list([])}>None</Button>
         <Button disabled={inherited} onClick={() => setDraft(agent.orchestrates === null ? undefined : null)}>
@@ -124,7 +136,7 @@ function Orchestrated({ agent, saved }: { agent: Agent; saved: Orchestration }) 
             >
               <Icon name="add" />
               <span className="timon-ellipsis">{other.name}</span>
-              {reports.has(other) && <span className="timon-badge">report</span>}
+              {tags(other)}
             </button>
           ))}
           {!found.length && <p className="timon-hint">No other agent matches.</p>}
@@ -140,7 +152,7 @@ function Orchestrated({ agent, saved }: { agent: Agent; saved: Orchestration }) 
             <span className="timon-ellipsis">
               <AgentName name={other.name} />
             </span>
-            {reports.has(other) && <span className="timon-badge">report</span>}
+            {tags(other)}
             <span className="timon-spacer" />
             <IconButton
               icon="close"

@@ -174,6 +174,7 @@ export function agentActions(
   return [
     { label: 'Show its inbox', run: () => services.host.showPage?.('inbox', { agent: agent?.id }) },
     { label: 'Show its injections', run: () => services.host.showPage?.('injections', { agent: name }) },
+    { label: 'Show in the graph', run: () => services.host.showPage?.('graph', { agent: name }) },
     { label: 'Rename…', run: () => renameAgent(services, name), lacking, startsGroup: true },
     { label: 'Duplicate…', run: () => duplicateAgent(services, name), lacking },
     { label: 'Export', run: () => exportAgent(services, name) },

@@ -54,6 +54,7 @@ export const ICONS = {
   bars: outline('M4 4v16h16M8 16v-4m4.5 4V7m4.5 9v-6'),
   board: outline('M3 4h4.5v16H3zm6.75 0h4.5v9h-4.5zm6.75 0H21v13h-4.5z'),
   bell: outline('M4 17.5h16l-2-3V10a6 6 0 0 0-12 0v4.5zm6 3.5h4'),
+  hierarchy: outline('M9 3h6v6H9zM3 15h6v6H3zm12 0h6v6h-6zM12 9v3m-6 3v-3h12v3'),
   inbox: outline('M3 13 6 4.5h12l3 8.5v6.5H3zm0 0h5l1.5 3h5l1.5-3h5'),
   bookmark: outline('M6 3.5h12v17l-6-4.5-6 4.5z'),
   key: outline('M8 11.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9m3.2 1.3L20 4m-4.5 4.5 3 3M18 6l2.5 2.5'),

@@ -2,11 +2,12 @@ import type { Role } from '../../api/generated';
 import { asArguments } from '../agents/settings';
 import { Face, named } from '../common/Avatar';
 import { useEdits } from '../common/edits';
-import { Field, TextField } from '../common/Field';
+import { TextField } from '../common/Field';
 import { useLacking } from '../common/rights';
 import type { PageProps } from '../page';
 import { useServices } from '../services';
 import { deleteRole, resetRole } from './actions';
+import { ColourField } from './ColourField';
 import { DefaultsFields, defaultsOf } from './DefaultsFields';
 import { Members, RecordForm } from './RecordForm';
 
@@ -51,16 +52,7 @@ export function RoleForm({ role, onTarget }: { role?: Role } & Pick<PageProps, '
       <div className="timon-picture timon-role-look">
         <Face {...values} />
         <TextField label="Icon" placeholder="An emoji or a letter" {...bound('icon')} />
-        <Field label="Colour">
-          {control => (
-            <input
-              {...control}
-              type="color"
-              value={values.colour.replace(/^#(.)(.)(.)$/, '#$1$1$2$2$3$3')}
-              onChange={event => form.change({ colour: event.target.value })}
-            />
-          )}
-        </Field>
+        <ColourField {...bound('colour')} />
       </div>
       <TextField
         label="Prompt"

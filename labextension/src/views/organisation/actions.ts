@@ -47,8 +47,23 @@ export async function deleteRole({ client, catalogue, host }: Services, name: st
 }
 
 export async function deleteProject({ client, host }: Services, name: string): Promise<boolean> {
-  const body = 'Its picture, defaults and pins are lost. Its folder and its agents stay.';
+  const body =
+    'Its picture, defaults and pins are lost, and it leaves its pole. Its folder and its agents stay.';
   const agreed = await host.confirm({ title: `Delete the project ${name}?`, body, action: 'Delete' });
   if (agreed) await client.call('project.delete', { name });
+  return agreed;
+}
+
+export async function deletePole({ client, host }: Services, name: string): Promise<boolean> {
+  const body = 'Its projects and their agents stay.';
+  const agreed = await host.confirm({ title: `Delete the pole ${name}?`, body, action: 'Delete' });
+  if (agreed) await client.call('pole.delete', { name });
+  return agreed;
+}
+
+export async function deleteTeam({ client, host }: Services, name: string): Promise<boolean> {
+  const body = 'Its agents stay. Those that are in no other team may then message any agent.';
+  const agreed = await host.confirm({ title: `Delete the team ${name}?`, body, action: 'Delete' });
+  if (agreed) await client.call('team.delete', { name });
   return agreed;
 }

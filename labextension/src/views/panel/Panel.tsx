@@ -21,6 +21,7 @@ import { handleListKey } from './listKeys';
 import type { Navigator } from './navigator';
 
 const PAGES: [PageName, string][] = [
+  ['graph', 'Agents graph'],
   ['injections', 'Agent injections'],
   ['skills', 'Skills'],
   ['skill-reads', 'Skill reads'],

@@ -15,7 +15,7 @@ interface WorkingState {
 
 /** The working agents and all that can be done with them, whether by a tab, a face, a row or a Lab command. */
 export class Working extends Store<WorkingState> {
-  private readonly activities: Activities;
+  readonly activities: Activities;
   private readonly preference: Preference;
   private open: string[] = [];
 
@@ -33,7 +33,7 @@ export class Working extends Store<WorkingState> {
   }
 
   /** Its most urgent conversation, or else its latest. */
-  chatOf({ agent, activity }: Tab): ChatTarget {
+  chatOf({ agent, activity }: Pick<Tab, 'agent' | 'activity'>): ChatTarget {
     const { missions } = this.services.catalogue.get();
     const latest = missions.find(each => each.agent_id === agent.id && each.state !== 'closed');
     return { agent: agent.name, missionId: activity?.mission_id ?? latest?.id ?? null };

@@ -18,7 +18,7 @@ export interface GraphEdge {
   to: string;
   label?: string;
   arrow?: boolean;
-  look?: 'dashed' | 'strong';
+  look?: 'dashed' | 'faint' | 'strong';
   /** An SVG path, in place of the usual steps from side to side. */
   path?: string;
 }
