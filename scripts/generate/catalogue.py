@@ -39,7 +39,7 @@ def _command(operation: Operation) -> dict[str, Any]:
         "operation": operation.name,
         "aliases": operation.aliases,
         "help": operation.description,
-        "columns": listed[0].headline if listed else (),
+        "columns": getattr(listed[0], "headline", ()) if listed else (),
         "parameters": [_parameter(each) for each in operation.parameters],
     }
 

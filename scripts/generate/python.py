@@ -4,6 +4,7 @@ import inspect
 import keyword
 import textwrap
 from collections.abc import Sequence
+from datetime import datetime
 from types import NoneType
 from typing import Annotated, Any, Literal, get_args, get_origin
 
@@ -54,7 +55,7 @@ class _Module:
             "import builtins\nfrom base64 import b64encode\nfrom typing import Any, Literal\n",
             "from timon_lab.model.base import Records",
             *sorted(self._imports),
-            f"\nfrom .wire import {self._prefix}Call, Folder, absolute, many, one",
+            f"\nfrom .wire import {self._prefix}Call, Folder, absolute, many, moments, one",
         ]
         return "\n\n\n".join(["\n".join(head), *classes]) + "\n"
 
@@ -83,6 +84,8 @@ class _Module:
             returns, statement = "None", call
         elif operation.returns is bytes:
             returns, statement = "bytes", f"return {call}"
+        elif operation.returns == list[datetime]:
+            returns, statement = self._type(operation.returns), f"return moments({call})"
         elif get_origin(operation.returns) is list:
             record = self._type(get_args(operation.returns)[0])
             returns, statement = f"Records[{record}]", f"return many({record}, {call})"

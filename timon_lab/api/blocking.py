@@ -24,6 +24,21 @@ from timon_lab.model.agents import Portrait
 from timon_lab.model.agents import References
 from timon_lab.model.agents import TrashSettings
 from timon_lab.model.agents import TrashedAgent
+from timon_lab.model.automations import AddTask
+from timon_lab.model.automations import AddTodo
+from timon_lab.model.automations import AutomationRun
+from timon_lab.model.automations import CallWebhook
+from timon_lab.model.automations import EventKind
+from timon_lab.model.automations import Notify
+from timon_lab.model.automations import Rehearsal
+from timon_lab.model.automations import RenamedAgent
+from timon_lab.model.automations import Routine
+from timon_lab.model.automations import RunScript
+from timon_lab.model.automations import RunWorkflow
+from timon_lab.model.automations import SavedTrigger
+from timon_lab.model.automations import Schedule
+from timon_lab.model.automations import Trigger
+from timon_lab.model.automations import TriggerFilter
 from timon_lab.model.backends import Backend
 from timon_lab.model.backends import Check
 from timon_lab.model.backends import Model
@@ -133,7 +148,7 @@ from timon_lab.model.workflows import WorkflowRun
 from timon_lab.model.workflows import WorkflowRunCard
 from timon_lab.model.workflows import WorkflowVersion
 
-from .wire import Call, Folder, absolute, many, one
+from .wire import Call, Folder, absolute, many, moments, one
 
 
 class WorkflowsVersionsApi:
@@ -261,6 +276,68 @@ class VaultApi:
     def rm(self, name: str, *, project: str | None = None, agent: str | None = None) -> None:
         """Remove a secret: everyone's, or that of one project or agent."""
         self._call('vault.rm', {'name': name, 'project': project, 'agent': agent})
+
+
+class TriggersApi:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def create(self, name: str, *, actions: builtins.list[AddTask | AddTodo | Notify | RunWorkflow | CallWebhook | RunScript], source: Literal['schedule', 'webhook', 'event'] | None = None, cron: str | None = None, timezone: str | None = None, event: Literal['task.created', 'task.done', 'task.blocked', 'task.cancelled', 'mission.waiting', 'mission.finished', 'mission.interrupted', 'notification.sent', 'workflow.done', 'workflow.failed', 'pipeline.done'] | None = None, slug: str | None = None, auth: Literal['standard', 'github', 'bearer', 'none'] | None = None, filters: builtins.list[TriggerFilter] | None = None, enabled: bool = True, exist_ok: bool = False) -> SavedTrigger:
+        """Have actions run on a schedule (`cron`), an `event`, or a webhook (`slug`), if all filters pass.
+
+        An action is a task, todo, notify, workflow, webhook or script, as in {"type": "task", "agent":
+        "shop.coder", "title": "Check order {order.id}"}. A filter is {"field": "order.status", "op":
+        "equals", "value": "failed"}, or has contains or regex. Secrets are returned this once. With
+        `exist_ok`, a trigger of that name is changed. Only a person may have a script, or the `auth` none."""
+        return one(SavedTrigger, self._call('trigger.create', {'name': name, 'actions': actions, 'source': source, 'cron': cron, 'timezone': timezone, 'event': event, 'slug': slug, 'auth': auth, 'filters': filters, 'enabled': enabled, 'exist_ok': exist_ok}))
+
+    def update(self, name: str, *, new_name: str | None = None, actions: builtins.list[AddTask | AddTodo | Notify | RunWorkflow | CallWebhook | RunScript] | None = None, source: Literal['schedule', 'webhook', 'event'] | None = None, cron: str | None = None, timezone: str | None = None, event: Literal['task.created', 'task.done', 'task.blocked', 'task.cancelled', 'mission.waiting', 'mission.finished', 'mission.interrupted', 'notification.sent', 'workflow.done', 'workflow.failed', 'pipeline.done'] | None = None, slug: str | None = None, auth: Literal['standard', 'github', 'bearer', 'none'] | None = None, filters: builtins.list[TriggerFilter] | None = None, enabled: bool | None = None) -> SavedTrigger:
+        """Change what is given of a trigger. It keeps its secrets, and returns any that it now needs."""
+        return one(SavedTrigger, self._call('trigger.update', {'name': name, 'new_name': new_name, 'actions': actions, 'source': source, 'cron': cron, 'timezone': timezone, 'event': event, 'slug': slug, 'auth': auth, 'filters': filters, 'enabled': enabled}))
+
+    def rotate(self, name: str, *, signing: bool = False) -> SavedTrigger:
+        """Replace a webhook's secret, or the `signing` secret of its calls. The old one stops working."""
+        return one(SavedTrigger, self._call('trigger.rotate', {'name': name, 'signing': signing}))
+
+    def list(self) -> Records[Trigger]:
+        """List the triggers."""
+        return many(Trigger, self._call('trigger.list', {}))
+
+    def get(self, name: str) -> Trigger:
+        """Show a trigger, without its secrets."""
+        return one(Trigger, self._call('trigger.get', {'name': name}))
+
+    def events(self) -> Records[EventKind]:
+        """List the events that a trigger can listen for, each with an example of its payload."""
+        return many(EventKind, self._call('trigger.events', {}))
+
+    def enable(self, name: str) -> Trigger:
+        """Switch a trigger on."""
+        return one(Trigger, self._call('trigger.enable', {'name': name}))
+
+    def disable(self, name: str) -> Trigger:
+        """Switch a trigger off. A run that has started goes on."""
+        return one(Trigger, self._call('trigger.disable', {'name': name}))
+
+    def remove(self, name: str) -> None:
+        """Delete a trigger with its history and secrets, and stop its runs. Its tasks stay."""
+        self._call('trigger.remove', {'name': name})
+
+    def test(self, name: str, *, payload: builtins.dict[str, Any] | None = None) -> Rehearsal:
+        """Show which filters a payload passes, and the actions with it filled in. Nothing is run.
+
+        Without a payload, it takes the time, an example of the event, or a webhook's last delivery."""
+        return one(Rehearsal, self._call('trigger.test', {'name': name, 'payload': payload}))
+
+    def execute(self, name: str, *, payload: builtins.dict[str, Any] | None = None, force: bool = False, timeout: float = 30) -> AutomationRun:
+        """Run a trigger's actions now, even if it is switched off, with the payload that `test` would take.
+
+        Its filters hold, unless you `force` it. The run is returned when it ends, or at the timeout."""
+        return one(AutomationRun, self._call('trigger.execute', {'name': name, 'payload': payload, 'force': force, 'timeout': timeout}))
+
+    def runs(self, name: str, *, limit: int = 50) -> Records[AutomationRun]:
+        """List a trigger's runs, the newest first, each with its payload and what its actions did."""
+        return many(AutomationRun, self._call('trigger.runs', {'name': name, 'limit': limit}))
 
 
 class TeamsApi:
@@ -651,6 +728,59 @@ class ServersApi:
     def switch(self, name: str, agent: str, *, on: bool = True) -> OutsideServer:
         """Switch one of Claude Code's own servers on or off for an agent, from its next turn."""
         return one(OutsideServer, self._call('server.switch', {'name': name, 'agent': agent, 'on': on}))
+
+
+class RoutinesApi:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def create(self, name: str, *, agent: str, cron: str, prompt: str | None = None, timezone: str | None = None, project: str | None = None, task_type: Literal['code', 'research', 'review', 'doc'] | None = None, enabled: bool = True, exist_ok: bool = False) -> Routine:
+        """Have a task opened for an agent on a schedule, with `prompt` as its body.
+
+        `cron` has five fields, as in "0 9 * * mon-fri", and comes every 5 minutes at most. The time zone is
+        this machine's unless given. The task's type follows the agent's role; with no project it is research.
+        With `exist_ok`, a routine of that name is changed. What an agent sets up runs at no higher a mode."""
+        return one(Routine, self._call('routine.create', {'name': name, 'agent': agent, 'cron': cron, 'prompt': prompt, 'timezone': timezone, 'project': project, 'task_type': task_type, 'enabled': enabled, 'exist_ok': exist_ok}))
+
+    def update(self, name: str, *, new_name: str | None = None, agent: str | None = None, cron: str | None = None, prompt: str | None = None, timezone: str | None = None, project: str | None = None, task_type: Literal['code', 'research', 'review', 'doc'] | None = None, by_role: bool = False, enabled: bool | None = None) -> Routine:
+        """Change what is given of a routine. An empty `project` drops it, and `by_role` its `task_type`."""
+        return one(Routine, self._call('routine.update', {'name': name, 'new_name': new_name, 'agent': agent, 'cron': cron, 'prompt': prompt, 'timezone': timezone, 'project': project, 'task_type': task_type, 'by_role': by_role, 'enabled': enabled}))
+
+    def list(self) -> Records[Routine]:
+        """List the routines, with their next runs."""
+        return many(Routine, self._call('routine.list', {}))
+
+    def get(self, name: str) -> Routine:
+        """Show a routine."""
+        return one(Routine, self._call('routine.get', {'name': name}))
+
+    def enable(self, name: str) -> Routine:
+        """Switch a routine on. The runs that it missed while off are not made up for."""
+        return one(Routine, self._call('routine.enable', {'name': name}))
+
+    def disable(self, name: str) -> Routine:
+        """Switch a routine off. A task that it has opened goes on."""
+        return one(Routine, self._call('routine.disable', {'name': name}))
+
+    def delete(self, name: str) -> None:
+        """Delete a routine and its history. Its tasks stay."""
+        self._call('routine.delete', {'name': name})
+
+    def run(self, name: str) -> AutomationRun:
+        """Open a routine's task now, even if it is switched off. Refused while its last task runs."""
+        return one(AutomationRun, self._call('routine.run', {'name': name}))
+
+    def runs(self, name: str, *, limit: int = 50) -> Records[AutomationRun]:
+        """List a routine's runs, the newest first, with those that were skipped and why."""
+        return many(AutomationRun, self._call('routine.runs', {'name': name, 'limit': limit}))
+
+    def preview(self, cron: str, *, timezone: str | None = None, after: datetime | None = None, count: int = 5) -> builtins.list[datetime]:
+        """List when a schedule would next run. An `after` without an offset is in its time zone."""
+        return moments(self._call('routine.preview', {'cron': cron, 'timezone': timezone, 'after': after, 'count': count}))
+
+    def explain(self, cron: str, *, timezone: str | None = None) -> Schedule:
+        """Put a schedule into words, with its next three runs."""
+        return one(Schedule, self._call('routine.explain', {'cron': cron, 'timezone': timezone}))
 
 
 class RolesApi:
@@ -1720,11 +1850,12 @@ class AgentsApi:
         Checking the `sign_in` starts the CLI, which takes a few seconds and calls no model."""
         return many(Check, self._call('agent.check', {'name': name, 'sign_in': sign_in}))
 
-    def rename(self, name: str, new_name: str) -> Agent:
+    def rename(self, name: str, new_name: str) -> RenamedAgent:
         """Rename an agent. It keeps its folder, docs and memory, and all that points at it follows.
 
-        Refused while one of its missions runs."""
-        return one(Agent, self._call('agent.rename', {'name': name, 'new_name': new_name}))
+        A trigger's filter that spells the whole name is rewritten. One that only may match it is left, and
+        its trigger is in `triggers_to_check`. Refused while one of its missions runs."""
+        return one(RenamedAgent, self._call('agent.rename', {'name': name, 'new_name': new_name}))
 
     def delete(self, name: str) -> None:
         """Move an agent to the trash, end its processes and drop its remembered answers. Missions stay."""
@@ -1793,11 +1924,13 @@ class Api:
         self.prompts = PromptsApi(call)
         self.requests = RequestsApi(call)
         self.roles = RolesApi(call)
+        self.routines = RoutinesApi(call)
         self.servers = ServersApi(call)
         self.skills = SkillsApi(call)
         self.stages = StagesApi(call)
         self.tasks = TasksApi(call)
         self.teams = TeamsApi(call)
+        self.triggers = TriggersApi(call)
         self.vault = VaultApi(call)
         self.workflows = WorkflowsApi(call)
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Awaitable, Callable
+from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -26,3 +27,7 @@ def one(record: type[R], body: bytes) -> R:
 
 def many(record: type[R], body: bytes) -> Records[R]:
     return Records(record, map(record.model_validate, from_json(body)))
+
+
+def moments(body: bytes) -> list[datetime]:
+    return [datetime.fromisoformat(each) for each in from_json(body)]

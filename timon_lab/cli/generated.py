@@ -14,13 +14,14 @@ from timon_lab.home import Home
 from timon_lab.model.errors import TimonError
 from timon_lab.text import decode
 
+from .automations import AUTOMATION_PRINTERS
 from .organisation import show_tree
 from .output import json_option, show
 from .tasks import PRINTERS
 
 Json = dict[str, Any]
 TYPES = {"integer": int, "number": float}
-OWN_PRINTERS = PRINTERS | {"agent.tree": show_tree}
+OWN_PRINTERS = AUTOMATION_PRINTERS | PRINTERS | {"agent.tree": show_tree}
 GROUP_HELP = {
     "agent": "Create and change agents.",
     "doc": "The Markdown docs that make up an agent's prompt.",
@@ -54,6 +55,8 @@ GROUP_HELP = {
     "prompt": "Read, compare and edit what agents are told.",
     "project": "Folders that agents work on together.",
     "role": "Prompts and defaults that agents share.",
+    "routine": "Tasks that are opened on a schedule.",
+    "trigger": "Actions on a webhook, an event or a schedule.",
     "rule": "What people want agents to keep in mind.",
     "server": "MCP servers to attach to agents.",
     "relay": "For agents: the tools of an attached server.",

@@ -24,7 +24,7 @@ COMMANDS = {
 LINE_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def _when(time: str | None) -> str | None:
+def local_time(time: str | None) -> str | None:
     return time and f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M}"
 
 
@@ -56,8 +56,8 @@ def _show_facts(task: Json) -> None:
             "part of": task["parent_id"],
             "priority": task["priority"] or None,
             "after": ", ".join(task["after"]),
-            "starts": _when(task["start_at"]),
-            "ended": _when(task["ended_at"]),
+            "starts": local_time(task["start_at"]),
+            "ended": local_time(task["ended_at"]),
             "cost": _cost(task),
             "check": {True: "passed", False: "failed"}.get(task["check_passed"]),
             "branch": task["worktree"] and task["branch"],
@@ -114,7 +114,7 @@ def show_thread(answer: Json) -> None:
 
     _show_facts(answer["task"])
     for at, heading, text in Thread.model_validate(answer).entries():
-        _section(f"{_when(at.isoformat())}  {heading}", text)
+        _section(f"{local_time(at.isoformat())}  {heading}", text)
     if attempts := [step for step in answer["steps"] if step["type"] == "code"]:
         _section("Attempts")
         rows = [

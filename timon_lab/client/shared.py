@@ -20,7 +20,9 @@ if TYPE_CHECKING:
         BoardWidget,
         GraphWidget,
         InjectionsWidget,
+        RoutinesWidget,
         SkillReadsWidget,
+        TriggersWidget,
         WorkingWidget,
     )
     from timon_lab.notebook.widget import ChatWidget
@@ -130,6 +132,18 @@ class Widgets:
         from timon_lab.notebook.page_widgets import GraphWidget
 
         return GraphWidget(self._route, agent=agent.lower(), mode="tree" if tree else "graph")
+
+    def routines_page(self, name: str = "") -> "RoutinesWidget":
+        """A widget with the routines, to edit, run and follow."""
+        from timon_lab.notebook.page_widgets import RoutinesWidget
+
+        return RoutinesWidget(self._route, item=name)
+
+    def triggers_page(self, name: str = "") -> "TriggersWidget":
+        """A widget with the triggers, to edit, test and follow."""
+        from timon_lab.notebook.page_widgets import TriggersWidget
+
+        return TriggersWidget(self._route, item=name)
 
     def skill_reads(self, agent: str = "") -> "SkillReadsWidget":
         """A widget with how often each catalogue skill was read, by one agent or by all."""

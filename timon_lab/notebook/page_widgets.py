@@ -66,3 +66,23 @@ class GraphWidget(TimonWidget):
 
     def __repr__(self, *_: Any) -> str:
         return f"The agents {self.mode}. Run this cell in JupyterLab to see it."
+
+
+class RoutinesWidget(TimonWidget):
+    """`item` is the name or the ID of the open routine."""
+
+    view = Enum(("routines",), "routines").tag(sync=True)
+    item = Unicode().tag(sync=True)
+
+    def __repr__(self, *_: Any) -> str:
+        return "The routines. Run this cell in JupyterLab to see them."
+
+
+class TriggersWidget(TimonWidget):
+    """`item` is the name or the ID of the open trigger."""
+
+    view = Enum(("triggers",), "triggers").tag(sync=True)
+    item = Unicode().tag(sync=True)
+
+    def __repr__(self, *_: Any) -> str:
+        return "The triggers. Run this cell in JupyterLab to see them."

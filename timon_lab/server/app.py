@@ -12,6 +12,7 @@ from traitlets import Enum, Float, Int
 from timon_lab.home import Home, Launcher
 
 from .events import EventsHandler
+from .hooks import HookHandler
 from .hosting import DaemonHost
 from .manual import ManualIndexHandler, ManualPageHandler
 from .mcp_bridge import McpHandler
@@ -50,6 +51,7 @@ class TimonLab(ExtensionApp):
             (r"timon/api/events", EventsHandler),
             (r"timon/api/(.*)", OperationHandler),
             (r"timon/mcp/(timon_ask|[a-z0-9-]+)/?", McpHandler),
+            (r"timon/hooks/([A-Za-z0-9_-]{1,64})/?", HookHandler),
             (r"timon/oauth/[\w-]+/callback", OAuthCallbackHandler),
         ]
         self.handlers.extend((pattern, handler, {"host": self.host}) for pattern, handler in routes)

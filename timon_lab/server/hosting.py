@@ -65,7 +65,9 @@ class DaemonHost:
     @property
     def busy(self) -> bool:
         daemon = self._daemon
-        return daemon is not None and bool(daemon.missions.running_turns or daemon.kanban.dispatcher.drivers)
+        return daemon is not None and bool(
+            daemon.missions.running_turns or daemon.kanban.dispatcher.drivers or daemon.automations.busy
+        )
 
     def start(self) -> None:
         self._life = asyncio.create_task(self._live())
@@ -210,14 +212,15 @@ class DaemonHost:
             await asyncio.sleep(POLL_SECONDS)
         if self._daemon is not None:
             self._daemon.missions.refuse_new_work()
+            await self._daemon.automations.stop()
             await self._daemon.workflows.close()
             await self._daemon.kanban.dispatcher.close()
         self._server.stop()
 
     def _unused(self) -> bool:
-        if self._daemon is not None and self._daemon.kanban.dispatcher.has_work_ahead:
-            return False
-        if self._daemon is not None and self._daemon.workflows.has_work_ahead:
+        if (daemon := self._daemon) is not None and any(
+            part.has_work_ahead for part in (daemon.kanban.dispatcher, daemon.workflows, daemon.automations)
+        ):
             return False
         quiet = time.monotonic() - self._last_call
         return self._launcher == "auto" and self._calls == 0 and quiet > self._app.idle_daemon_seconds

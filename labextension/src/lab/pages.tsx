@@ -14,8 +14,10 @@ import { MemoryPage } from '../views/memory/MemoryPage';
 import { RolesPage } from '../views/organisation/RolesPage';
 import { TrashPage } from '../views/organisation/TrashPage';
 import { SkillReadsPage } from '../views/reads/SkillReadsPage';
+import { RoutinesPage } from '../views/routines/RoutinesPage';
 import { ServersPage } from '../views/servers/ServersPage';
 import { SkillsPage } from '../views/skills/SkillsPage';
+import { TriggersPage } from '../views/triggers/TriggersPage';
 import { VaultPage } from '../views/vault/VaultPage';
 import type { PageName, PageProps, PageTarget } from '../views/page';
 import type { Services } from '../views/services';
@@ -33,6 +35,8 @@ interface Page {
 const PAGES: Record<PageName, Page> = {
   board: { label: 'Board', icon: 'board', View: BoardPage, inLauncher: true },
   graph: { label: 'Agents Graph', icon: 'hierarchy', View: GraphPage, inLauncher: true },
+  routines: { label: 'Routines', icon: 'clock', View: RoutinesPage },
+  triggers: { label: 'Triggers', icon: 'bolt', View: TriggersPage },
   skills: { label: 'Skills', icon: 'spark', View: SkillsPage, inLauncher: true },
   injections: { label: 'Agent Injections', icon: 'layers', View: InjectionsPage, inLauncher: true },
   'skill-reads': { label: 'Skill Reads', icon: 'bars', View: SkillReadsPage },

@@ -1,6 +1,8 @@
 export type PageName =
   | 'board'
   | 'graph'
+  | 'routines'
+  | 'triggers'
   | 'skills'
   | 'injections'
   | 'skill-reads'

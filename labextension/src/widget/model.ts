@@ -5,7 +5,17 @@ import type { Filters } from '../views/missions/session';
 /** Those of all widgets. Each has `view`, and the ones that its view reads. */
 export interface Traits extends Filters {
   view:
-    'chat' | 'turn' | 'missions' | 'multichat' | 'injections' | 'skill-reads' | 'board' | 'graph' | 'working';
+    | 'chat'
+    | 'turn'
+    | 'missions'
+    | 'multichat'
+    | 'injections'
+    | 'skill-reads'
+    | 'board'
+    | 'graph'
+    | 'routines'
+    | 'triggers'
+    | 'working';
   compare_with: string;
   stage: string;
   item: string;

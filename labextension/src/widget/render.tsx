@@ -8,8 +8,10 @@ import { GraphPage } from '../views/graph/GraphPage';
 import { InjectionsPage } from '../views/injections/InjectionsPage';
 import { SkillReadsPage } from '../views/reads/SkillReadsPage';
 import { Root } from '../views/Root';
+import { RoutinesPage } from '../views/routines/RoutinesPage';
 import type { Services } from '../views/services';
 import { WorkingRows } from '../views/working/WorkingRows';
+import { TriggersPage } from '../views/triggers/TriggersPage';
 import { mountMissions, mountMultichat } from './missionViews';
 import type { Mounted, Traits, WidgetModel } from './model';
 import { mountPage } from './pageViews';
@@ -22,6 +24,8 @@ const MOUNTS: Partial<Record<Traits['view'], (services: Services, model: WidgetM
   board: mountPage(BoardPage, 'project', 'agent', 'search', 'task'),
   working: mountPage(WorkingRows, 'project', 'agent', 'mission_id'),
   graph: mountPage(GraphPage, 'agent', 'mode'),
+  routines: mountPage(RoutinesPage, 'item'),
+  triggers: mountPage(TriggersPage, 'item'),
   missions: mountMissions,
   multichat: mountMultichat,
   injections: mountPage(InjectionsPage, 'agent', 'mission_id', 'compare_with', 'stage', 'item'),

@@ -1,6 +1,6 @@
 """How the rest of the daemon tells an agent, or the user, that something happened."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import timedelta
 
 from timon_lab.daemon.missions.supervisor import Missions
@@ -60,12 +60,16 @@ class Post:
         task_id: str | None,
         project: str | None,
         chain: int = 0,
+        marked: Mapping[str, str] | None = None,
     ) -> Notification:
+        """The main orchestrator reads the `marked` title and body, where they hold outside text."""
         notification = await self.notifications.add(sender, title, body, level, task_id, project)
         for listener in self.on_notified:
             listener(notification, chain)
         if (main := self.agents.main()).id != sender.agent_id:
-            await self.mailboxes.put_notice(Box.of(main), sender, _as_note(notification))
+            await self.mailboxes.put_notice(
+                Box.of(main), sender, _as_note(notification.model_copy(update=marked))
+            )
         return notification
 
     async def wake(

@@ -51,7 +51,8 @@ def _joined(*parts: str | None) -> str:
 
 
 def _statement(task: Work, stage: str, subject: Work) -> str:
-    return _joined(f"Task {subject.id}, {stage}, round {max(task.round, 1)}: {subject.title}", subject.body)
+    head = f"Task {subject.id}, {stage}, round {max(task.round, 1)}: {subject.told_title}"
+    return _joined(head, subject.marked.get(subject.body, subject.body))
 
 
 def _diff(diff: Diff | None, task: Work, most: int = DIFF_CHARACTERS) -> str:
@@ -93,7 +94,7 @@ def for_work(task: Work, subject: Work, project: Project | None, earlier: Sequen
         )
     check = project and project.check and task.type in ("code", "doc", "merge")
     results = (
-        f"It follows the task {each.label}, whose result was:\n{fenced(each.result, RESULT_CHARACTERS)}"
+        f"It follows the task {each.told_label}, whose result was:\n{fenced(each.result, RESULT_CHARACTERS)}"
         for each in earlier
         if each.result
     )
@@ -111,14 +112,14 @@ def for_work(task: Work, subject: Work, project: Project | None, earlier: Sequen
 def for_group(members: Sequence[Work]) -> str:
     """The body of a group's merge."""
     most = DIFF_CHARACTERS // len(members)
-    described = (_joined(f"## {it.title}", it.body and fenced(it.body, most)) for it in members)
+    described = (_joined(f"## {it.told_title}", it.body and fenced(it.body, most)) for it in members)
     return _joined("It brings in these tasks together.", *described)
 
 
 def for_doc(task: Work, diff: Diff | None) -> str:
     """The body of the doc task that follows `task`."""
     return _joined(
-        f"The task {task.label} is finished. Bring the project's documentation in line with it. "
+        f"The task {task.told_label} is finished. Bring the project's documentation in line with it. "
         "If nothing needs to change, change nothing.",
         task.body and f"It asked for:\n{fenced(task.body)}",
         _said(task),

@@ -65,7 +65,7 @@ class Kanban:
         tasks = [each for each in self.board.open.values() if project and each.project_key == project]
         lines = [
             f"- {each.id}, {each.status}{f', with {each.assignee}' if each.assignee else ''}: "
-            + one_line(each.title, 120)
+            + (each.told_title if each.title in each.marked else one_line(each.title, 120))
             for each in sorted(tasks, key=lambda each: (-each.priority, each.created_at))[:TASKS_IN_PROMPT]
         ]
         if len(tasks) > TASKS_IN_PROMPT:

@@ -27,7 +27,7 @@ LISTED = 50
 def outcome_line(task: Work, width: int = 400) -> str:
     detail = task.blocked_reason if task.status == "blocked" else task.result
     merged = f", merged as {task.merge_sha[:12]}" if task.merge_sha else ""
-    return f"{task.label} is {task.status}{merged}" + (f": {one_line(detail, width)}" if detail else ".")
+    return f"{task.told_label} is {task.status}{merged}" + (f": {one_line(detail, width)}" if detail else ".")
 
 
 def tally(tasks: Sequence[Work]) -> str:

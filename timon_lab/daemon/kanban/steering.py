@@ -71,6 +71,7 @@ class Steering:
         """What an agent has steered runs at no higher a mode than that agent."""
         for each in self._board.family(task) if caller.kind == "agent" else ():
             self._board.change(each, highest_mode=capped(self._agents.mode_of(caller), each.highest_mode))
+            self._board.change(each, chain=max(each.chain, self._agents.chain_of(caller)))
 
     async def move(self, caller: Principal, task: Work, status: TaskStatus) -> None:
         if status == task.status and task.column is None:

@@ -51,6 +51,10 @@ class Work(Task):
     highest_mode: PermissionMode | None = None
     chain: int = 0
     """How many triggers in a row led to it."""
+    automation_id: str | None = None
+    """The routine or trigger that added it."""
+    marked: dict[str, str] = {}
+    """What an agent reads in place of a title or body that holds outside text. An edit ends that."""
     planned: bool = False
     """A person accepted it as part of an agent's plan."""
     unreported: bool = False
@@ -161,3 +165,11 @@ class Work(Task):
     @property
     def label(self) -> str:
         return f"“{self.title}” ({self.id})"
+
+    @property
+    def told_title(self) -> str:
+        return self.marked.get(self.title, self.title)
+
+    @property
+    def told_label(self) -> str:
+        return f"“{self.told_title}” ({self.id})"

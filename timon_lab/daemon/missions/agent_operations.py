@@ -6,6 +6,7 @@ from timon_lab.daemon.agents.trash import Trash
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.agents import Agent, References
+from timon_lab.model.automations import RenamedAgent
 from timon_lab.model.backends import Check
 from timon_lab.model.errors import TimonError
 from timon_lab.model.multichats import MultichatTemplate
@@ -20,8 +21,9 @@ class AgentMissionOperations:
         missions: Missions,
         templates: Callable[[], Awaitable[list[MultichatTemplate]]],
         open_tasks: Callable[[Agent], int],
+        follow_in_filters: Callable[[Principal, str, str], Awaitable[list[str]]],
     ) -> None:
-        self._open_tasks = open_tasks
+        self._open_tasks, self._follow_in_filters = open_tasks, follow_in_filters
         self._missions, self._around, self._agents = missions, missions.around, missions.around.agents
         self._templates, self._trash = templates, Trash(missions.around.agents)
 
@@ -34,23 +36,25 @@ class AgentMissionOperations:
         return await readiness(self._around, self._agents.named(name), caller.account, sign_in)
 
     @operation("agent.rename", right="agents:manage", writes=True, callers="all")
-    async def rename(self, caller: Principal, name: str, new_name: str) -> Agent:
+    async def rename(self, caller: Principal, name: str, new_name: str) -> RenamedAgent:
         """Rename an agent. It keeps its folder, docs and memory, and all that points at it follows.
 
-        Refused while one of its missions runs.
+        A trigger's filter that spells the whole name is rewritten. One that only may match it is left, and
+        its trigger is in `triggers_to_check`. Refused while one of its missions runs.
         """
         agent = self._agents.named(name)
         self._agents.require_orchestrates(caller, agent, "rename")
         if new_name == agent.name:
-            return agent
+            return RenamedAgent(**dict(agent))
         if running := self._missions.running_for(agent):
             raise TimonError(
                 "conflict",
                 f"{agent.name} cannot be renamed while its mission {running[0]} runs. "
                 f"Wait for the turn's end, or run `timon stop-all --agent {agent.name}`.",
             )
-        await self._missions.follow_rename(agent := await self._agents.rename(caller, agent, new_name))
-        return agent
+        await self._missions.follow_rename(renamed := await self._agents.rename(caller, agent, new_name))
+        doubtful = await self._follow_in_filters(caller, agent.name, renamed.name)
+        return RenamedAgent(**dict(renamed), triggers_to_check=doubtful)
 
     @operation("agent.delete", right="agents:manage", writes=True, callers="all")
     async def delete(self, caller: Principal, name: str) -> None:

@@ -20,6 +20,8 @@ from .addresses import checked_url, require_allowed
 ATTEMPT_SECONDS = 10.0
 WAITS = (1.0, 5.0, 25.0)
 """Seconds before each further attempt."""
+CHAIN_HEADER = "timon-chain"
+"""How many triggers in a row led to a call, so that a loop through a webhook of Timon's own is cut too."""
 WORTH_REPEATING = frozenset({408, 425, 429, *range(500, 600)})
 
 
@@ -36,6 +38,7 @@ async def deliver(
     message_id: str,
     *,
     local: bool = True,
+    chain: int = 0,
     seconds: float = ATTEMPT_SECONDS,
     waits: Sequence[float] = WAITS,
 ) -> Delivery:
@@ -49,7 +52,8 @@ async def deliver(
         await asyncio.sleep(wait)
         try:
             async with asyncio.timeout(seconds):
-                status = await _post(url, body, _signed(secret, message_id, body), local)
+                headers = _signed(secret, message_id, body) | {CHAIN_HEADER: str(chain)}
+                status = await _post(url, body, headers, local)
         except TimeoutError:
             problem = f"gave no answer within {seconds:g} seconds"
         except (httpx2.TransportError, httpx2.InvalidURL, OSError, UnicodeError) as error:

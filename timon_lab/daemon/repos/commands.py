@@ -56,16 +56,25 @@ class _Capture(asyncio.SubprocessProtocol):
 
 
 async def run_command(
-    home: Home, label: str, command: str, cwd: Path, variables: Mapping[str, str], seconds: float
+    home: Home,
+    label: str,
+    command: str,
+    cwd: Path,
+    variables: Mapping[str, str],
+    seconds: float,
+    own: Mapping[str, str] = {},
 ) -> CommandResult:
-    """Afterwards no process with this label is left, so it must be the command's own."""
+    """Afterwards no process with this label is left, so it must be the command's own.
+
+    `own` are variables of Timon's, which are otherwise withheld.
+    """
     began = time.monotonic()
     try:
         transport, capture = await asyncio.get_running_loop().subprocess_shell(
             _Capture,
             command.removeprefix("\ufeff").replace("\r\n", "\n"),
             cwd=cwd,
-            env=agent_environment(home, label, {**os.environ, **variables}),
+            env=agent_environment(home, label, {**os.environ, **variables}) | dict(own),
             stdin=subprocess.DEVNULL,
             stderr=subprocess.STDOUT,
             start_new_session=True,

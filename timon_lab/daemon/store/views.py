@@ -2,6 +2,7 @@
 
 import duckdb
 
+from .automation_views import AUTOMATION_RUNS
 from .prompt_views import PROMPT_VIEWS
 from .task_views import TASK_VIEWS
 from .view_parts import Column, View, with_agent
@@ -160,6 +161,7 @@ VIEWS = (
             Column("answered_at", "(p.data ->> '$.request.answered_at')::TIMESTAMPTZ", "When it was decided"),
         ),
     ),
+    AUTOMATION_RUNS,
     *PROMPT_VIEWS,
     *TASK_VIEWS,
     *WORKFLOW_VIEWS,

@@ -1,14 +1,18 @@
 """Puts the daemon together."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.agents.roles import Roles
 from timon_lab.daemon.agents.seat import MainSeat
+from timon_lab.daemon.automations.automations import Automations
 from timon_lab.daemon.backends.registry import Backends
 from timon_lab.daemon.budgets.ledger import Ledger
 from timon_lab.daemon.budgets.places import Places
+from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.core.dispatch import Dispatcher
 from timon_lab.daemon.core.events import EventStream
 from timon_lab.daemon.core.operations import Operation, operations_of
@@ -36,6 +40,7 @@ from timon_lab.home import Home
 
 from . import (
     agents,
+    automations,
     inbox,
     kanban,
     memory,
@@ -67,6 +72,7 @@ GROUPS: Groups = {
         inbox,
         kanban,
         workflows,
+        automations,
     )
     for group, make in noun.GROUPS.items()
 }
@@ -115,11 +121,19 @@ class Daemon:
     notebooks: Notebooks
     kanban: Kanban
     workflows: Workflows
+    automations: Automations
     tokens: Tokens
 
     @classmethod
-    async def open(cls, home: Home, hosting: Hosting, idle_seconds: float, limits: QueryLimits) -> "Daemon":
-        """The caller holds the home's lock."""
+    async def open(
+        cls,
+        home: Home,
+        hosting: Hosting,
+        idle_seconds: float,
+        limits: QueryLimits,
+        clock: Callable[[], datetime] = now,
+    ) -> "Daemon":
+        """The caller holds the home's lock. Schedules go by the `clock`."""
         store = await asyncio.to_thread(Store, home.database)
         try:
             around = _surroundings(home, hosting.url, store, idle_seconds)
@@ -138,7 +152,8 @@ class Daemon:
             post = Post(missions)
             kanban = Kanban(missions, post)
             flows = Workflows(kanban, post, lambda *call: dispatcher.dispatch(*call))
-            await asyncio.gather(missions.recover(), kanban.load(), flows.load())
+            standing = Automations(flows, post, lambda *call: dispatcher.dispatch(*call), clock)
+            await asyncio.gather(missions.recover(), kanban.load(), flows.load(), standing.load())
             await MainSeat(around.agents).open(hosting.root_dir)
         except BaseException:
             await store.close()
@@ -150,23 +165,27 @@ class Daemon:
             post,
             kanban,
             flows,
+            standing,
             hosting,
             limits,
             TOOL_NAMES,
             lambda *call: dispatcher.dispatch(*call),
         )
         dispatcher: Dispatcher = Dispatcher([make(parts) for make in GROUPS.values()], OwnToolJudge(missions))
+        standing.start()
         kanban.dispatcher.start()
         flows.resume()
-        return cls(dispatcher, missions, parts.notebooks, kanban, flows, around.tokens)
+        return cls(dispatcher, missions, parts.notebooks, kanban, flows, standing, around.tokens)
 
     async def close(self) -> None:
         around = self.missions.around
         try:
+            await self.automations.stop()
             # First, so that no task takes the end of its mission for a failure.
             await self.workflows.close()
             await self.kanban.dispatcher.close()
             await asyncio.gather(self.missions.shut_down(), self.kanban.board.commit())
+            await self.automations.happenings.settle()
         finally:
             await self.notebooks.close()
             await around.tool_servers.close()

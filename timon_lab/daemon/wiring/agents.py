@@ -57,7 +57,10 @@ def _agent_operations(parts: Parts) -> AgentOperations:
 GROUPS: Groups = {
     AgentOperations: _agent_operations,
     AgentMissionOperations: lambda parts: AgentMissionOperations(
-        parts.missions, Templates(parts.around.store, parts.around.events).all, parts.kanban.board.assigned_to
+        parts.missions,
+        Templates(parts.around.store, parts.around.events).all,
+        parts.kanban.board.assigned_to,
+        parts.automations.renames.follow,
     ),
     DocOperations: lambda parts: DocOperations(parts.around.agents),
     SettingOperations: lambda parts: SettingOperations(parts.around.agents),

@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from timon_lab.daemon.automations.automations import Automations
 from timon_lab.daemon.core.dispatch import Dispatch
 from timon_lab.daemon.health import Hosting
 from timon_lab.daemon.inbox.post import Post
@@ -22,6 +23,7 @@ class Parts:
     post: Post
     kanban: Kanban
     workflows: Workflows
+    automations: Automations
     hosting: Hosting
     limits: QueryLimits
     tool_names: frozenset[str]

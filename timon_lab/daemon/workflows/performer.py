@@ -131,7 +131,9 @@ class Performer:
         record = job.run.record
         secret = self.secrets.get(secret_holder(record.workflow_id))
         message_id = f"{record.id}-{list(job.run.definition.nodes).index(job.node.id) + 1}"
-        delivery = await deliver(node.url, job.given.get("body", {}), secret, message_id)
+        delivery = await deliver(
+            node.url, job.given.get("body", {}), secret, message_id, chain=job.caller.chain
+        )
         return {"status": delivery.status, "attempts": delivery.attempts}
 
 

@@ -15,6 +15,7 @@ import { SkillsTab } from '../skills/SkillsTab';
 import { StageFormProvider } from '../stages/form';
 import { StagesTab } from '../stages/StagesTab';
 import { LlmTab } from '../vault/LlmTab';
+import { saveName } from './actions';
 import { HistoryTab } from './HistoryTab';
 import { IdentityTab } from './IdentityTab';
 import { OrchestrationTab } from './OrchestrationTab';
@@ -51,7 +52,8 @@ interface EditorFormProps {
 
 /** The tabs, and the one Save that covers them all. */
 export function EditorForm({ agent, prompt, tab, onTab, onRevert }: EditorFormProps) {
-  const { client, catalogue, host } = useServices();
+  const services = useServices();
+  const { client, catalogue, host } = services;
   const unsaved = useContext(UnsavedContext);
   const draft = useDraft(settingsOf(agent, prompt.text));
   const naming = useEdits({ name: agent.name });
@@ -75,7 +77,7 @@ export function EditorForm({ agent, prompt, tab, onTab, onRevert }: EditorFormPr
       await draft.saveTheRest(saved);
       // Last, since it is refused while a mission runs, and the rest need not wait for that.
       if (naming.changed) {
-        await client.call('agent.rename', { name: agent.name, new_name: naming.values.name });
+        await saveName(services, agent.name, naming.values.name);
         await catalogue.refresh();
         naming.settle();
       }

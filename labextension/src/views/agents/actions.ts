@@ -17,7 +17,8 @@ function freeName({ catalogue }: Services, name: string, suffix: string): string
   }
 }
 
-export async function renameAgent({ client, catalogue, host }: Services, name: string): Promise<void> {
+export async function renameAgent(services: Services, name: string): Promise<void> {
+  const { catalogue, host } = services;
   await host.askName?.({
     title: `Rename ${name}`,
     body: 'Its docs, memory and conversations stay with it, and all that names it follows.',
@@ -25,10 +26,19 @@ export async function renameAgent({ client, catalogue, host }: Services, name: s
     initial: name,
     current: name,
     async apply(new_name) {
-      if (new_name !== name) await client.call('agent.rename', { name, new_name });
+      if (new_name !== name) await saveName(services, name, new_name);
       await catalogue.refresh();
     }
   });
+}
+
+export async function saveName({ client, host }: Services, name: string, new_name: string): Promise<void> {
+  const { triggers_to_check: doubtful } = await client.call('agent.rename', { name, new_name });
+  if (doubtful.length)
+    host.notify?.(`These triggers have a filter that may still look for ${name}: ${doubtful.join(', ')}.`, {
+      label: 'Open',
+      run: () => host.showPage?.('triggers', { item: doubtful[0] })
+    });
 }
 
 export async function duplicateAgent(services: Services, name: string): Promise<void> {

@@ -56,6 +56,7 @@ export const ICONS = {
   bell: outline('M4 17.5h16l-2-3V10a6 6 0 0 0-12 0v4.5zm6 3.5h4'),
   hierarchy: outline('M9 3h6v6H9zM3 15h6v6H3zm12 0h6v6h-6zM12 9v3m-6 3v-3h12v3'),
   inbox: outline('M3 13 6 4.5h12l3 8.5v6.5H3zm0 0h5l1.5 3h5l1.5-3h5'),
+  bolt: outline('M13.5 2.5 4.5 14H11l-.5 7.5 9-11.5H13z'),
   bookmark: outline('M6 3.5h12v17l-6-4.5-6 4.5z'),
   key: outline('M8 11.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9m3.2 1.3L20 4m-4.5 4.5 3 3M18 6l2.5 2.5'),
   layers: outline('M12 3 3 8l9 5 9-5zM3 12.5l9 5 9-5M3 16.5l9 5 9-5'),

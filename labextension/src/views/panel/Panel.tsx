@@ -22,6 +22,8 @@ import type { Navigator } from './navigator';
 
 const PAGES: [PageName, string][] = [
   ['graph', 'Agents graph'],
+  ['routines', 'Routines'],
+  ['triggers', 'Triggers'],
   ['injections', 'Agent injections'],
   ['skills', 'Skills'],
   ['skill-reads', 'Skill reads'],

@@ -1,0 +1,80 @@
+import { useCallback, useEffect } from 'react';
+
+import type { ActionOutcome, AutomationRun } from '../../api/generated';
+import { Fold } from '../common/Fold';
+import { capitalised } from '../common/format';
+import { useLive } from '../common/hooks';
+import { useServices } from '../services';
+import { OpenTask, RunHistory, RunStatus } from './RunHistory';
+
+const CAUSES = { schedule: 'On schedule', webhook: 'By a webhook', event: 'By an event' };
+
+/** The history of a routine or a trigger. */
+export function AutomationRuns({ kind, id }: { kind: AutomationRun['kind']; id: string }) {
+  const { client } = useServices();
+  const load = useCallback(() => client.call(`${kind}.runs`, { name: id }), [client, kind, id]);
+  const runs = useLive(load, `${kind}s`);
+  const { value, reload } = runs;
+  useEffect(() => {
+    const shown = new Map(value?.flatMap(run => run.actions.map(each => [each.task_id, each.task_status])));
+    return client.follow({
+      failed: false,
+      reset: () => undefined,
+      receive(events) {
+        const tasks = events.filter(each => each.type === 'task');
+        if (tasks.some(it => shown.has(it.task_id) && shown.get(it.task_id) !== it.task?.status)) reload();
+      }
+    });
+  }, [client, value, reload]);
+  // A routine's run only opens a task, so how that went is the news.
+  const told = value?.map(run => {
+    const status = (kind === 'routine' && run.actions[0]?.task_status) || run.status;
+    return { status, run, id: run.id, started_at: run.started_at };
+  });
+  return (
+    <RunHistory
+      runs={{ ...runs, value: told }}
+      summary={({ run }) => (kind === 'routine' && run.task_id ? causeOf(run) : run.detail)}
+      detail={({ run }) => <RunDetail run={run} />}
+    />
+  );
+}
+
+function causeOf(run: AutomationRun): string {
+  return run.cause === 'manual' ? `By ${run.started_by}` : CAUSES[run.cause];
+}
+
+function RunDetail({ run }: { run: AutomationRun }) {
+  if (run.kind === 'routine') return run.task_id ? <OpenTask id={run.task_id} /> : <p>{run.detail}</p>;
+  return (
+    <>
+      <p className="timon-hint">
+        {causeOf(run)}
+        {run.chain > 1 && `, as number ${run.chain} of a chain`}. {!run.actions.length && run.detail}
+      </p>
+      {run.actions.map((action, index) => (
+        <Outcome key={index} action={action} />
+      ))}
+      {run.payload && Object.keys(run.payload).length > 0 && (
+        <Fold summary="Payload">
+          <pre className="timon-plain-output">{JSON.stringify(run.payload, null, 2)}</pre>
+        </Fold>
+      )}
+    </>
+  );
+}
+
+function Outcome({ action }: { action: ActionOutcome }) {
+  const { task_id: task, task_status: status, detail } = action;
+  return (
+    <div className="timon-action-outcome">
+      <RunStatus status={action.status} />
+      <strong>{action.type === 'todo' ? 'To-do' : capitalised(action.type)}</strong>
+      <span>
+        {task && status ? <OpenTask id={task}>{detail}</OpenTask> : detail}{' '}
+        {task && <span className="timon-badge">{status ?? 'deleted'}</span>}
+      </span>
+      {action.output && <pre className="timon-plain-output">{action.output}</pre>}
+    </div>
+  );
+}

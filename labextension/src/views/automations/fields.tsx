@@ -1,0 +1,58 @@
+/** What the forms of routines and triggers share. */
+import type { Routine } from '../../api/generated';
+import { AgentName } from '../common/Avatar';
+import { SelectField } from '../common/Field';
+import { useCatalogue } from '../services';
+
+interface Bound<Value = string> {
+  value: Value;
+  onChange: (value: Value) => void;
+}
+
+export type TaskKind = NonNullable<Routine['task_type']> | '';
+
+/** `none` is the label of the empty choice. */
+export function AgentField({ none, ...bound }: Bound & { none: string }) {
+  const options = useCatalogue().agents.map(({ name }) => ({ value: name, label: name }));
+  return <SelectField label="Agent" options={[{ value: '', label: none }, ...options]} {...bound} />;
+}
+
+export function ProjectField({ none, ...bound }: Bound & { none: string }) {
+  const options = useCatalogue().projects.map(({ name }) => ({ value: name, label: name }));
+  return <SelectField label="Project" options={[{ value: '', label: none }, ...options]} {...bound} />;
+}
+
+export function TaskKindField(bound: Bound<TaskKind>) {
+  return (
+    <SelectField<TaskKind>
+      label="Type of task"
+      options={[
+        { value: '', label: "By the agent's role" },
+        { value: 'research', label: 'Research: it reports' },
+        { value: 'code', label: 'Code: reviewed and merged' },
+        { value: 'review', label: 'Review' },
+        { value: 'doc', label: 'Doc' }
+      ]}
+      {...bound}
+    />
+  );
+}
+
+export function SetUpBy({ of }: { of?: Pick<Routine, 'creator' | 'highest_mode'> }) {
+  if (!of?.highest_mode) return null;
+  return (
+    <p className="timon-notice">
+      <AgentName name={of.creator} /> set this up. It runs with that agent's rights, in the mode{' '}
+      {of.highest_mode} at most, also after you edit it.
+    </p>
+  );
+}
+
+export function OnlyWhileRunning() {
+  return (
+    <p className="timon-hint">
+      Nothing runs while Timon is stopped. When it starts again, a schedule that was due runs once.{' '}
+      <code>timon daemon install</code> keeps it running without JupyterLab.
+    </p>
+  );
+}

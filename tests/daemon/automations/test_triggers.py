@@ -1,0 +1,208 @@
+import asyncio
+import json
+import os
+import re
+
+import pytest
+
+from tests.daemon.agents.at_work import HOLDING, NO_CARDS, AtWork
+from tests.support.boards import close, script
+from tests.support.errors import refused
+from tests.support.puppets import call
+from tests.support.triggers import ended_runs
+from timon_lab.daemon.automations.runner import LONGEST_CHAIN, PER_MINUTE
+from timon_lab.daemon.core.principals import Principal
+
+NOTIFY = [{"type": "notify", "title": "Seen"}]
+WHOLE_CHAIN = [*((number + 1, "done") for number in range(LONGEST_CHAIN)), (LONGEST_CHAIN + 1, "cut")]
+
+
+def chain(runs):
+    return sorted((each.chain, each.status) for each in runs)
+
+
+def only(field, value):
+    return [{"field": field, "value": value}]
+
+
+@pytest.mark.parametrize("through", ["task", "notification", "webhook", "workflow"])
+def test_a_trigger_that_fires_itself_stops(server, lab, name, through):
+    if through == "workflow":
+        lab.workflows.create(name, draft="nodes:\n  ask:\n    kind: sql\n    query: select 1\n")
+        lab.workflows.publish(name)
+    source, action = {
+        "task": (
+            {"event": "task.created", "filters": only("task.title", name)},
+            {"type": "todo", "title": name},
+        ),
+        "notification": (
+            {"event": "notification.sent", "filters": only("notification.title", name)},
+            {"type": "notify", "title": name},
+        ),
+        "webhook": ({"auth": "none"}, {"type": "webhook", "url": f"{server.url}timon/hooks/{name}"}),
+        "workflow": ({"event": "workflow.done"}, {"type": "workflow", "workflow": name}),
+    }[through]
+    lab.triggers.create(name, **source, actions=[action])
+    lab.triggers.execute(name, force=True)
+    assert chain(ended_runs(lab, name, len(WHOLE_CHAIN))) == WHOLE_CHAIN
+
+
+def test_the_chain_goes_on_through_what_an_agent_or_a_script_does(lab, new_agent, name):
+    agent = new_agent(**NO_CARDS)
+    body = script(research=[call("notification_send", title=f"{name} by agent"), close()])
+    command = f"timon task add '{name} by script' --type todo"
+    lab.triggers.create(
+        name, slug=name, actions=[{"type": "task", "title": "Go", "agent": agent.name, "body": body}]
+    )
+    heard = {"event": "notification.sent", "filters": only("notification.title", f"{name} by agent")}
+    lab.triggers.create(f"{name} 2", **heard, actions=[{"type": "script", "command": command}])
+    added = {"event": "task.created", "filters": only("task.title", f"{name} by script")}
+    lab.triggers.create(f"{name} 3", **added, actions=NOTIFY)
+    lab.triggers.create(
+        f"{name} 4", event="mission.finished", filters=only("mission.agent", agent.name), actions=NOTIFY
+    )
+    lab.triggers.execute(name)
+    assert [ended_runs(lab, f"{name} {number}")[0].chain for number in (2, 3, 4)] == [2, 3, 2]
+
+
+def test_a_chain_and_a_run_survive_a_restart_and_only_the_owners_tasks_count(clocked, tmp_path):
+    clocked("trigger.create", name="again", event="task.done", actions=[{"type": "todo", "title": "Next"}])
+    clocked.run(
+        clocked.daemon.dispatcher.dispatch(
+            Principal.user("bob"), "task.add", {"title": "His", "type": "todo"}
+        )
+    )
+    clocked.end_tasks()
+    assert clocked("trigger.runs", name="again") == []
+    clocked("task.add", title="First", type="todo")
+    for _ in range(3):
+        clocked.end_tasks()
+
+    os.mkfifo(started := tmp_path / "started")
+    waits = {"type": "script", "command": "echo once >> count; echo > started; read never < started"}
+    actions = [{"type": "notify", "title": "Before"}, waits, {"type": "notify", "title": "After {date}"}]
+    clocked("trigger.create", name="long", cron="@yearly", timezone="UTC", actions=actions)
+    clocked("trigger.execute", name="long", timeout=0)
+    clocked.run(asyncio.to_thread(started.read_text))
+    clocked.close()
+    clocked.open()
+    for _ in range(4):
+        clocked.end_tasks()
+    assert chain(clocked("trigger.runs", name="again")) == WHOLE_CHAIN
+    [run] = clocked("trigger.runs", name="long")
+    assert [each.status for each in run.actions] == ["done", "failed", "done"]
+    assert (tmp_path / "count").read_text() == "once\n"
+    titles = sorted(each.title for each in clocked("notification.list"))
+    assert titles == ["After 2027-01-01", "Before", "Timon held back the trigger “again”"]
+
+    runner, trigger = (
+        clocked.daemon.automations.runner,
+        clocked.daemon.automations.definitions.named("trigger", "long"),
+    )
+    for _ in range(PER_MINUTE):
+        runner.require_room(trigger)
+    with refused("quota", "within a minute"):
+        clocked("trigger.execute", name="long")
+
+
+def test_filters_decide_and_no_regex_can_hang_them(lab, name):
+    filters = [
+        {"field": "text", "op": "regex", "value": r"^(a+)+$"},
+        {"field": "tags", "op": "contains", "value": "URGENT"},
+        {"field": "items.0.paid", "value": True},
+    ]
+    lab.triggers.create(name, slug=name, filters=filters, actions=NOTIFY)
+    good = {"text": "aaa", "tags": ["urgent"], "items": [{"paid": True}]}
+    assert lab.triggers.test(name, payload=good).matched
+    # A backtracking engine would need longer than the universe has existed.
+    bad = good | {"text": "a" * 50_000 + "!", "items": []}
+    assert [each.passed for each in lab.triggers.test(name, payload=bad).filters] == [False, True, False]
+    assert [lab.triggers.execute(name, payload=bad, force=it).status for it in (False, True)] == [
+        "skipped",
+        "done",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"slug": None}, "one source"),
+        ({"event": "task.done"}, "one source"),
+        ({"slug": "a/b"}, "A slug has"),
+        ({"filters": [{"field": "a", "op": "regex", "value": r"(a)\1"}]}, "back-references"),
+        ({"filters": [{"field": "a", "op": "regex", "value": "(.*){900}"}]}, "too large"),
+        ({"filters": [{"field": "a b", "value": "x"}]}, "not a field"),
+        ({"actions": [{"type": "todo", "title": "x", "bdoy": "y"}]}, "bdoy"),
+        ({"actions": [*NOTIFY, {"type": "todo", "title": " "}]}, "Action 2: .* needs a title"),
+        ({"actions": [{"type": "task", "title": "x", "agent": "nobody"}]}, "no agent named"),
+        ({"actions": [{"type": "workflow", "workflow": "nothing"}]}, "no workflow named"),
+        ({"actions": [{"type": "webhook", "url": "https://{host}/a"}]}, "choose the host"),
+        ({"actions": [{"type": "script", "command": "ls", "cwd": "/no/where"}]}, "no folder"),
+    ],
+)
+def test_a_trigger_that_could_not_run_is_refused(server, settings, words):
+    status, answer = server.request(
+        "timon/api/trigger/create", {"name": "x", "slug": "x", "actions": NOTIFY} | settings
+    )
+    assert status in (400, 404)
+    assert re.search(words, answer["error"]["message"])
+
+
+def test_what_an_agent_sets_up_stays_within_its_rights(server, lab, new_agent, name):
+    lead = new_agent(permission_mode="accept-edits", denied_tools=["WebFetch"], **NO_CARDS)
+    strong, stranger = new_agent(reports_to=lead.name, permission_mode="bypass"), new_agent()
+    as_lead = AtWork(server, lab, lead.spawn(HOLDING))
+    lab.triggers.create(f"{name} mine", slug=f"{name}-mine", actions=[{"type": "script", "command": "true"}])
+    routine = {"name": name, "cron": "0 0 29 2 *", "prompt": script(research=[close()])}
+    refusals = [
+        ("routine.create", routine | {"agent": stranger.name}, "reporting lines"),
+        ("trigger.create", {"name": name, "auth": "none", "actions": NOTIFY}, "Only a person"),
+        (
+            "trigger.create",
+            {"name": name, "slug": name, "actions": [{"type": "script", "command": "ls"}]},
+            "Only a person",
+        ),
+        (
+            "trigger.create",
+            {"name": name, "slug": name, "actions": [{"type": "webhook", "url": "https://example.org"}]},
+            "WebFetch",
+        ),
+        ("trigger.create", {"name": f"{name} mine", "exist_ok": True, "actions": NOTIFY}, "only its own"),
+        *(
+            (f"trigger.{verb}", {"name": f"{name} mine"}, "only its own")
+            for verb in ("execute", "rotate", "disable", "remove", "runs", "test")
+        ),
+        ("trigger.get", {"name": f"{name} mine"}, "may not see"),
+    ]
+    for operation, arguments, words in refusals:
+        with refused("forbidden", words):
+            as_lead(operation, **arguments)
+    lab.agents.update(lead.name, denied_tools=[])
+    with refused("forbidden", "only a person's webhook"):
+        as_lead("trigger.create", name=name, slug=name, actions=[{"type": "webhook", "url": server.url}])
+
+    as_lead("routine.create", **routine, agent=strong.name)
+    as_lead("trigger.create", name=name, event="task.created", actions=NOTIFY)
+    assert [each["name"] for each in as_lead("trigger.list")] == [name]
+    with refused("forbidden", "Only a person"):
+        lab.triggers.update(name, actions=[{"type": "script", "command": "ls"}])
+    # Neither its own promotion nor a person's edit or click lifts the ceiling.
+    lab.agents.update(lead.name, permission_mode="bypass")
+    lab.routines.update(name, timezone="Asia/Tokyo")
+    lab.tasks.add("Not for its eyes", type="todo")
+    task = lab.tasks.wait(lab.routines.run(name).task_id)
+    assert lab.mission(task.mission_id).info().permission_mode == "accept-edits"
+    assert [each.payload["task"]["id"] for each in ended_runs(lab, name)] == [task.id]
+    lab.agents.update(strong.name, reports_to="")
+    with refused("forbidden", "reporting lines"):
+        lab.routines.run(name)
+
+
+def test_the_terminal_shows_a_secret_once_and_a_dry_run(server, name):
+    actions = json.dumps([{"type": "todo", "title": "Order {order.id}"}])
+    made = server.cli("trigger", "create", name, "--source=webhook", "--actions", actions).stdout
+    assert f"timon/hooks/{name}" in made and "never shown again:\nwhsec_" in made
+    rehearsal = server.cli(
+        "trigger", "test", name, "--payload", json.dumps({"order": {"id": "\x1b[2J"}})
+    ).stdout
+    assert rehearsal.startswith("It would run.") and "Order \ufffd[2J" in rehearsal

@@ -1,0 +1,1 @@
+"""Routines and triggers: work that starts on a schedule, a webhook or an event."""

@@ -1,0 +1,101 @@
+"""The parts of routines and triggers, put together."""
+
+import asyncio
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from timon_lab.daemon.core.background import in_background
+from timon_lab.daemon.core.dispatch import Dispatch
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.inbox.post import Post
+from timon_lab.daemon.workflows.workflows import Workflows
+
+from .definitions import Definition, Definitions, Kind
+from .editing import Editor
+from .effects import Effects, signing_key
+from .happenings import EVENTS, Happenings
+from .history import History, Run
+from .inbound import Inbound, secret_key
+from .renames import Renames
+from .rights import Rights
+from .runner import Runner
+from .scheduler import Scheduler
+
+
+class Automations:
+    def __init__(
+        self, workflows: Workflows, post: Post, dispatch: Dispatch, clock: Callable[[], datetime]
+    ) -> None:
+        kanban = workflows.kanban
+        self.missions, self.clock, around = kanban.missions, clock, kanban.missions.around
+        self.definitions = definitions = Definitions(around.agents)
+        self.history = history = History(around.store, kanban.board)
+        self.effects = effects = Effects(kanban, post, dispatch)
+        self.rights = rights = Rights(around.agents)
+        self.runner = runner = Runner(definitions, history, effects, rights, post, clock)
+        self.editor = Editor(around.agents, definitions, effects, rights, clock)
+        self.scheduler = Scheduler(definitions, runner, clock)
+        self.happenings = Happenings(definitions, runner, rights, workflows, post)
+        self.inbound = Inbound(definitions, history, runner, effects.secrets)
+        self.renames = Renames(definitions, rights, post)
+        self._unfinished: list[Run] = []
+        self._clockwork: asyncio.Future[None] | None = None
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.runner.active)
+
+    @property
+    def has_work_ahead(self) -> bool:
+        """A schedule or a webhook needs the daemon to be there, with no one having to call it."""
+        return any(each.enabled and each.source != "event" for each in self.definitions.by_id.values())
+
+    async def load(self) -> None:
+        await self.definitions.load()
+        self._unfinished = await self.history.load()
+
+    def start(self) -> None:
+        self.happenings.listen()
+        while self._unfinished:
+            self.runner.resume(self._unfinished.pop(0))
+        self._clockwork = in_background(self.scheduler.run())
+
+    async def stop(self) -> None:
+        """Events and deliveries are still recorded, and their runs go on at the next start."""
+        if self._clockwork:
+            async with self.definitions.changing:
+                self._clockwork.cancel()
+        await self.runner.cancel()
+
+    def visible(self, caller: Principal, kind: Kind) -> list[Definition]:
+        return [each for each in self.definitions.of_kind(kind) if self.rights.may_see(caller, each)]
+
+    async def switch(self, caller: Principal, kind: Kind, name: str, enabled: bool) -> Definition:
+        async with self.definitions.changing:
+            after = self.editor.switched(caller, self.definitions.named(kind, name), enabled)
+            await self.definitions.save(after)
+        return after
+
+    async def remove(self, caller: Principal, kind: Kind, name: str) -> None:
+        async with self.definitions.changing:
+            removed = self.rights.require_own(caller, self.definitions.named(kind, name), "delete")
+            await self.definitions.remove(removed)
+        await self.runner.cancel(removed.id)
+        for key in (secret_key(removed), signing_key(removed)):
+            await self.effects.secrets.drop(key)
+
+    def common_fields(self, definition: Definition) -> dict[str, Any]:
+        """Those of an `Automation`."""
+        last_run_at, last_status = self.history.latest.get(definition.id, (None, None))
+        schedule, next_run = definition.schedule, definition.next_run
+        when = EVENTS[definition.event].when if definition.event else f"On the webhook {definition.slug}"
+        return definition.model_dump(include={"id", "name", "enabled", "created_at", "updated_at"}) | {
+            "when": schedule.words if schedule else when,
+            "next_run": schedule and next_run and next_run.astimezone(schedule.zone),
+            "last_run_at": last_run_at,
+            "last_status": last_status,
+            "owner": definition.creator.account,
+            "creator": self.rights.name_of(definition.creator),
+            "highest_mode": definition.creator.highest_mode,
+        }

@@ -1,0 +1,115 @@
+"""With whose rights an automation runs, and what an agent may see and do of them. People pass."""
+
+from dataclasses import replace
+
+from timon_lab.daemon.agents.directory import Agents
+from timon_lab.daemon.core.modes import capped
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.missions.judge import is_denied
+from timon_lab.model.automations import Action
+from timon_lab.model.errors import TimonError
+
+from .definitions import Actor, Definition
+
+UNATTENDED = "automation"
+"""Who adds a task when no one asked for the run. No agent can have the name."""
+TOOL_OF = {"task": "task_add", "todo": "task_add", "notify": "notification_send", "workflow": "workflow_run"}
+
+
+class Rights:
+    def __init__(self, agents: Agents) -> None:
+        self._agents = agents
+
+    def actor(self, caller: Principal) -> Actor:
+        mode = self._agents.mode_of(caller) if caller.kind == "agent" else None
+        return Actor(
+            kind=caller.kind,
+            name=caller.name,
+            account=caller.account,
+            agent_id=caller.agent_id,
+            highest_mode=mode,
+        )
+
+    def name_of(self, actor: Actor) -> str:
+        return self._agents.name_of(actor.agent_id) or actor.name
+
+    def is_gone(self, actor: Actor) -> bool:
+        return actor.kind == "agent" and self._agents.name_of(actor.agent_id) is None
+
+    def principal(self, actor: Actor, chain: int = 0) -> Principal:
+        if self.is_gone(actor):
+            raise TimonError(
+                "not_found",
+                f"{actor.name}, which set this up, was deleted. Restore it, or edit this to make it yours.",
+            )
+        account = Principal.user(actor.account)
+        if actor.agent_id is None:
+            return replace(account, kind=actor.kind, name=actor.name, chain=chain)
+        agent = account.as_agent(self.name_of(actor), actor.agent_id, "")
+        return replace(agent, mission_id=None, chain=chain, highest_mode=actor.highest_mode)
+
+    def runner(self, definition: Definition, caller: Principal | None) -> Actor:
+        """A run that someone asks for is theirs, yet what an agent wrote never runs above that agent."""
+        creator = definition.creator
+        if caller is None:
+            return creator if creator.agent_id else creator.model_copy(update={"name": UNATTENDED})
+        if creator.agent_id and caller.kind != "agent":
+            return creator.model_copy(update={"account": caller.account})
+        asking = self.actor(caller)
+        mode = asking.highest_mode and capped(asking.highest_mode, creator.highest_mode)
+        return asking.model_copy(update={"highest_mode": mode})
+
+    def keeper(self, caller: Principal, before: Definition | None) -> Actor:
+        """Whose it is after the caller's edit. A person's edit does not lift an agent's limits."""
+        if before is None or self.is_gone(before.creator):
+            return self.actor(caller)
+        return self.runner(before, caller) if caller.kind == "agent" else before.creator
+
+    def may_see(self, caller: Principal, definition: Definition) -> bool:
+        if self.is_own(caller, definition) or (actor := self._agents.actor(caller)) is None:
+            return True
+        return actor.leads_everyone or caller.agent_id in definition.agent_ids.values()
+
+    def is_own(self, caller: Principal, definition: Definition) -> bool:
+        return caller.kind != "agent" or definition.creator.agent_id == caller.agent_id
+
+    def require_sees(self, caller: Principal, definition: Definition) -> Definition:
+        if not self.may_see(caller, definition):
+            raise TimonError(
+                "forbidden",
+                f"{caller.name} may not see {definition.label}: an agent sees those that it set up, or "
+                "that give it work. Ask the user.",
+            )
+        return definition
+
+    def require_own(self, caller: Principal, definition: Definition, doing: str) -> Definition:
+        if not self.is_own(caller, definition):
+            raise TimonError(
+                "forbidden",
+                f"{caller.name} may not {doing} {definition.label}: {self.name_of(definition.creator)} set "
+                "it up, and an agent handles only its own. Ask the user.",
+            )
+        return definition
+
+    def require_may_act(self, actor: Principal, action: Action) -> None:
+        """Asked when an action is saved, and again whenever it runs."""
+        if action.type == "script" and actor.kind != "user":
+            raise TimonError(
+                "forbidden",
+                f"Only a person creates a script action, and this trigger runs as {actor.name}. "
+                "A person can put it in a trigger of their own.",
+            )
+        if actor.kind != "agent":
+            return
+        agent = self._agents.with_id(actor.agent_id)
+        if action.type == "webhook":
+            tool, denied = "WebFetch", any(rule.lower().startswith("webfetch") for rule in agent.denied_tools)
+        else:
+            tool = TOOL_OF[action.type]
+            denied = is_denied(agent, "timon", tool)
+        if denied:
+            raise TimonError(
+                "forbidden",
+                f"{agent.name} may not have a {action.type} action: {tool} is among its denied tools. "
+                "Ask the user.",
+            )
