@@ -116,6 +116,15 @@ def test_the_tool_and_its_text_are_only_for_an_agent_that_has_it_on(lab, agent):
     assert told() == []
 
 
+def test_a_mission_on_another_backend_than_its_agents_reads_with_its_own_model(lab, new_agent, tmp_path):
+    (tmp_path / "big.log").write_text("started\n")
+    agent = new_agent(large_reads="suggest", allowed_tools=["Read"])
+    mission = lab.mission(agent.run("hello").mission_id)
+    lab.agents.update(agent.name, backend="demo", reader_model="only-for-the-demo")
+    reader = lab.missions.get(json.loads(turn(mission, ASK))["mission_id"])
+    assert (reader.backend, reader.model) == ("puppet", None)
+
+
 def test_the_readers_model_goes_with_its_backend_and_an_import_needs_that_backend(lab, asker):
     lab.agents.update(asker.name, reader_model="large")
     document = lab.agents.export([asker.name]).text

@@ -87,6 +87,9 @@ class Readers(Starter):
         agent = around.agents.with_id(parent.agent_id)
         # The mission may have begun on other settings than the agent has now.
         own = parent.model_dump(include={"backend", "profile", "model"})
+        if not agent.reader_backend and parent.backend != around.profiles.resolve(agent).backend:
+            # As an auditor's, or after a fallback. One CLI's model names mean nothing to another.
+            own["reader_model"] = None
         reader = reader_of(around, agent.model_copy(update=own))
         backend = around.backends.get(reader.backend).describe()
         if not backend.installed:
