@@ -175,8 +175,9 @@ class Happenings:
         before = self._missions.pop(mission.id, None)
         if mission.state in BUSY:
             self._missions[mission.id] = mission.state
-        # A map has a mission for each row.
-        if before and before != mission.state and mission.state in OF_MISSIONS and not mission.batch_id:
+        # A map has a mission for each row, and a reader is one tool call of another mission.
+        counts = not mission.batch_id and mission.origin != "reader"
+        if before and before != mission.state and mission.state in OF_MISSIONS and counts:
             subject = mission.model_dump(mode="json", include=set(MISSION))
             name = OF_MISSIONS[mission.state]
             self._happened(
