@@ -45,7 +45,7 @@ class GraphView(View):
         self.item(name).press("m")
         self.root.get_by_role("menuitem", name=item).press("Enter")
         if typed:
-            expect(self.root.get_by_role("textbox")).to_be_focused()
+            expect(self.root.locator(".timon-chooser input")).to_be_focused()
             self.page.keyboard.type(typed)
             self.page.keyboard.press("Enter")
 

@@ -8,8 +8,8 @@ from tests.support.errors import refused
 from tests.support.puppets import puppet_agent
 
 
-@pytest.fixture(scope="module", autouse=True)
-def organisation(lab, server):
+@pytest.fixture(autouse=True)
+def organisation(ui, lab, server):
     cast = {
         "g.lead": {"role": "orchestrator"},
         "g.ann": {"reports_to": "g.lead", **NO_CARDS},
@@ -20,6 +20,8 @@ def organisation(lab, server):
     lab.poles.create("g-north", projects=["g-shop"])
     lab.poles.create("g-south")
     yield
+    ui.page.evaluate("[...jupyterapp.shell.widgets('main')].forEach(widget => widget.dispose())")
+    lab.preferences.set("graph.places")
     for name in cast:
         lab.agents.delete(name)
     for name in ("g-north", "g-south"):
@@ -27,7 +29,7 @@ def organisation(lab, server):
 
 
 def test_a_drop_changes_who_may_hand_work_to_whom_and_folds_and_places_survive_a_reload(ui, lab, server):
-    graph = GraphView.open(ui)
+    graph = GraphView.open(ui, agent="g.lead")
     expect(graph.button("Unfold g.lead")).to_have_text("+2")
     expect(graph.item("g.ann")).to_have_count(0)
     as_ann = AtWork(server, lab, lab.agent("g.ann").spawn(HOLDING))
@@ -72,7 +74,8 @@ def test_a_drop_changes_who_may_hand_work_to_whom_and_folds_and_places_survive_a
     chosen = south.get_attribute("style")
     while not lab.preferences.get("graph.places").value:
         cursor = lab.missions.events(after=cursor).cursor
-    ui.reload_once_saved("timon-graph")
+    # With no agent selected, only the stored fold can bring g.bob back.
+    ui.reload_once_saved('"agent":""')
     expect(south).to_have_attribute("style", chosen)
     expect(graph.item("g.bob")).to_be_visible()
     graph.item("pole g-south").click(button="right")
@@ -116,5 +119,4 @@ def test_the_tree_does_the_same_by_keys_and_an_undo_spares_a_later_change(ui, la
     editor.button("Add team").click()
     editor.root.get_by_role("button", name="g-night").click()
     expect(editor.root.get_by_role("listitem")).to_have_text(["g.bobteammate"])
-    editor.button("Restore inherited").click()
     lab.teams.delete("g-night")

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.board_page import BoardView
+from tests.browser.graph_page import GraphView
 from tests.browser.lab_page import ChatView, LabPage
 from tests.browser.test_missions import TableView
 from tests.support.puppets import shell, steps
@@ -96,6 +97,16 @@ def test_the_board_works_through_the_kernel(ui, lab):
     board.drag(task.title, "ready")
     board.expect("ready", task.title)
     assert lab.tasks.get(task.id).status == "ready"
+
+
+def test_the_graph_gets_its_library_through_the_kernel(ui, agent):
+    graph = GraphView(ui.run(1, f"widget = lab.graph({agent.name!r})\nwidget"))
+    graph.by_keys(agent.name, "Reports to", "_main")
+    expect(graph.outcome).to_have_text(f"{agent.name} now reports to _main.")
+    expect(graph.item(agent.name)).to_be_focused()
+    ui.page.keyboard.press("Home")
+    expect(graph.reach).to_contain_text("_main may hand work to everyone")
+    expect(ui.run(2, "widget.agent")).to_contain_text("'_main'")
 
 
 def test_questions_and_refusals_are_shown_in_the_widget(ui, agent):

@@ -43,7 +43,7 @@ export function Area({ asTree }: { asTree: boolean }) {
     ...useMemo(() => activities(hierarchy, doing), [hierarchy, doing]),
     agents: useMemo(() => new Map(agents.map(agent => [agent.id, agent])), [agents]),
     reached: useMemo(() => new Set(reach?.agents), [reach]),
-    stop: selected && shown.includes(selected) ? selected : shown[0],
+    stop: selected ?? shown[0],
     openMenu(branch, at) {
       at.closest<HTMLElement>('[data-node]')?.focus({ preventScroll: true });
       menuAt(branch, at.getBoundingClientRect().left, at.getBoundingClientRect().bottom);

@@ -1,6 +1,7 @@
 import type { Orchestration } from '../../api/generated';
 import { Button } from '../common/buttons';
 import { Prose } from '../common/states';
+import { above, type Branch } from './hierarchy';
 import { listed } from './moves';
 import { useShared } from './useOrganisation';
 
@@ -11,17 +12,21 @@ const RULES: Record<Orchestration['rule'], string> = {
   'reporting lines': 'by the reporting lines'
 };
 
-function Reach({ reach }: { reach: Orchestration }) {
+function Reach({ reach, selected }: { reach: Orchestration; selected: Branch }) {
   const { agent, agents, rule, orchestrated_by, teams } = reach;
+  const leads = above(selected, 'superior').map(each => each.name);
+  const givers = new Set([...leads.filter(name => orchestrated_by.includes(name)), ...orchestrated_by]);
   const down = rule === 'orchestrator role' ? 'everyone' : listed(agents, NAMED) || 'nobody';
-  const limit = teams.length > 0 && ` It messages only ${listed(teams)}, its lead and the main orchestrator.`;
+  const limit =
+    teams.length > 0 &&
+    ` It messages only ${listed(teams.map(name => `#${name}`))}, its lead and the main orchestrator.`;
   return (
     <>
       <p className="timon-ellipsis" title={agents.join(', ')}>
         <strong>{agent}</strong> may hand work to {down}, {RULES[rule]}.
       </p>
-      <p className="timon-ellipsis" title={orchestrated_by.join(', ')}>
-        It takes work from {listed(orchestrated_by, NAMED) || 'no other agent'}.{limit}
+      <p title={orchestrated_by.join(', ')}>
+        It takes work from {listed([...givers], NAMED) || 'no other agent'}.{limit}
       </p>
     </>
   );
@@ -33,7 +38,7 @@ export function Footer() {
   return (
     <div className="timon-org-foot">
       <section aria-label="Who may hand work to whom">
-        {reach && <Reach reach={reach} />}
+        {reach && selected && <Reach reach={reach} selected={selected} />}
         {selected?.kind !== 'agent' && (
           <p className="timon-hint">
             Select an agent to see whom it may hand work to. Drop it on another to change its reporting line,

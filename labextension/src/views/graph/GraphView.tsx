@@ -3,7 +3,7 @@ import { type RefObject, useMemo } from 'react';
 import { type Canvas, GraphCanvas, type GraphEdge, type GraphNode } from '../common/graph/GraphCanvas';
 import { useGraphLibrary } from '../common/graph/library';
 import { Failure, Loading } from '../common/states';
-import { curvePath, type Placed, railPath } from './arrange';
+import { curvePath, gutterPath, type Placed, railPath } from './arrange';
 import type { Branch } from './hierarchy';
 import { colourOf, Item } from './Item';
 import { useShared } from './useOrganisation';
@@ -27,7 +27,7 @@ function nodeOf({ branch, x, y, width, height }: Placed): GraphNode {
 
 function edgesOf(layout: Placed[], selected: Branch | undefined): GraphEdge[] {
   const placed = new Map<Branch | null, Placed>(layout.map(each => [each.branch, each]));
-  return layout.flatMap(report => {
+  const all = layout.flatMap(report => {
     const { id: to, parent, superior } = report.branch;
     const [over, lead] = [placed.get(parent), placed.get(superior)];
     const edges: GraphEdge[] = [];
@@ -37,10 +37,17 @@ function edgesOf(layout: Placed[], selected: Branch | undefined): GraphEdge[] {
     }
     if (lead && lead !== over) {
       const look = selected === report.branch || selected === superior ? 'strong' : 'faint';
-      edges.push({ from: lead.branch.id, to, path: curvePath(lead, report), look });
+      const outer = placed.get(parent?.parent ?? parent);
+      // Curves from the main orchestrator to every project would cross all that lies between.
+      const around = over?.branch.lead === report.branch.name && outer && lead.y + lead.height < outer.y;
+      const path =
+        around && !lead.branch.parent ? gutterPath(lead, report, over, outer) : curvePath(lead, report);
+      edges.push({ from: lead.branch.id, to, path, look });
     }
     return edges;
   });
+  // Lines share stretches, and the last is on top.
+  return all.sort((a, b) => Number(a.look === 'strong') - Number(b.look === 'strong'));
 }
 
 export function GraphView({ layout, canvas }: { layout: Placed[]; canvas: RefObject<Canvas> }) {

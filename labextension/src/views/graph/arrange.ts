@@ -4,7 +4,7 @@ import { type Branch, type Folds, isOpen } from './hierarchy';
 import { packed, withPlaces } from './packing';
 import { placeKey, type Places } from './stored';
 
-const CARD = { width: 200, height: 40 };
+const CARD = { width: 208, height: 42 };
 const ROW_GAP = 8;
 const INDENT = 28;
 /** How far the line that reports hang from is to their left. */
@@ -12,7 +12,8 @@ const RAIL = 14;
 const GAP = 16;
 const PADDING = 12;
 const HEADING = 34;
-const LEAST_WIDTH = 1000;
+const LEAST_WIDTH = 1050;
+const SCREEN_ASPECT = 1.6;
 
 export interface Placed extends Box {
   branch: Branch;
@@ -33,13 +34,13 @@ function shifted({ parts }: Block, by: Point): Placed[] {
 }
 
 function around(branch: Branch, parts: Placed[]): Block {
-  const { width, height } = boundsOf(parts);
-  return { branch, parts, width, height };
+  const { x, width, height } = boundsOf(parts);
+  return { branch, parts, width: x + width, height };
 }
 
 function family(lead: Branch, reports: Block[]): Block {
   const total = reports.reduce((sum, each) => sum + each.height + ROW_GAP, 0);
-  const columnHeight = total / Math.max(1, Math.round(Math.sqrt(total / 130)));
+  const columnHeight = total / Math.max(1, Math.round(Math.sqrt(total / 140)));
   const columns: Block[][] = [];
   let filled = Infinity;
   for (const report of reports) {
@@ -87,6 +88,14 @@ function frame(branch: Branch, inside: Block[], places: Places): Block {
   return { branch, ...size, parts: [{ branch, x: 0, y: 0, ...size }, ...parts] };
 }
 
+/** Of a few widths, the one that leaves most to see on a screen. */
+function screenShaped(blocks: Block[]): Box[] {
+  const extent = (boxes: Box[]) => Math.max(boundsOf(boxes).width, boundsOf(boxes).height * SCREEN_ASPECT);
+  const widths = new Set([1.6, 2.2, 3].map(aspect => Math.max(LEAST_WIDTH, fittingWidth(blocks, aspect))));
+  const tries = [...widths].map(width => packed(blocks, width, GAP));
+  return tries.reduce((best, each) => (extent(each) < extent(best) ? each : best));
+}
+
 export function arrange(all: Branch[], folds: Folds, places: Places): Placed[] {
   const block = (branch: Branch): Block => {
     const inside = isOpen(branch, folds) ? branch.children.map(block) : [];
@@ -94,8 +103,7 @@ export function arrange(all: Branch[], folds: Folds, places: Places): Placed[] {
   };
   const [main, ...rest] = all.filter(branch => !branch.parent).map(block);
   if (!main) return [];
-  const widest = Math.max(LEAST_WIDTH, ...rest.map(each => each.width));
-  const boxes = packed(rest, Math.max(widest, fittingWidth(rest, 2.2)), GAP);
+  const boxes = screenShaped(rest);
   const top = { x: Math.max(0, (boundsOf(boxes).width - main.width) / 2), y: 0 };
   const below = boxes.map(box => ({ ...box, y: box.y + main.height + 2 * GAP }));
   const first = { ...top, width: main.width, height: main.height };
@@ -118,4 +126,11 @@ export function curvePath(lead: Box, report: Box): string {
   ];
   const bend = Math.max(40, Math.abs(toY - y) / 2);
   return `M${x} ${y} C${x} ${y + bend} ${toX} ${toY - bend} ${toX} ${toY}`;
+}
+
+/** From a lead to the top of a project that is further down, around the frames. `outer` is its pole, or itself. */
+export function gutterPath(lead: Box, report: Box, project: Box, outer: Box): string {
+  const [gutter, lane] = [outer.x - GAP / 2, project.y - (outer === project ? GAP / 2 : 4)];
+  const start = `M${lead.x + lead.width / 2} ${lead.y + lead.height} v${GAP / 2 + 4}`;
+  return `${start} H${gutter} V${lane} H${report.x + report.width * 0.8} V${report.y}`;
 }

@@ -84,12 +84,13 @@ export async function changeLine(services: Services, agent: Branch, lead: Branch
   const { name } = agent;
   const givers = async () => (await call('agent.orchestration.get', { agent: name })).orchestrated_by;
   const before = await givers();
-  await call('agent.update', { name, reports_to: lead?.name ?? '' });
+  const { project } = await call('agent.update', { name, reports_to: lead?.name ?? '' });
   const after = await givers();
   const gained = after.filter(each => !before.includes(each));
   const lost = before.filter(each => !after.includes(each));
+  const stays = lead && project && enclosing(lead, 'project')?.name.toLowerCase() !== project.toLowerCase();
   const sentences = [
-    `${name} now reports to ${lead?.name ?? 'nobody'}.`,
+    `${name} now reports to ${lead?.name ?? 'nobody'}${stays ? `, and stays in ${project}` : ''}.`,
     gained.length > 0 && `${listed(gained)} may now hand it work.`,
     lost.length > 0 && `${listed(lost)} no longer may${gained.length ? '' : ' hand it work'}.`,
     lead && !after.includes(lead.name) && `${lead.name} may not hand it work: its hand-set list decides.`

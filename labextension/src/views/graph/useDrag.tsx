@@ -2,7 +2,7 @@ import { type PointerEvent, type RefObject, useLayoutEffect, useRef, useState } 
 
 import { Store } from '../../api/store';
 import type { Canvas } from '../common/graph/GraphCanvas';
-import type { Point } from '../common/graph/layout';
+import type { Box, Point } from '../common/graph/layout';
 import { useStore } from '../services';
 import { followDrag } from './drag';
 import { type Branch, groupOf } from './hierarchy';
@@ -14,6 +14,8 @@ interface Carried {
   /** Within the area. */
   at: Point;
   move: Move | null;
+  /** The group that it would place, from the pointer. */
+  outline: Box | undefined;
 }
 
 /** Apart from React's state, so that a frame of a drag draws no item again. */
@@ -22,6 +24,16 @@ type Drag = Store<{ carried: Carried | null }>;
 function markedBy(move: Move | null | undefined): string | undefined {
   if (move?.kind === 'line') return move.lead?.id ?? NO_LEAD;
   return move?.kind === 'pole' ? (move.pole?.id ?? NO_POLE) : undefined;
+}
+
+function outlineOf(
+  group: Branch | null | undefined,
+  { currentTarget, clientX, clientY }: PointerEvent
+): Box | undefined {
+  const box = currentTarget
+    .querySelector(`[data-id="${CSS.escape(group?.id ?? '')}"]`)
+    ?.getBoundingClientRect();
+  return box && { x: box.x - clientX, y: box.y - clientY, width: box.width, height: box.height };
 }
 
 export function useDrag(
@@ -37,6 +49,8 @@ export function useDrag(
   const start = (press: PointerEvent<HTMLElement>, id: string) => {
     const area = press.currentTarget;
     const from = canvas.current?.pointAt({ x: press.clientX, y: press.clientY });
+    const pressed = organisation.hierarchy.byId.get(id);
+    const outline = outlineOf(pressed && groupOf(pressed), press);
     const read = (target: string | null) => {
       const { hierarchy, lacking } = latest.current.organisation;
       const branch = hierarchy.byId.get(id);
@@ -49,7 +63,7 @@ export function useDrag(
     followDrag(press.nativeEvent, area, {
       over({ x, y }, target) {
         const [{ branch, move }, { left, top }] = [read(target), area.getBoundingClientRect()];
-        drag.update({ carried: branch ? { branch, move, at: { x: x - left, y: y - top } } : null });
+        drag.update({ carried: branch ? { branch, move, outline, at: { x: x - left, y: y - top } } : null });
       },
       scroll({ x, y }) {
         canvas.current?.pan({ x: -x, y: -y });
@@ -78,12 +92,23 @@ export function DragLayer({ drag, area }: { drag: Drag; area: RefObject<HTMLElem
   }, [area, marked]);
   if (!carried) return null;
 
-  const { branch, at, move } = carried;
+  const { branch, at, move, outline } = carried;
   const group = groupOf(branch);
   const aim =
     branch.kind === 'agent' ? 'Drop it on its new lead' : branch.kind === 'project' && 'Drop it on a pole';
   return (
     <>
+      {move?.kind === 'place' && outline && (
+        <div
+          className="timon-org-outline"
+          style={{
+            left: at.x + outline.x,
+            top: at.y + outline.y,
+            width: outline.width,
+            height: outline.height
+          }}
+        />
+      )}
       <div className="timon-org-zones">
         {branch.superior && <div data-drop={NO_LEAD}>Report to nobody</div>}
         {group?.kind === 'project' && group.parent && <div data-drop={NO_POLE}>Out of its pole</div>}

@@ -111,6 +111,10 @@ export function useOrganisation(hierarchy: Hierarchy, settled: boolean, reload: 
     if (closed.length) fold(closed, true);
   }, [settled, wanted, hierarchy, folds, fold]);
 
+  const shown = useMemo(() => visible(hierarchy, folds), [hierarchy, folds]);
+  // The selection is saved with the page, and would unfold its way back after a reload.
+  if (selected && wanted?.id !== selected.id && !shown.includes(selected)) select('');
+
   const { perform, ...history } = useHistory(subject => {
     reload();
     goTo(subject);
@@ -138,7 +142,7 @@ export function useOrganisation(hierarchy: Hierarchy, settled: boolean, reload: 
   return {
     ...history,
     hierarchy,
-    shown: useMemo(() => visible(hierarchy, folds), [hierarchy, folds]),
+    shown,
     folds,
     places,
     selected,

@@ -18,6 +18,8 @@ export type { GraphEdge, GraphNode };
 
 /** Below this, names cannot be read: a larger graph opens on its top left part. */
 const READABLE_ZOOM = 0.7;
+/** Below this, a node may drop its details and enlarge its name. */
+const FAR_ZOOM = 0.6;
 const ZOOM_STEP = 1.25;
 
 export interface Canvas {
@@ -82,6 +84,7 @@ export function GraphCanvas({ library, label, nodes, edges, direction = 'down', 
     <div
       ref={element}
       className="timon-canvas"
+      data-far={view ? view.zoom < FAR_ZOOM : undefined}
       onFocus={followKeyboard}
       onPointerDownCapture={() => choose(view)}
     >

@@ -25,10 +25,13 @@ export function zoomed(view: Viewport, frame: Size, factor: number): Viewport {
   return { x: about(view.x, frame.width / 2), y: about(view.y, frame.height / 2), zoom };
 }
 
-/** The shortest pan that brings `box` into the frame. */
+/** Brings `box` into the frame: by the shortest pan if part of it shows, and else to the middle. */
 export function revealing(view: Viewport, frame: Size, box: Box): Viewport {
-  const along = (offset: number, start: number, length: number, room: number) =>
-    Math.max(MARGIN - start * view.zoom, Math.min(offset, room - MARGIN - (start + length) * view.zoom));
+  const along = (offset: number, start: number, length: number, room: number) => {
+    const [near, far] = [start * view.zoom, (start + length) * view.zoom];
+    const wanted = offset + far < 0 || offset + near > room ? (room - near - far) / 2 : offset;
+    return Math.max(MARGIN - near, Math.min(wanted, room - MARGIN - far));
+  };
   return {
     x: along(view.x, box.x, box.width, frame.width),
     y: along(view.y, box.y, box.height, frame.height),
