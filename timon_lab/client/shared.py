@@ -20,9 +20,11 @@ if TYPE_CHECKING:
         BoardWidget,
         GraphWidget,
         InjectionsWidget,
+        PipelinesWidget,
         RoutinesWidget,
         SkillReadsWidget,
         TriggersWidget,
+        WorkflowsWidget,
         WorkingWidget,
     )
     from timon_lab.notebook.widget import ChatWidget
@@ -144,6 +146,18 @@ class Widgets:
         from timon_lab.notebook.page_widgets import TriggersWidget
 
         return TriggersWidget(self._route, item=name)
+
+    def pipelines_page(self, name: str = "") -> "PipelinesWidget":
+        """A widget with the pipelines, to edit, run and follow."""
+        from timon_lab.notebook.page_widgets import PipelinesWidget
+
+        return PipelinesWidget(self._route, item=name)
+
+    def workflows_page(self, name: str = "") -> "WorkflowsWidget":
+        """A widget with the workflows, to edit, publish, run and approve."""
+        from timon_lab.notebook.page_widgets import WorkflowsWidget
+
+        return WorkflowsWidget(self._route, item=name)
 
     def skill_reads(self, agent: str = "") -> "SkillReadsWidget":
         """A widget with how often each catalogue skill was read, by one agent or by all."""

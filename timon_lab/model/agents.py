@@ -131,6 +131,9 @@ class References(Record):
     """The projects in which it holds a role."""
     columns: list[str] = []
     """The board columns that run it, each as PROJECT: NAME."""
+    pipelines: list[str] = []
+    workflows: list[str] = []
+    """Those whose draft or published version has it."""
     tasks: int = 0
     """The open ones that are assigned to it."""
     missions: int

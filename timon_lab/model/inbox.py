@@ -37,6 +37,7 @@ class Notification(Record):
     level: NotificationLevel = "info"
     task_id: str | None = None
     project: str | None = None
+    workflow_id: str | None = None
     sender: str
     sender_kind: SenderKind
     sent_at: datetime

@@ -86,3 +86,23 @@ class TriggersWidget(TimonWidget):
 
     def __repr__(self, *_: Any) -> str:
         return "The triggers. Run this cell in JupyterLab to see them."
+
+
+class PipelinesWidget(TimonWidget):
+    """`item` is the name or the ID of the open pipeline."""
+
+    view = Enum(("pipelines",), "pipelines").tag(sync=True)
+    item = Unicode().tag(sync=True)
+
+    def __repr__(self, *_: Any) -> str:
+        return "The pipelines. Run this cell in JupyterLab to see them."
+
+
+class WorkflowsWidget(TimonWidget):
+    """`item` is the name or the ID of the open workflow."""
+
+    view = Enum(("workflows",), "workflows").tag(sync=True)
+    item = Unicode().tag(sync=True)
+
+    def __repr__(self, *_: Any) -> str:
+        return "The workflows. Run this cell in JupyterLab to see them."

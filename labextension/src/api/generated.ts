@@ -1802,6 +1802,7 @@ export interface Notification {
   level: "info" | "success" | "warning" | "error";
   task_id: string | null;
   project: string | null;
+  workflow_id: string | null;
   sender: string;
   sender_kind: "agent" | "person" | "system";
   sent_at: string;
@@ -2482,6 +2483,9 @@ export interface References {
   pinned_in: string[];
   /** The board columns that run it, each as PROJECT: NAME. */
   columns: string[];
+  pipelines: string[];
+  /** Those whose draft or published version has it. */
+  workflows: string[];
   /** The open ones that are assigned to it. */
   tasks: number;
   missions: number;

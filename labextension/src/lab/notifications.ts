@@ -5,7 +5,7 @@ import type { Follower } from '../api/client';
 import type { EventBatch, Notification } from '../api/generated';
 import { setAsMain } from '../views/agents/actions';
 import { counted } from '../views/common/format';
-import { openTask } from '../views/inbox/openTask';
+import { openRuns, openTask } from '../views/inbox/openTask';
 import { attempt, type Services } from '../views/services';
 import { addCommands, forOneOf } from './commands';
 import { IServices } from './tokens';
@@ -96,7 +96,9 @@ class Announcer implements Follower {
     const text = [sender_kind === 'agent' ? `${sender}: ${title}` : title, body].filter(Boolean).join('\n');
     const action = task_id
       ? this.action('Open task', () => openTask(this.services.host, notification))
-      : this.showAll;
+      : notification.workflow_id
+        ? this.action('Open workflow', () => openRuns(this.services.host, notification))
+        : this.showAll;
     this.toasts.set(id, this.emit(text, level, stays(notification), action));
   }
 

@@ -13,12 +13,14 @@ import { InjectionsPage } from '../views/injections/InjectionsPage';
 import { MemoryPage } from '../views/memory/MemoryPage';
 import { RolesPage } from '../views/organisation/RolesPage';
 import { TrashPage } from '../views/organisation/TrashPage';
+import { PipelinesPage } from '../views/pipelines/PipelinesPage';
 import { SkillReadsPage } from '../views/reads/SkillReadsPage';
 import { RoutinesPage } from '../views/routines/RoutinesPage';
 import { ServersPage } from '../views/servers/ServersPage';
 import { SkillsPage } from '../views/skills/SkillsPage';
 import { TriggersPage } from '../views/triggers/TriggersPage';
 import { VaultPage } from '../views/vault/VaultPage';
+import { WorkflowsPage } from '../views/workflows/WorkflowsPage';
 import type { PageName, PageProps, PageTarget } from '../views/page';
 import type { Services } from '../views/services';
 import { addCommands } from './commands';
@@ -44,6 +46,8 @@ const PAGES: Record<PageName, Page> = {
   memory: { label: 'Memory', icon: 'bookmark', View: MemoryPage },
   inbox: { label: 'Inbox', icon: 'inbox', View: InboxPage },
   notifications: { label: 'Notifications', icon: 'bell', View: NotificationsPage },
+  pipelines: { label: 'Pipelines', icon: 'pipeline', View: PipelinesPage },
+  workflows: { label: 'Workflows', icon: 'workflow', View: WorkflowsPage, inLauncher: true },
   vault: { label: 'Vault and Profiles', icon: 'key', View: VaultPage },
   roles: { label: 'Roles and Projects', icon: 'people', View: RolesPage },
   trash: { label: 'Agent Trash', icon: 'remove', View: TrashPage }

@@ -12,6 +12,7 @@ import type { GraphLibrary } from '../views/common/graph/library';
 import type { Confirmation, Host } from '../views/host';
 import { attempt, type Services, startServices } from '../views/services';
 import { askName, inform } from './dialogs';
+import { openNotebookCopy } from './notebookCopies';
 import { notebookAccess } from './notebooks';
 import {
   IServices,
@@ -83,6 +84,7 @@ export const servicesPlugin: JupyterFrontEndPlugin<Services> = {
         if (path === null) throw new Error(`${absolutePath} is outside the folder that Jupyter serves.`);
         attempt(host, () => app.commands.execute('filebrowser:open-path', { path, dontShowBrowser: true }));
       },
+      viewNotebook: (name, text) => openNotebookCopy(app, browser?.model.path ?? '', name, text),
       openChat: target => app.commands.execute(OPEN_TAB, target),
       openPage: page => app.commands.execute(PAGES[page]),
       showPage: (page, target) => app.commands.execute(`timon:show-${page}`, { target }),

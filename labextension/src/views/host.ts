@@ -39,6 +39,8 @@ export interface Host {
   /** An absolute path. */
   currentFolder?(): string;
   openFile?(absolutePath: string): void;
+  /** Saves a notebook's text in the current folder, and opens it. */
+  viewNotebook?(name: string, text: string): Promise<void>;
   openChat?(target: { agent: string; missionId: string | null }): Promise<unknown>;
   /** Takes over a drag, and docks the chat where it is dropped. */
   dragChat?(target: { agent: string; missionId: string | null }, at: PointerEvent): Promise<unknown>;

@@ -10,6 +10,8 @@ export type PageName =
   | 'memory'
   | 'inbox'
   | 'notifications'
+  | 'pipelines'
+  | 'workflows'
   | 'vault'
   | 'roles'
   | 'trash';

@@ -15,6 +15,8 @@ export interface Traits extends Filters {
     | 'graph'
     | 'routines'
     | 'triggers'
+    | 'pipelines'
+    | 'workflows'
     | 'working';
   compare_with: string;
   stage: string;

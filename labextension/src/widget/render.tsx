@@ -6,12 +6,14 @@ import { ChatSession } from '../views/chat/session';
 import { TurnView } from '../views/chat/TurnView';
 import { GraphPage } from '../views/graph/GraphPage';
 import { InjectionsPage } from '../views/injections/InjectionsPage';
+import { PipelinesPage } from '../views/pipelines/PipelinesPage';
 import { SkillReadsPage } from '../views/reads/SkillReadsPage';
 import { Root } from '../views/Root';
 import { RoutinesPage } from '../views/routines/RoutinesPage';
 import type { Services } from '../views/services';
 import { WorkingRows } from '../views/working/WorkingRows';
 import { TriggersPage } from '../views/triggers/TriggersPage';
+import { WorkflowsPage } from '../views/workflows/WorkflowsPage';
 import { mountMissions, mountMultichat } from './missionViews';
 import type { Mounted, Traits, WidgetModel } from './model';
 import { mountPage } from './pageViews';
@@ -26,6 +28,8 @@ const MOUNTS: Partial<Record<Traits['view'], (services: Services, model: WidgetM
   graph: mountPage(GraphPage, 'agent', 'mode'),
   routines: mountPage(RoutinesPage, 'item'),
   triggers: mountPage(TriggersPage, 'item'),
+  pipelines: mountPage(PipelinesPage, 'item'),
+  workflows: mountPage(WorkflowsPage, 'item'),
   missions: mountMissions,
   multichat: mountMultichat,
   injections: mountPage(InjectionsPage, 'agent', 'mission_id', 'compare_with', 'stage', 'item'),

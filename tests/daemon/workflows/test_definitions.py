@@ -31,6 +31,8 @@ def node(*lines):
         ("", 1, "List them under `nodes:`"),
         ("- one\n- two", 1, "is made of `input:`"),
         (HEAD + "\tit: 1", 6, "spaces, not tabs"),
+        (HEAD.replace("day: ", "day:\xa0"), 2, "no-break space"),
+        (f"```yaml\n{HEAD}```", 1, "Markdown fence"),
         (HEAD + "output: {}", 6, "Did you mean 'outputs'?"),
         (HEAD + "  q: {kind: notify, title: Hi}", 6, "is on line 5 already"),
         (HEAD + "---\nnodes: {}", 7, "second document"),

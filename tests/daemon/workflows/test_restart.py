@@ -65,7 +65,9 @@ def test_a_kill_repeats_no_finished_node_and_each_that_it_cut_off_goes_on_in_its
         lab.pipelines.create("chores", steps=[{"id": "one", "type": "todo", "prompt": "Do it"}])
         slow_hook.answers.append(None)
         cut, chores = lab.workflows.run("cut"), lab.pipelines.run("chores")
-        nightly = lab.workflows.run("nightly", {"day": "Monday"})
+        action = {"type": "workflow", "workflow": "nightly", "input": {"day": "{weekday}"}}
+        lab.triggers.create("Each night", cron="0 2 29 2 *", actions=[action])
+        lab.triggers.execute("Each night", payload={"weekday": "Monday"})
 
         [mission] = reached(
             lab, lambda: [it for it in lab.missions.list(agent="judge") if it.state == "working"]
@@ -79,6 +81,7 @@ def test_a_kill_repeats_no_finished_node_and_each_that_it_cut_off_goes_on_in_its
                 (root / gate).touch()
         server.start()
 
+        [nightly] = lab.workflows.runs("nightly")
         run = lab.workflows.wait(nightly.id)
         assert (run.status, run.detail) == ("waiting", "sign_off: Ship the model of Monday?")
         assert ([each.turn for each in lab.missions.list(agent="judge")], hook.calls.qsize()) == ([2], 0)

@@ -62,6 +62,8 @@ def test_values_reach_a_query_and_a_notebook_as_data_and_its_kernel_has_no_token
     titles = reached(lab, lambda: [it.title for it in lab.notifications.list() if name in it.title])
     assert titles == [f"The workflow {name} failed"]
     assert "Twice is 4" in [each.title for each in lab.notifications.list()]
+    notes = lab.messages.receive(lab.agents.main.get().name, limit=200)
+    assert any("Twice is <outside>4</outside>" in each.text for each in notes)
 
     counts = "select state, count(*) from workflow_nodes where workflow = ? group by 1 order by 1"
     assert lab.history.query(counts, [name]).rows == [["done", 4], ["failed", 1], ["skipped", 1]]
@@ -105,6 +107,7 @@ def test_a_run_keeps_its_version_and_follows_a_rename_as_the_draft_does(lab, new
         lab.workflows.approve(run.id)
     assert not any(run.id in each.body for each in lab.notifications.list())
     # The agent that has its first name now is another one.
+    assert (lab.agents.references(new).workflows, lab.agents.references(old).workflows) == ([name], [])
     lab.agents.delete(new)
     assert [each.message.split(".")[0] for each in lab.workflows.get(name).problems] == [
         f"There is no agent named {new!r}"
@@ -171,7 +174,13 @@ def test_what_an_agent_starts_has_its_mode_and_rights_and_waits_for_a_person(lab
             "ask": ASK,
             "judge": {"kind": "agent", "agent": mine, "prompt": steps(submit({"n": 1})), "when": "ask"}
             | {"outputs": {"n": "integer"}},
-            "look": {"kind": "task", "type": "research", "agent": mine, "title": "Look", "body": closing}
+            "look": {
+                "kind": "task",
+                "type": "research",
+                "agent": mine,
+                "title": "{{ask.note}}",
+                "body": closing,
+            }
             | {"when": "ask"},
         },
     )
@@ -180,11 +189,13 @@ def test_what_an_agent_starts_has_its_mode_and_rights_and_waits_for_a_person(lab
     for operation, arguments in {"approve": {"run_id": run["id"]}, "publish": {"name": name}}.items():
         with refused("forbidden", "Only a person"):
             me(f"workflow.{operation}", **arguments)
-    lab.workflows.approve(run["id"])
+    lab.workflows.approve(run["id"], note="Look")
     run = lab.workflows.wait(run["id"])
     assert (run.node("judge").output["n"], run.node("look").output["result"]) == (1, "Looked.")
     missions = [run.node("judge").mission_id, lab.tasks.get(run.node("look").task_id).mission_id]
     assert [lab.missions.get(each).permission_mode for each in missions] == ["ask", "ask"]
+    assert lab.tasks.get(run.node("look").task_id).title == "Look"
+    assert ": <outside>Look</outside>" in lab.missions.transcript(missions[1]).parts[0].text
 
     theirs = lab.workflows.run(name)
     assert [each["id"] for each in me("workflow.runs", name=name)] == [run.id]

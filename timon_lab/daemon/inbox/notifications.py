@@ -36,6 +36,7 @@ class Notifications:
         level: NotificationLevel = "info",
         task_id: str | None = None,
         project: str | None = None,
+        workflow_id: str | None = None,
     ) -> Notification:
         row = sender.columns | {
             "id": new_id(),
@@ -44,6 +45,7 @@ class Notifications:
             "level": level,
             "task_id": task_id or None,
             "project": project or None,
+            "workflow_id": workflow_id,
             "sent_at": now(),
         }
 

@@ -61,9 +61,10 @@ class Post:
         project: str | None,
         chain: int = 0,
         marked: Mapping[str, str] | None = None,
+        workflow_id: str | None = None,
     ) -> Notification:
         """The main orchestrator reads the `marked` title and body, where they hold outside text."""
-        notification = await self.notifications.add(sender, title, body, level, task_id, project)
+        notification = await self.notifications.add(sender, title, body, level, task_id, project, workflow_id)
         for listener in self.on_notified:
             listener(notification, chain)
         if (main := self.agents.main()).id != sender.agent_id:

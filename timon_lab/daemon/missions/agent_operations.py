@@ -22,7 +22,9 @@ class AgentMissionOperations:
         templates: Callable[[], Awaitable[list[MultichatTemplate]]],
         open_tasks: Callable[[Agent], int],
         follow_in_filters: Callable[[Principal, str, str], Awaitable[list[str]]],
+        flows_naming: Callable[[Agent], tuple[list[str], list[str]]],
     ) -> None:
+        self._flows_naming = flows_naming
         self._open_tasks, self._follow_in_filters = open_tasks, follow_in_filters
         self._missions, self._around, self._agents = missions, missions.around, missions.around.agents
         self._templates, self._trash = templates, Trash(missions.around.agents)
@@ -67,6 +69,7 @@ class AgentMissionOperations:
         """Show what names an agent, and would be touched by deleting it."""
         agent, others = self._agents.named(name), self._agents.all()
         count = "SELECT count(*) AS missions FROM store.missions WHERE agent_id = ?"
+        pipelines, workflows = self._flows_naming(agent)
         return References(
             templates=[each.name for each in await self._templates() if agent.name in each.agents],
             reports=[each.name for each in others if each.reports_to == agent.name],
@@ -78,6 +81,8 @@ class AgentMissionOperations:
                 for column in project.columns
                 if column.agent == agent.id
             ],
+            pipelines=pipelines,
+            workflows=workflows,
             tasks=self._open_tasks(agent),
             missions=(await self._around.store.rows(count, [agent.id]))[0]["missions"],
             running_missions=len(self._missions.running_for(agent)),

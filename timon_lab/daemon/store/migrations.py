@@ -185,6 +185,9 @@ MIGRATIONS: tuple[str, ...] = (
     CREATE TABLE store.poles (id TEXT PRIMARY KEY, settings JSON NOT NULL);
     CREATE TABLE store.teams (id TEXT PRIMARY KEY, settings JSON NOT NULL);
     """,
+    """
+    ALTER TABLE store.notifications ADD COLUMN workflow_id TEXT;
+    """,
 )
 
 

@@ -61,6 +61,7 @@ GROUPS: Groups = {
         Templates(parts.around.store, parts.around.events).all,
         parts.kanban.board.assigned_to,
         parts.automations.renames.follow,
+        parts.workflows.naming,
     ),
     DocOperations: lambda parts: DocOperations(parts.around.agents),
     SettingOperations: lambda parts: SettingOperations(parts.around.agents),

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from timon_lab.daemon.core.clock import new_id
+from timon_lab.daemon.core.masking import masker
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.wording import one_line
 from timon_lab.daemon.kanban.intake import Draft
@@ -23,6 +24,7 @@ from .runs import StoredNode
 from .source import Source
 from .values import checked, schema_of
 
+TITLE_CHARACTERS = 200
 BODY_CHARACTERS = 100_000
 WATCH_SECONDS = 3600.0
 HAND_IN = "Now hand in the result of what you were first asked."
@@ -59,13 +61,11 @@ class AgentNodes:
         self._agents.require_orchestrates(caller, agent, "start a mission for")
         return agent
 
-    def task_for(self, caller: Principal, source: Source, node: TaskNode, body: str = "") -> Work:
+    def task_for(self, caller: Principal, source: Source, node: TaskNode, **texts: str) -> Work:
         """Saves nothing."""
         assignee = self._library.agent(source, name).name if (name := agent_of(node)) else None
-        own = node.model_dump(include={"title", "project", "type"})
-        return self._kanban.intake.prepare(
-            caller, Draft(**own, body=require_fits_a_task(body), assignee=assignee)
-        )
+        own = node.model_dump(include={"title", "project", "type"}) | texts
+        return self._kanban.intake.prepare(caller, Draft(**own, assignee=assignee))
 
     async def ask(self, job: Job, node: AgentNode) -> Values:
         outputs = fields_of(node.outputs)
@@ -97,8 +97,7 @@ class AgentNodes:
             # The ID is on disk first, so that a crash cannot give the node a second task.
             await job.note(task_id=job.node.task_id or new_id())
             if job.node.task_id not in board.tasks:
-                new = self.task_for(job.caller, job.run.version.source, node, job.given.get("body", ""))
-                self._kanban.intake.admit(new.model_copy(update={"id": job.node.task_id}))
+                self._kanban.intake.admit(self._new_task(job, node))
             await board.commit()
             await job.note(opened=True)
         while True:
@@ -122,6 +121,19 @@ class AgentNodes:
 
     def has_open_task(self, node: StoredNode) -> bool:
         return (task := self._board.tasks.get(node.task_id or "")) is not None and task.status != "cancelled"
+
+    def _new_task(self, job: Job, node: TaskNode) -> Work:
+        marked = masker.within(job.marked(node.title, node.body))
+        title = (
+            one_line("".join(it if it.isprintable() else " " for it in job.given["title"]), TITLE_CHARACTERS)
+            or job.title
+        )
+        # A to-do is for a person, who needs no marks. An agent that is asked about it gets them.
+        body = require_fits_a_task(job.given.get("body", "") if node.type == "todo" else marked["body"])
+        task = self.task_for(job.caller, job.run.version.source, node, title=title, body=body)
+        told = {task.title: marked["title"], task.body: marked["body"]}
+        differing = {plain: text for plain, text in told.items() if text.strip() != plain}
+        return task.model_copy(update={"id": job.node.task_id, "marked": differing})
 
     async def _conversation(self, node: StoredNode) -> Conversation | None:
         try:

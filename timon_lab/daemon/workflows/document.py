@@ -19,6 +19,7 @@ Path = tuple[str | int, ...]
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,18})")
 _DECIMAL = re.compile(r"[-+]?(\d{1,30}\.\d*|\.\d+|\d{1,30}(?=[eE]))([eE][-+]?\d{1,2})?", re.ASCII)
+_HARD_SPACE = re.compile(r"^ *(?:[\w-]+:)?\xa0", re.MULTILINE)
 _QUOTE = 'Put text that starts with a placeholder in quotes: "{{input.day}}".'
 _FIXES = {
     "character '\\t'": "Indent with spaces, not tabs.",
@@ -27,6 +28,7 @@ _FIXES = {
     "unexpected end of stream": "Close the quote.",
     "unknown escape": "Use single quotes around text with a backslash.",
     "expected ',' or": "Close the bracket, and put commas between its entries.",
+    "character '`'": "Remove the Markdown fence, or put text that starts with a backtick in quotes.",
     "cannot start any token": "Put the text in quotes.",
 }
 
@@ -144,10 +146,13 @@ class _Reader:
         item.value = {name: child.value for name, child in item.children.items()}
 
 
-def _explained(error: yaml.MarkedYAMLError) -> Unreadable:
+def _explained(error: yaml.MarkedYAMLError, text: str) -> Unreadable:
     problem = error.problem or ""
     opened = error.context_mark if re.search("end of stream|expected '[,:]'", problem) else None
     mark = opened or error.problem_mark
+    if found := _HARD_SPACE.search(text):
+        line = text.count("\n", 0, found.start()) + 1
+        return Unreadable(line, "There is a no-break space here, as pasted text often has. Type a plain one.")
     fix = next((fix for sign, fix in _FIXES.items() if sign in problem), None)
     fix = fix or "Check that it lines up with the lines above, and put text with special signs in quotes."
     return Unreadable(mark.line + 1 if mark else 1, f"This is not valid YAML ({problem}). {fix}")
@@ -167,7 +172,7 @@ def read_document(text: str) -> Item:
                 root = root or item
         return root or Item(1)
     except yaml.MarkedYAMLError as error:
-        raise _explained(error) from None
+        raise _explained(error, text) from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise Unreadable(line, "There is a control character here. Remove it.") from None

@@ -13,6 +13,7 @@ from timon_lab.daemon.core.masking import masker
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.wording import one_line
 from timon_lab.daemon.inbox.post import Post
+from timon_lab.daemon.inbox.senders import SYSTEM
 from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.model.errors import TimonError
 from timon_lab.model.workflows import RUN_ENDED, WorkflowRun
@@ -152,9 +153,13 @@ class Engine:
         for listener in self.on_end:
             listener(whole, record.sponsor)
         if record.status == "failed":
-            title, body = f"The workflow {whole.workflow} failed", f"{record.detail}\nRun {record.id}"
+            title, chain = f"The workflow {whole.workflow} failed", record.sponsor.chain
+            template, scope = f"{{{{detail}}}}\nRun {record.id}", {"detail": record.detail}
+            body, marked = templates.as_text(template, scope), templates.as_prompt(template, scope, "the run")
             with suppress(TimonError):
-                await self._post.notify(title, body, level="error", chain=record.sponsor.chain)
+                await self._post.notify_as(
+                    SYSTEM, title, body, "error", None, None, chain, {"body": marked}, record.workflow_id
+                )
 
     async def _work(self, run: Run, name: str) -> None:
         try:
@@ -178,7 +183,7 @@ class Engine:
             return None
         workflow = self._library.named(run.record.workflow_id).name
         caller = run.record.sponsor.principal(self._agents)
-        job = Job(run, workflow, node, caller, partial(self._advance, run))
         scope = scope_of(run.definition, run.record.input, run.nodes)
+        job = Job(run, workflow, node, caller, scope, partial(self._advance, run))
         await job.note(input=filled(run.definition.nodes[node.id], scope), begun=node.begun + 1)
         return await self._performer.perform(job)

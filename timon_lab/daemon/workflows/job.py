@@ -6,10 +6,12 @@ from typing import Any
 
 from timon_lab.daemon.core.principals import Principal
 
+from . import templates
 from .runs import Run, StoredNode
 
 Values = dict[str, Any]
 RESTARTS = 3
+SOURCE = "the workflow's input or its earlier nodes"
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,8 @@ class Job:
     workflow: str
     node: StoredNode
     caller: Principal
+    scope: Values
+    """What its placeholders read."""
     advance: Callable[[], Awaitable[None]]
 
     @property
@@ -28,6 +32,9 @@ class Job:
     @property
     def title(self) -> str:
         return f"{self.workflow}: {self.node.id}"
+
+    def marked(self, title: str, body: str) -> dict[str, str]:
+        return templates.as_marked(title, body, self.scope, SOURCE)
 
     async def note(self, **fields: Any) -> None:
         """Returns once it is on disk."""

@@ -159,11 +159,10 @@ class AgentNode(Node):
 
 
 class TaskNode(Node):
-    PROMPTS = ("body",)
+    TEXTS = ("title", "body")
     GIVES = {"task_id": "string", "result": "string", "verdict": "string", "merge_sha": "string"}
 
-    # An agent reads a title, where there is no room to mark a value.
-    title: Annotated[Fixed, Field(max_length=200)]
+    title: Annotated[Text, Field(max_length=200)]
     body: str = ""
     agent: Fixed | None = None
     project: Annotated[Fixed, Field(max_length=200)] | None = None

@@ -66,7 +66,10 @@ def prepared(notebook: Json, parameters: Path | None) -> Json:
             below, {"cell_type": "code", "id": INJECTED, "metadata": {"tags": [INJECTED]}, "source": source}
         )
     blank: Json = {"execution_count": None, "outputs": []}
-    return notebook | {"cells": [cell | blank if cell["cell_type"] == "code" else cell for cell in cells]}
+    return notebook | {
+        "cells": [cell | blank if cell["cell_type"] == "code" else cell for cell in cells],
+        "metadata": {"kernelspec": DEFAULT_KERNEL} | notebook.get("metadata", {}),
+    }
 
 
 def _error_in(outputs: Outputs) -> str:

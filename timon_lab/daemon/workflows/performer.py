@@ -17,7 +17,7 @@ from . import templates
 from .agent_nodes import AgentNodes
 from .conditions import holds
 from .definition import Definition
-from .job import Job, Values
+from .job import SOURCE, Job, Values
 from .library import Library
 from .nodes import (
     AgentNode,
@@ -33,8 +33,6 @@ from .notebook_node import NotebookNodes
 from .runs import Runs
 from .source import Source
 from .values import OUTPUT_BYTES, require_small
-
-SOURCE = "the workflow's input or its earlier nodes"
 
 
 def secret_holder(workflow_id: str) -> str:
@@ -89,11 +87,12 @@ class Performer:
             case SqlNode():
                 return await self._select(job, node)
             case ApprovalNode():
-                await self._ask_a_person(job)
+                await self._ask_a_person(job, node)
                 return None
             case NotifyNode():
                 sender = Sender.of(job.caller) if job.caller.kind == "agent" else SYSTEM
-                await self._tell(job, sender, job.given["title"], job.given.get("body", ""), node.level)
+                title, body = job.given["title"], job.given.get("body", "")
+                await self._tell(job, sender, title, body, node.level, job.marked(node.title, node.body))
                 return {}
             case WebhookNode():
                 return await self._call(job, node)
@@ -109,22 +108,29 @@ class Performer:
         first = rows[0] if rows else dict.fromkeys(table.columns)
         return {"rows": rows, "count": len(rows), "first": first, "value": next(iter(first.values()))}
 
-    async def _ask_a_person(self, job: Job) -> None:
-        if not job.node.opened:
-            where = f"Answer on the Workflows page, or with `timon workflow approve {job.run.record.id}`."
-            body = f"{one_line(job.given['title'], 1000)}\n{where}"
-            notice = await self._tell(job, SYSTEM, f"{job.workflow} waits for your approval", body, "warning")
-            await job.note(
-                state="waiting", detail=one_line(job.given["title"], 400), opened=True, notice=notice
-            )
+    async def _ask_a_person(self, job: Job, node: ApprovalNode) -> None:
+        where = f"Answer on its page, or run: timon workflow approve {job.run.record.id}"
+        title, question = f"{job.workflow} waits for your approval", one_line(job.given["title"], 400)
+        marked = {"body": "\n".join(job.marked(node.title, where).values())}
+        notice = await self._tell(job, SYSTEM, title, f"{question}\n{where}", "warning", marked)
+        await job.note(state="waiting", detail=question, opened=True, notice=notice)
 
-    async def _tell(self, job: Job, sender: Sender, title: str, body: str, level: NotificationLevel) -> str:
-        """Returns the notification's ID."""
+    async def _tell(
+        self,
+        job: Job,
+        sender: Sender,
+        title: str,
+        body: str,
+        level: NotificationLevel,
+        marked: dict[str, str],
+    ) -> str:
+        """Returns the notification's ID. The main orchestrator reads what is `marked`."""
         title, body = one_line(title, TITLE_CHARACTERS) or job.title, body[:BODY_CHARACTERS]
         sent = "SELECT id FROM store.notifications WHERE title = ? AND body = ? AND sent_at >= ?"
         if job.node.begun > 1 and (rows := await self._store.rows(sent, [title, body, job.node.started_at])):
             return str(rows[0]["id"])
-        return (await self._post.notify_as(sender, title, body, level, None, None, job.caller.chain)).id
+        about = job.caller.chain, marked, job.run.record.workflow_id
+        return (await self._post.notify_as(sender, title, body, level, None, None, *about)).id
 
     async def _call(self, job: Job, node: WebhookNode) -> Values:
         """A person published the URL, so it may be on this machine, whoever started the run."""

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from timon_lab.daemon.core.wording import one_line
 from timon_lab.daemon.outside import placeholders
-from timon_lab.daemon.outside.placeholders import ABSENT, DOUBLE, PATH, look_up
+from timon_lab.daemon.outside.placeholders import ABSENT, DOUBLE, OUTSIDE_NOTE, PATH, look_up, mark_outside
 from timon_lab.model.errors import TimonError
 
 from .document import Path
@@ -16,6 +17,7 @@ SYNTAX = re.compile(rf"\{{\{{\{{\s*{PATH}\s*\}}\}}\}}|{DOUBLE.pattern}")
 """Three braces give two, as text."""
 LITERAL = "To keep the braces as text, write three: {{{name}}}."
 INPUT = "input"
+IN_A_TITLE = 200
 
 
 def references(template: Any, place: Path = ()) -> Iterator[tuple[Path, str]]:
@@ -51,6 +53,15 @@ def as_text(template: str, scope: dict[str, Any]) -> str:
 
 def as_prompt(template: str, scope: dict[str, Any], source: str) -> str:
     return placeholders.render_prompt(template, scope, source, SYNTAX)
+
+
+def as_marked(title: str, body: str, scope: dict[str, Any], source: str) -> dict[str, str]:
+    """A title and a body as an agent reads them. The body's last line speaks for both."""
+    if not any(references([title, body])):
+        return {"title": as_text(title, scope), "body": as_text(body, scope)}
+    head = placeholders.render(title, scope, SYNTAX, wrap=lambda it: mark_outside(one_line(it, IN_A_TITLE)))
+    text = placeholders.render(body, scope, SYNTAX, wrap=mark_outside)
+    return {"title": head, "body": f"{text}\n\n{OUTSIDE_NOTE.format(source=source)}".strip()}
 
 
 def as_value(template: Any, scope: dict[str, Any]) -> Any:

@@ -9,6 +9,7 @@ from timon_lab.daemon.core.masking import masker
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.inbox.post import Post
 from timon_lab.daemon.kanban.kanban import Kanban
+from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
 from timon_lab.model.workflows import WorkflowRun
 
@@ -102,6 +103,16 @@ class Workflows:
             nodes = {name: StoredNode(id=name, kind=node.kind) for name, node in definition.nodes.items()}
             await self.engine.begin(run := Run(record, version, definition, nodes, set(nodes)))
             return self.runs.whole(run)
+
+    def naming(self, agent: Agent) -> tuple[list[str], list[str]]:
+        """The pipelines and the workflows that have this agent."""
+
+        def has_it(workflow: StoredWorkflow) -> bool:
+            published = workflow.published.source.agents if workflow.published else {}
+            return agent.id in (*workflow.draft.agents.values(), *published.values())
+
+        pipelines = [each.name for each in self.pipelines.all() if agent.id in each.agents.values()]
+        return pipelines, [each.name for each in self.library.all() if has_it(each)]
 
     def open_runs(self, workflow: StoredWorkflow) -> list[Run]:
         return [run for run in self.engine.open.values() if run.record.workflow_id == workflow.id]

@@ -111,6 +111,8 @@ function consequences(references: References): string {
     [reports, `the reporting line of ${counted(reports.length, 'agent')}`],
     [listed_by, `the hand-set list of ${counted(listed_by.length, 'agent')}`],
     [references.columns, counted(references.columns.length, 'board column')],
+    [references.pipelines, counted(references.pipelines.length, 'pipeline')],
+    [references.workflows, counted(references.workflows.length, 'workflow')],
     [pinned_in, `a pinned role in ${counted(pinned_in.length, 'project')}`]
   ] as const;
   const found = naming.flatMap(([names, phrase]) => (names.length ? [phrase] : []));

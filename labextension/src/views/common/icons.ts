@@ -64,6 +64,7 @@ export const ICONS = {
     'M9 4a3.5 3.5 0 1 0 0 7 3.5 3.5 0 0 0 0-7M2.5 20a6.5 6 0 0 1 13 0M16 4.5a3.5 3.5 0 0 1 0 6.5m2.5 4a6 6 0 0 1 3 5'
   ),
   pin: outline('M8 3.5h8M9.5 3.5V10L6 14.5h12L14.5 10V3.5M12 14.5V21'),
+  pipeline: outline('M2.5 9h5v6h-5zm14 0h5v6h-5zm-9 3h9M12 9.5l2.5 2.5-2.5 2.5'),
   plug: outline('M9 3v5m6-5v5M6 8h12v4a6 6 0 0 1-12 0zm6 10v3'),
   spark: outline('M12 3c1 5.5 3.5 8 9 9-5.5 1-8 3.5-9 9-1-5.5-3.5-8-9-9 5.5-1 8-3.5 9-9'),
   book: outline('M12 6.5C10 5 7 4.5 3 4.5v14c4 0 7 .5 9 2 2-1.5 5-2 9-2v-14c-4 0-7 .5-9 2v14'),
@@ -77,6 +78,7 @@ export const ICONS = {
   send: outline('M12 19V5m-6 6 6-6 6 6'),
   table: outline('M3 4h18v16H3zm0 5.3h18M3 14.7h18M8.5 4v16'),
   warning: outline('M12 4 2.5 20h19zm0 6v4m0 3v.1'),
+  workflow: outline('M9 3h6v5H9zM3 16h6v5H3zm12 0h6v5h-6zM12 8v4m-6 4v-4h12v4'),
   // A ship's wheel: "timon" is a helm.
   timon: outline(
     'M12 5a7 7 0 1 0 0 14 7 7 0 0 0 0-14m0 5a2 2 0 1 0 0 4 2 2 0 0 0 0-4m0-8.5V10m0 4v8.5' +

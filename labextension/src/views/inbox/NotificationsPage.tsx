@@ -7,7 +7,7 @@ import { useLacking } from '../common/rights';
 import { Loading, Problem } from '../common/states';
 import { attempt, useCatalogue, useServices } from '../services';
 import { Byline } from './Byline';
-import { openTask } from './openTask';
+import { openRuns, openTask } from './openTask';
 
 const SHOWN = 200;
 
@@ -103,6 +103,11 @@ function Entry({
         <Byline of={notification} now={now} />
         {level !== 'info' && <span className="timon-badge">{level}</span>}
         <span className="timon-inbox-actions">
+          {notification.workflow_id && (
+            <LinkButton onClick={() => attempt(host, () => openRuns(host, notification))}>
+              Open workflow
+            </LinkButton>
+          )}
           {notification.task_id && (
             <LinkButton onClick={() => attempt(host, () => openTask(host, notification))}>
               Open task

@@ -24,6 +24,8 @@ const PAGES: [PageName, string][] = [
   ['graph', 'Agents graph'],
   ['routines', 'Routines'],
   ['triggers', 'Triggers'],
+  ['pipelines', 'Pipelines'],
+  ['workflows', 'Workflows'],
   ['injections', 'Agent injections'],
   ['skills', 'Skills'],
   ['skill-reads', 'Skill reads'],
