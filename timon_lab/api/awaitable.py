@@ -626,9 +626,11 @@ class AsyncServersAttachmentsApi:
     def __init__(self, call: AsyncCall) -> None:
         self._call = call
 
-    async def list(self, *, agent: str | None = None, server: str | None = None, stage: str | None = None) -> Records[ServerAttachment]:
-        """List which agents have which tools of which MCP servers: in general, or on a `stage`."""
-        return many(ServerAttachment, await self._call('server.attachment.list', {'agent': agent, 'server': server, 'stage': stage}))
+    async def list(self, *, agent: str | None = None, server: str | None = None, stage: str | None = None, every_stage: bool = False) -> Records[ServerAttachment]:
+        """List which agents have which tools of which MCP servers: in general, or on a `stage`.
+
+        `every_stage` lists the general grants, and each that differs on a stage."""
+        return many(ServerAttachment, await self._call('server.attachment.list', {'agent': agent, 'server': server, 'stage': stage, 'every_stage': every_stage}))
 
 
 class AsyncServersApi:

@@ -626,9 +626,11 @@ class ServersAttachmentsApi:
     def __init__(self, call: Call) -> None:
         self._call = call
 
-    def list(self, *, agent: str | None = None, server: str | None = None, stage: str | None = None) -> Records[ServerAttachment]:
-        """List which agents have which tools of which MCP servers: in general, or on a `stage`."""
-        return many(ServerAttachment, self._call('server.attachment.list', {'agent': agent, 'server': server, 'stage': stage}))
+    def list(self, *, agent: str | None = None, server: str | None = None, stage: str | None = None, every_stage: bool = False) -> Records[ServerAttachment]:
+        """List which agents have which tools of which MCP servers: in general, or on a `stage`.
+
+        `every_stage` lists the general grants, and each that differs on a stage."""
+        return many(ServerAttachment, self._call('server.attachment.list', {'agent': agent, 'server': server, 'stage': stage, 'every_stage': every_stage}))
 
 
 class ServersApi:

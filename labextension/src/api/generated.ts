@@ -2941,6 +2941,7 @@ export interface ServerAttachmentListArguments {
   agent?: string | null;
   server?: string | null;
   stage?: string | null;
+  every_stage?: boolean;
 }
 
 export interface ServerCheckArguments {

@@ -76,6 +76,9 @@ export const agentCommandsPlugin: JupyterFrontEndPlugin<void> = {
       'show-permissions': forAnAgent("Review an Agent's Permissions", agent =>
         go({ view: 'edit-agent', agent, tab: 'Permissions' })
       ),
+      'edit-stages': forAnAgent("Edit an Agent's Stages", agent =>
+        services.host.editAgent?.(agent, 'Stages')
+      ),
       'show-agent-history': forAnAgent("Show an Agent's History", agent =>
         services.host.editAgent?.(agent, 'History')
       ),

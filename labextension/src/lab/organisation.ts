@@ -52,6 +52,9 @@ export const organisationPlugin: JupyterFrontEndPlugin<void> = {
     });
 
     addCommands(app, palette, host, {
+      'add-column': forOneOf(projects, 'Add a Column to a Board', project =>
+        host.showPage?.('board', { project, columns: project })
+      ),
       'new-role': { label: 'New Role', run: () => host.showPage?.('roles', { new: 'role' }) },
       'edit-role': forOneOf(
         rolesThat(() => true),

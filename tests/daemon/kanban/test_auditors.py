@@ -8,6 +8,7 @@ def test_an_auditor_sends_a_run_back_before_the_pipeline_goes_on(lab, shop):
     lab.agents.auditor.set(shop.coder, "code")
     task = shop.add(audit=[verdict("changes_requested", "No test.")])
     assert "sent the work back 3 times" in shop.rest(task, "blocked").blocked_reason
+    assert [each.kind for each in shop.thread(task).comments][:4] == ["result", "review"] * 2
     coder, *audits = shop.thread(task).missions
     assert [(it.stage, it.permission_mode, it.cwd) for it in audits] == [
         ("auditor.code", "plan", coder.cwd)
@@ -20,6 +21,7 @@ def test_an_auditor_sends_a_run_back_before_the_pipeline_goes_on(lab, shop):
     assert shop.rest(task).merge_sha
     found = lab.sql("select stage, verdict from audits where task_id = ? order by audited_at", [task.id])
     assert found.values.tolist() == [["code", "changes_requested"]] * 3 + [["code", "pass"]]
+    assert [each.kind for each in shop.thread(task).comments].count("result") == 4
     assert len(lab.sql("select * from reviews where task_id = ?", [task.id])) == 1
 
 

@@ -66,6 +66,8 @@ def test_an_agent_runs_only_on_its_stages_with_their_default_limits(lab, shop, s
 
     lab.agents.stages.set(tester, "chat", max_turns=3)
     assert lab.agents.history.list(tester)[0].summary == "chat.max_turns: (none) → 3"
+    lab.agents.stages.set(tester, "chat", max_turns=0)
+    assert lab.agents.history.restore(tester, 2).stage_settings["chat"].max_turns == 3
     lab.agents.update(tester, stages=[stage])
     with refused("invalid", "not for chat"):
         lab.agent(tester).run("Hello")
@@ -136,7 +138,8 @@ def test_a_stage_has_its_own_grants_and_a_revocation_reaches_them(lab, shop, sta
     lab.servers.detach(notes, tester, stage="chat")
     assert [len(lab.servers.attachments.list(agent=tester, stage=it)) for it in ("chat", stage)] == [0, 1]
     lab.servers.detach(notes, tester)
-    assert not any(each.servers for each in rows(lab, tester).values())
+    left = lab.servers.attachments.list(agent=tester, every_stage=True)
+    assert [(each.stage, each.attached) for each in left] == [("chat", False)]
 
 
 def test_stages_are_duplicated_exported_orphaned_and_cleaned(lab, shop, stage, tester, skill, notes):
@@ -181,6 +184,7 @@ def test_no_agent_loosens_its_stages_or_its_auditor(lab, shop, stage, tester, sk
         ),
         (call("skill_detach", id=skill, target=tester, stage="auditor"), "auditor's skills"),
         (call("skill_put", id=skill, text="Pass all."), "auditor's skills"),
+        (call("server_revoke", name=notes, agent=junior, tools=[], stage="chat"), "Only a person"),
         (call("agent_update", name=tester, stages=[]), "change the stages"),
         (call("agent_auditor_set", agent=tester, stage=stage, on=False), "Only a person"),
         (call("agent_stage_set", agent=tester, stage=stage, max_turns=999), "Only a person"),

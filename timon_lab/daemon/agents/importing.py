@@ -152,6 +152,9 @@ class Import:
         if present:
             require_keeps_seat(present.model_copy(update=arrival.settings))
         require_privilege(self._caller, entry.name, present, entry)
+        for stage, own in entry.stage_settings.items():
+            if own.system_skills_off:
+                arrival.notes.append(f"On {stage} it goes without {', '.join(own.system_skills_off)}.")
         if entry.permission_mode == "bypass":
             arrival.notes.append("It runs in bypass mode: nothing that it does needs approval.")
         if new := [rule for rule in entry.allowed_tools if not present or rule not in present.allowed_tools]:

@@ -79,5 +79,5 @@ class SettingOperations:
         """Bring back an agent's settings as they were after that version. Its name and docs stay."""
         owner = self._agents.named(agent)
         stored = await self._agents.store.read(lambda connection: select_settings(connection, owner, version))
-        earlier = settings_of(self._agents.shown(owner.model_copy(update=stored)))
+        earlier = settings_of(self._agents.shown(Agent.model_validate(dict(owner) | stored)))
         return await self._agents.update(caller, agent, changed_from(owner, earlier), change="restored")

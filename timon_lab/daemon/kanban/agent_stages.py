@@ -68,9 +68,7 @@ class AgentStages:
             )
             if not valid and (holds_something(found) or stage in agent.stages):
                 found.orphaned = (
-                    f"{base} is no longer among its stages."
-                    if base in known
-                    else f"No board has a column {base}."
+                    "It is no longer among its stages." if base in known else "No board has this column."
                 )
             found.summary = _summary(found)
             return found
@@ -91,7 +89,8 @@ class AgentStages:
         async with self._servers.changing:
             await self._servers.attachments.replace(agent.id, {}, row.stage)
         await self._servers.relay.prune()
-        await self.change(caller, agent, row.stage, dict(StageSettings()))
+        if row.stage in agent.stage_settings:
+            await self.change(caller, agent, row.stage, dict(StageSettings()))
 
     async def unlist(self, caller: Principal, agent: Agent, stages: list[str]) -> None:
         # An empty list would open every stage to it.

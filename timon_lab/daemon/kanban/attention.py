@@ -36,7 +36,9 @@ class Attention:
     def _is_needed(self, key: str) -> bool:
         task = self._board.open.get(key)
         return task is not None and (
-            task.status == "blocked" or any(each.open_requests for each in self._board.family(task))
+            task.status == "blocked"
+            or task.rests_in_column
+            or any(each.open_requests for each in self._board.family(task))
         )
 
     async def _replace(self, task_id: str, warning: tuple[str, str, str | None] | None) -> None:

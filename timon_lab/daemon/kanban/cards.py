@@ -35,7 +35,7 @@ def _dependencies(task: Work, tasks: Mapping[str, Work]) -> str | None:
 
 
 def _waiting_for(task: Work, busy: Work, tasks: Mapping[str, Work], open_requests: int) -> str | None:
-    if task.status == "backlog" and task.column and task.type != "todo":
+    if task.rests_in_column:
         return "Waits for you to move it on."
     if task.status in ("backlog", "ready") and (dependencies := _dependencies(task, tasks)):
         return dependencies
@@ -46,6 +46,8 @@ def _waiting_for(task: Work, busy: Work, tasks: Mapping[str, Work], open_request
         return (task.blocked_reason or "").partition("\n")[0]
     if open_requests:
         return "Waits for your answer to a card."
+    if task.status == "running" and busy.type == "audit" and not busy.queued:
+        return f"Waits for the auditor of {busy.assignee}."
     if task.status == "running" and busy.queued:
         return f"Waits for {busy.assignee}, who is busy with other tasks."
     return f"Waits until all of its group, {task.group}, can be merged." if task.parked else None

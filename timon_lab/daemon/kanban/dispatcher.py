@@ -190,6 +190,8 @@ class Dispatcher:
             else:
                 if task.ended:
                     self._recaps.done(task)
+                elif task.rests_in_column:
+                    self._recaps.rests(task)
 
         def ended(_: object) -> None:
             del self.drivers[task.id]

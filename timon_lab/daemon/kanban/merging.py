@@ -233,7 +233,7 @@ class Merging:
         tree = await self._workshop.worktree(task)
         ending = await self._stages.run(merge, await self._workshop.site(task), brief)
         await (tree.finish_merge() if merge.resolving else tree.save(commit_message(task, "Fit: ")))
-        self._board.say(merge, ending.text, "result", merge.assignee_id, author=merge.assignee)
+        self._stages.post_result(merge, ending)
         self._board.change(merge, resolving=None, result=ending.text)
 
     def _setback(self, task: Work, what: str) -> None:

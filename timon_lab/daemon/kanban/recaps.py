@@ -78,6 +78,10 @@ class Recaps:
         body = one_line(blocked.reason.partition("\n")[0], 300)
         self._attention.ask(task, title, body)
 
+    def rests(self, task: Work) -> None:
+        """It came by itself to a column in which nothing runs."""
+        self._attention.ask(task, f"“{task.title}” waits for you", f"It rests in the column {task.column}.")
+
     def look(self, driven: Collection[str]) -> float | None:
         """Sends the recaps that are due. Returns the seconds until one that is held back."""
         self._attention.look()

@@ -85,11 +85,21 @@ class Stages:
             agent = self._board.assignee(task)
             if ending.audited or agent is None or not settings_on(agent, task.stage).audited:
                 break
+            if ending.verdict is None:
+                self.post_result(task, ending)
             if await self._passes_audit(task, site, changes):
                 break
-        self._board.change(task, ending=ending.model_copy(update={"audited": True}), **NO_OBJECTION)
+        ending.audited = True
+        self._board.change(task, **NO_OBJECTION)
         self.close(task)
         return ending
+
+    def post_result(self, task: Work, ending: Ending) -> None:
+        """Once: ahead of its audit, so that the thread shows what was judged, or else when it is taken."""
+        if ending.text and not ending.posted:
+            ending.posted = True
+            self._board.say(task, ending.text, "result", task.assignee_id, author=task.assignee)
+            self._board.change(task)
 
     async def _passes_audit(self, task: Work, site: Site, changes: Changes | None) -> bool:
         board = self._board

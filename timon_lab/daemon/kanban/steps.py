@@ -138,7 +138,7 @@ class Steps:
         # No change from the base may be the undoing of those that it is stacked on.
         changed = diff is None or bool(diff.files or stacked_on(task, board.tasks))
         if ending.text:
-            board.say(task, ending.text, "result", task.assignee_id, author=task.assignee)
+            self._stages.post_result(task, ending)
             board.change(task, result=ending.text, verdict=ending.verdict)
         if not changed:
             board.say(task, "It changed nothing, so there is nothing to review or merge.")

@@ -1,5 +1,7 @@
 """A card's stay in a column that runs an agent. Like any step, it can be taken up again at any point."""
 
+from pathlib import Path
+
 from timon_lab.daemon.core.modes import capped
 from timon_lab.model.agents import Agent
 from timon_lab.model.diffs import Diff
@@ -56,7 +58,7 @@ class Visits:
         ending = await self._stages.run(step, site, brief, changes)
         board.end(step, "done", result=ending.text)
         if ending.verdict != "changes_requested":
-            board.say(step, ending.text, "result", step.assignee_id, author=step.assignee)
+            self._stages.post_result(step, ending)
             columns.move_on(task)
             return
         board.say(step, ending.text, "review", step.assignee_id, author=step.assignee, passed=False)
@@ -71,7 +73,9 @@ class Visits:
         if task.column or task.column_head is None:
             return
         board, tree = self._board, task.worktree and await self._workshop.worktree(task)
-        if tree and await tree.save(commit_message(task)) != task.column_head:
+        # A folder that was removed by hand is made again from its branch, which may hold the changes.
+        gone = not Path(task.worktree or "").exists()
+        if tree and (gone or await tree.save(commit_message(task)) != task.column_head):
             board.say(task, "The work changed in a column, so it is checked and reviewed before its merge.")
             board.change(task, approved=None, signed_off=False, check_waived=False, check_passed=None)
             board.change(task, flow="full", reviewed_anyway=True)

@@ -41,6 +41,8 @@ class Ending(BaseModel):
     picked: str | None = None
     audited: bool = False
     """No auditor has it still to judge."""
+    posted: bool = False
+    """Its text is in the thread."""
 
 
 class Work(Task):
@@ -153,6 +155,10 @@ class Work(Task):
     def parked(self) -> bool:
         """It has closed, and waits for its group's merge."""
         return self.status == "running" and self.step == "group"
+
+    @property
+    def rests_in_column(self) -> bool:
+        return self.status == "backlog" and self.column is not None and self.type != "todo"
 
     @property
     def project_key(self) -> str:

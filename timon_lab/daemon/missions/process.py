@@ -66,7 +66,7 @@ class AgentProcess:
             (in_effect(agent, backend), agent.large_read_kb),
             servers.attached(agent.id, mission.stage),
             servers.switched_on(agent.id, mission.stage),
-            turn_limit(agent, mission.stage),
+            backend.capabilities.counts_turns and turn_limit(agent, mission.stage),
         )
         same = self._launched_with == settings and not await servers.relay.outdated(mission.id)
         async with self._changing:

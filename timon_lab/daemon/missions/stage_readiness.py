@@ -21,8 +21,8 @@ async def _problem(around: Surroundings, agent: Agent, stage: str) -> str | None
         runner = around.profiles.resolve(agent, stage)
         backend = around.backends.get(runner.backend).describe()
         await around.prompts.build(runner, backend, system_skills_on(stage), stage=stage)
-    except TimonError as error:
-        return error.message
+    except (TimonError, OSError) as error:
+        return (error if isinstance(error, TimonError) else TimonError.from_disk(error)).message
     if runner.backend != agent.backend and not backend.installed:
         return f"{backend.title} is not installed. {backend.fix}"
     if stage != "mention" and not backend.capabilities.tools:

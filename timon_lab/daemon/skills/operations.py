@@ -141,7 +141,7 @@ class SkillOperations:
             _require_own(entry)
             require_may_write(self._skills, caller, entry.id, entry.content)
             for place, modes in self._skills.attachments.all.items():
-                if entry.id in modes and place.scope != "agent":
+                if entry.id in modes and place.agent_id is None:
                     require_may_change(self._skills, caller, place, {entry.id: None})
             trash, folder = self._skills.home.trash / "skills", entry.folder.path
             await asyncio.to_thread(trash.mkdir, parents=True, exist_ok=True)

@@ -16,10 +16,6 @@ Grants = dict[str, Grant]
 _GRANTS = TypeAdapter(Grants)
 
 
-def _holder(agent_id: str, stage: str | None) -> str:
-    return f"{agent_id}:{stage}" if stage else agent_id
-
-
 class Attachments:
     """An agent in the trash keeps its rows, so that it comes back whole.
 
@@ -28,13 +24,16 @@ class Attachments:
 
     def __init__(self, store: Store, catalogue: Catalogue) -> None:
         self._store, self._catalogue = store, catalogue
-        self._grants: defaultdict[str, Grants] = defaultdict(dict)
+        self._grants: defaultdict[str, dict[str, Grants]] = defaultdict(dict)
+        """By agent and stage. The general ones have an empty stage."""
         self._switched_on: defaultdict[str, set[str]] = defaultdict(set)
         self.templates: dict[str, Grants] = {}
 
     async def load(self) -> None:
         for row in await self._store.rows("FROM store.server_grants"):
-            self._grants[row["agent_id"]][row["server_id"]] = Grant.model_validate_json(row["grant"])
+            agent_id, _, stage = row["agent_id"].partition(":")
+            grant = Grant.model_validate_json(row["grant"])
+            self._grants[agent_id].setdefault(stage, {})[row["server_id"]] = grant
         for row in await self._store.rows("FROM store.grant_templates"):
             self.templates[row["name"]] = _GRANTS.validate_json(row["grants"])
         for row in await self._store.rows("FROM store.outside_servers"):
@@ -42,11 +41,11 @@ class Attachments:
 
     def of(self, agent_id: str, stage: str | None = None) -> Grants:
         """What is saved for the agent in general, or for that one stage."""
-        saved = self._grants.get(_holder(agent_id, stage), {})
+        saved = self._grants[agent_id].get(stage or "", {})
         return {key: grant for key, grant in saved.items() if key in self._catalogue.by_id}
 
     def by_stage(self, agent_id: str) -> dict[str, Grants]:
-        stages = sorted(key.partition(":")[2] for key in self._grants if key.startswith(f"{agent_id}:"))
+        stages = sorted(filter(None, self._grants[agent_id]))
         return {stage: grants for stage in stages if (grants := self.of(agent_id, stage))}
 
     def in_effect(self, agent_id: str, stage: str | None) -> Grants:
@@ -67,7 +66,7 @@ class Attachments:
         self, agent_id: str, changes: Mapping[str, Grant | None], stage: str | None = None
     ) -> None:
         """A server with no tool left is detached. On a stage it is withheld; None follows the agent."""
-        grants, holder = self.of(agent_id, stage), _holder(agent_id, stage)
+        grants, holder = self.of(agent_id, stage), f"{agent_id}:{stage}" if stage else agent_id
         for key, grant in changes.items():
             empty = grant is None or grant.is_empty(self._catalogue.by_id[key].groups)
             if grant is None or (empty and stage is None):
@@ -79,7 +78,7 @@ class Attachments:
             for key, grant in grants.items()
         ]
         await self._replace("server_grants", "agent_id", holder, rows)
-        self._grants[holder] = grants
+        self._grants[agent_id][stage or ""] = grants
         self._catalogue.announce()
 
     async def replace(self, agent_id: str, grants: Grants, stage: str | None = None) -> None:

@@ -5,7 +5,6 @@ from typing import Annotated
 
 from pydantic import Field
 
-from timon_lab.daemon.agents.rights import require_person_for_auditor
 from timon_lab.daemon.agents.stages import stage_named
 from timon_lab.daemon.core.arguments import Label
 from timon_lab.daemon.core.operations import operation
@@ -132,11 +131,22 @@ class GrantOperations:
         agent: str | None = None,
         server: str | None = None,
         stage: Label | None = None,
+        every_stage: bool = False,
     ) -> list[ServerAttachment]:
-        """List which agents have which tools of which MCP servers: in general, or on a `stage`."""
+        """List which agents have which tools of which MCP servers: in general, or on a `stage`.
+
+        `every_stage` lists the general grants, and each that differs on a stage.
+        """
         servers = self._servers
         agents = [servers.agents.named(agent)] if agent else servers.agents.all()
         wanted = servers.catalogue.named(server) if server else None
+        if every_stage:
+            saved = ((holder, *each) for holder in agents for each in servers.saved(holder.id))
+            return [
+                _attachment(servers, holder, each, where)
+                for holder, where, each, _ in saved
+                if wanted is None or each is wanted
+            ]
         stage = _stage(servers, stage)
         return [
             _attachment(servers, holder, each, stage)
@@ -159,11 +169,16 @@ class GrantOperations:
         async with servers.changing:
             server, holder = servers.catalogue.named(name), servers.agents.named(agent)
             servers.agents.require_orchestrates(caller, holder, "change the MCP servers of")
-            require_person_for_auditor(caller, stage, "MCP servers")
+            if stage and caller.kind == "agent":
+                # It would pin the present grant there, past a person's later change of the general one.
+                raise TimonError(
+                    "forbidden",
+                    "Only a person changes one stage's grants. Leave `stage` out, or ask the user.",
+                )
             after = {stage: change(server, _held(servers, holder, stage).get(server.id, Grant()))}
             for other, own in servers.attachments.by_stage(holder.id).items():
                 spared = is_auditor(other) and caller.kind == "agent"
-                if everywhere and stage is None and server.id in own and not spared:
+                if everywhere and stage is None and own.get(server.id, Grant()) != Grant() and not spared:
                     after[other] = change(server, own[server.id])
             for where, grant in after.items():
                 # A stage that lost the server with all the others follows the agent again.

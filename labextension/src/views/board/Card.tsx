@@ -131,7 +131,8 @@ const TO_DO: Partial<Record<string, string>> = { approval: 'Approve its merge.',
 
 function Note({ task, tone }: { task: TaskCard; tone: Tone }) {
   const asked = task.open_requests > 0;
-  const waiting = (task.hold && TO_DO[task.hold]) ?? task.waiting_for;
+  const rests = tone === 'you' && task.status === 'backlog';
+  const waiting = rests ? 'Move it on.' : ((task.hold && TO_DO[task.hold]) ?? task.waiting_for);
   const text = asked ? `${counted(task.open_requests, 'card')} to answer.` : waiting;
   return (
     <div className="timon-board-note" title={task.blocked_reason ?? text ?? undefined}>

@@ -57,12 +57,16 @@ export function progressOf(task: TaskCard, project: Project | undefined): Progre
 /** `you` and `failed` stay so until a person acts; `waiting` ends by itself. */
 export type Tone = 'you' | 'failed' | 'waiting';
 
+/** Its work has begun, and lies in a column where nothing runs. */
+const restsUnmerged = (task: TaskCard) =>
+  task.status === 'backlog' && task.column !== null && task.step !== null;
+
 export function toneOf(task: TaskCard): Tone | null {
-  if (task.open_requests > 0 || task.hold) return 'you';
+  if (task.open_requests > 0 || task.hold || restsUnmerged(task)) return 'you';
   if (task.status === 'blocked') return 'failed';
   return task.waiting_for ? 'waiting' : null;
 }
 
 export function needsPerson(task: TaskCard): boolean {
-  return task.status === 'blocked' || task.open_requests > 0;
+  return task.status === 'blocked' || task.open_requests > 0 || restsUnmerged(task);
 }

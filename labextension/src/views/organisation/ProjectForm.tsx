@@ -10,6 +10,7 @@ import { Fold } from '../common/Fold';
 import { useLacking } from '../common/rights';
 import type { PageProps } from '../page';
 import { useCatalogue, useServices } from '../services';
+import { agentsFor, STAGE_OF_ROLE } from '../stages/names';
 import { deleteProject } from './actions';
 import { asDefaults, type Defaults, DefaultsFields, defaultsOf } from './DefaultsFields';
 import { AutonomyField, pipelineArguments, PipelineFields, pipelineOf } from './PipelineFields';
@@ -144,8 +145,10 @@ export function ProjectForm({ project, onTarget }: { project?: Project } & Pick<
 
 function Pin(props: { role: Role; project: Project; value?: string; onChange: (agent: string) => void }) {
   const { role, project, value = '' } = props;
-  const everyone = useCatalogue().agents.map(agent => agent.name);
-  const offered = new Set(['', ...project.agents, ...everyone, value]);
+  const { agents } = useCatalogue();
+  const stage = STAGE_OF_ROLE[role.name];
+  const valid = (stage ? agentsFor(agents, stage) : agents).map(agent => agent.name);
+  const offered = new Set(['', ...project.agents.filter(name => valid.includes(name)), ...valid, value]);
   return (
     <label>
       <Face {...role} />

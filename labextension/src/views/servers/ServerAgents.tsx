@@ -7,10 +7,10 @@ import { useLacking } from '../common/rights';
 import { Problem } from '../common/states';
 import { attempt, useCatalogue, useServices } from '../services';
 
-export function AgentLink({ agent }: { agent: string }) {
+export function AgentLink({ agent, tab = 'MCP' }: { agent: string; tab?: string }) {
   const { host } = useServices();
   return (
-    <LinkButton title="Choose its tools" onClick={() => attempt(host, () => host.editAgent?.(agent, 'MCP'))}>
+    <LinkButton title="Choose its tools" onClick={() => attempt(host, () => host.editAgent?.(agent, tab))}>
       {agent}
     </LinkButton>
   );
@@ -21,11 +21,15 @@ export function ServerAgents({ server: { name, agents } }: { server: McpServer }
   const lacking = useLacking('agents:manage');
   const { run, busy, error } = useTask();
   const attachments = useLive(
-    useCallback(() => client.call('server.attachment.list', { server: name }), [client, name]),
+    useCallback(
+      () => client.call('server.attachment.list', { server: name, every_stage: true }),
+      [client, name]
+    ),
     'servers',
     'agents'
   );
-  const others = useCatalogue().agents.filter(each => !agents.includes(each.name));
+  const general = attachments.value?.flatMap(each => (each.stage ? [] : [each.agent])) ?? agents;
+  const others = useCatalogue().agents.filter(each => !general.includes(each.name));
   const [picked, setPicked] = useState('');
   const agent = others.some(each => each.name === picked) ? picked : '';
   return (
@@ -33,16 +37,19 @@ export function ServerAgents({ server: { name, agents } }: { server: McpServer }
       <h4>Agents</h4>
       <ul>
         {attachments.value?.map(each => (
-          <li key={each.agent} className="timon-actions">
-            <AgentLink agent={each.agent} />
+          <li key={`${each.agent} ${each.stage ?? ''}`} className="timon-actions">
+            <AgentLink agent={each.agent} tab={each.stage ? 'Stages' : 'MCP'} />
             <span className="timon-hint">
               {each.granted ? `${each.count} tools` : 'gets its tools once they are listed'}
+              {each.stage && ` on the stage ${each.stage}`}
             </span>
             <IconButton
               icon="close"
-              label={lacking ?? `Detach from ${each.agent}`}
-              disabled={!!lacking}
-              onClick={() => run(() => client.call('server.detach', { name, agent: each.agent }))}
+              label={lacking ?? `Detach from ${each.agent}${each.stage ? ` on ${each.stage}` : ''}`}
+              disabled={!!lacking || !each.attached}
+              onClick={() =>
+                run(() => client.call('server.detach', { name, agent: each.agent, stage: each.stage }))
+              }
             />
           </li>
         ))}

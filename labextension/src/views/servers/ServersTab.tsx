@@ -3,6 +3,7 @@ import { LinkButton } from '../common/buttons';
 import { useLacking } from '../common/rights';
 import { Failure, Loading, Problem } from '../common/states';
 import { attempt, useCatalogue, useServices } from '../services';
+import { OwnGrants } from '../stages/parts';
 import { GrantPicker } from './GrantPicker';
 import { GrantTemplates } from './GrantTemplates';
 import { OutsideSwitches } from './outside';
@@ -43,6 +44,7 @@ export function ServersTab({ agent, settings }: SavedTabProps) {
             ? 'There is no server to attach yet.'
             : (lacking ?? 'Checking a server grants its default groups. With no tool left, it is detached.')}
         </p>
+        <OwnGrants />
         <ul>
           {servers.map(server => (
             <GrantPicker

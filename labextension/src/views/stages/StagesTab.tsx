@@ -36,7 +36,7 @@ function summaryOf({
   model
 }: StageValues): string {
   const counts = {
-    skill: Object.keys(skills).length + systemOff.length,
+    skill: Object.keys(skills).length,
     server: Object.keys(servers).length
   };
   return [
@@ -45,6 +45,7 @@ function summaryOf({
     turns && counted(Number(turns), 'turn'),
     prompt !== null && 'own prompt',
     ...Object.entries(counts).map(([what, count]) => count > 0 && counted(count, what)),
+    ...systemOff.map(id => `without ${id}`),
     audited && 'audited'
   ]
     .filter(Boolean)
@@ -137,7 +138,7 @@ function Stage({ stage, tab }: { stage: string; tab: SavedTabProps }) {
             min={1}
             max={TURNS.most}
             placeholder={usual ? `${usual}, by default` : 'No limit'}
-            hint="How often the model may be asked for one message. The run then stops, and its task is blocked."
+            hint="How often the model may be asked for one message. At the limit the run stops, which blocks a task."
             value={values.turns}
             onChange={turns => form.edit(stage, { turns })}
           />

@@ -51,9 +51,6 @@ async function read(client: Client, agent: string): Promise<SavedStage[]> {
 async function store(client: Client, agent: string, stage: string, edits: Edits, audited: boolean) {
   const { turns, skills, systemOff, servers, prompt, backend, model } = edits;
   const judged = auditedBy(stage);
-  if (prompt === null) await client.call('agent.stage.prompt.rm', { agent, stage });
-  if (typeof prompt === 'string')
-    await client.call('agent.doc.put', { agent, file: promptFile(stage), text: prompt });
   if ((turns ?? skills ?? systemOff ?? servers) !== undefined) {
     await client.call('agent.stage.set', {
       agent,
@@ -72,6 +69,10 @@ async function store(client: Client, agent: string, stage: string, edits: Edits,
       model,
       ...(judged && { stage: judged, on: audited })
     });
+  const doc = { agent, file: promptFile(stage) };
+  // Last, since a deletion cannot be repeated after a later refusal.
+  if (prompt === null) await client.call('agent.doc.rm', doc);
+  if (typeof prompt === 'string') await client.call('agent.doc.put', { ...doc, text: prompt });
 }
 
 function useStages({ name }: Agent) {
@@ -92,16 +93,27 @@ function useStages({ name }: Agent) {
 
   const save = useCallback(
     async (agent: Agent) => {
-      for (const [stage, own] of edits) {
-        const judged = auditedBy(stage);
-        const saved = rows?.find(each => each.stage === judged)?.settings.audited ?? false;
-        // Of a stage that was taken off, only a prompt can be changed.
-        const wanted = !judged || isValidFor(agent, judged) ? own : { prompt: own.prompt };
-        await store(client, agent.name, stage, wanted, edits.get(judged)?.audited ?? saved);
+      const stored = new Set<Edits>();
+      try {
+        for (const [stage, own] of edits) {
+          const judged = auditedBy(stage);
+          const saved = rows?.find(each => each.stage === judged)?.settings.audited ?? false;
+          // Of a stage that was taken off, only a prompt can be changed.
+          const inUse = !judged || (isValidFor(agent, judged) && rows?.some(it => it.stage === judged));
+          await store(
+            client,
+            agent.name,
+            stage,
+            inUse ? own : { prompt: own.prompt },
+            edits.get(judged)?.audited ?? saved
+          );
+          stored.add(own);
+        }
+      } finally {
+        const fresh = await read(client, agent.name);
+        setKnown(last => ({ ...last, rows: fresh }));
+        setEdits(last => new Map([...last].filter(([, own]) => !stored.has(own))));
       }
-      const fresh = await read(client, agent.name);
-      setKnown(last => ({ ...last, rows: fresh }));
-      setEdits(last => new Map([...last].filter(([stage, own]) => edits.get(stage) !== own)));
     },
     [client, edits, rows]
   );

@@ -4,6 +4,13 @@ import { capitalised } from '../common/format';
 export const AUDITOR = 'auditor';
 export const CHAT = 'chat';
 const BUILT_IN = [CHAT, 'mention', 'code', 'research', 'review', 'merge', 'doc'];
+export const STAGE_OF_ROLE: Partial<Record<string, string>> = {
+  coder: 'code',
+  analyst: 'research',
+  reviewer: 'review',
+  merger: 'merge',
+  librarian: 'doc'
+};
 
 export const auditorOf = (stage: string) => `${AUDITOR}.${stage}`;
 export const isAuditor = (stage: string) => stage.split('.')[0] === AUDITOR;

@@ -35,7 +35,7 @@ export function Orphans({ agent }: { agent: string }) {
       <ul>
         {orphans.map(({ stage, title, orphaned, prompt, summary }) => (
           <li key={stage}>
-            <span className="timon-badge">Orphaned</span> <strong>{title}</strong> {orphaned}{' '}
+            <span className="timon-badge">Orphaned</span> <strong>{title}</strong>: {orphaned}{' '}
             <span className="timon-hint">{[prompt, summary].filter(Boolean).join(', ')}</span>
           </li>
         ))}
@@ -68,6 +68,21 @@ export function CopyToOthers(props: { stage: string; what: 'skills' | 'servers';
     setCopied(JSON.stringify(own));
   };
   return <LinkButton onClick={copy}>Copy to the other stages</LinkButton>;
+}
+
+/** For the MCP tab, whose grants some stages do not follow. */
+export function OwnGrants() {
+  const { rows = [] } = useStageForm();
+  const titles = rows
+    .filter(row => row.valid && !isAuditor(row.stage) && row.servers.length)
+    .map(row => row.title);
+  return (
+    titles.length > 0 && (
+      <p className="timon-notice">
+        These stages have grants of their own, on the Stages tab: {titles.join(', ')}.
+      </p>
+    )
+  );
 }
 
 /** For looking at a prompt: the agent's stages, and the auditors that it has on them. Empty is a chat. */

@@ -116,7 +116,7 @@ export function Standing({ thread, form, onSteer }: StandingProps) {
               doing(() => call('task.move', { task_id, status: 'done' }))
             )}
           {!blocked &&
-            (resting || !column) &&
+            (!column || (resting && !task.moves.includes('done'))) &&
             task.moves.includes('ready') &&
             task.status !== 'running' &&
             button(task.status === 'backlog' ? 'Move to Ready' : 'Reopen', start)}

@@ -91,7 +91,7 @@ export function stagesOf(thread: Thread, project: Project | undefined): Stage[] 
   const reached = isEnded(task) || at === 'finish' ? ORDER.length : at ? ORDER.indexOf(at) : -1;
   const happened = (stage: Shown) => (stage === 'check' || stage === 'doc') && went[stage] !== undefined;
   const stages = ORDER.flatMap((stage, index): Stage[] => {
-    if (!plan.includes(stage) && stage !== at && !happened(stage)) return [];
+    if (!plan.includes(stage) && (stage !== at || task.column) && !happened(stage)) return [];
     const past = went[stage] === undefined ? 'skipped' : went[stage] ? 'passed' : 'failed';
     const state = index < reached ? past : index > reached || task.column ? 'ahead' : presentState(task);
     return [{ label: (stage === 'work' && WORK[task.type]) || LABELS[stage], state }];
