@@ -20,7 +20,7 @@ def test_a_routine_and_a_webhook_trigger_are_made_run_followed_and_deleted(ui, s
     expect(page.alert).to_contain_text("never occurs")
     page.field("Cron").fill("0 9 29 2 *")
     page.field("Time zone").fill("Asia/Tokyo")
-    expect(page.field("Next runs")).to_contain_text("February (Asia/Tokyo)")
+    expect(page.field("Next runs")).to_contain_text("February 29 (Asia/Tokyo)")
     expect(page.field("Next runs").get_by_role("listitem")).to_contain_text(["9:00"] * 3)
     page.button("Create").click()
     page.button("Run now").click()
@@ -67,5 +67,5 @@ def test_a_routine_and_a_webhook_trigger_are_made_run_followed_and_deleted(ui, s
     page.button("Delete…").click()
     ui.answer_dialog("Delete")
     expect(page.root).to_contain_text("No trigger yet")
-    for task in lab.tasks.list(search="Order "):
-        lab.tasks.delete(task.id)
+    for task in lab.tasks.list(search="Order ", status="ready"):
+        lab.tasks.cancel(task.id)

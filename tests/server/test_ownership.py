@@ -6,6 +6,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
+import pytest
 
 from tests.support.errors import refused
 from tests.support.processes import alive
@@ -66,11 +67,14 @@ def test_clients_that_start_together_share_one_daemon(own_server):
     assert pids == {status(place)["pid"]}
 
 
-def test_a_daemon_started_on_demand_leaves_when_it_is_unused(own_server):
+def test_a_daemon_started_on_demand_leaves_when_it_is_unused_and_has_no_schedule(own_server):
     place = own_server()
     (place.user_home / ".jupyter").mkdir()
     (place.user_home / ".jupyter/jupyter_server_config.py").write_text("c.TimonLab.idle_daemon_seconds = 2")
-    assert "_main" in place.cli("list").stdout
+    place.cli("routine", "create", "leap", "--agent=_main", "--cron=0 0 29 2 *", "--prompt=Hello")
+    with pytest.raises(psutil.TimeoutExpired):
+        psutil.Process(Home(place.home).read_address().pid).wait(2.5)
+    assert "_main" in place.cli("routine", "disable", "leap").stdout
     until(lambda: not Home(place.home).is_owned(), "the daemon to leave")
 
 

@@ -282,7 +282,7 @@ class TriggersApi:
     def __init__(self, call: Call) -> None:
         self._call = call
 
-    def create(self, name: str, *, actions: builtins.list[AddTask | AddTodo | Notify | RunWorkflow | CallWebhook | RunScript], source: Literal['schedule', 'webhook', 'event'] | None = None, cron: str | None = None, timezone: str | None = None, event: Literal['task.created', 'task.done', 'task.blocked', 'task.cancelled', 'mission.waiting', 'mission.finished', 'mission.interrupted', 'notification.sent', 'workflow.done', 'workflow.failed', 'pipeline.done'] | None = None, slug: str | None = None, auth: Literal['standard', 'github', 'bearer', 'none'] | None = None, filters: builtins.list[TriggerFilter] | None = None, enabled: bool = True, exist_ok: bool = False) -> SavedTrigger:
+    def create(self, name: str, *, actions: builtins.list[AddTask | AddTodo | Notify | RunWorkflow | CallWebhook | RunScript], source: Literal['schedule', 'webhook', 'event'] | None = None, cron: str | None = None, timezone: str | None = None, event: Literal['task.created', 'task.done', 'task.blocked', 'task.cancelled', 'mission.waiting', 'mission.finished', 'mission.interrupted', 'notification.sent', 'workflow.done', 'workflow.failed', 'pipeline.done'] | None = None, slug: str | None = None, auth: Literal['standard', 'github', 'bearer', 'none'] | None = None, filters: builtins.list[TriggerFilter] | None = None, enabled: bool | None = None, exist_ok: bool = False) -> SavedTrigger:
         """Have actions run on a schedule (`cron`), an `event`, or a webhook (`slug`), if all filters pass.
 
         An action is a task, todo, notify, workflow, webhook or script, as in {"type": "task", "agent":
@@ -736,12 +736,13 @@ class RoutinesApi:
     def __init__(self, call: Call) -> None:
         self._call = call
 
-    def create(self, name: str, *, agent: str, cron: str, prompt: str | None = None, timezone: str | None = None, project: str | None = None, task_type: Literal['code', 'research', 'review', 'doc'] | None = None, enabled: bool = True, exist_ok: bool = False) -> Routine:
+    def create(self, name: str, *, agent: str, cron: str, prompt: str | None = None, timezone: str | None = None, project: str | None = None, task_type: Literal['code', 'research', 'review', 'doc'] | None = None, enabled: bool | None = None, exist_ok: bool = False) -> Routine:
         """Have a task opened for an agent on a schedule, with `prompt` as its body.
 
         `cron` has five fields, as in "0 9 * * mon-fri", and comes every 5 minutes at most. The time zone is
         this machine's unless given. The task's type follows the agent's role; with no project it is research.
-        With `exist_ok`, a routine of that name is changed. What an agent sets up runs at no higher a mode."""
+        It starts `enabled`. With `exist_ok`, a routine of that name gets what is given. What an agent sets up
+        runs at no higher a mode than that agent."""
         return one(Routine, self._call('routine.create', {'name': name, 'agent': agent, 'cron': cron, 'prompt': prompt, 'timezone': timezone, 'project': project, 'task_type': task_type, 'enabled': enabled, 'exist_ok': exist_ok}))
 
     def update(self, name: str, *, new_name: str | None = None, agent: str | None = None, cron: str | None = None, prompt: str | None = None, timezone: str | None = None, project: str | None = None, task_type: Literal['code', 'research', 'review', 'doc'] | None = None, by_role: bool = False, enabled: bool | None = None) -> Routine:

@@ -134,6 +134,8 @@ class References(Record):
     pipelines: list[str] = []
     workflows: list[str] = []
     """Those whose draft or published version has it."""
+    automations: list[str] = []
+    """The routines and triggers that give it work, or that it set up."""
     tasks: int = 0
     """The open ones that are assigned to it."""
     missions: int

@@ -2486,6 +2486,8 @@ export interface References {
   pipelines: string[];
   /** Those whose draft or published version has it. */
   workflows: string[];
+  /** The routines and triggers that give it work, or that it set up. */
+  automations: string[];
   /** The open ones that are assigned to it. */
   tasks: number;
   missions: number;
@@ -2754,7 +2756,7 @@ export interface RoutineCreateArguments {
   timezone?: string | null;
   project?: string | null;
   task_type?: "code" | "research" | "review" | "doc" | null;
-  enabled?: boolean;
+  enabled?: boolean | null;
   exist_ok?: boolean;
 }
 
@@ -3841,7 +3843,7 @@ export interface TriggerCreateArguments {
   slug?: string | null;
   auth?: "standard" | "github" | "bearer" | "none" | null;
   filters?: TriggerFilterInput[] | null;
-  enabled?: boolean;
+  enabled?: boolean | null;
   exist_ok?: boolean;
 }
 

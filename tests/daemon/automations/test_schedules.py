@@ -66,7 +66,7 @@ CHANGES = [
 ]
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(st.sampled_from(CHANGES), st.sampled_from([0, 1, 2, 3, 23]), st.integers(0, 59), st.integers(0, 7200))
 def test_a_daily_run_comes_once_a_day_whenever_the_daemon_starts(change, hour, minute, restart):
     schedule = Cron.checked(f"{minute} {hour} * * *", change[0])

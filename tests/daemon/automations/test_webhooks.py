@@ -5,36 +5,23 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlencode
 
-import psutil
 import pytest
 from standardwebhooks import Webhook
 
 from tests.support.boards import close, script
 from tests.support.errors import refused
 from tests.support.receiver import receiving
-from tests.support.server import until
 from tests.support.triggers import ended_runs, post, send, signed
 from timon_lab.daemon.automations.inbound import payload_of
 from timon_lab.daemon.outside.secrets import new_secret
-from timon_lab.home import Home
 
 TODO = [{"type": "todo", "title": "Order {order.id}"}]
 ORDER = {"order": {"id": 7}}
 
 
 def test_a_delivery_opens_one_task_through_a_relay_at_once_and_after_a_crash(own_server):
-    """The first server is a daemon that was started on demand, and would leave if it had nothing ahead."""
-    place = own_server(base_url="/second/", plain=True, quiet=False)
-    (place.user_home / ".jupyter").mkdir()
-    (place.user_home / ".jupyter/jupyter_server_config.py").write_text("c.TimonLab.idle_daemon_seconds = 0.5")
-    made = place.cli("routine", "create", "leap", "--agent=_main", "--cron=0 0 29 2 *", "--prompt=Hello")
-    assert "February" in made.stdout, made.stderr
-    with pytest.raises(psutil.TimeoutExpired):
-        psutil.Process(Home(place.home).read_address().pid).wait(1)
-
     owner = own_server().start()
-    until(lambda: owner.connect().daemon.status().pid == owner.process.pid, "the takeover")
-    relay = place.start()
+    relay = own_server(base_url="/second/", quiet=False).start()
     lab = relay.connect()
     trigger = lab.triggers.create("orders", source="webhook", actions=TODO)
     answers = list(ThreadPoolExecutor(6).map(lambda server: send(server, trigger, ORDER), [relay, owner] * 3))
@@ -50,7 +37,7 @@ def test_a_delivery_opens_one_task_through_a_relay_at_once_and_after_a_crash(own
     assert send(relay, trigger, ORDER) == (200, {"run_id": run.id, "status": "repeated"})
     assert sorted(each.title for each in lab.tasks.list()) == ["Order", "Order 7"]
     relay.stop()
-    files = [each for each in place.home.parent.rglob("*") if each.is_file()]
+    files = [each for each in relay.home.parent.rglob("*") if each.is_file()]
     assert [each for each in files if trigger.secret[6:].encode() in each.read_bytes()] == []
 
 

@@ -10,6 +10,7 @@ from timon_lab.daemon.core.dispatch import Dispatch
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.inbox.post import Post
 from timon_lab.daemon.workflows.workflows import Workflows
+from timon_lab.model.agents import Agent
 
 from .definitions import Definition, Definitions, Kind
 from .editing import Editor
@@ -30,7 +31,7 @@ class Automations:
         kanban = workflows.kanban
         self.missions, self.clock, around = kanban.missions, clock, kanban.missions.around
         self.definitions = definitions = Definitions(around.agents)
-        self.history = history = History(around.store, kanban.board)
+        self.history = history = History(around.agents, kanban.board)
         self.effects = effects = Effects(kanban, post, dispatch)
         self.rights = rights = Rights(around.agents)
         self.runner = runner = Runner(definitions, history, effects, rights, post, clock)
@@ -70,6 +71,11 @@ class Automations:
 
     def visible(self, caller: Principal, kind: Kind) -> list[Definition]:
         return [each for each in self.definitions.of_kind(kind) if self.rights.may_see(caller, each)]
+
+    def needing(self, caller: Principal, agent: Agent) -> list[str]:
+        """The names of those that would fail without this agent."""
+        seen = (*self.visible(caller, "routine"), *self.visible(caller, "trigger"))
+        return [each.name for each in seen if agent.id in (each.creator.agent_id, *each.agent_ids.values())]
 
     async def switch(self, caller: Principal, kind: Kind, name: str, enabled: bool) -> Definition:
         async with self.definitions.changing:

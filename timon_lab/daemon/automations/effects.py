@@ -135,6 +135,7 @@ class Effects:
 
     async def _run_script(self, definition: Definition, actor: Principal, step: Step) -> dict[str, Any]:
         around, fields = self._around, step.fields
+        command = fields["command"].removeprefix("\ufeff")
         # With this token, what the script asks of Timon stays in the chain.
         token = around.tokens.issue(actor)
         try:
@@ -143,7 +144,7 @@ class Effects:
                 result = await run_command(
                     around.home,
                     f"trigger-{step.id}",
-                    f"exec < {shlex.quote(file.name)}; {fields['command']}",
+                    f"exec < {shlex.quote(file.name)}; {command}",
                     self._folder(step),
                     {},
                     fields["timeout"],

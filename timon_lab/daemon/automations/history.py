@@ -5,8 +5,9 @@ from datetime import datetime, timedelta
 
 from pydantic import Field
 
+from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.kanban.board import Board
-from timon_lab.daemon.store.database import Connection, Store
+from timon_lab.daemon.store.database import Connection
 from timon_lab.model.automations import AutomationRun, AutomationStatus
 
 from .definitions import Actor, Definition
@@ -21,13 +22,14 @@ class Run(AutomationRun):
     """With what it takes to go on after a restart."""
 
     actor: Actor
+    started_by_id: str | None = None
     steps: list[Step | None] = Field(default_factory=list)
     """One for each action, until the run ends. None where it could not be rendered."""
 
 
 class History:
-    def __init__(self, store: Store, board: Board) -> None:
-        self._store, self._board = store, board
+    def __init__(self, agents: Agents, board: Board) -> None:
+        self._agents, self._store, self._board = agents, agents.store, board
         self.latest: dict[str, tuple[datetime, AutomationStatus]] = {}
         """By automation."""
 
@@ -80,12 +82,13 @@ class History:
             "SELECT data FROM store.automation_runs WHERE automation_id = ? ORDER BY started_at DESC LIMIT ?"
         )
         rows = await self._store.rows(query, [definition.id, limit])
-        return [self.shown(definition, AutomationRun.model_validate_json(row["data"])) for row in rows]
+        return [self.shown(definition, Run.model_validate_json(row["data"])) for row in rows]
 
-    def shown(self, definition: Definition, run: AutomationRun) -> AutomationRun:
+    def shown(self, definition: Definition, run: Run) -> AutomationRun:
         shown = AutomationRun(
             **run.model_dump(include=set(AutomationRun.model_fields)) | {"name": definition.name}
         )
+        shown.started_by = self._agents.name_of(run.started_by_id) or run.started_by
         for action in shown.actions:
             task = self._board.tasks.get(action.task_id or "")
             action.task_status = task.status if task else None

@@ -45,14 +45,15 @@ class RoutineOperations:
         timezone: Label | None = None,
         project: Label | None = None,
         task_type: AgentTaskType | None = None,
-        enabled: bool = True,
+        enabled: bool | None = None,
         exist_ok: bool = False,
     ) -> Routine:
         """Have a task opened for an agent on a schedule, with `prompt` as its body.
 
         `cron` has five fields, as in "0 9 * * mon-fri", and comes every 5 minutes at most. The time zone is
         this machine's unless given. The task's type follows the agent's role; with no project it is research.
-        With `exist_ok`, a routine of that name is changed. What an agent sets up runs at no higher a mode.
+        It starts `enabled`. With `exist_ok`, a routine of that name gets what is given. What an agent sets up
+        runs at no higher a mode than that agent.
         """
         given = dict(locals())
         async with self._definitions.changing:

@@ -21,7 +21,7 @@ from .definitions import Definition, Definitions
 from .effects import Effects
 from .history import History, Run
 from .rendering import Step, literal, rendered
-from .rights import Rights
+from .rights import UNATTENDED, Rights
 
 log = logging.getLogger(__name__)
 
@@ -103,7 +103,8 @@ class Runner:
             payload=payload if len(as_text(payload)) <= KEPT_PAYLOAD else None,
             chain=chain + 1,
             owner=actor.account,
-            started_by=caller.name if caller else "automation",
+            started_by=caller.name if caller else UNATTENDED,
+            started_by_id=caller.agent_id if caller else None,
             started_at=self._clock(),
             actor=actor,
         )

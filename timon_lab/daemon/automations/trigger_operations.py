@@ -70,7 +70,7 @@ class TriggerOperations:
         slug: Label | None = None,
         auth: WebhookAuth | None = None,
         filters: Filters | None = None,
-        enabled: bool = True,
+        enabled: bool | None = None,
         exist_ok: bool = False,
     ) -> SavedTrigger:
         """Have actions run on a schedule (`cron`), an `event`, or a webhook (`slug`), if all filters pass.

@@ -23,9 +23,11 @@ class AgentMissionOperations:
         open_tasks: Callable[[Agent], int],
         follow_in_filters: Callable[[Principal, str, str], Awaitable[list[str]]],
         flows_naming: Callable[[Agent], tuple[list[str], list[str]]],
+        automations: Callable[[Principal, Agent], list[str]],
     ) -> None:
         self._flows_naming = flows_naming
         self._open_tasks, self._follow_in_filters = open_tasks, follow_in_filters
+        self._automations = automations
         self._missions, self._around, self._agents = missions, missions.around, missions.around.agents
         self._templates, self._trash = templates, Trash(missions.around.agents)
 
@@ -54,7 +56,8 @@ class AgentMissionOperations:
                 f"{agent.name} cannot be renamed while its mission {running[0]} runs. "
                 f"Wait for the turn's end, or run `timon stop-all --agent {agent.name}`.",
             )
-        await self._missions.follow_rename(renamed := await self._agents.rename(caller, agent, new_name))
+        renamed = await self._agents.rename(caller, agent, new_name)
+        await self._missions.follow_rename(renamed, agent.name)
         doubtful = await self._follow_in_filters(caller, agent.name, renamed.name)
         return RenamedAgent(**dict(renamed), triggers_to_check=doubtful)
 
@@ -83,6 +86,7 @@ class AgentMissionOperations:
             ],
             pipelines=pipelines,
             workflows=workflows,
+            automations=self._automations(caller, agent),
             tasks=self._open_tasks(agent),
             missions=(await self._around.store.rows(count, [agent.id]))[0]["missions"],
             running_missions=len(self._missions.running_for(agent)),

@@ -138,24 +138,27 @@ class Missions:
             each.mission.id for each in self.live.values() if each.busy and each.mission.agent_id == agent.id
         ]
 
-    async def follow_rename(self, agent: Agent) -> None:
+    async def follow_rename(self, agent: Agent, old_name: str) -> None:
         """Stored rows have its ID; this is for what holds its name."""
         self.around.tokens.rename(agent.id, agent.name)
         self.around.permissions.rename(agent.id, agent.name)
-        own = "SELECT id FROM store.missions WHERE agent_id = ?"
-        started = f"origin IN ('agent', 'task', 'reader', 'workflow') AND parent_id IN ({own})"
-        parents = {row["id"] for row in await self.around.store.rows(own, [agent.id])}
+        # By name, as what its triggers start has no parent. An account or a deleted agent may have had it.
+        started = (
+            "origin IN ('agent', 'task', 'reader', 'workflow') AND started_by = $old AND started_at >= $since"
+            " AND (owner <> $old OR parent_id IN (SELECT id FROM store.missions WHERE agent_id = $id))"
+        )
+        values = {"old": old_name, "since": agent.created_at, "id": agent.id}
+        found = await self.around.store.read(
+            lambda db: db.execute(f"SELECT id FROM store.missions WHERE {started}", values).fetchall()
+        )
+        theirs = {key for (key,) in found}
         for each in list(self.live.values()):
             if each.mission.agent_id == agent.id:
                 each.journal.mission = each.mission.model_copy(update={"agent": agent.name})
-            if (
-                each.mission.origin in ("agent", "task", "reader", "workflow")
-                and each.mission.parent_id in parents
-            ):
+            if each.mission.id in theirs:
                 each.journal.mission = each.mission.model_copy(update={"started_by": agent.name})
-        await self.around.store.execute(
-            f"UPDATE store.missions SET started_by = ? WHERE {started}", [agent.name, agent.id]
-        )
+        change = f"UPDATE store.missions SET started_by = $new WHERE {started}"
+        await self.around.store.write(lambda db: db.execute(change, values | {"new": agent.name}))
 
     async def kill(self, mission_id: str, close: bool = False) -> Mission:
         """With the work that it handed down."""

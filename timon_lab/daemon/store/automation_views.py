@@ -10,7 +10,8 @@ def _field(name: str, comment: str, cast: str = "TEXT") -> Column:
 AUTOMATION_RUNS = View(
     "automation_runs",
     "One row per run of a routine or a trigger; the last 200 of each status are kept for each",
-    "store.automation_runs r JOIN store.automations a ON a.id = r.automation_id",
+    "store.automation_runs r JOIN store.automations a ON a.id = r.automation_id"
+    " LEFT JOIN store.agents s ON s.id = (r.data->>'started_by_id')",
     (
         Column("id", "r.id", "The run"),
         Column("kind", "a.kind", "routine or trigger"),
@@ -26,7 +27,11 @@ AUTOMATION_RUNS = View(
         Column("payload", "r.data->'payload'", "What it was given, as JSON; null if over 64,000 characters"),
         _field("chain", "Its place among the runs that led to one another, from 1", "INTEGER"),
         _field("owner", "The account it ran for"),
-        _field("started_by", "The account or agent that asked for it, or automation"),
+        Column(
+            "started_by",
+            "coalesce(s.name, r.data->>'started_by')",
+            "The account or agent that asked for it, or automation",
+        ),
         Column("started_at", "r.started_at", "When it started"),
         _field("ended_at", "When its last action ended", "TIMESTAMPTZ"),
     ),

@@ -62,6 +62,7 @@ GROUPS: Groups = {
         parts.kanban.board.assigned_to,
         parts.automations.renames.follow,
         parts.workflows.naming,
+        parts.automations.needing,
     ),
     DocOperations: lambda parts: DocOperations(parts.around.agents),
     SettingOperations: lambda parts: SettingOperations(parts.around.agents),

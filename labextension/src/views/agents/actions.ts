@@ -113,6 +113,7 @@ function consequences(references: References): string {
     [references.columns, counted(references.columns.length, 'board column')],
     [references.pipelines, counted(references.pipelines.length, 'pipeline')],
     [references.workflows, counted(references.workflows.length, 'workflow')],
+    [references.automations, `${references.automations.length} of the routines and triggers`],
     [pinned_in, `a pinned role in ${counted(pinned_in.length, 'project')}`]
   ] as const;
   const found = naming.flatMap(([names, phrase]) => (names.length ? [phrase] : []));

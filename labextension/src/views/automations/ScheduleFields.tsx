@@ -9,11 +9,11 @@ const USUAL = [
   { value: '*/15 * * * *', label: 'Every 15 minutes' },
   { value: '0 * * * *', label: 'Every hour' },
   { value: '0 9 * * *', label: 'Every morning' },
-  { value: '0 9 * * mon-fri', label: 'Every weekday morning' },
+  { value: '0 9 * * mon-fri', label: 'On weekdays' },
   { value: '0 3 * * *', label: 'Every night' },
   { value: '0 9 * * mon', label: 'Every Monday' },
-  { value: '0 9 1 * *', label: 'On the first of the month' },
-  { value: '0 18 L * *', label: 'On the last day of the month' }
+  { value: '0 9 1 * *', label: 'At month start' },
+  { value: '0 18 L * *', label: 'At month end' }
 ];
 // The zone's own offset is in the text, so its face is read as UTC. A browser may not know the zone.
 const FACE = new Intl.DateTimeFormat(undefined, { dateStyle: 'full', timeStyle: 'short', timeZone: 'UTC' });

@@ -36,6 +36,7 @@ export function RoutineForm({ routine, lacking, onTarget }: RoutineFormProps) {
     const { name: new_name, kind: chosen, ...changes } = form.changes;
     const type = { task_type: chosen || null, by_role: chosen === '' };
     await client.call('routine.update', { ...changes, ...type, name: routine.id, new_name });
+    form.settle();
     return undefined;
   };
   const remove = async (id: string) => {

@@ -5,12 +5,18 @@ import { AutomationPage } from '../automations/AutomationPage';
 import { AutomationRuns } from '../automations/AutomationRuns';
 import { OnlyWhileRunning } from '../automations/fields';
 import { RunStatus } from '../automations/RunHistory';
-import { moment } from '../common/format';
 import { useLive } from '../common/hooks';
 import { useLacking } from '../common/rights';
 import type { PageProps } from '../page';
 import { useServices } from '../services';
 import { RoutineForm } from './RoutineForm';
+
+const NEXT = new Intl.DateTimeFormat(undefined, {
+  month: 'short',
+  day: 'numeric',
+  hour: 'numeric',
+  minute: '2-digit'
+});
 
 export function RoutinesPage(page: PageProps) {
   const { client } = useServices();
@@ -35,7 +41,7 @@ export function RoutinesPage(page: PageProps) {
             <OnlyWhileRunning />
           </>
         ),
-        detail: ({ agent, next_run: next }) => `${agent} · ${next ? `next ${moment(next)}` : 'off'}`,
+        detail: ({ agent, next_run: next }) => `${next ? NEXT.format(new Date(next)) : 'Off'} · ${agent}`,
         aside: ({ last_status: status }) => status && status !== 'done' && <RunStatus status={status} />,
         setEnabled: ({ id }, on) => client.call(on ? 'routine.enable' : 'routine.disable', { name: id }),
         runNow: ({ id }) => client.call('routine.run', { name: id }),

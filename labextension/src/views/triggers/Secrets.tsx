@@ -3,7 +3,7 @@ import { Button } from '../common/buttons';
 import { CopyButton } from '../common/CopyButton';
 
 export const AUTH: Record<NonNullable<Trigger['auth']>, { label: string; use: string }> = {
-  standard: { label: 'Standard Webhooks signature', use: 'The sender signs each delivery with the secret.' },
+  standard: { label: 'Standard Webhooks', use: 'The sender signs each delivery with the secret.' },
   github: { label: 'GitHub signature', use: "Paste the address and the secret into GitHub's webhook form." },
   bearer: { label: 'Bearer token', use: 'The sender puts the secret in an Authorization: Bearer header.' },
   none: { label: 'None', use: 'Anyone who can reach this server can fire it.' }
