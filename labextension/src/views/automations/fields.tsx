@@ -3,6 +3,7 @@ import type { Routine } from '../../api/generated';
 import { AgentName } from '../common/Avatar';
 import { SelectField } from '../common/Field';
 import { useCatalogue } from '../services';
+import { takesTasks } from '../stages/names';
 
 interface Bound<Value = string> {
   value: Value;
@@ -13,7 +14,9 @@ export type TaskKind = NonNullable<Routine['task_type']> | '';
 
 /** `none` is the label of the empty choice. */
 export function AgentField({ none, ...bound }: Bound & { none: string }) {
-  const options = useCatalogue().agents.map(({ name }) => ({ value: name, label: name }));
+  const options = useCatalogue()
+    .agents.filter(takesTasks)
+    .map(({ name }) => ({ value: name, label: name }));
   return <SelectField label="Agent" options={[{ value: '', label: none }, ...options]} {...bound} />;
 }
 

@@ -35,6 +35,11 @@ export function isValidFor({ stages }: Pick<Agent, 'stages'>, stage: string): bo
   return !stages.length || stages.includes(stage);
 }
 
+/** For a picker that does not know the task's type yet. */
+export function takesTasks(agent: Agent): boolean {
+  return Object.values(STAGE_OF_ROLE).some(stage => isValidFor(agent, stage ?? ''));
+}
+
 /** Those that a picker offers there. */
 export function agentsFor(agents: Agent[], stage: string): Agent[] {
   return agents.filter(agent => isValidFor(agent, stage));
