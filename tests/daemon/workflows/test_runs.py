@@ -122,10 +122,13 @@ def test_a_run_keeps_its_version_and_follows_a_rename_as_the_draft_does(lab, new
 
 def test_cancelling_ends_the_work_and_a_retry_repeats_only_what_was_not_done(lab, agent):
     with receiving() as hook:
+        lab.vault.put("FLOW_HOOK", f"{hook.url}/not-for-drafts")
+        with refused("invalid", "holds a value from the vault"):
+            published(lab, {"first": {"kind": "webhook", "url": f"{hook.url}/not-for-drafts"}})
         name = published(
             lab,
             {
-                "first": {"kind": "webhook", "url": hook.url},
+                "first": {"kind": "webhook", "url": "${FLOW_HOOK}"},
                 "chore": {"kind": "task", "type": "todo", "title": "Sign", "after": "first"},
                 "slow": {"kind": "agent", "agent": agent.name, "prompt": HOLDING, "after": "first"},
                 "last": ASK | {"after": ["chore", "slow"]},
@@ -155,6 +158,10 @@ def test_cancelling_ends_the_work_and_a_retry_repeats_only_what_was_not_done(lab
         reached(lab, lambda: lab.workflows.status(run_id).node("chore").state == "done")
         lab.missions.stop_all()
         assert (lab.workflows.status(run_id).status, hook.calls.qsize()) == ("cancelled", 1)
+        assert hook.calls.get()[0] == "/hook/not-for-drafts"
+        lab.vault.rm("FLOW_HOOK")
+        with refused("unavailable", "Node first: .*FLOW_HOOK"):
+            lab.workflows.run(name)
 
 
 @pytest.fixture

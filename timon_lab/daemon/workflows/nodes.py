@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from timon_lab.daemon.core.wording import one_line
 from timon_lab.daemon.outside.addresses import checked_url
+from timon_lab.daemon.toolservers.placeholders import PLACEHOLDER as VAULT_REFERENCE
 from timon_lab.model.errors import TimonError
 from timon_lab.model.inbox import NotificationLevel
 from timon_lab.model.tasks import TaskType
@@ -48,7 +49,7 @@ def _query(text: str) -> str:
 
 def _url(url: str) -> str:
     try:
-        return checked_url(url, local=True)
+        return url if VAULT_REFERENCE.fullmatch(url) else checked_url(url, local=True)
     except TimonError as error:
         raise ValueError(f"cannot be called. {error.message.removesuffix('.')}") from None
 
@@ -241,7 +242,7 @@ class WebhookNode(Node):
 
     @property
     def summary(self) -> str:
-        return urlsplit(self.url).hostname or ""
+        return urlsplit(self.url).hostname or self.url
 
 
 KINDS: dict[NodeKind, type[Node]] = {

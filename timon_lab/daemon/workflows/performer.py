@@ -7,8 +7,11 @@ from timon_lab.daemon.inbox.notifications import BODY_CHARACTERS, TITLE_CHARACTE
 from timon_lab.daemon.inbox.post import Post
 from timon_lab.daemon.inbox.senders import SYSTEM, Sender
 from timon_lab.daemon.kanban.kanban import Kanban
+from timon_lab.daemon.outside.addresses import checked_url
 from timon_lab.daemon.outside.calls import deliver
 from timon_lab.daemon.outside.secrets import WebhookSecrets
+from timon_lab.daemon.toolservers.placeholders import PLACEHOLDER as VAULT_REFERENCE
+from timon_lab.daemon.toolservers.placeholders import fill
 from timon_lab.model.errors import TimonError
 from timon_lab.model.inbox import NotificationLevel
 from timon_lab.model.system import Table
@@ -60,7 +63,7 @@ class Performer:
         around = kanban.missions.around
         self._post, self._store, self._dispatch = post, around.store, dispatch
         self.agent_nodes, self._notebooks = AgentNodes(kanban, library), NotebookNodes(around, runs)
-        self.secrets = WebhookSecrets(around.vault)
+        self._vault, self.secrets = around.vault, WebhookSecrets(around.vault)
 
     def require_may_run(self, caller: Principal, source: Source, definition: Definition) -> None:
         """So that a run is refused whole, and not halfway. Each node checks again when it starts."""
@@ -72,6 +75,8 @@ class Performer:
                     self.agent_nodes.task_for(caller, source, node)
                 elif isinstance(node, SqlNode):
                     _require_history(caller)
+                elif isinstance(node, WebhookNode):
+                    self._url(node)
             except TimonError as error:
                 raise TimonError(error.code, f"Node {name}: {error.message}") from None
 
@@ -132,13 +137,19 @@ class Performer:
         about = job.caller.chain, marked, job.run.record.workflow_id
         return (await self._post.notify_as(sender, title, body, level, None, None, *about)).id
 
+    def _url(self, node: WebhookNode) -> str:
+        """One that is itself a secret is in the vault."""
+        if not VAULT_REFERENCE.fullmatch(node.url):
+            return node.url
+        return checked_url(fill(node.url, lambda name: self._vault.value(name, None)), local=True)
+
     async def _call(self, job: Job, node: WebhookNode) -> Values:
         """A person published the URL, so it may be on this machine, whoever started the run."""
         record = job.run.record
         secret = self.secrets.get(secret_holder(record.workflow_id))
         message_id = f"{record.id}-{list(job.run.definition.nodes).index(job.node.id) + 1}"
         delivery = await deliver(
-            node.url, job.given.get("body", {}), secret, message_id, chain=job.caller.chain
+            self._url(node), job.given.get("body", {}), secret, message_id, chain=job.caller.chain
         )
         return {"status": delivery.status, "attempts": delivery.attempts}
 

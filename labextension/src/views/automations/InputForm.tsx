@@ -56,14 +56,13 @@ export function InputForm({ fields, about, obstacle, run }: InputFormProps) {
       await run(Object.fromEntries(given));
     });
   };
-  const control = (field: InputField, index: number) => {
+  const control = (field: InputField) => {
     const { name, type, description, required = true } = field;
     const fallback = (field.default ?? null) === null ? '' : asText(field.default);
     const choices = field.choices?.length ? field.choices : type === 'boolean' ? [true, false] : null;
     const shared = {
       label: name,
       value: typed.get(name) ?? '',
-      autoFocus: index === 0,
       hint: `${WORDS[type]}${required ? '' : ', optional'}. ${description ?? ''}`,
       onChange: (text: string) => setTyped(last => new Map(last).set(name, text))
     };
@@ -85,7 +84,7 @@ export function InputForm({ fields, about, obstacle, run }: InputFormProps) {
           {fields.map(control)}
           <Problem message={task.error} />
           <div className="timon-actions">
-            <Button type="submit" look="primary" disabled={Boolean(obstacle)} autoFocus={!fields.length}>
+            <Button type="submit" look="primary" disabled={Boolean(obstacle)}>
               Start the run
             </Button>
           </div>

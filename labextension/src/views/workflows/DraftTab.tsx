@@ -137,6 +137,7 @@ function Draft(props: Shared & { saved: Workflow; onSaved: (saved: Workflow) => 
           <span className="timon-hint timon-spacer" role="status">
             {lacking ?? standing}
             {author}
+            {saved.draft.includes('.ipynb') && ` Notebooks are in ${saved.folder}.`}
           </span>
           <Button disabled={Boolean(lacking)} onClick={run(remove)}>
             Delete…
