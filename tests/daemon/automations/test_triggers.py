@@ -108,15 +108,21 @@ def test_a_chain_and_a_run_survive_a_restart_and_only_the_owners_tasks_count(clo
 def test_filters_decide_and_no_regex_can_hang_them(lab, name):
     filters = [
         {"field": "text", "op": "regex", "value": r"^(a+)+$"},
-        {"field": "tags", "op": "contains", "value": "URGENT"},
+        {"field": "tags", "op": "contains", "value": "PRESSÉ"},
         {"field": "items.0.paid", "value": True},
+        {"field": "count", "value": 7},
     ]
     lab.triggers.create(name, slug=name, filters=filters, actions=NOTIFY)
-    good = {"text": "aaa", "tags": ["urgent"], "items": [{"paid": True}]}
+    good = {"text": "aaa", "tags": ["presse\u0301"], "count": 7.0, "items": [{"paid": True}]}
     assert lab.triggers.test(name, payload=good).matched
     # A backtracking engine would need longer than the universe has existed.
     bad = good | {"text": "a" * 50_000 + "!", "items": []}
-    assert [each.passed for each in lab.triggers.test(name, payload=bad).filters] == [False, True, False]
+    assert [each.passed for each in lab.triggers.test(name, payload=bad).filters] == [
+        False,
+        True,
+        False,
+        True,
+    ]
     assert [lab.triggers.execute(name, payload=bad, force=it).status for it in (False, True)] == [
         "skipped",
         "done",

@@ -147,6 +147,8 @@ def test_a_payload_full_of_syntax_stays_data_in_every_action(server, lab, agent,
     assert next(each.body for each in lab.notifications.list() if each.title == name) == note
     told = lab.messages.receive(agent=lab.agents.main.get().name, limit=200, sender="automation")
     assert any(marked in each.text for each in told)
+    lab.notifications.send(f"“{task.title}” is late", task_id=task.id)
+    assert f"“On {marked}” is late" in lab.messages.receive(lab.agents.main.get().name, sender="user")[0].text
     assert (run.actions[3].output, json.loads((tmp_path / "seen.json").read_text())) == ("{note}", payload)
     assert not (tmp_path / "ran").exists()
     [(path, headers, body)] = receiver.calls.queue

@@ -121,7 +121,7 @@ class Effects:
     async def _run_workflow(self, definition: Definition, actor: Principal, step: Step) -> dict[str, Any]:
         arguments = {"name": step.fields["workflow"], "input": step.fields["input"], "key": step.id}
         run = await self._dispatch(actor, "workflow.run", arguments)
-        return {"detail": f"Started {run.workflow}", "workflow_run_id": run.id}
+        return {"detail": run.workflow, "workflow_run_id": run.id}
 
     async def _call(self, definition: Definition, actor: Principal, step: Step) -> dict[str, Any]:
         url, secret = self.url(actor, step.fields["url"]), self.secrets.get(signing_key(definition))

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from typing import Any
+from unicodedata import normalize
 
 from timon_lab.daemon.core.wording import one_line
 from timon_lab.daemon.outside.placeholders import ABSENT, PATH, as_text, look_up
@@ -37,8 +38,13 @@ def _compiled(pattern: str) -> Any:
     return compiled
 
 
+def _compared(value: Any) -> str:
+    """Senders differ in how they write an accent or a whole number."""
+    return normalize("NFC", as_text(int(value) if isinstance(value, float) and value.is_integer() else value))
+
+
 def checked(given: TriggerFilter) -> TriggerFilter:
-    field, value = given.field.strip().strip("{}"), as_text(given.value)
+    field, value = given.field.strip().strip("{}"), _compared(given.value)
     if not re.fullmatch(PATH, field):
         raise TimonError("invalid", f"{given.field!r} is not a field. Give a path such as order.status.")
     if given.op == "regex":
@@ -56,7 +62,7 @@ def holds(each: TriggerFilter, text: str) -> bool:
 def _outcome(each: TriggerFilter, values: dict[str, Any]) -> FilterOutcome:
     if (value := look_up(values, each.field)) is ABSENT:
         return FilterOutcome(filter=each, passed=False, found=None)
-    return FilterOutcome(filter=each, passed=holds(each, text := as_text(value)), found=one_line(text, 200))
+    return FilterOutcome(filter=each, passed=holds(each, text := _compared(value)), found=one_line(text, 200))
 
 
 async def outcomes(filters: Sequence[TriggerFilter], values: dict[str, Any]) -> list[FilterOutcome]:

@@ -29,6 +29,8 @@ class Post:
         around.agents.belongings.append(self.mailboxes)
         self.on_notified: list[Callable[[Notification, int], None]] = []
         """Each is also told how many triggers in a row led to the notification."""
+        self.marked_titles: Callable[[str | None, str], str] = lambda _, text: text
+        """Marks the outside text in a task's title, wherever a text about that task quotes it."""
 
     async def note(
         self, to: Agent, text: str, *, sender: str = "system", sender_id: str | None = None
@@ -68,6 +70,9 @@ class Post:
         for listener in self.on_notified:
             listener(notification, chain)
         if (main := self.agents.main()).id != sender.agent_id:
+            # The whole title, as the stored one may be cut inside its quotes.
+            quoting = {"title": " ".join(title.split()), "body": notification.body}
+            marked = marked or {key: self.marked_titles(task_id, text) for key, text in quoting.items()}
             await self.mailboxes.put_notice(
                 Box.of(main), sender, _as_note(notification.model_copy(update=marked))
             )

@@ -47,6 +47,7 @@ class Kanban:
         )
         around.before_message.append(stages.require_open_to_messages)
         around.events.on_changed.append(self._settings_changed)
+        post.marked_titles = self._marked_titles
         around.prompts.open_tasks = self._open_tasks
         missions.on_stop_all.append(self.steering.stop_all)
 
@@ -59,6 +60,10 @@ class Kanban:
             self.board.follow_renames()
         if topic in ("agents", "projects", "budgets"):
             self.board.stir()
+
+    def _marked_titles(self, task_id: str | None, text: str) -> str:
+        task = self.board.tasks.get(task_id or "")
+        return text.replace(f"“{task.title}”", f"“{task.told_title}”") if task else text
 
     def _open_tasks(self, agent: Agent) -> str:
         project = (agent.project or "").lower()

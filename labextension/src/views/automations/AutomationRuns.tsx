@@ -1,10 +1,11 @@
 import { useCallback, useEffect } from 'react';
 
 import type { ActionOutcome, AutomationRun } from '../../api/generated';
+import { LinkButton } from '../common/buttons';
 import { Fold } from '../common/Fold';
 import { capitalised } from '../common/format';
 import { useLive } from '../common/hooks';
-import { useServices } from '../services';
+import { attempt, useServices } from '../services';
 import { OpenTask, RunHistory, RunStatus } from './RunHistory';
 
 const CAUSES = { schedule: 'On schedule', webhook: 'By a webhook', event: 'By an event' };
@@ -66,12 +67,16 @@ function RunDetail({ run }: { run: AutomationRun }) {
 
 function Outcome({ action }: { action: ActionOutcome }) {
   const { task_id: task, task_status: status, detail } = action;
+  const { host } = useServices();
+  const showRuns = () => attempt(host, () => host.showPage?.('workflows', { item: detail, tab: 'History' }));
+  const made =
+    action.workflow_run_id && host.showPage ? <LinkButton onClick={showRuns}>{detail}</LinkButton> : detail;
   return (
     <div className="timon-action-outcome">
       <RunStatus status={action.status} />
       <strong>{action.type === 'todo' ? 'To-do' : capitalised(action.type)}</strong>
       <span>
-        {task && status ? <OpenTask id={task}>{detail}</OpenTask> : detail}{' '}
+        {task && status ? <OpenTask id={task}>{detail}</OpenTask> : made}{' '}
         {task && <span className="timon-badge">{status ?? 'deleted'}</span>}
       </span>
       {action.output && <pre className="timon-plain-output">{action.output}</pre>}
