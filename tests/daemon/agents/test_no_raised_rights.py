@@ -24,6 +24,7 @@ THEIR_FLOW = """nodes:
   first: {kind: approval, title: Wait}
   then: {kind: agent, agent: x-other, prompt: Go, after: first}
 """
+RARELY, SCRIPT = {"cron": "0 0 29 2 *", "prompt": "Go"}, [{"type": "script", "command": "true"}]
 WAY_OUT = r"[Aa] person can|Ask a person|[Aa]sk the user|Leave it out"
 
 # `x-me` calls: in accept-edits mode and the project `x-home`, with WebFetch denied, under `x-boss`. It leads
@@ -144,6 +145,14 @@ ATTEMPTS = [
     ("pipeline.cancel", {"run_id": "{pipeline run}"}, "run", "did not start"),
     ("workflow.run", {"name": "x-flow"}, "x-other", LINES),
     ("workflow.cancel", {"run_id": "{workflow run}"}, "run", "did not start"),
+    ("routine.create", {"name": "x-new", "agent": "x-other", **RARELY}, "x-other", LINES),
+    ("routine.run", {"name": "x-routine"}, "x-routine", "may not see"),
+    ("trigger.create", {"name": "x-new", "slug": "x-new", "actions": SCRIPT}, "script", PERSON),
+    *[
+        (f"{kind}.{verb}", {"name": f"x-{kind}"}, f"x-{kind}", "only its own")
+        for kind, own in (("routine", ["delete"]), ("trigger", ["remove", "rotate", "execute"]))
+        for verb in ("update", "enable", "disable", *own)
+    ],
     *[
         (name, {}, name, f"{PERSON}|needs the right")
         for name in (each.name for each in OPERATIONS if each.writes and each.callers == "people")
@@ -213,9 +222,13 @@ def scene(server, lab, tmp_path_factory):
     lab.workflows.publish(lab.workflows.create("x-flow", draft=THEIR_FLOW).name)
     places["{pipeline run}"] = lab.pipelines.run("x-steps").id
     places["{workflow run}"] = lab.workflows.run("x-flow").id
+    lab.routines.create("x-routine", agent="x-other", **RARELY)
+    lab.triggers.create("x-trigger", source="webhook", actions=SCRIPT)
     yield SimpleNamespace(call=AtWork(server, lab, agents["x-me"].spawn(HOLDING)), places=places)
     lab.pipelines.cancel(places["{pipeline run}"])
     lab.workflows.cancel(places["{workflow run}"])
+    lab.routines.delete("x-routine")
+    lab.triggers.remove("x-trigger")
     lab.pipelines.delete("x-steps")
     lab.workflows.delete("x-flow")
     for name in cast.keys() - {"x-deleted", "x-gone"}:

@@ -82,10 +82,13 @@ def clocked(tmp_path, monkeypatch):
 
 @pytest.fixture
 def name(lab):
-    """One that nothing else on the shared server has. No routine or trigger outlasts the test."""
+    """One that nothing else on the shared server has. Routines and triggers with it are removed."""
     quiet_main(lab)
-    yield f"t{uuid.uuid4().hex[:8]}"
-    for each in lab.triggers.list():
-        lab.triggers.remove(each.id)
-    for each in lab.routines.list():
-        lab.routines.delete(each.id)
+    yield (made := f"t{uuid.uuid4().hex[:8]}")
+    for listed, remove in (
+        (lab.triggers.list, lab.triggers.remove),
+        (lab.routines.list, lab.routines.delete),
+    ):
+        for each in listed():
+            if each.name.startswith(made):
+                remove(each.id)

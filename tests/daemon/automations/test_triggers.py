@@ -174,10 +174,7 @@ def test_what_an_agent_sets_up_stays_within_its_rights(server, lab, new_agent, n
             "WebFetch",
         ),
         ("trigger.create", {"name": f"{name} mine", "exist_ok": True, "actions": NOTIFY}, "only its own"),
-        *(
-            (f"trigger.{verb}", {"name": f"{name} mine"}, "only its own")
-            for verb in ("execute", "rotate", "disable", "remove", "runs", "test")
-        ),
+        *((f"trigger.{verb}", {"name": f"{name} mine"}, "only its own") for verb in ("runs", "test")),
         ("trigger.get", {"name": f"{name} mine"}, "may not see"),
     ]
     for operation, arguments, words in refusals:
