@@ -10,6 +10,7 @@ import { SEARCH } from '../views/panel/listKeys';
 import type { Route } from '../views/panel/navigator';
 import type { Services } from '../views/services';
 import { removeBackend } from '../views/setup/removeBackend';
+import { agentsFor, CHAT } from '../views/stages/names';
 import { addCommands, forOneOf } from './commands';
 import { timonIcon } from './icon';
 import { IServices, ISidePanel, OPEN_TAB, type SidePanel } from './tokens';
@@ -45,7 +46,10 @@ export const agentCommandsPlugin: JupyterFrontEndPlugin<void> = {
         .get()
         .backends.filter(fit)
         .map(backend => backend.name);
-    const chatInTab = forAnAgent('Chat with an Agent', agent => app.commands.execute(OPEN_TAB, { agent }));
+    const talkers = () => agentsFor(services.catalogue.get().agents, CHAT).map(agent => agent.name);
+    const forAChat = (run: (agent: string) => unknown) =>
+      forOneOf(talkers, 'Chat with an Agent', run, () => navigator.agent);
+    const chatInTab = forAChat(agent => app.commands.execute(OPEN_TAB, { agent }));
 
     addCommands(app, palette, services.host, {
       'show-agents': { label: 'Show Agents', run: () => go({ view: 'agents' }) },
@@ -61,9 +65,7 @@ export const agentCommandsPlugin: JupyterFrontEndPlugin<void> = {
         name => removeBackend(services, name)
       ),
       'new-agent': { label: 'New Agent', run: () => go({ view: 'new-agent' }) },
-      'chat-with-agent': forAnAgent('Chat with an Agent', agent =>
-        go({ view: 'chat', agent, missionId: null })
-      ),
+      'chat-with-agent': forAChat(agent => go({ view: 'chat', agent, missionId: null })),
       launch: {
         label: 'Agent Chat',
         icon: timonIcon,

@@ -3,7 +3,7 @@ import type { Routine } from '../../api/generated';
 import { AgentName } from '../common/Avatar';
 import { SelectField } from '../common/Field';
 import { useCatalogue } from '../services';
-import { takesTasks } from '../stages/names';
+import { isValidFor, takesTasks } from '../stages/names';
 
 interface Bound<Value = string> {
   value: Value;
@@ -12,10 +12,10 @@ interface Bound<Value = string> {
 
 export type TaskKind = NonNullable<Routine['task_type']> | '';
 
-/** `none` is the label of the empty choice. */
-export function AgentField({ none, ...bound }: Bound & { none: string }) {
+/** `none` is the label of the empty choice, and `kind` is the type of task that the agent gets. */
+export function AgentField({ none, kind, ...bound }: Bound & { none: string; kind: TaskKind }) {
   const options = useCatalogue()
-    .agents.filter(takesTasks)
+    .agents.filter(agent => (kind ? isValidFor(agent, kind) : takesTasks(agent)))
     .map(({ name }) => ({ value: name, label: name }));
   return <SelectField label="Agent" options={[{ value: '', label: none }, ...options]} {...bound} />;
 }

@@ -10,6 +10,7 @@ import { useWantedControl } from '../common/hooks';
 import { Menu, type MenuItem } from '../common/Popover';
 import { Placeholder, Problem } from '../common/states';
 import { attempt, useCatalogue, useServices, useStore } from '../services';
+import { CHAT, isValidFor } from '../stages/names';
 import { ChatBar, useChat } from './ChatBar';
 import { Composer } from './Composer';
 import { History } from './History';
@@ -31,6 +32,7 @@ export function Chat({ session, onBack, menu = [] }: ChatProps) {
   const { agent: asked, conversation, sent, pane } = useStore(session);
   const { mission, agent, backend } = useChat(session);
   const name = agent?.name ?? mission?.agent ?? asked;
+  const chats = agent && isValidFor(agent, CHAT);
   const element = useRef<HTMLDivElement>(null);
   useWantedControl(session, element);
 
@@ -70,7 +72,7 @@ export function Chat({ session, onBack, menu = [] }: ChatProps) {
         <IconButton
           icon="add"
           label="New conversation"
-          disabled={!agent}
+          disabled={!chats}
           onClick={() => session.startNew()}
         />
         {agent && <History session={session} agent={agent} />}
@@ -94,9 +96,15 @@ export function Chat({ session, onBack, menu = [] }: ChatProps) {
           {conversation ? (
             <Transcript key={conversation.missionId} conversation={conversation} jump={sent} />
           ) : (
-            agent && <Introduction session={session} agent={agent} backend={backend} />
+            chats && <Introduction session={session} agent={agent} backend={backend} />
           )}
-          {agent ? (
+          {agent && !chats && !conversation ? (
+            <Placeholder icon="timon" title="It takes no chat">
+              <p>
+                {name} is only for: {agent.stages.join(', ')}. To talk to it, add Chat on its Stages tab.
+              </p>
+            </Placeholder>
+          ) : agent ? (
             <div className="timon-chat-foot">
               {mission && <Queue mission={mission} onWithdraw={turn => session.withdraw(turn)} />}
               {backend && !backend.installed && (

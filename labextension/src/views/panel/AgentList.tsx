@@ -9,6 +9,7 @@ import { IconButton, LinkButton } from '../common/buttons';
 import { NoModelBadge, titleBesideBadge } from '../common/Header';
 import { Menu } from '../common/Popover';
 import { useCatalogue, useServices } from '../services';
+import { CHAT, isValidFor } from '../stages/names';
 import type { Navigator } from './navigator';
 
 const CONVERSATIONS_SHOWN = 4;
@@ -24,8 +25,7 @@ export function AgentList({ navigator, lacking }: { navigator: Navigator; lackin
   const onKeyDown = ({ key }: KeyboardEvent) => {
     const [first] = matching;
     if (key === 'Escape') setQuery('');
-    if (key === 'Enter' && query && first)
-      navigator.show({ view: 'chat', agent: first.name, missionId: null });
+    if (key === 'Enter' && query && first) navigator.showAgent(first);
   };
   return (
     <>
@@ -69,6 +69,8 @@ export function AgentEntry({
   const { name } = agent;
   const backend = useCatalogue().backends.find(candidate => candidate.name === agent.backend);
   const chat = (missionId: string | null) => navigator.show({ view: 'chat', agent: name, missionId });
+  const chats = isValidFor(agent, CHAT);
+  const purpose = chats ? `Chat with ${name}` : `${name} is only for: ${agent.stages.join(', ')}`;
   return (
     <section className="timon-agent" aria-label={name}>
       <div className="timon-row timon-agent-head">
@@ -76,8 +78,8 @@ export function AgentEntry({
         <button
           type="button"
           className="timon-agent-name"
-          title={`Chat with ${name}\n${agent.cwd}`}
-          onClick={() => chat(null)}
+          title={`${purpose}\n${agent.cwd}`}
+          onClick={() => navigator.showAgent(agent)}
         >
           <span className="timon-row">
             <strong className="timon-ellipsis">{name}</strong>
@@ -94,7 +96,9 @@ export function AgentEntry({
               .join(' · ')}
           </span>
         </button>
-        <IconButton icon="add" label={`New conversation with ${name}`} onClick={() => chat(null)} />
+        {chats && (
+          <IconButton icon="add" label={`New conversation with ${name}`} onClick={() => chat(null)} />
+        )}
         <IconButton
           icon="edit"
           label={`Edit ${name}`}

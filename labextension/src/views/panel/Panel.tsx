@@ -1,6 +1,5 @@
 import { type KeyboardEvent, useEffect, useRef } from 'react';
 
-import type { Agent } from '../../api/generated';
 import { importAgents } from '../agents/actions';
 import { AgentEditor } from '../agents/AgentEditor';
 import { NewAgent } from '../agents/NewAgent';
@@ -86,10 +85,8 @@ function CurrentView({ navigator, onDock }: PanelProps) {
           </div>
         </>
       );
-    case 'new-agent': {
-      const chat = ({ name }: Agent) => navigator.show({ view: 'chat', agent: name, missionId: null });
-      return <NewAgent onSaved={chat} onBack={back} />;
-    }
+    case 'new-agent':
+      return <NewAgent onSaved={agent => navigator.showAgent(agent)} onBack={back} />;
     case 'edit-agent': {
       const move = async () => {
         if (await navigator.go(navigator.above)) await host.editAgent?.(route.agent, route.tab);

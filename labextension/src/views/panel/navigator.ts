@@ -1,9 +1,10 @@
-import type { Backend } from '../../api/generated';
+import type { Agent, Backend } from '../../api/generated';
 import { Store } from '../../api/store';
 import { deleteAgent } from '../agents/actions';
 import { ChatSession, type ChatTarget, isSameChat } from '../chat/session';
 import { Unsaved } from '../common/unsaved';
 import type { Services } from '../services';
+import { CHAT, isValidFor } from '../stages/names';
 import { isFirstRun } from './firstRun';
 
 export type Route =
@@ -41,6 +42,12 @@ export class Navigator extends Store<{ route: Route; session: ChatSession | null
     const leaves = await this.unsaved.mayLeave(this.services.host);
     if (leaves) this.show(route);
     return leaves;
+  }
+
+  /** A new chat with it, or its stages if it takes no chat. */
+  showAgent(agent: Agent): void {
+    if (isValidFor(agent, CHAT)) this.show({ view: 'chat', agent: agent.name, missionId: null });
+    else this.show({ view: 'edit-agent', agent: agent.name, tab: 'Stages' });
   }
 
   /** A chat that is shown already stays as it is, and takes the keyboard. */

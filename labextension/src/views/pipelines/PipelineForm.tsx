@@ -8,6 +8,7 @@ import { CheckField, SelectField, TextField } from '../common/Field';
 import { RecordForm } from '../organisation/RecordForm';
 import type { PageProps } from '../page';
 import { useCatalogue, useServices } from '../services';
+import { agentsFor } from '../stages/names';
 
 const MOST_STEPS = 25;
 const TYPES: Record<Step['type'], string> = {
@@ -153,7 +154,7 @@ function StepFields({ number, step, others, onChange, onRemove }: StepProps) {
           disabled={isTodo}
           options={[
             { value: '', label: isTodo ? 'None' : 'By its role' },
-            ...agents.map(({ name }) => ({ value: name, label: name }))
+            ...agentsFor(agents, step.type).map(({ name }) => ({ value: name, label: name }))
           ]}
           onChange={agent => onChange({ agent: agent || null })}
         />

@@ -64,7 +64,7 @@ export function RoutineForm({ routine, lacking, onTarget }: RoutineFormProps) {
         {...bound('name')}
       />
       <div className="timon-side-by-side-fields">
-        <AgentField none="Choose one" {...bound('agent')} />
+        <AgentField none="Choose one" kind={values.kind} {...bound('agent')} />
         <ProjectField none="The agent's own" {...bound('project')} />
         <TaskKindField {...bound('kind')} />
       </div>

@@ -84,7 +84,9 @@ function Settings({ action, change }: Props) {
       <TextField label="Title" {...bound('title')} />
       <TextField label={isTask ? 'Prompt' : 'Text'} rows={3} {...bound('body')} />
       <div className="timon-side-by-side-fields">
-        {isTask && <AgentField none="Whoever has the role" {...bound('agent')} />}
+        {isTask && (
+          <AgentField none="Whoever has the role" kind={bound('task_type').value} {...bound('agent')} />
+        )}
         {action.type === 'notify' ? (
           <SelectField label="Level" options={LEVELS} {...bound('level')} />
         ) : (
