@@ -82,3 +82,23 @@ def test_an_audit_in_a_column_goes_on_after_a_crash(own_server, tmp_path, gate):
     shop.rest(task)
     assert [each.stage for each in shop.thread(task).missions] == ["qa", "auditor.qa", "review"]
     assert shop.git("show", "main:qa.txt") == "x"
+
+
+def test_neither_deleting_the_agent_nor_what_its_auditor_writes_gets_past_an_audit(lab, shop, gate):
+    lab.agents.auditor.set(shop.coder, "doc")
+    task = shop.add(
+        options={"type": "doc", "assignee": shop.coder},
+        doc=[write("guide.md", "x"), close()],
+        audit=[write("stray.txt", "x"), gate.step, verdict()],
+    )
+    gate.reached()
+    lab.agents.delete(shop.coder)
+    shop.rest(task, "blocked")
+    lab.tasks.retry(task.id)
+    assert "deleted before its auditor passed" in shop.rest(task, "blocked").blocked_reason
+
+    gate.stay_open()
+    lab.agents.trash.restore(shop.coder)
+    lab.tasks.retry(task.id)
+    shop.rest(task)
+    assert shop.git("ls-tree", "--name-only", "main").split() == ["README.md", "guide.md"]

@@ -169,3 +169,37 @@ def test_an_agent_that_needs_a_repository_blocks_a_task_with_no_project(lab, new
     task = lab.tasks.wait(lab.tasks.add("Look", type="review", assignee=reviewer.name).id, timeout=50)
     assert task.status == "blocked" and "no project folder" in task.blocked_reason
     lab.tasks.cancel(task.id)
+
+
+def test_an_agent_cannot_take_the_place_of_a_column_agent_that_it_does_not_orchestrate(lab, shop, tester):
+    lab.columns.add(shop.name, "QA", agent=tester, automatic=True)
+    task, own = shop.add(options=BACKLOG | {"assignee": shop.coder}), {"qa": shop.coder}
+    lab.agents.update(shop.coder, permission_mode="bypass")
+    reply = lab.agent(shop.coder).run(
+        steps(
+            call("task_move", task_id=task.id, column="QA", agent=shop.coder),
+            call("task_update", task_id=task.id, column_agents=own),
+            call("task_add", title="More", column_agents=own, assignee=shop.coder),
+        )
+    )
+    assert reply.text.count(f"may not take a column from {tester}") == 3
+    assert lab.tasks.get(task.id).column_agents == {}
+
+
+def test_a_dependency_that_is_added_in_a_column_before_the_work_holds(lab, shop, tester, gate):
+    lab.columns.add(shop.name, "Triage", place="before", agent=tester)
+    first = shop.add("First", BACKLOG)
+    task = shop.add(options={"column": "Triage"}, column=[gate.step, close()])
+    gate.reached()
+    lab.tasks.update(task.id, after=[first.id])
+    gate.open()
+    task = shop.reach(task, lambda it: it.column is None)
+    assert (task.status, task.step) == ("ready", None) and "First" in task.waiting_for
+
+
+def test_a_list_of_stages_takes_a_renamed_column_and_refuses_a_slip(lab, shop):
+    lab.columns.add(shop.name, "Proofing")
+    lab.columns.update(shop.name, "Proofing", new_name="Spelling")
+    assert lab.agents.update(shop.coder, stages=["Spelling", "to come"]).stages == ["proofing", "to-come"]
+    with refused("not_found", "Did you mean 'research'"):
+        lab.agents.update(shop.coder, stages=["reserch"])

@@ -197,3 +197,11 @@ def test_calls_that_overlap_count_as_one_model_turn():
     count = TurnCount(2)
     heard = [("a", True), ("b", True), ("a", False), ("b", False), ("b", False), ("c", True), ("c", False)]
     assert [count.hear(*each) is not None for each in heard] == [False] * 6 + [True]
+
+
+def test_a_workflow_with_an_agent_that_takes_no_chat_is_not_published(lab, shop):
+    lab.agents.update(shop.coder, stages=["code"])
+    text = f"nodes:\n  ask:\n    kind: agent\n    agent: {shop.coder}\n    prompt: Hello\n"
+    lab.workflows.create(shop.name, draft=text)
+    with refused("invalid", "Line 4: .* not for chat"):
+        lab.workflows.publish(shop.name)

@@ -24,6 +24,7 @@ from .files import find_files
 from .names import name_problem, nearest_name
 from .roles import Roles
 from .settings import SETTINGS, Kilobytes, settings_of
+from .stages import as_listed
 
 DEFAULT_PROMPT = "Help the user with the work in your working folder.\n"
 Description = Annotated[str, Field(max_length=2000)]
@@ -85,7 +86,7 @@ class AgentOperations:
 
         One that an agent creates reports to it, and has no right above its maker's.
         """
-        given, agents = _given(locals()), self._agents
+        given, agents = self._meant(name, _given(locals())), self._agents
         attach = self._give_skills(caller, name, skills or ())
         if exist_ok and name in agents.names():
             agent = await agents.update(caller, name, given, prompt)
@@ -159,7 +160,13 @@ class AgentOperations:
         Permission settings apply at once, also to running missions. The others apply to new missions.
         An agent changes only those it orchestrates, and gives none a right above its own.
         """
-        return await self._agents.update(caller, name, _given(locals()), prompt)
+        return await self._agents.update(caller, name, self._meant(name, _given(locals())), prompt)
+
+    def _meant(self, name: str, given: dict[str, Any]) -> dict[str, Any]:
+        if "stages" not in given:
+            return given
+        listed = agent.stages if (agent := self._agents.find(name)) else []
+        return given | {"stages": as_listed(given["stages"], listed, self._agents.projects.all())}
 
     @operation("agent.get", right="agents:read", callers="all", featured=True)
     async def get(self, caller: Principal, name: str) -> Agent:

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from difflib import get_close_matches
 from typing import Any
 
 from timon_lab.daemon.core.wording import did_you_mean, one_line
@@ -99,6 +100,24 @@ def stage_named(name: str, projects: Iterable[Project], *, or_gone: bool = False
     if is_auditor(stage) and found in (CHAT, "mention"):
         raise TimonError("invalid", f"A {found} ends no work on a task, so it has no auditor.")
     return auditor_of(found) if is_auditor(stage) else found
+
+
+def as_listed(names: Iterable[str], listed: Collection[str], projects: Iterable[Project]) -> list[str]:
+    """The stages that someone means by these. One may come before its column, unless it looks like a slip."""
+    known = known_stages(projects)
+    titled = {slug(each.title): key for key, each in known.items()}
+
+    def meant(stage: str) -> str:
+        if stage in known or stage in listed:
+            return stage
+        if stage not in titled and (close := get_close_matches(stage, [*known], n=1, cutoff=0.85)):
+            raise TimonError(
+                "not_found",
+                f"There is no stage {stage!r}. Did you mean {close[0]!r}? Else add its column first.",
+            )
+        return titled.get(stage, stage)
+
+    return [*map(meant, tidied_stages({"stages": names})["stages"])]
 
 
 def is_valid_for(agent: Agent, stage: str | None) -> bool:

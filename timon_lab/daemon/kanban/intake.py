@@ -126,6 +126,10 @@ class Intake:
         """The task's fields once it has these."""
         for name in filter(None, map(str.strip, names.values())):
             self._access.require_may_start(caller, task, self._agents.named(name))
+        for label in names:
+            # Or it could put itself in the place of the one that is to judge its work.
+            if present := self._columns.agent_for(task, self._columns.named(task.project, label)):
+                self._agents.require_orchestrates(caller, present, "take a column from")
         return self._columns.choices(task, names)
 
     def admit(self, task: Work) -> Work:

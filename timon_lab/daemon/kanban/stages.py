@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 
 from timon_lab.daemon.agents.stages import settings_on
@@ -75,19 +75,35 @@ class Stages:
                 "changes, and Timon brings it to the right agent.",
             )
 
-    async def run(self, task: Work, site: Site, brief: Brief, changes: Changes | None = None) -> Ending:
+    async def run(
+        self,
+        task: Work,
+        site: Site,
+        brief: Brief,
+        changes: Changes | None = None,
+        shielded: Callable[[], AbstractAsyncContextManager[None]] = nullcontext,
+    ) -> Ending:
         """Until its auditor, if it has one there, passes the work. That one is shown the `changes`.
 
-        The ending stays on the task until it is given a new brief.
+        Each audit runs inside `shielded`. The ending stays on the task until it is given a new brief.
         """
         while True:
             ending = await self._run_once(task, site, brief)
             agent = self._board.assignee(task)
+            was_audited = any(each.type == "audit" for each in self._board.steps(task))
+            if agent is None and was_audited and not ending.audited:
+                raise Blocked(
+                    f"Its agent {task.assignee} was deleted before its auditor passed the work. "
+                    "Restore it, or reassign the task."
+                )
             if ending.audited or agent is None or not settings_on(agent, task.stage).audited:
                 break
             if ending.verdict is None:
                 self.post_result(task, ending)
-            if await self._passes_audit(task, site, changes):
+            async with shielded():
+                passed = await self._passes_audit(task, site, changes)
+                ending.audited = passed
+            if passed:
                 break
         ending.audited = True
         self._board.change(task, **NO_OBJECTION)

@@ -133,7 +133,10 @@ class Steering:
         if status == "done":
             self._remark(caller, task, None, "moved it on")
             self._columns.finish(task)
-        self._columns.leave(task, passed=status == "ready" and caller.kind == "user")
+        passed = status == "ready" and caller.kind == "user"
+        if passed and (column := self._columns.holding(task)):
+            self._remark(caller, task, None, f"took it out of {column.name}")
+        self._columns.leave(task, passed=passed)
         self._rest(task, "ready" if status == "done" else status)
 
     def retry(self, caller: Principal, task: Work, note: str | None) -> None:
@@ -231,6 +234,7 @@ class Steering:
         number = task.round + (task.step != "work")
         board.change(task, round=number, last_round=number + ROUNDS - 1, check_passed=None, **NEW_ROUND)
         board.change(task, step="work", feedback="\n\n".join([*standing, feedback]), resolving=None)
+        board.change(task, objections=0)
         board.change(task, status="ready", **UNBLOCKED)
 
     async def pick(self, caller: Principal, task: Work, attempt_id: str) -> None:
@@ -314,7 +318,7 @@ class Steering:
         picked = any(each.picked for each in attempts)
         for each in [task, *(() if picked else attempts)]:
             self._board.change(each, status="backlog", ended_at=None, last_round=ROUNDS, **NEW_ROUND)
-            self._board.change(each, **({} if each.worktree else NEW_MISSION))
+            self._board.change(each, objections=0, **({} if each.worktree else NEW_MISSION))
         if picked:
             self._board.change(task, attempts=[])
 

@@ -161,10 +161,14 @@ class SteeringOperations:
 
     def _require_may_assign(self, caller: Principal, task: Work, name: str) -> None:
         self._access.require_may_start(caller, task, self._around.agents.named(name))
+        if (column := self._kanban.columns.holding(task)) and column.runs_agent:
+            self._column(caller, task, column.name, name)
 
     def _column(self, caller: Principal, task: Work, name: str, agent: str | None) -> Column:
         columns = self._kanban.columns
         column = columns.named(task.project, name)
-        runner = self._around.agents.named(agent) if agent else columns.agent_for(task, column)
-        self._access.require_may_start(caller, task, runner)
+        if agent:
+            self._kanban.intake.column_agents(caller, task, {name: agent})
+        else:
+            self._access.require_may_start(caller, task, columns.agent_for(task, column))
         return column

@@ -1,7 +1,8 @@
 """Takes a task along its route. Each step is safe to repeat, so a restart goes on where the task stood."""
 
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 
 from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.repos.git import GitError
@@ -77,11 +78,15 @@ class Steps:
             self._board.change(task, step=route_of(task)[0], round=1, started_at=task.started_at or now())
 
     async def _through_columns(self, task: Work) -> bool:
-        """Before every step. False if it has come to rest in one."""
+        """Before every step. False if it has come to rest in one, or waits to start."""
         while True:
             await self._visits.reckon(task)
             self._columns.enter_due(task)
             if task.column and task.status != "running":
+                return False
+            if task.step is None and task.column is None:
+                # What it waits for may have changed during its stay.
+                self._board.change(task, status="ready")
                 return False
             if not is_due(task):
                 self._begin(task)
@@ -123,11 +128,17 @@ class Steps:
             return briefs.for_work(task, subject, project, [board.tasks[key] for key in subject.after])
 
         async def changes() -> Diff | None:
-            await self._merging.await_integration(task)
             return None if reading else await self._workshop.saved_changes(task)
 
         reading = route_of(task) == READING
-        ending = await self._stages.run(task, await self._workshop.site(task), brief, changes)
+
+        @asynccontextmanager
+        async def shielded() -> AsyncIterator[None]:
+            await self._merging.await_integration(task)
+            async with self._workshop.unchanged(task):
+                yield
+
+        ending = await self._stages.run(task, await self._workshop.site(task), brief, changes, shielded)
         if task.in_git and not reading:
             await self._merging.await_integration(task)
             head = await (await self._workshop.worktree(task)).save(commit_message(task))

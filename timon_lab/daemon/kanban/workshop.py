@@ -2,6 +2,8 @@
 
 import asyncio
 import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from timon_lab.daemon.missions.surroundings import Surroundings
@@ -110,10 +112,26 @@ class Workshop:
         if task.untidy and task.worktree:
             trash = self._trash(task)
             if undone := await (await self.worktree(task)).set_aside(trash, only_new=only_new):
-                edits = f"A check or the reviewer changed {listing(undone)}"
+                edits = f"An auditor, a check or the reviewer changed {listing(undone)}"
                 self._board.say(task, f"{edits}. That was undone, and a copy is in {trash}.")
         if task.untidy:
             self._board.change(task, untidy=False)
+
+    @asynccontextmanager
+    async def unchanged(self, task: Work) -> AsyncIterator[None]:
+        """Saves the work so far, and sets aside what is left in the worktree meanwhile.
+
+        If it is cut off, that happens when stock is taken.
+        """
+        if task.worktree:
+            await (await self.worktree(task)).save(commit_message(task))
+            self._board.change(task, untidy=True)
+        try:
+            yield
+        except Blocked:
+            await self.tidy(task)
+            raise
+        await self.tidy(task)
 
     async def check(self, task: Work, what: str, *, may_fix: bool = False) -> str | None:
         """Runs the project's check. Returns what to tell the agent if it fails.

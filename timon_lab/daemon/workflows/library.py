@@ -3,22 +3,25 @@
 import asyncio
 from collections.abc import Iterator
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from timon_lab.daemon.agents.directory import Agents
+from timon_lab.daemon.agents.stages import require_valid_for
 from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.core.masking import masker
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.store.database import Connection
 from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
+from timon_lab.model.stages import CHAT
 from timon_lab.model.workflows import DraftProblem, WorkflowGraph
 
 from .definition import Definition, read_definition
 from .document import CHARACTERS, tidied
-from .nodes import NotebookNode, TaskNode, agent_of
+from .nodes import Node, NotebookNode, TaskNode, agent_of
 from .shelf import Shelf, Shelved
 from .source import Source, agent_items, name_in
 from .sponsor import Sponsor
@@ -121,7 +124,7 @@ class Library(Shelf[StoredWorkflow]):
         for name, node in definition.nodes.items():
             project = node.project if isinstance(node, TaskNode) else None
             for setting, value, look_up in (
-                ("agent", agent_of(node), self._agents.named),
+                ("agent", agent_of(node), partial(self._require_fit, node)),
                 ("project", project, self._agents.projects.named),
             ):
                 try:
@@ -130,6 +133,9 @@ class Library(Shelf[StoredWorkflow]):
                 except TimonError as error:
                     line = definition.root.line_of(("nodes", name, setting))
                     yield DraftProblem(line=line, message=error.message)
+
+    def _require_fit(self, node: Node, agent: str) -> None:
+        require_valid_for(self._agents.named(agent), node.type if isinstance(node, TaskNode) else CHAT)
 
 
 def _absent_notebooks(definition: Definition, folder: str) -> Iterator[DraftProblem]:
