@@ -81,6 +81,14 @@ def test_a_run_follows_its_tasks(lab):
         lab.pipelines.run("by hand")
 
 
+def test_a_step_says_that_it_waits_for_a_cancelled_one(lab):
+    run = lab.pipelines.run(lab.pipelines.create("dropped", steps=[step("a"), step("b", "a")]).name)
+    lab.tasks.cancel(run.step("a").task_id)
+    run = lab.pipelines.run_status(run.id)
+    assert (run.status, "“dropped: a”, which was cancelled" in run.step("b").detail) == ("blocked", True)
+    assert lab.pipelines.cancel(run.id).status == "cancelled"
+
+
 def test_the_command_line_takes_files_and_pairs_and_shows_a_run(server, lab, tmp_path):
     (file := tmp_path / "steps.yaml").write_bytes(
         b"\xef\xbb\xbf- id: a\r\n  type: todo\r\n  prompt: See {{input.x}}\r\n"

@@ -32,7 +32,7 @@ class Automations:
         self.missions, self.clock, around = kanban.missions, clock, kanban.missions.around
         self.definitions = definitions = Definitions(around.agents)
         self.history = history = History(around.agents, kanban.board)
-        self.effects = effects = Effects(kanban, post, dispatch)
+        self.effects = effects = Effects(workflows, post, dispatch)
         self.rights = rights = Rights(around.agents)
         self.runner = runner = Runner(definitions, history, effects, rights, post, clock)
         self.editor = Editor(around.agents, definitions, effects, rights, clock)

@@ -14,7 +14,6 @@ from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.inbox.post import Post
 from timon_lab.daemon.inbox.senders import Sender
 from timon_lab.daemon.kanban.intake import Draft
-from timon_lab.daemon.kanban.kanban import Kanban
 from timon_lab.daemon.kanban.work import Work
 from timon_lab.daemon.outside.addresses import checked_url
 from timon_lab.daemon.outside.calls import deliver
@@ -22,8 +21,11 @@ from timon_lab.daemon.outside.secrets import WebhookSecrets
 from timon_lab.daemon.repos.commands import run_command
 from timon_lab.daemon.toolservers.placeholders import PLACEHOLDER as VAULT_REFERENCE
 from timon_lab.daemon.toolservers.placeholders import fill
+from timon_lab.daemon.workflows.values import checked
+from timon_lab.daemon.workflows.workflows import Workflows
 from timon_lab.model.automations import ActionOutcome, AgentTaskType
 from timon_lab.model.errors import TimonError
+from timon_lab.model.workflows import Workflow
 
 from .definitions import Definition
 from .rendering import Step
@@ -38,7 +40,8 @@ def signing_key(definition: Definition) -> str:
 
 
 class Effects:
-    def __init__(self, kanban: Kanban, post: Post, dispatch: Dispatch) -> None:
+    def __init__(self, workflows: Workflows, post: Post, dispatch: Dispatch) -> None:
+        self._workflows, kanban = workflows, workflows.kanban
         self._around, self._board, self._intake = kanban.missions.around, kanban.board, kanban.intake
         self._agents, self._post, self._dispatch = self._around.agents, post, dispatch
         self.secrets = WebhookSecrets(self._around.vault)
@@ -57,8 +60,19 @@ class Effects:
                 "invalid", f"There is no folder {self._folder(step)}. Give `cwd` as a whole path."
             )
 
-    async def check_workflow(self, actor: Principal, name: str) -> Any:
-        return await self._dispatch(actor, "workflow.get", {"name": name})
+    async def check_input_names(self, actor: Principal, name: str, template: dict[str, Any]) -> None:
+        """The values are not known yet, nor is what a draft will take."""
+        workflow: Workflow = await self._dispatch(actor, "workflow.get", {"name": name})
+        if workflow.version:
+            untyped = [each.model_copy(update={"type": "any", "choices": []}) for each in workflow.input]
+            try:
+                checked(template, untyped, "input")
+            except TimonError as error:
+                raise TimonError(error.code, f"The workflow {workflow.name}: {error.message}") from None
+
+    async def check_workflow(self, actor: Principal, step: Step) -> None:
+        _, _, definition = await self._workflows.runnable(actor, step.fields["workflow"])
+        checked(step.fields["input"], definition.input, "input")
 
     def url(self, actor: Principal, url: str) -> str:
         if VAULT_REFERENCE.fullmatch(url):

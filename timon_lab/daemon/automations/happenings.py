@@ -103,6 +103,7 @@ OF_MISSIONS: dict[str, EventName] = {
     "turn_done": "mission.finished",
     "interrupted": "mission.interrupted",
 }
+CUT_OFF: tuple[EventName, ...] = ("task.blocked", "mission.interrupted")
 
 
 class Happenings:
@@ -138,6 +139,8 @@ class Happenings:
         is_visible: Callable[[Principal], bool],
     ) -> None:
         """`is_visible` is asked of a trigger that an agent set up."""
+        if name in CUT_OFF and self._kanban.missions.stops_under_way:
+            return
         payload = masker.within({"event": name, name.partition(".")[0]: subject})
         for each in list(self._definitions.by_id.values()):
             creator = each.creator

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from pydantic import BaseModel
 
 from timon_lab.daemon.core.clock import new_id
+from timon_lab.daemon.core.masking import masker
 from timon_lab.daemon.core.wording import one_line
 from timon_lab.daemon.outside.placeholders import (
     ABSENT,
@@ -101,7 +102,7 @@ def _filled_json(template: dict[str, Any], values: dict[str, Any]) -> Any:
 
 def _in_url(text: str) -> str:
     """A value stays within its own segment of the path."""
-    return text.replace(".", "%2E") if text in (".", "..") else quote(text, safe="")
+    return text.replace(".", "%2E") if text in (".", "..") else quote(masker.text(text), safe="")
 
 
 def _worded(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.core.modes import capped
 from timon_lab.daemon.core.principals import Principal
-from timon_lab.daemon.missions.judge import is_denied
+from timon_lab.daemon.workflows.denials import require_not_denied
 from timon_lab.model.automations import Action
 from timon_lab.model.errors import TimonError
 
@@ -13,7 +13,6 @@ from .definitions import Actor, Definition
 
 UNATTENDED = "automation"
 """Who adds a task when no one asked for the run. No agent can have the name."""
-TOOL_OF = {"task": "task_add", "todo": "task_add", "notify": "notification_send", "workflow": "workflow_run"}
 
 
 class Rights:
@@ -99,17 +98,4 @@ class Rights:
                 f"Only a person creates a script action, and this trigger runs as {actor.name}. "
                 "A person can put it in a trigger of their own.",
             )
-        if actor.kind != "agent":
-            return
-        agent = self._agents.with_id(actor.agent_id)
-        if action.type == "webhook":
-            tool, denied = "WebFetch", any(rule.lower().startswith("webfetch") for rule in agent.denied_tools)
-        else:
-            tool = TOOL_OF[action.type]
-            denied = is_denied(agent, "timon", tool)
-        if denied:
-            raise TimonError(
-                "forbidden",
-                f"{agent.name} may not have a {action.type} action: {tool} is among its denied tools. "
-                "Ask the user.",
-            )
+        require_not_denied(self._agents, actor, action.type, f"have a {action.type} action")

@@ -168,7 +168,7 @@ class TriggerOperations:
                 self._rights.require_may_act(actor, action)
                 self._all.effects.check(actor, step)
                 if action.type == "workflow":
-                    await self._all.effects.check_workflow(actor, action.workflow)
+                    await self._all.effects.check_workflow(actor, step)
             except TimonError as error:
                 problems.append(f"Action {number}: {error.message}")
             actions.append(fields)
@@ -241,7 +241,7 @@ class TriggerOperations:
     async def _save(self, caller: Principal, name: str | None, given: dict[str, Any]) -> SavedTrigger:
         for action in given["actions"] or ():
             if action.type == "workflow" and action.workflow.strip():
-                await self._all.effects.check_workflow(caller, action.workflow)
+                await self._all.effects.check_input_names(caller, action.workflow, action.input)
         async with self._definitions.changing:
             after = self._define(caller, None if name is None else self._named(name), given)
             needed = self._needed(after)

@@ -166,12 +166,18 @@ class RunOperations:
             in_project = project is None or project.lower() == (its_project or "").lower()
             return agent_id in (None, its_agent_id) and in_project
 
-        for stop in self._missions.on_stop_all:
-            await stop(agent_id, project)
-        batches = self._around.ledger.batches
-        for batch_id in [key for key, each in batches.items() if chosen(each.agent.id, each.agent.project)]:
-            del batches[batch_id]
-        return await self._missions.kill_where(lambda mission: chosen(mission.agent_id, mission.project))
+        self._missions.stops_under_way += 1
+        try:
+            for stop in self._missions.on_stop_all:
+                await stop(agent_id, project)
+            batches = self._around.ledger.batches
+            for batch_id in [
+                key for key, each in batches.items() if chosen(each.agent.id, each.agent.project)
+            ]:
+                del batches[batch_id]
+            return await self._missions.kill_where(lambda mission: chosen(mission.agent_id, mission.project))
+        finally:
+            self._missions.stops_under_way -= 1
 
     @operation("mission.configure", right="missions:run", writes=True)
     async def configure(

@@ -30,6 +30,8 @@ class Missions:
         self._stopping = False
         self.on_stop_all: list[Callable[[str | None, str | None], Awaitable[None]]] = []
         """Each is told the agent's ID and the project, and stops what would start more missions."""
+        self.stops_under_way = 0
+        """While there is one, work that is cut off must set off no more."""
         self.prechecks: dict[str, Callable[[Principal, dict[str, Any]], object]] = {}
         """By operation. Each raises if an agent's call would be refused, so that no card asks in vain."""
         around.agents.highest_mode = self._highest_mode

@@ -20,6 +20,7 @@ from . import templates
 from .agent_nodes import AgentNodes
 from .conditions import holds
 from .definition import Definition
+from .denials import require_not_denied
 from .job import SOURCE, Job, Values
 from .library import Library
 from .nodes import (
@@ -62,6 +63,7 @@ class Performer:
     def __init__(self, kanban: Kanban, post: Post, library: Library, runs: Runs, dispatch: Dispatch) -> None:
         around = kanban.missions.around
         self._post, self._store, self._dispatch = post, around.store, dispatch
+        self._agents = around.agents
         self.agent_nodes, self._notebooks = AgentNodes(kanban, library), NotebookNodes(around, runs)
         self._vault, self.secrets = around.vault, WebhookSecrets(around.vault)
 
@@ -69,6 +71,7 @@ class Performer:
         """So that a run is refused whole, and not halfway. Each node checks again when it starts."""
         for name, node in definition.nodes.items():
             try:
+                require_not_denied(self._agents, caller, node.kind, "run it")
                 if isinstance(node, AgentNode):
                     self.agent_nodes.agent_for(caller, source, node)
                 elif isinstance(node, TaskNode):
@@ -82,6 +85,8 @@ class Performer:
 
     async def perform(self, job: Job) -> Values | None:
         """Its output, or None if a person will give it."""
+        if job.node.begun == 1:
+            require_not_denied(self._agents, job.caller, job.node.kind, "run it")
         match node := job.run.definition.nodes[job.node.id]:
             case AgentNode():
                 return await self.agent_nodes.ask(job, node)

@@ -22,6 +22,7 @@ from timon_lab.model.tasks import ENDED
 
 from . import templates
 from .agent_nodes import cancel_task, held_up, require_fits_a_task
+from .denials import require_not_denied
 from .shelf import Shelf, Shelved
 from .sponsor import Sponsor
 from .steps import in_order, status_of
@@ -81,6 +82,7 @@ class Pipelines(Shelf[StoredPipeline]):
         self, caller: Principal, pipeline: StoredPipeline, given: Mapping[str, Any] | None
     ) -> dict[str, Work]:
         """By step. Saves nothing. Without input, it only checks that the caller could add them."""
+        require_not_denied(self.agents, caller, "task", "add tasks through a pipeline")
         steps, scope = {each.id: each for each in self.steps_of(pipeline)}, {templates.INPUT: given}
         if given is not None:
             require_small(given, "The input", INPUT_BYTES)
@@ -163,10 +165,7 @@ class Pipelines(Shelf[StoredPipeline]):
             if (task := self._board.tasks.get(step.task_id)) is None:
                 status = step.status if step.status in ENDED else "cancelled"
                 return step.model_copy(update={"status": status, "detail": "Its task was deleted."})
-            unmet = task.status == "ready" and any(
-                self._board.tasks[it].status != "done" for it in task.after
-            )
-            detail = None if task.ended or unmet else held_up(task, self._board.at_work(task))
+            detail = self._held_up(task)
             if (step.status, step.detail, step.agent) == (task.status, detail, task.assignee):
                 return step
             return step.model_copy(update={"status": task.status, "detail": detail, "agent": task.assignee})
@@ -174,6 +173,14 @@ class Pipelines(Shelf[StoredPipeline]):
         status = status_of(steps := list(map(seen, run.steps)))
         ended_at = (run.ended_at or now()) if status in ENDED else None
         return run.model_copy(update={"steps": steps, "status": status, "ended_at": ended_at})
+
+    def _held_up(self, task: Work) -> str | None:
+        before = [self._board.tasks[each] for each in task.after] if task.status == "ready" else []
+        if lost := next((each for each in before if each.status == "cancelled"), None):
+            return f"It waits for “{lost.title}”, which was cancelled. Reopen that, or cancel the run."
+        if task.ended or any(each.status != "done" for each in before):
+            return None
+        return held_up(task, self._board.at_work(task))
 
     async def _save(self, run: StoredPipelineRun, tasks: list[list[str]]) -> None:
         row = [run.id, run.pipeline_id, run.status, run.started_at, run.model_dump_json()]
