@@ -72,6 +72,8 @@ def test_the_keyboard_reaches_the_oldest_of_many_missions_and_few_are_drawn(ui, 
     table.filter("Agent").select_option("retired")
     expect(table.totals).to_contain_text("1,100 missions")
     expect(table.totals).to_contain_text("$3.00 (unknown for 1,094)")
+    expect(table.grid).to_have_attribute("aria-busy", "false")
+    expect(table.rows.first).to_contain_text(f"Old <b>{OLD - 1:04}</b>")
     for last in range(OLD - 200, -200, -200):
         table.grid.press("End")
         expect(table.selected).to_contain_text(f"Old <b>{max(last, 0):04}</b>")

@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support.puppets import plan, steps
+from tests.support.server import until
 
 
 def test_a_plan_is_edited_across_a_reload_accepted_and_found_on_the_board(ui, lab, new_agent, tmp_path):
@@ -32,6 +33,7 @@ def test_a_plan_is_edited_across_a_reload_accepted_and_found_on_the_board(ui, la
     ui.reload_once_saved('"view":"chat"')
     chat.button("Accept 3 tasks").click()
     expect(chat.log).to_contain_text(f"Accepted: 3 tasks for {project}")
+    until(lambda: len(lab.tasks.list(project=project)) > 1, "the tasks")
     _, menu, printing, hanging = lab.tasks.list(project=project)
     assert (menu.title, menu.assignee, menu.after) == ("Write a short menu", lead.name, [older.id])
     assert (printing.after, hanging.title, hanging.type) == ([menu.id], "Hang it up", "todo")

@@ -6,15 +6,16 @@ from tests.support.puppets import shell, steps
 from tests.support.server import until
 
 HOLD = steps({"hold": "cancel"})
+FOR_EVER = 2**53
 
 
 @pytest.fixture
 def cast(lab, new_agent, tmp_path):
     """Three agents, two of them in a project. Those that other tests ran are hidden."""
-    earlier = {
-        f"agent:{each.agent_id}": each.began_at.timestamp() * 1000 + 1 for each in lab.agents.working()
-    }
-    lab.preferences.set("working-agents", {"hidden": earlier})
+    others = lab.agents.list()
+    keys = [f"agent:{each.id}" for each in others]
+    keys += [f"project:{each.project.lower()}" for each in others if each.project]
+    lab.preferences.set("working-agents", {"hidden": dict.fromkeys(keys, FOR_EVER)})
     lab.projects.create("w-shop", folder=tmp_path)
     yield (
         new_agent(name="w-coder", project="w-shop"),
