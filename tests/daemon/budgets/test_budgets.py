@@ -119,7 +119,7 @@ def test_a_daily_budget_starts_afresh_at_midnight(monkeypatch):
     books = ledger.Ledger(None, EventStream(), None)
     books.budgets[ledger.Key("daemon", "", "day")] = Budget(usd=0.3)
     monkeypatch.setattr(books, "target_name", lambda key: "")
-    mission = Mission.model_construct(id="m", agent_id="a")
+    mission = Mission.model_construct(id="m", agent_id="a", origin="api")
     for _ in range(3):
         books.charge(mission, Spent(usd=0.1))
     assert [gauge.state for gauge in books.gauges(mission, 0)] == ["reached"]
