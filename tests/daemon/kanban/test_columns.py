@@ -70,6 +70,8 @@ def test_a_card_rests_where_no_agent_is_and_moves_on_column_by_column(lab, shop,
     assert (mission.stage, mission.cwd, mission.permission_mode) == ("triage", str(shop.folder), "ask")
     assert "Size it up." in shop.told(mission.id)[0]
     assert [each.id for each in lab.tasks.list(column="Agreed")] == [task.id]
+    with refused("not_found", "has no column 'Agred'"):
+        lab.tasks.list(project=shop.name, column="Agred")
     assert lab.sql("select board_column from tasks where id = ?", [task.id]).values.tolist() == [["agreed"]]
 
     todo = lab.tasks.add("Ring Bob", type="todo", project=shop.name, column="Agreed")

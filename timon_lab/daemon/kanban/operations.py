@@ -142,6 +142,8 @@ class TaskOperations:
         key = project and project.strip().lower()
         if key and not any(each.project_key == key for each in board.tasks.values()):
             self._around.agents.projects.named(key)
+        if key and column:
+            self._kanban.columns.named(key, column)
         name = agent and self._around.agents.named(agent).name
 
         def wanted(task: Work) -> bool:
