@@ -41,10 +41,10 @@ RECORD = """() => {
         return { frames, long: long.map(entry => entry.duration) };
     };
 }"""
-OPEN = """async () => {
+OPEN = """async ([command, drawn]) => {
     const start = performance.now();
-    void jupyterapp.commands.execute('timon:show-board');
-    while (!document.querySelector('[data-task]')) await new Promise(requestAnimationFrame);
+    void jupyterapp.commands.execute(command);
+    while (!document.querySelector(drawn)) await new Promise(requestAnimationFrame);
     // A timer set during a frame fires once that frame is drawn.
     await new Promise(resolve => setTimeout(resolve));
     return performance.now() - start;
@@ -80,7 +80,7 @@ def count_is(board, status, count):
 def one_run(ui, lab, movers):
     """The milliseconds to open, the cards drawn, and each activity's frames and long tasks."""
     board, page = BoardView(ui.page), ui.page
-    opening = page.evaluate(OPEN)
+    opening = page.evaluate(OPEN, ["timon:show-board", "[data-task]"])
     count_is(board, "backlog", TASKS // 2)
 
     def scrolling():

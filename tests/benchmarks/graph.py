@@ -8,7 +8,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.benchmarks.board import RECORD, SLOWEST_FRAME_MS
+from tests.benchmarks.board import OPEN, RECORD, SLOWEST_FRAME_MS
 from tests.browser.graph_page import GraphView
 from tests.browser.lab_page import LabPage, chromium
 from tests.support.clis import claude_environment
@@ -37,14 +37,6 @@ STAFF = {
     "librarian": ("librarian", None),
     "tester": (None, "lead"),
 }
-OPEN = """async () => {
-    const start = performance.now();
-    void jupyterapp.commands.execute('timon:show-graph');
-    while (!document.querySelector('.react-flow__edge')) await new Promise(requestAnimationFrame);
-    // A timer set during a frame fires once that frame is drawn.
-    await new Promise(resolve => setTimeout(resolve));
-    return performance.now() - start;
-}"""
 
 
 def staff(lab, cwd):
@@ -65,7 +57,7 @@ def open_afresh(browser, server, cards):
     """In a new browser profile, so that the graph's library is in no cache."""
     context = browser.browser.new_context(viewport={"width": 1600, "height": 1000})
     ui = LabPage(context, server).load()
-    took = ui.page.evaluate(OPEN)
+    took = ui.page.evaluate(OPEN, ["timon:show-graph", ".react-flow__edge"])
     graph = GraphView.open(ui)
     expect(graph.root.locator("[data-node][data-kind=agent]")).to_have_count(cards)
     graph.carry("shop.lead", (10, 0))

@@ -17,12 +17,13 @@ from timon_lab.text import decode
 from .automations import AUTOMATION_PRINTERS
 from .organisation import show_tree
 from .output import json_option, show
+from .stages import STAGE_PRINTERS
 from .tasks import PRINTERS
 from .workflow_output import FLOW_PRINTERS
 
 Json = dict[str, Any]
 TYPES = {"integer": int, "number": float}
-OWN_PRINTERS = AUTOMATION_PRINTERS | FLOW_PRINTERS | PRINTERS | {"agent.tree": show_tree}
+OWN_PRINTERS = AUTOMATION_PRINTERS | FLOW_PRINTERS | STAGE_PRINTERS | PRINTERS | {"agent.tree": show_tree}
 GROUP_HELP = {
     "agent": "Create and change agents.",
     "doc": "The Markdown docs that make up an agent's prompt.",

@@ -28,6 +28,13 @@ def show_table(columns: Sequence[str], rows: Sequence[Sequence[Any]], width: int
         click.secho(text, bold=number == 0 or None)
 
 
+def show_filled_columns(rows: Sequence[dict[str, Any]], width: int | None = CELL_WIDTH) -> None:
+    if columns := [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]:
+        show_table(columns, [[row[name] for name in columns] for row in rows], width)
+    else:
+        click.echo("None.")
+
+
 def show_fields(record: dict[str, Any]) -> None:
     shown = {name: value for name, value in record.items() if value not in (None, "", [])}
     for name, value in shown.items():

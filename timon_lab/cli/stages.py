@@ -1,20 +1,17 @@
 """Columns and an agent's stages, as a person reads them in a terminal."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
 
-from .output import show_table
+from .output import show_filled_columns
 
 Json = dict[str, Any]
 
 
-def _show_rows(rows: list[Json]) -> None:
-    if columns := [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]:
-        show_table(columns, [[row[name] for name in columns] for row in rows], width=None)
-    else:
-        click.echo("None.")
+_show_rows = partial(show_filled_columns, width=None)
 
 
 def show_columns(columns: list[Json]) -> None:

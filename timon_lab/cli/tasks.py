@@ -9,8 +9,7 @@ import click
 
 from timon_lab.text import printable
 
-from .output import show_fields, show_table
-from .stages import STAGE_PRINTERS
+from .output import show_fields, show_filled_columns, show_table
 
 Json = dict[str, Any]
 COMMANDS = {
@@ -103,10 +102,7 @@ def show_list(tasks: list[Json]) -> None:
         }
         for task in tasks
     ]
-    if columns := [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]:
-        show_table(columns, [[row[name] for name in columns] for row in rows])
-    else:
-        click.echo("None.")
+    show_filled_columns(rows)
 
 
 def show_thread(answer: Json) -> None:
@@ -153,5 +149,4 @@ PRINTERS: dict[str, Callable[[Any], None]] = {
     "task.list": show_list,
     "task.thread": show_thread,
     "task.diff": show_diff,
-    **STAGE_PRINTERS,
 }

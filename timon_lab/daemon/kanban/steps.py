@@ -176,13 +176,8 @@ class Steps:
         async def changes() -> Diff | None:
             return diff
 
-        board.change(task, untidy=True)
-        try:
+        async with self._workshop.tidied(task):
             ending = await self._stages.run(review, await self._workshop.site(task), brief, changes)
-        except Blocked:
-            await self._workshop.tidy(task)
-            raise
-        await self._workshop.tidy(task)
         passed = ending.verdict == "pass"
         board.end(review, "done", verdict=ending.verdict, result=ending.text)
         board.say(review, ending.text, "review", review.assignee_id, author=review.assignee, passed=passed)

@@ -119,12 +119,16 @@ class Workshop:
 
     @asynccontextmanager
     async def unchanged(self, task: Work) -> AsyncIterator[None]:
-        """Saves the work so far, and sets aside what is left in the worktree meanwhile.
-
-        If it is cut off, that happens when stock is taken.
-        """
+        """Saves the work so far, and sets aside what is left in the worktree meanwhile."""
         if task.worktree:
             await (await self.worktree(task)).save(commit_message(task))
+        async with self.tidied(task):
+            yield
+
+    @asynccontextmanager
+    async def tidied(self, task: Work) -> AsyncIterator[None]:
+        """Tidies afterwards. If it is cut off, that happens when stock is taken."""
+        if task.worktree:
             self._board.change(task, untidy=True)
         try:
             yield
