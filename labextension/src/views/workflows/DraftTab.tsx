@@ -134,7 +134,7 @@ function Draft(props: Shared & { saved: Workflow; onSaved: (saved: Workflow) => 
           <Button disabled={!edit} onClick={run(save)}>
             Save draft
           </Button>
-          <span className="timon-hint timon-spacer" role="status">
+          <span className="timon-hint timon-draft-standing" role="status">
             {lacking ?? standing}
             {author}
             {saved.draft.includes('.ipynb') && ` Notebooks are in ${saved.folder}.`}
