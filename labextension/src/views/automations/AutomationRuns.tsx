@@ -1,10 +1,10 @@
-import { useCallback, useEffect } from 'react';
+import { useCallback, useEffect, useReducer, useRef } from 'react';
 
 import type { ActionOutcome, AutomationRun } from '../../api/generated';
 import { LinkButton } from '../common/buttons';
 import { Fold } from '../common/Fold';
 import { capitalised } from '../common/format';
-import { useLive } from '../common/hooks';
+import { type Loaded, useLive } from '../common/hooks';
 import { attempt, useServices } from '../services';
 import { OpenTask, RunHistory, RunStatus } from './RunHistory';
 
@@ -15,20 +15,9 @@ export function AutomationRuns({ kind, id }: { kind: AutomationRun['kind']; id: 
   const { client } = useServices();
   const load = useCallback(() => client.call(`${kind}.runs`, { name: id }), [client, kind, id]);
   const runs = useLive(load, `${kind}s`);
-  const { value, reload } = runs;
-  useEffect(() => {
-    const shown = new Map(value?.flatMap(run => run.actions.map(each => [each.task_id, each.task_status])));
-    return client.follow({
-      failed: false,
-      reset: () => undefined,
-      receive(events) {
-        const tasks = events.filter(each => each.type === 'task');
-        if (tasks.some(it => shown.has(it.task_id) && shown.get(it.task_id) !== it.task?.status)) reload();
-      }
-    });
-  }, [client, value, reload]);
+  useTaskNews(runs);
   // A routine's run only opens a task, so how that went is the news.
-  const told = value?.map(run => {
+  const told = runs.value?.map(run => {
     const status = (kind === 'routine' && run.actions[0]?.task_status) || run.status;
     return { status, run, id: run.id, started_at: run.started_at };
   });
@@ -39,6 +28,33 @@ export function AutomationRuns({ kind, id }: { kind: AutomationRun['kind']; id: 
       detail={({ run }) => <RunDetail run={run} />}
     />
   );
+}
+
+/** Reads the runs again when one of their tasks moves on, which it may do while they are on their way. */
+function useTaskNews({ value, pending, reload }: Loaded<AutomationRun[]>): void {
+  const { client } = useServices();
+  const heard = useRef(new Map<string | null, string | undefined>());
+  const [news, count] = useReducer((last: number) => last + 1, 0);
+  useEffect(
+    () =>
+      client.follow({
+        failed: false,
+        reset: () => undefined,
+        receive(events) {
+          const tasks = events.filter(each => each.type === 'task');
+          for (const each of tasks) heard.current.set(each.task_id, each.task?.status);
+          if (tasks.length) count();
+        }
+      }),
+    [client]
+  );
+  useEffect(() => {
+    if (pending) return;
+    const latest = heard.current;
+    heard.current = new Map();
+    const actions = value?.flatMap(run => run.actions) ?? [];
+    if (actions.some(it => latest.has(it.task_id) && latest.get(it.task_id) !== it.task_status)) reload();
+  }, [news, value, pending, reload]);
 }
 
 function causeOf(run: AutomationRun): string {
