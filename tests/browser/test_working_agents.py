@@ -12,6 +12,7 @@ FOR_EVER = 2**53
 @pytest.fixture
 def cast(lab, new_agent, tmp_path):
     """Three agents, two of them in a project. Those that other tests ran are hidden."""
+    new_agent(project="w-elsewhere").run("hello")
     others = lab.agents.list()
     keys = [f"agent:{each.id}" for each in others]
     keys += [f"project:{each.project.lower()}" for each in others if each.project]

@@ -4,7 +4,16 @@ import { Store } from '../../api/store';
 import type { ChatTarget } from '../chat/session';
 import { preferenceOf } from '../common/usePreference';
 import { type Services, useServices, useStore } from '../services';
-import { type Choices, type Options, parseChoices, pinned, PREFERENCE, unpinned } from './choices';
+import {
+  agentKey,
+  type Choices,
+  type Options,
+  parseChoices,
+  pinned,
+  PREFERENCE,
+  projectKey,
+  unpinned
+} from './choices';
 import { arrange, type Tab } from './tabs';
 
 interface WorkingState {
@@ -55,12 +64,15 @@ export class Working extends Store<WorkingState> {
   }
 
   hide(tabs: Tab[]): void {
-    // Only the marks that still hide something are kept, so they do not pile up.
-    const marked = [...this.get().hidden, ...tabs.filter(tab => !tab.stays)];
-    this.change(choices => ({
-      ...choices,
-      hidden: Object.fromEntries(marked.map(tab => [tab.key, tab.beganAt]))
-    }));
+    const { agents, projects } = this.services.catalogue.get();
+    const names = [...projects.map(each => each.name), ...agents.flatMap(each => each.project ?? [])];
+    // The marks of what is gone are dropped, so they do not pile up.
+    const existing = new Set([...agents.map(each => agentKey(each.id)), ...names.map(projectKey)]);
+    const marks = tabs.filter(tab => !tab.stays).map(tab => [tab.key, tab.beganAt] as const);
+    this.change(choices => {
+      const kept = Object.entries(choices.hidden).filter(([key]) => existing.has(key));
+      return { ...choices, hidden: Object.fromEntries([...kept, ...marks]) };
+    });
   }
 
   showHidden(): void {
