@@ -9,6 +9,7 @@ from typing import Any, get_args
 from jupyter_server.extension.application import ExtensionApp
 from traitlets import Enum, Float, Int
 
+from timon_lab.daemon.core.policy import TimonPolicy
 from timon_lab.home import Home, Launcher
 
 from .events import EventsHandler
@@ -38,6 +39,7 @@ class TimonLab(ExtensionApp):
 
     def initialize_settings(self) -> None:
         home = Home.locate()
+        self.policy = TimonPolicy(parent=self)
         self.host = DaemonHost(self, home)
         # Kernels and terminals inherit these: they find the same home, and know that their page has Timon.
         os.environ["TIMON_HOME"] = str(home.root)

@@ -199,7 +199,9 @@ class DaemonHost:
             from timon_lab.daemon.wiring import Daemon
 
             limits = QueryLimits(self._app.query_seconds, self._app.query_bytes)
-            self._daemon = await Daemon.open(self._home, self, self._app.idle_process_seconds, limits)
+            self._daemon = await Daemon.open(
+                self._home, self, self._app.idle_process_seconds, limits, policy=self._app.policy
+            )
             token = self._daemon.tokens.issue_for_home()
             self._home.announce(Address(self.url, token, os.getpid(), self._launcher))
             self._last_call = time.monotonic()

@@ -7,6 +7,7 @@ from timon_lab.daemon.backends.registry import Backends
 from timon_lab.daemon.budgets.ledger import Ledger
 from timon_lab.daemon.budgets.places import Places
 from timon_lab.daemon.core.events import EventStream
+from timon_lab.daemon.core.policy import TimonPolicy
 from timon_lab.daemon.core.tokens import Tokens
 from timon_lab.daemon.memory.bank import Memory
 from timon_lab.daemon.profiles.registry import Profiles
@@ -30,6 +31,7 @@ class Surroundings:
 
     home: Home
     url: str
+    policy: TimonPolicy
     store: Store
     events: EventStream
     tokens: Tokens

@@ -16,6 +16,7 @@ from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.core.dispatch import Dispatcher
 from timon_lab.daemon.core.events import EventStream
 from timon_lab.daemon.core.operations import Operation, operations_of
+from timon_lab.daemon.core.policy import TimonPolicy
 from timon_lab.daemon.core.tokens import Tokens
 from timon_lab.daemon.health import Hosting
 from timon_lab.daemon.inbox.post import Post
@@ -82,7 +83,9 @@ TOOL_NAMES = frozenset(
 )
 
 
-def _surroundings(home: Home, url: str, store: Store, idle_seconds: float) -> Surroundings:
+def _surroundings(
+    home: Home, url: str, policy: TimonPolicy, store: Store, idle_seconds: float
+) -> Surroundings:
     events = EventStream()
     backends = Backends(home, store, events)
     agents, roles = Agents(home, store, events, backends), Roles(store, events)
@@ -94,6 +97,7 @@ def _surroundings(home: Home, url: str, store: Store, idle_seconds: float) -> Su
     return Surroundings(
         home=home,
         url=url,
+        policy=policy,
         store=store,
         events=events,
         tokens=Tokens(home),
@@ -132,11 +136,12 @@ class Daemon:
         idle_seconds: float,
         limits: QueryLimits,
         clock: Callable[[], datetime] = now,
+        policy: TimonPolicy | None = None,
     ) -> "Daemon":
         """The caller holds the home's lock. Schedules go by the `clock`."""
         store = await asyncio.to_thread(Store, home.database)
         try:
-            around = _surroundings(home, hosting.url, store, idle_seconds)
+            around = _surroundings(home, hosting.url, policy or TimonPolicy(), store, idle_seconds)
             await asyncio.gather(around.backends.load(), around.agents.load(), around.vault.load())
             await asyncio.gather(
                 around.roles.load(),
