@@ -21,6 +21,8 @@ ALL = ("claude", "codex", "opencode", "copilot", "gemini")
 DEFAULT = ALL[:3]
 EVERYTHING = Package("@modelcontextprotocol/server-everything", "2026.8.31", "mcp-server-everything")
 """A third party's MCP server."""
+PROXY = Package("configurable-http-proxy", "5.3.0", "configurable-http-proxy")
+"""JupyterHub's proxy."""
 SERVER_CACHE = Home(CACHE.root / "servers")
 KEY = "dummy-key"
 missing: dict[str, str] = {}
@@ -35,7 +37,7 @@ def selected() -> tuple[str, ...]:
 
 
 def prepare(backends) -> None:
-    """Installs the CLIs that the run needs, and the MCP server, while the network can still be reached."""
+    """Installs the CLIs that the run needs, and the two servers, while the network can still be reached."""
     needed = {"claude", *backends}
 
     async def install(name, installing):
@@ -47,6 +49,7 @@ def prepare(backends) -> None:
     async def install_all():
         await asyncio.gather(
             install("everything", EVERYTHING.install(SERVER_CACHE)),
+            install("proxy", PROXY.install(SERVER_CACHE)),
             *(
                 install(name, each.install())
                 for name, each in builtin_drivers(CACHE).items()
