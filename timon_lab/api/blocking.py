@@ -749,9 +749,9 @@ class RoutinesApi:
         """Change what is given of a routine. An empty `project` drops it, and `by_role` its `task_type`."""
         return one(Routine, self._call('routine.update', {'name': name, 'new_name': new_name, 'agent': agent, 'cron': cron, 'prompt': prompt, 'timezone': timezone, 'project': project, 'task_type': task_type, 'by_role': by_role, 'enabled': enabled}))
 
-    def list(self) -> Records[Routine]:
-        """List the routines, with their next runs."""
-        return many(Routine, self._call('routine.list', {}))
+    def list(self, *, system: bool = False) -> Records[Routine]:
+        """List the routines, with their next runs. With `system`, a superadmin also gets Timon's own."""
+        return many(Routine, self._call('routine.list', {'system': system}))
 
     def get(self, name: str) -> Routine:
         """Show a routine."""

@@ -138,6 +138,8 @@ class Routine(Automation):
     timezone: str
     project: str | None = None
     task_type: AgentTaskType | None = None
+    system: bool = False
+    """Timon's own, such as the nightly backup. It has no agent, and only a superadmin sees it."""
 
 
 class Trigger(Automation):

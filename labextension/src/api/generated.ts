@@ -2746,6 +2746,8 @@ export interface Routine {
   timezone: string;
   project: string | null;
   task_type: "code" | "research" | "review" | "doc" | null;
+  /** Timon's own, such as the nightly backup. It has no agent, and only a superadmin sees it. */
+  system: boolean;
 }
 
 export interface RoutineCreateArguments {
@@ -2781,7 +2783,9 @@ export interface RoutineGetArguments {
   name: string;
 }
 
-export type RoutineListArguments = Record<string, never>;
+export interface RoutineListArguments {
+  system?: boolean;
+}
 
 export interface RoutinePreviewArguments {
   cron: string;
@@ -4831,7 +4835,7 @@ export interface Operations {
   "routine.create": { arguments: RoutineCreateArguments; result: Routine };
   /** Change what is given of a routine. An empty `project` drops it, and `by_role` its `task_type`. */
   "routine.update": { arguments: RoutineUpdateArguments; result: Routine };
-  /** List the routines, with their next runs. */
+  /** List the routines, with their next runs. With `system`, a superadmin also gets Timon's own. */
   "routine.list": { arguments: RoutineListArguments; result: Routine[] };
   /** Show a routine. */
   "routine.get": { arguments: RoutineGetArguments; result: Routine };

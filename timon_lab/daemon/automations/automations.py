@@ -22,6 +22,7 @@ from .renames import Renames
 from .rights import Rights
 from .runner import Runner
 from .scheduler import Scheduler
+from .system import SystemRoutines
 
 
 class Automations:
@@ -40,6 +41,7 @@ class Automations:
         self.happenings = Happenings(definitions, runner, rights, workflows, post)
         self.inbound = Inbound(definitions, history, runner, effects.secrets)
         self.renames = Renames(definitions, rights, post)
+        self.system = SystemRoutines(history, post)
         self._unfinished: list[Run] = []
         self._clockwork: asyncio.Future[None] | None = None
 
@@ -54,6 +56,7 @@ class Automations:
 
     async def load(self) -> None:
         await self.definitions.load()
+        await self.system.load()
         self._unfinished = await self.history.load()
 
     def start(self) -> None:
@@ -61,6 +64,7 @@ class Automations:
         while self._unfinished:
             self.runner.resume(self._unfinished.pop(0))
         self._clockwork = in_background(self.scheduler.run())
+        self.system.start()
 
     async def stop(self) -> None:
         """Events and deliveries are still recorded, and their runs go on at the next start."""
@@ -68,6 +72,7 @@ class Automations:
             async with self.definitions.changing:
                 self._clockwork.cancel()
         await self.runner.cancel()
+        await self.system.stop()
 
     def visible(self, caller: Principal, kind: Kind) -> list[Definition]:
         return [each for each in self.definitions.of_kind(kind) if self.rights.may_see(caller, each)]

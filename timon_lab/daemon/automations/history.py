@@ -43,7 +43,7 @@ class History:
         unfinished = "SELECT data FROM store.automation_runs WHERE status = 'running' ORDER BY started_at"
         return [Run.model_validate_json(row["data"]) for row in await self._store.rows(unfinished)]
 
-    def adding(self, run: Run, key: str | None) -> Callable[[Connection], None]:
+    def adding(self, run: AutomationRun, key: str | None) -> Callable[[Connection], None]:
         """The change that records a new run, with the `key` of its delivery."""
         row = [run.id, run.automation_id, run.status, run.started_at, run.model_dump_json()]
 
@@ -68,7 +68,7 @@ class History:
         await self._store.execute(change, [run.status, run.model_dump_json(), run.id])
         self.note(run)
 
-    def note(self, run: Run) -> None:
+    def note(self, run: AutomationRun) -> None:
         if run.started_at >= self.latest.get(run.automation_id, (run.started_at,))[0]:
             self.latest[run.automation_id] = run.started_at, run.status
 

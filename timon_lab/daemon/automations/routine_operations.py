@@ -1,3 +1,4 @@
+import asyncio
 from datetime import datetime
 from itertools import islice
 from typing import Annotated, Any
@@ -15,6 +16,7 @@ from .automations import Automations
 from .definitions import Definition
 from .scheduler import payload_at
 from .schedules import Cron
+from .system import SystemRoutine
 
 Prompt = Annotated[FileText, Field(max_length=50_000)]
 RUN_SECONDS = 30
@@ -78,38 +80,47 @@ class RoutineOperations:
     ) -> Routine:
         """Change what is given of a routine. An empty `project` drops it, and `by_role` its `task_type`."""
         given = dict(locals())
+        self._require_changeable(caller, name)
         async with self._definitions.changing:
             await self._definitions.save(after := self._define(caller, self._named(name), given))
         return self._shown(after)
 
     @operation("routine.list", right="kanban:read", callers="all")
-    async def list_all(self, caller: Principal) -> list[Routine]:
-        """List the routines, with their next runs."""
-        return [self._shown(each) for each in self._all.visible(caller, "routine")]
+    async def list_all(self, caller: Principal, *, system: bool = False) -> list[Routine]:
+        """List the routines, with their next runs. With `system`, a superadmin also gets Timon's own."""
+        own = self._all.system.visible(caller) if system else []
+        return [*map(self._shown, self._all.visible(caller, "routine")), *map(self._all.system.shown, own)]
 
     @operation("routine.get", right="kanban:read", callers="all")
     async def get(self, caller: Principal, name: Label) -> Routine:
         """Show a routine."""
+        if own := self._system(caller, name):
+            return self._all.system.shown(own)
         return self._shown(self._rights.require_sees(caller, self._named(name)))
 
     @operation("routine.enable", right="kanban:write", writes=True, callers="all")
     async def enable(self, caller: Principal, name: Label) -> Routine:
         """Switch a routine on. The runs that it missed while off are not made up for."""
+        self._require_changeable(caller, name)
         return self._shown(await self._all.switch(caller, "routine", name, True))
 
     @operation("routine.disable", right="kanban:write", writes=True, callers="all")
     async def disable(self, caller: Principal, name: Label) -> Routine:
         """Switch a routine off. A task that it has opened goes on."""
+        self._require_changeable(caller, name)
         return self._shown(await self._all.switch(caller, "routine", name, False))
 
     @operation("routine.delete", right="kanban:write", writes=True, callers="all")
     async def delete(self, caller: Principal, name: Label) -> None:
         """Delete a routine and its history. Its tasks stay."""
+        self._require_changeable(caller, name)
         await self._all.remove(caller, "routine", name)
 
     @operation("routine.run", right="kanban:write", writes=True, callers="all")
     async def run(self, caller: Principal, name: Label) -> AutomationRun:
         """Open a routine's task now, even if it is switched off. Refused while its last task runs."""
+        if own := self._system(caller, name):
+            return await asyncio.shield(self._all.system.run(own, caller))
         runner, chain = self._all.runner, self._all.missions.around.agents.chain_of(caller)
         async with self._definitions.changing:
             routine = self._rights.require_sees(caller, self._named(name))
@@ -126,6 +137,8 @@ class RoutineOperations:
     @operation("routine.runs", right="kanban:read", callers="all", aliases=("routine history",))
     async def runs(self, caller: Principal, name: Label, *, limit: Count = 50) -> list[AutomationRun]:
         """List a routine's runs, the newest first, with those that were skipped and why."""
+        if own := self._system(caller, name):
+            return await self._all.system.runs(own, limit)
         return await self._all.history.runs(self._rights.require_sees(caller, self._named(name)), limit)
 
     @operation("routine.preview", right="kanban:read", callers="all")
@@ -157,6 +170,18 @@ class RoutineOperations:
 
     def _named(self, name: str) -> Definition:
         return self._definitions.named("routine", name)
+
+    def _system(self, caller: Principal, name: str) -> SystemRoutine | None:
+        """A person's routine keeps its name, should one of Timon's own have it too."""
+        return None if self._definitions.find("routine", name) else self._all.system.find(caller, name)
+
+    def _require_changeable(self, caller: Principal, name: str) -> None:
+        if own := self._system(caller, name):
+            raise TimonError(
+                "forbidden",
+                f"“{own.name}” is Timon's own, and nobody changes it. `TimonPolicy`, in Jupyter's "
+                "configuration, has its settings.",
+            )
 
     def _task(self, routine: Definition) -> AddTask:
         [task] = self._all.editor.actions_of(routine)
