@@ -1,0 +1,1 @@
+"""Plugins: their host, and what their `ctx` may do."""
