@@ -11,6 +11,7 @@ from traitlets import Enum, Float, Int
 
 from timon_lab.daemon.core.policy import TimonPolicy
 from timon_lab.home import Home, Launcher
+from timon_lab.model.errors import TimonError
 
 from .events import EventsHandler
 from .hooks import HookHandler
@@ -18,6 +19,7 @@ from .hosting import DaemonHost
 from .manual import ManualIndexHandler, ManualPageHandler
 from .mcp_bridge import McpHandler
 from .oauth_callback import OAuthCallbackHandler
+from .policy_files import read_policy, token_files
 from .rest import OpenApiHandler, OperationHandler
 
 
@@ -39,11 +41,21 @@ class TimonLab(ExtensionApp):
 
     def initialize_settings(self) -> None:
         home = Home.locate()
-        self.policy = TimonPolicy(parent=self)
+        self._read_policy()
         self.host = DaemonHost(self, home)
         # Kernels and terminals inherit these: they find the same home, and know that their page has Timon.
         os.environ["TIMON_HOME"] = str(home.root)
         os.environ["TIMON_SERVER_PID"] = str(os.getpid())
+
+    def _read_policy(self) -> None:
+        assert self.serverapp is not None
+        self.policy_problem: TimonError | None = None
+        try:
+            self.policy = read_policy(self.config)
+        except TimonError as problem:
+            # No daemon starts, and the routes stay to say why.
+            self.policy, self.policy_problem = TimonPolicy(), problem
+        self.policy.token_files = token_files(self.serverapp)
 
     def initialize_handlers(self) -> None:
         routes: list[tuple[str, type]] = [

@@ -190,6 +190,8 @@ class DaemonHost:
                 pass
 
     async def _open(self) -> None:
+        if self._app.policy_problem:
+            raise self._app.policy_problem
         async with self._opening:
             # In a thread, so that Jupyter serves its first page meanwhile.
             await load("timon_lab.daemon.wiring")

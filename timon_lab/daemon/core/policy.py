@@ -1,7 +1,85 @@
-"""What an operator decides for everyone. It comes from Jupyter's configuration, and no operation changes it."""
+"""What an operator decides for everyone, in Jupyter's configuration. No operation changes it."""
 
+from collections.abc import Callable
+from typing import Any
+
+from traitlets import CaselessStrEnum, Dict, Int, List, Unicode, validate
 from traitlets.config import Configurable
+
+from timon_lab.model.policy import SANDBOX
+
+from . import policy_checks
+from .modes import LOWEST_FIRST
+from .tool_rules import ToolRule
+from .wording import did_you_mean
+
+CHECKS: dict[str, Callable[[Any], object]] = {
+    "backends": policy_checks.check_backends,
+    "preapprovable_tools": lambda rules: list(map(ToolRule.parse, rules)),
+    "daily_budget": policy_checks.check_budget,
+    "mission_budget": policy_checks.check_budget,
+    "skill_folders": policy_checks.check_folders,
+    "agent_folders": policy_checks.check_folders,
+    "launchers": policy_checks.check_launchers,
+    "sandbox_writable": policy_checks.check_paths,
+    "sandbox_hidden": policy_checks.check_paths,
+}
 
 
 class TimonPolicy(Configurable):
-    pass
+    files: tuple[str, ...] = ()
+    """Those that its settings come from."""
+    token_files: tuple[str, ...] = ()
+    """The server's own, which the sandbox hides."""
+
+    allowed_backends = List(
+        Unicode(),
+        None,
+        allow_none=True,
+        help="The only backends that agents may run on: built-in ones, and those in `backends`. "
+        "With a list, nobody can add a backend.",
+    ).tag(config=True)
+    backends = Dict(
+        help="Backends that every user gets, by name: an ACP program's `command`, or a chat endpoint's "
+        "`url` and `models`, with an optional `secret` and `opencode`."
+    ).tag(config=True)
+    highest_permission_mode = CaselessStrEnum(
+        LOWEST_FIRST,
+        "bypass",
+        help="No agent runs above this mode, and nothing that it would ask about can be approved beforehand.",
+    ).tag(config=True)
+    preapprovable_tools = List(
+        Unicode(), help="Tool rules for what may still be approved beforehand under that mode."
+    ).tag(config=True)
+    daily_budget = Dict(
+        help="The `tokens`, `usd` and `runs` that all agents of a server may spend in a day."
+    ).tag(config=True)
+    mission_budget = Dict(help="The `tokens`, `usd` and `runs` that each mission may spend.").tag(config=True)
+    max_concurrent_missions = Int(
+        None, min=1, allow_none=True, help="The most missions that may work at once on a server."
+    ).tag(config=True)
+    skill_folders = List(Unicode(), help="Folders of read-only skills that every user gets.").tag(config=True)
+    agent_folders = List(Unicode(), help="Folders of exported agents that every user gets, read-only.").tag(
+        config=True
+    )
+    launchers = Dict(
+        help="Custom launchers, by name: a `command` prefix, the `url` by which the agent reaches the "
+        "daemon, and a `description`."
+    ).tag(config=True)
+    required_launcher = Unicode(
+        None, allow_none=True, help="The launcher that wraps every agent: `sandbox`, or one of `launchers`."
+    ).tag(config=True)
+    sandbox_writable = List(Unicode(), help="More paths that a sandboxed agent may write.").tag(config=True)
+    sandbox_hidden = List(Unicode(), help="More paths that the sandbox hides.").tag(config=True)
+
+    @validate(*CHECKS)
+    def _check_setting(self, proposal: Any) -> Any:
+        CHECKS[proposal.trait.name](proposal.value)
+        return proposal.value
+
+    def launcher_problem(self, name: str | None) -> str | None:
+        known = [SANDBOX, *self.launchers]
+        if name is None or name in known:
+            return None
+        hint = did_you_mean(name, known) or f" Choose from: {', '.join(known)}."
+        return f"There is no launcher {name!r}.{hint}"
