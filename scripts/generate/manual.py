@@ -21,7 +21,7 @@ def _operation_row(operation: Operation) -> list[str]:
         f"`{operation.name}`",
         operation.description.replace("\n\n", " ").replace("\n", " "),
         ", ".join(f"`{each}`" for each in arguments),
-        f"`{operation.right}`",
+        f"`{operation.right}`" if operation.right else "",
         CALLERS[operation.callers],
     ]
 

@@ -13,6 +13,7 @@ from timon_lab.daemon.core.operations import Operation
 from .annotations import NOTICE, is_union, treatment
 
 WITHOUT_PLURAL = {
+    "audit",
     "auditor",
     "cache",
     "client",

@@ -8,6 +8,9 @@ from typing import Any, Literal
 
 from timon_lab.model.base import Records
 from datetime import datetime
+from timon_lab.model.accounts import Account
+from timon_lab.model.accounts import Allowance
+from timon_lab.model.accounts import RightInfo
 from timon_lab.model.activity import Activity
 from timon_lab.model.agent_history import DocVersion
 from timon_lab.model.agent_history import DocVersionText
@@ -1897,9 +1900,69 @@ class AgentsApi:
         return many(Activity, self._call('agent.working', {'minutes': minutes}))
 
 
+class AccountsTokensApi:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def create(self, name: str, *, label: str = '') -> McpAccess:
+        """Make a token with which a script, the CLI or an MCP client acts as an account. It is shown once.
+
+        It has the rights that both that account and you have at the time of each call."""
+        return one(McpAccess, self._call('account.token.create', {'name': name, 'label': label}))
+
+    def list(self, *, name: str | None = None) -> Records[McpToken]:
+        """List the saved tokens of every account, or of one."""
+        return many(McpToken, self._call('account.token.list', {'name': name}))
+
+    def revoke(self, token_id: str) -> None:
+        """End a token of any account."""
+        self._call('account.token.revoke', {'token_id': token_id})
+
+
+class AccountsApi:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+        self.tokens = AccountsTokensApi(call)
+
+    def list(self) -> Records[Account]:
+        """List those who have visited or were given rights, with what each may do now."""
+        return many(Account, self._call('account.list', {}))
+
+    def get(self, name: str) -> Account:
+        """Show an account's rights, and where they come from."""
+        return one(Account, self._call('account.get', {'name': name}))
+
+    def rights(self) -> Records[RightInfo]:
+        """List the rights that there are, and the bundles that hold each."""
+        return many(RightInfo, self._call('account.rights', {}))
+
+    def grant(self, name: str, bundle: Literal['admin', 'developer', 'viewer', 'none'], *, rights: builtins.list[str] | None = None, group: bool = False) -> Allowance:
+        """Give an account, or with `group` a Hub group, a bundle and further `rights`.
+
+        It replaces what that name was given before, and holds at once, also for running agents."""
+        return one(Allowance, self._call('account.grant', {'name': name, 'bundle': bundle, 'rights': rights, 'group': group}))
+
+    def revoke(self, name: str, *, group: bool = False) -> None:
+        """Take back what an account, or with `group` a Hub group, was given in Timon.
+
+        An account that is left with no grant has the default for visitors. To shut one out, grant it `none`."""
+        self._call('account.revoke', {'name': name, 'group': group})
+
+    def grants(self) -> Records[Allowance]:
+        """List what accounts and Hub groups were given, in Timon and by the operator."""
+        return many(Allowance, self._call('account.grants', {}))
+
+    def remove(self, name: str) -> None:
+        """Forget an account that has left: its grant, its groups and its tokens.
+
+        What it owns is kept, and runs no more. If the Hub lets it in again, it is a new visitor."""
+        self._call('account.remove', {'name': name})
+
+
 class Api:
     def __init__(self, call: Call) -> None:
         self._call = call
+        self.accounts = AccountsApi(call)
         self.agents = AgentsApi(call)
         self.backends = BackendsApi(call)
         self.budgets = BudgetsApi(call)

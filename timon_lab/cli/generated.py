@@ -25,6 +25,9 @@ Json = dict[str, Any]
 TYPES = {"integer": int, "number": float}
 OWN_PRINTERS = AUTOMATION_PRINTERS | FLOW_PRINTERS | STAGE_PRINTERS | PRINTERS | {"agent.tree": show_tree}
 GROUP_HELP = {
+    "account": "Who uses this server, and what each may do.",
+    "account token": "Tokens that act as an account.",
+    "audit": "Who changed what, and from where.",
     "agent": "Create and change agents.",
     "doc": "The Markdown docs that make up an agent's prompt.",
     "ask": "For agents: ask the user.",

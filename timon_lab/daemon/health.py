@@ -46,10 +46,11 @@ class HealthOperations:
     def __init__(self, missions: Missions, hosting: Hosting) -> None:
         self._missions, self._around, self._hosting = missions, missions.around, hosting
 
-    @operation("whoami", right="agents:read", callers="all", featured=True)
+    @operation("whoami", right=None, callers="all", featured=True)
     async def whoami(self, caller: Principal) -> Identity:
         """Show who Timon takes you for, and your rights."""
-        return Identity.model_validate(vars(caller) | {"rights": sorted(caller.rights)})
+        shared = len(self._around.accounts.names()) > 1
+        return Identity.model_validate(vars(caller) | {"rights": sorted(caller.rights), "shared": shared})
 
     @operation("daemon.status", right="agents:read", callers="all")
     async def status(self, caller: Principal) -> DaemonStatus:
@@ -83,7 +84,7 @@ class HealthOperations:
     @operation("mcp.token", right="agents:privileged-config", writes=True)
     async def issue_token(self, caller: Principal, *, label: Label = "") -> McpAccess:
         """Make a bearer token that lets an outside MCP client act as you. It is shown once."""
-        record, token = await self._around.tokens.issue_saved(caller.account, label)
+        record, token = await self._around.tokens.issue_saved(caller.account, label, caller)
         return McpAccess(id=record.id, url=f"{self._hosting.url}timon/mcp/timon", token=token)
 
     @operation("mcp.list", right="agents:privileged-config")

@@ -53,6 +53,7 @@ class ChangedEvent(BaseEvent):
 
     type: Literal["changed"] = "changed"
     topic: Literal[
+        "accounts",
         "agents",
         "backends",
         "permissions",

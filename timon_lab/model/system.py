@@ -12,6 +12,9 @@ class Identity(Record):
     account: str
     mission_id: str | None = None
     rights: list[str]
+    superadmin: bool = False
+    shared: bool = False
+    """Whether the home has more accounts than the local one."""
 
 
 class DaemonStatus(Record):
@@ -37,6 +40,8 @@ class McpToken(Record):
     label: str
     account: str
     created_at: datetime
+    issued_by: str | None = None
+    """Who made it for that account, if it was someone else. It has no right that they lack."""
 
 
 class ExportedView(Record):

@@ -11,10 +11,12 @@ from tornado.web import Finish, HTTPError
 
 from timon_lab.daemon.core.principals import LOCAL_ACCOUNT, Principal
 from timon_lab.daemon.core.tokens import PREFIX
+from timon_lab.daemon.core.visitors import Visitor, account_of
 from timon_lab.home import Address
 from timon_lab.model.errors import HTTP_STATUS, TimonError
 
 from .hosting import DaemonHost
+from .logins import origin_of, visitor_of
 from .relay import NOT_THE_OWNER, RELAY_HEADER, Call, Via, deliver
 
 if TYPE_CHECKING:
@@ -47,10 +49,17 @@ async def _read_into(answers: list[bytes], response: "httpx2.Response") -> None:
     raise Refusal(error, response.status_code)
 
 
+def _signed_in(daemon: "Daemon", account: str, visitor: Visitor | None) -> Principal:
+    return daemon.accounts.visit(visitor) if visitor else daemon.accounts.principal(account)
+
+
 class TimonHandler(JupyterHandler):
     takes_jupyter_login = True
     _account: str | None = None
     """Of a Jupyter login. None for a caller with a Timon token."""
+    _visitor: Visitor | None = None
+    """What the Hub said of the login when this request came."""
+    surface: str | None = None
 
     def initialize(self, host: DaemonHost) -> None:
         self.host = host
@@ -89,21 +98,26 @@ class TimonHandler(JupyterHandler):
         # Whoever reaches Timon can have an agent run code.
         if not await ensure_async(self.authorizer.is_authorized(self, self.current_user, "execute", "timon")):
             raise HTTPError(403)
-        self._account = LOCAL_ACCOUNT
+        self._visitor = visitor_of(self.current_user)
+        self._account = account_of(self._visitor.name) if self._visitor else LOCAL_ACCOUNT
 
     def caller(self, daemon: "Daemon") -> Principal:
+        """Asked anew for each call, so that it has the rights of that moment."""
+        origin = origin_of(self.request, self.surface)
         if self._account is not None:
-            return Principal.user(self._account)
+            return replace(_signed_in(daemon, self._account, self._visitor), origin=origin)
         if (caller := daemon.tokens.resolve(self.bearer)) is None:
             raise Refusal(TimonError("forbidden", ENDED_TOKEN), 401)
         if RELAY_HEADER not in self.request.headers:
-            return caller
+            return replace(caller, origin=replace(origin, token_id=caller.origin.token_id))
         via = Via.decode(self.request.headers[RELAY_HEADER])
         if via.account is not None:
             if not daemon.tokens.vouches(self.bearer):
                 raise TimonError("forbidden", f"This token speaks only for itself. Leave out {RELAY_HEADER}.")
-            caller = Principal.user(via.account)
-        return replace(caller, root_dir=via.root_dir)
+            caller = _signed_in(daemon, via.account, via.visitor)
+        if via.origin and (via.account is not None or daemon.tokens.vouches(via.voucher or "")):
+            origin = via.origin
+        return replace(caller, root_dir=via.root_dir, origin=replace(origin, token_id=caller.origin.token_id))
 
     async def locate(self) -> "Daemon | Address | None":
         owner = await self.host.locate()
@@ -115,7 +129,8 @@ class TimonHandler(JupyterHandler):
     def call(self, path: str, body: bytes, **details: Any) -> Call:
         """A call for the owner, in this caller's name."""
         token = self.bearer if self._account is None else None
-        return Call(path, body, Via(self.host.root_dir, self._account), token, **details)
+        via = Via(self.host.root_dir, self._account, self._visitor, origin_of(self.request, self.surface))
+        return Call(path, body, via, token, **details)
 
     def _call_of(self, operation: str, arguments: dict[str, Any]) -> Call:
         path = f"timon/api/{operation.replace('.', '/')}"

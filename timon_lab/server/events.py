@@ -22,6 +22,8 @@ class EventsHandler(WebSocketMixin, WebSocketHandler, TimonHandler):
             self._first = await self._read(self.get_query_argument("after", "") or None, timeout=0)
         except TimonError as error:
             self.refuse(error)
+        # The socket may outlast what the Hub said, and must not repeat it over something newer.
+        self._visitor = None
         await super().get(*args, **kwargs)
 
     def open(self, *args: str, **kwargs: str) -> None:

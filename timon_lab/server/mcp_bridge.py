@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 class McpHandler(PassingHandler):
     takes_jupyter_login = False
+    surface = "mcp"
 
     def initialize(self, host: DaemonHost) -> None:
         super().initialize(host)

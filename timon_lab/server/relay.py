@@ -6,11 +6,13 @@ import ssl
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from timon_lab.daemon.core.imports import load
+from timon_lab.daemon.core.principals import Origin
+from timon_lab.daemon.core.visitors import Visitor
 from timon_lab.home import Address
 from timon_lab.model.errors import TimonError
 
@@ -29,6 +31,16 @@ CUT_OFF = (
 )
 
 
+def _visitor(given: dict[str, Any] | None) -> Visitor | None:
+    if given is None:
+        return None
+    return Visitor(str(given["name"]), tuple(map(str, given["groups"])), given["admin"] is True)
+
+
+def _origin(given: dict[str, Any] | None) -> Origin | None:
+    return None if given is None else Origin(str(given["surface"])[:20], str(given["address"])[:60])
+
+
 @dataclass(frozen=True)
 class Via:
     """What a relaying server tells the owner."""
@@ -36,9 +48,14 @@ class Via:
     root_dir: str
     account: str | None = None
     """Whose Jupyter login it checked. The owner decides what that account may do."""
+    visitor: Visitor | None = None
+    """What the Hub has just said of that login."""
+    origin: Origin | None = None
+    voucher: str | None = field(default=None, repr=False)
+    """The home's token. Without it, a caller could say that it is anywhere."""
 
     def encode(self) -> str:
-        return json.dumps(vars(self))
+        return json.dumps(asdict(self))
 
     @classmethod
     def decode(cls, header: str) -> "Via":
@@ -47,8 +64,9 @@ class Via:
             # Other keys are passed over: the two servers may be of different releases.
             root_dir, account = given["root_dir"], given.get("account")
             if isinstance(root_dir, str) and isinstance(account, str | None):
-                return cls(root_dir, account)
-        except (ValueError, TypeError, KeyError, RecursionError):
+                visitor, origin = _visitor(given.get("visitor")), _origin(given.get("origin"))
+                return cls(root_dir, account, visitor, origin, str(given.get("voucher")))
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
             pass
         raise TimonError("invalid", f"The {RELAY_HEADER} header is for Timon's own servers. Leave it out.")
 
@@ -77,7 +95,7 @@ async def send(owner: Address, call: Call) -> AsyncIterator["httpx2.Response"]:
 
     own = {
         "Authorization": f"Bearer {call.token or owner.token}",
-        RELAY_HEADER: call.via.encode(),
+        RELAY_HEADER: replace(call.via, voucher=owner.token).encode(),
         "Accept-Encoding": "identity",
     }
     # Tornado read them as Latin-1, and httpx takes only ASCII as text.

@@ -120,7 +120,7 @@ def test_no_kernel_outlives_a_crash_or_a_stop(own_server):
 def test_an_idle_kernel_ends_and_a_busy_one_is_not_ended_to_make_room(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     home = Home(tmp_path / "home")
-    around = SimpleNamespace(home=home, url="http://127.0.0.1/", tokens=Tokens(home))
+    around = SimpleNamespace(home=home, url="http://127.0.0.1/", tokens=Tokens(home, Principal.user))
     first, second = (Place(Principal.user(), tmp_path / name) for name in ("a.ipynb", "b.ipynb"))
 
     async def scenario():

@@ -28,7 +28,8 @@ class Brief:
 class Operation:
     name: str
     function: Callable[..., Awaitable[Any]]
-    right: Right
+    right: Right | None
+    """None for what tells callers about themselves."""
     writes: bool
     callers: Callers
     featured: bool
@@ -82,9 +83,8 @@ class Operation:
 
     def refusal(self, caller: Principal) -> str | None:
         """Why this caller may not use it, if they may not."""
-        if self.right not in caller.rights:
-            lack = f"{self.name} needs the right {self.right}, which {caller.name} does not have."
-            return f"{lack} Ask a person who has it."
+        if self.right is not None and self.right not in caller.rights:
+            return caller.lack(self.right, self.name)
         if self.callers == "people" and caller.kind not in ("user", "system"):
             return f"Only a person may use {self.name}, and {caller.name} is not one. Ask the user to do it."
         if self.callers == "agents" and caller.kind != "agent":
@@ -98,7 +98,7 @@ class Operation:
 def operation(
     name: str,
     *,
-    right: Right,
+    right: Right | None,
     writes: bool = False,
     callers: Callers = "people",
     featured: bool = False,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from traitlets import CaselessStrEnum, Dict, Int, List, Unicode, validate
+from traitlets import CaselessStrEnum, Dict, Enum, Int, List, Unicode, Union, validate
 from traitlets.config import Configurable
 
 from timon_lab.model.policy import SANDBOX
@@ -71,6 +71,19 @@ class TimonPolicy(Configurable):
     ).tag(config=True)
     sandbox_writable = List(Unicode(), help="More paths that a sandboxed agent may write.").tag(config=True)
     sandbox_hidden = List(Unicode(), help="More paths that the sandbox hides.").tag(config=True)
+    visitor_bundle = Enum(
+        ("admin", "developer", "viewer", "none"),
+        "viewer",
+        help="The bundle of a Hub visitor who was given nothing, neither by name nor through a group.",
+    ).tag(config=True)
+    account_rights = Dict(
+        value_trait=Union([Unicode(), List(Unicode())]),
+        help="For each Hub user's name, a bundle, or a list of a bundle and rights. Admins can add to it.",
+    ).tag(config=True)
+    group_rights = Dict(
+        value_trait=Union([Unicode(), List(Unicode())]),
+        help="For each Hub group, a bundle, or a list of a bundle and rights. Admins can add to it.",
+    ).tag(config=True)
 
     @validate(*CHECKS)
     def _check_setting(self, proposal: Any) -> Any:

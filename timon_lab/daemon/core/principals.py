@@ -3,11 +3,15 @@
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from timon_lab.model.errors import TimonError
+
 if TYPE_CHECKING:
+    from timon_lab.model.accounts import Bundle
     from timon_lab.model.agents import PermissionMode
 
 Right = Literal[
     "agents:read",
+    "agents:profile",
     "agents:manage",
     "agents:privileged-config",
     "skills:manage",
@@ -23,18 +27,21 @@ Right = Literal[
     "workflows:run",
     "workflows:manage",
     "history:read",
+    "others:manage",
+    "accounts:manage",
     "daemon:manage",
 ]
 
 RIGHTS: dict[Right, str] = {
     "agents:read": "See agents, their docs and the backends",
+    "agents:profile": "Choose an agent's model profile",
     "agents:manage": "Create, change and delete agents and their docs",
-    "agents:privileged-config": "Add and install backends, set allowed tools and `bypass`, make MCP tokens",
+    "agents:privileged-config": "Set what runs unasked: backends, servers, scripts, checks, rules, `bypass`",
     "skills:manage": "Write, import and delete skills",
     "memory:manage": "Curate rules, and change or remove what agents recorded",
     "vault:manage": "Store and remove secrets and model profiles",
-    "missions:read": "See missions, transcripts and cards",
-    "missions:run": "Start and steer missions, and answer cards",
+    "missions:read": "See your own missions and those of the board's tasks",
+    "missions:run": "Start and steer your own missions, and answer their cards",
     "kanban:read": "See tasks, their threads and their diffs",
     "kanban:write": "Add, steer and comment on tasks",
     "triggers:read": "See triggers and their runs",
@@ -42,13 +49,16 @@ RIGHTS: dict[Right, str] = {
     "workflows:read": "See workflows and their runs",
     "workflows:run": "Start and cancel workflows' runs, and answer their approvals",
     "workflows:manage": "Write, publish and delete workflows",
-    "history:read": "Query all history in SQL",
+    "history:read": "Read every account's missions and the audit, also in SQL",
+    "others:manage": "See and steer other accounts' missions, cards and automations",
+    "accounts:manage": "Give and take rights, and make tokens for accounts",
     "daemon:manage": "Check and stop the daemon",
 }
 
 AGENT_RIGHTS: frozenset[Right] = frozenset(
     {
         "agents:read",
+        "agents:profile",
         "agents:manage",
         "skills:manage",
         "missions:read",
@@ -62,7 +72,26 @@ AGENT_RIGHTS: frozenset[Right] = frozenset(
         "workflows:manage",
     }
 )
+_VIEWER: frozenset[Right] = frozenset(
+    {"agents:read", "missions:read", "kanban:read", "triggers:read", "workflows:read"}
+)
+# Widest first.
+BUNDLES: "dict[Bundle, frozenset[Right]]" = {
+    "admin": frozenset(RIGHTS),
+    "developer": _VIEWER | {"agents:profile", "missions:run", "kanban:write", "workflows:run"},
+    "viewer": _VIEWER,
+    "none": frozenset(),
+}
 LOCAL_ACCOUNT = "user"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """From where a call came. It is recorded, and decides nothing."""
+
+    surface: str = "daemon"
+    address: str | None = None
+    token_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -81,10 +110,14 @@ class Principal:
     """How many triggers in a row led to this call. `Agents.chain_of` adds those behind an agent's mission."""
     highest_mode: "PermissionMode | None" = None
     """For an agent that acts outside a mission, through an automation: its mode when it set that up."""
+    superadmin: bool = False
+    """A person who has every right whatever is granted: the local account, or a Hub admin."""
+    origin: Origin = field(default=Origin(), compare=False)
 
     @classmethod
     def user(cls, account: str = LOCAL_ACCOUNT) -> "Principal":
-        return cls("user", account, account, frozenset(RIGHTS))
+        """With every right. For what an account has now, ask `Accounts.principal`."""
+        return cls("user", account, account, frozenset(RIGHTS), superadmin=account == LOCAL_ACCOUNT)
 
     @classmethod
     def system(cls, account: str = LOCAL_ACCOUNT) -> "Principal":
@@ -95,3 +128,11 @@ class Principal:
         """An agent working for this account. It never has a right that the account lacks."""
         rights = self.rights & AGENT_RIGHTS
         return Principal("agent", name, self.account, rights, agent_id, mission_id, stage)
+
+    def require(self, right: Right, doing: str) -> None:
+        """`doing` starts the sentence, as in "Running a script"."""
+        if right not in self.rights:
+            raise TimonError("forbidden", self.lack(right, doing))
+
+    def lack(self, right: Right, doing: str) -> str:
+        return f"{doing} needs the right {right}, which {self.name} does not have. Ask a person who has it."

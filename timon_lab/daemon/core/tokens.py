@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import secrets
+from collections.abc import Callable
 from dataclasses import replace
 
 from pydantic import TypeAdapter
@@ -12,7 +13,7 @@ from timon_lab.model.errors import TimonError
 from timon_lab.model.system import McpToken
 
 from .clock import new_id, now
-from .principals import Principal
+from .principals import AGENT_RIGHTS, LOCAL_ACCOUNT, Origin, Principal
 
 PREFIX = "timon-"
 _SAVED = TypeAdapter(dict[str, McpToken])
@@ -27,7 +28,8 @@ def _new_token() -> str:
 
 
 class Tokens:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, principal_of: Callable[[str], Principal]) -> None:
+        self._principal_of = principal_of
         self._path = home.tokens
         self._passing: dict[str, Principal] = {}
         self._vouching: str | None = None
@@ -35,10 +37,24 @@ class Tokens:
         self._saving = asyncio.Lock()
 
     def resolve(self, token: str) -> Principal | None:
+        """Its holder, with no right that the account lacks now."""
         digest = _digest(token)
         if saved := self._saved.get(digest):
-            return Principal.user(saved.account)
-        return self._passing.get(digest)
+            person = self._principal_of(saved.account)
+            issuer = self._principal_of(saved.issued_by or saved.account)
+            return replace(
+                person,
+                rights=person.rights & issuer.rights,
+                superadmin=person.superadmin and issuer.superadmin,
+                origin=Origin(token_id=saved.id),
+            )
+        if (holder := self._passing.get(digest)) is None:
+            return None
+        person = self._principal_of(holder.account)
+        most = {"user": person.rights, "agent": AGENT_RIGHTS}.get(holder.kind, holder.rights)
+        return replace(
+            holder, rights=person.rights & most, superadmin=holder.superadmin and person.superadmin
+        )
 
     def issue(self, principal: Principal) -> str:
         """A token that ends with the daemon at the latest."""
@@ -48,7 +64,7 @@ class Tokens:
 
     def issue_for_home(self) -> str:
         """The token in the home's address file. Other servers on the home vouch for their logins with it."""
-        token = self.issue(Principal.user())
+        token = self.issue(self._principal_of(LOCAL_ACCOUNT))
         self._vouching = _digest(token)
         return token
 
@@ -63,20 +79,31 @@ class Tokens:
     def revoke(self, token: str) -> None:
         self._passing.pop(_digest(token), None)
 
-    def saved(self, account: str) -> list[McpToken]:
-        return [each for each in self._saved.values() if each.account == account]
+    def saved(self, account: str | None = None) -> list[McpToken]:
+        return [each for each in self._saved.values() if account in (None, each.account)]
 
-    async def issue_saved(self, account: str, label: str) -> tuple[McpToken, str]:
-        token, record = _new_token(), McpToken(id=new_id(), label=label, account=account, created_at=now())
+    async def issue_saved(self, account: str, label: str, by: Principal) -> tuple[McpToken, str]:
+        """A token that is made with another keeps that one's issuer."""
+        used = next((each for each in self._saved.values() if each.id == by.origin.token_id), None)
+        if used and used.issued_by and account != used.account:
+            raise TimonError(
+                "forbidden", "A token that another made for you makes none for a third. Sign in."
+            )
+        issuer = (used and used.issued_by) or (None if by.account == account else by.account)
+        record = McpToken(id=new_id(), label=label, account=account, created_at=now(), issued_by=issuer)
+        token = _new_token()
         async with self._saving:
             await self._save({**self._saved, _digest(token): record})
         return record, token
 
     async def revoke_saved(self, account: str, token_id: str) -> None:
+        if token_id not in [each.id for each in self.saved(account)]:
+            raise TimonError("not_found", f"There is no token {token_id!r}. `timon mcp list` shows them.")
+        await self.end_saved(lambda each: each.id == token_id)
+
+    async def end_saved(self, chosen: Callable[[McpToken], bool]) -> None:
         async with self._saving:
-            if token_id not in [each.id for each in self.saved(account)]:
-                raise TimonError("not_found", f"There is no token {token_id!r}. `timon mcp list` shows them.")
-            await self._save({digest: each for digest, each in self._saved.items() if each.id != token_id})
+            await self._save({digest: each for digest, each in self._saved.items() if not chosen(each)})
 
     async def _save(self, saved: dict[str, McpToken]) -> None:
         await asyncio.to_thread(write_atomically, self._path, _SAVED.dump_json(saved))

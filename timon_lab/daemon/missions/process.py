@@ -16,7 +16,6 @@ from timon_lab.daemon.backends.contract import (
 )
 from timon_lab.daemon.backends.credentials import Credential
 from timon_lab.daemon.core.masking import masker
-from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.processes import agent_environment, end_processes
 from timon_lab.daemon.core.tool_rules import SHARED_TOOLS, ToolRule
 from timon_lab.daemon.prompt.large_reads import in_effect, read_limit
@@ -115,7 +114,7 @@ class AgentProcess:
             )
         driver = around.backends.get(mission.backend)
         can = driver.describe().capabilities
-        agent = Principal.user(mission.owner).as_agent(
+        agent = around.accounts.principal(mission.owner).as_agent(
             mission.agent, mission.agent_id, mission.id, mission.stage
         )
         self._token = token = around.tokens.issue(agent)

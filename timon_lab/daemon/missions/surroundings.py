@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from timon_lab.daemon.accounts.directory import Accounts
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.agents.roles import Roles
 from timon_lab.daemon.backends.registry import Backends
@@ -34,6 +35,7 @@ class Surroundings:
     policy: TimonPolicy
     store: Store
     events: EventStream
+    accounts: Accounts
     tokens: Tokens
     backends: Backends
     agents: Agents

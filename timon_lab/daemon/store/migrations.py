@@ -188,6 +188,20 @@ MIGRATIONS: tuple[str, ...] = (
     """
     ALTER TABLE store.notifications ADD COLUMN workflow_id TEXT;
     """,
+    """
+    CREATE TABLE store.accounts (
+        name TEXT PRIMARY KEY, hub_groups TEXT[] NOT NULL DEFAULT [],
+        hub_admin BOOLEAN NOT NULL DEFAULT false, last_seen_at TIMESTAMPTZ
+    );
+    CREATE TABLE store.allowances (
+        kind TEXT NOT NULL, name TEXT NOT NULL, bundle TEXT NOT NULL, rights TEXT[] NOT NULL
+    );
+    CREATE TABLE store.audit (
+        id BIGINT NOT NULL, "at" TIMESTAMPTZ NOT NULL, account TEXT NOT NULL, actor_kind TEXT NOT NULL,
+        actor TEXT NOT NULL, mission_id TEXT, operation TEXT NOT NULL, arguments TEXT NOT NULL,
+        outcome TEXT NOT NULL, error TEXT, surface TEXT NOT NULL, address TEXT, token_id TEXT
+    );
+    """,
 )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
+from timon_lab.daemon.accounts.directory import Accounts
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.agents.roles import Roles
 from timon_lab.daemon.agents.seat import MainSeat
@@ -40,6 +41,7 @@ from timon_lab.daemon.workflows.workflows import Workflows
 from timon_lab.home import Home
 
 from . import (
+    accounts,
     agents,
     automations,
     inbox,
@@ -74,6 +76,7 @@ GROUPS: Groups = {
         kanban,
         workflows,
         automations,
+        accounts,
     )
     for group, make in noun.GROUPS.items()
 }
@@ -87,6 +90,7 @@ def _surroundings(
     home: Home, url: str, policy: TimonPolicy, store: Store, idle_seconds: float
 ) -> Surroundings:
     events = EventStream()
+    accounts = Accounts(store, events, policy)
     backends = Backends(home, store, events)
     agents, roles = Agents(home, store, events, backends), Roles(store, events)
     vault = Vault(home, events, agents)
@@ -100,7 +104,8 @@ def _surroundings(
         policy=policy,
         store=store,
         events=events,
-        tokens=Tokens(home),
+        accounts=accounts,
+        tokens=Tokens(home, accounts.principal),
         backends=backends,
         agents=agents,
         roles=roles,
@@ -144,6 +149,7 @@ class Daemon:
             around = _surroundings(home, hosting.url, policy or TimonPolicy(), store, idle_seconds)
             await asyncio.gather(around.backends.load(), around.agents.load(), around.vault.load())
             await asyncio.gather(
+                around.accounts.load(),
                 around.roles.load(),
                 around.profiles.load(),
                 around.skills.load(),
@@ -181,6 +187,10 @@ class Daemon:
         kanban.dispatcher.start()
         flows.resume()
         return cls(dispatcher, missions, parts.notebooks, kanban, flows, standing, around.tokens)
+
+    @property
+    def accounts(self) -> Accounts:
+        return self.missions.around.accounts
 
     async def close(self) -> None:
         around = self.missions.around

@@ -1,0 +1,1 @@
+"""Who uses this home, and what each may do."""

@@ -1,0 +1,9 @@
+from timon_lab.daemon.accounts.operations import AccountOperations
+
+from .parts import Groups
+
+GROUPS: Groups = {
+    AccountOperations: lambda parts: AccountOperations(
+        parts.around.accounts, parts.around.tokens, parts.around.events, parts.hosting.url
+    ),
+}
