@@ -4,14 +4,19 @@ import fcntl
 import json
 import os
 import tempfile
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO, Literal
+
+from timon_lab.hub import this_hub
+from timon_lab.model.errors import TimonError
 
 # auto: started on demand by a client. headless: `timon daemon start`. service: systemd or launchd.
 # lab: `timon lab`. jupyter: any other Jupyter server.
 Launcher = Literal["auto", "headless", "service", "lab", "jupyter"]
 HEADLESS: tuple[Launcher, ...] = ("auto", "headless", "service")
+DEFAULT_HOME, NAMED_HOMES = "~/.timon", "~/.timon-servers"
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
@@ -26,6 +31,12 @@ def write_atomically(path: Path, content: str | bytes) -> None:
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+def _default_home() -> str:
+    """A Hub's named server may be shared, or run on another machine, so it keeps to itself."""
+    hub = this_hub()
+    return f"{NAMED_HOMES}/{hub.server}" if hub and hub.server else DEFAULT_HOME
 
 
 @dataclass(frozen=True)
@@ -46,11 +57,31 @@ class Home:
 
     @classmethod
     def locate(cls, path: str | os.PathLike[str] | None = None) -> "Home":
-        return cls(Path(path or os.environ.get("TIMON_HOME") or "~/.timon").expanduser().resolve())
+        return cls(Path(path or os.environ.get("TIMON_HOME") or _default_home()).expanduser().resolve())
 
     def create(self) -> None:
         self.root.mkdir(parents=True, exist_ok=True)
         self.root.chmod(0o700)
+        if hub := this_hub():
+            with suppress(FileExistsError), self._hub_user.open("x", encoding="utf-8") as file:
+                file.write(hub.user)
+            self.refuse_if_anothers()
+
+    @property
+    def _hub_user(self) -> Path:
+        return self.root / ".hub-user"
+
+    def refuse_if_anothers(self) -> None:
+        """Where a Hub's users share one system account, file modes do not keep them apart."""
+        if (hub := this_hub()) is None or not self._hub_user.exists():
+            return
+        if (user := self._hub_user.read_text(encoding="utf-8-sig").strip()) != hub.user:
+            raise TimonError(
+                "conflict",
+                f"The Timon home {self.root} belongs to the JupyterHub user {user}. Each user needs a HOME "
+                f"or a TIMON_HOME of their own. If that user is now called {hub.user}, "
+                f"delete {self._hub_user}.",
+            )
 
     @property
     def database(self) -> Path:

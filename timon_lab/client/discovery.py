@@ -6,6 +6,7 @@ import sys
 import time
 
 from timon_lab.home import Address, Home, Launcher
+from timon_lab.hub import this_hub
 from timon_lab.model.errors import TimonError
 
 START_SECONDS = 90.0
@@ -16,6 +17,7 @@ FAILURE = "Timon could not start: "
 
 def running_daemon(home: Home) -> Address | None:
     """Waits for an owner that is still opening the home."""
+    home.refuse_if_anothers()
     deadline = time.monotonic() + START_SECONDS
     while home.is_owned():
         if address := home.read_address():
@@ -41,7 +43,7 @@ def await_successor(home: Home) -> Address:
 
 
 def start_daemon(home: Home, launcher: Launcher, replacing: Address | None = None) -> Address:
-    if "JUPYTERHUB_API_URL" in os.environ:
+    if this_hub():
         raise TimonError(
             "unavailable", "No daemon is running, and under JupyterHub none is started. Start your server."
         )

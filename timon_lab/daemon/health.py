@@ -5,6 +5,7 @@ import os
 import shutil
 from typing import Protocol
 
+from timon_lab.hub import this_hub
 from timon_lab.model.backends import Check
 from timon_lab.model.system import DaemonStatus, Identity, McpAccess, McpToken
 from timon_lab.model.version import __version__
@@ -58,10 +59,13 @@ class HealthOperations:
         return DaemonStatus(
             pid=os.getpid(),
             url=self._hosting.url,
+            public_url=self._around.public_url,
             home=str(self._around.home.root),
             version=__version__,
             root_dir=caller.root_dir or self._hosting.root_dir,
             running_turns=self._missions.running_turns,
+            hub_user=hub.user if (hub := this_hub()) else None,
+            routines_keep_server_active=self._around.policy.routines_keep_server_active,
         )
 
     @operation("daemon.stop", right="daemon:manage", writes=True)
@@ -85,7 +89,7 @@ class HealthOperations:
     async def issue_token(self, caller: Principal, *, label: Label = "") -> McpAccess:
         """Make a bearer token that lets an outside MCP client act as you. It is shown once."""
         record, token = await self._around.tokens.issue_saved(caller.account, label, caller)
-        return McpAccess(id=record.id, url=f"{self._hosting.url}timon/mcp/timon", token=token)
+        return McpAccess(id=record.id, url=f"{self._around.public_url}timon/mcp/timon", token=token)
 
     @operation("mcp.list", right="agents:privileged-config")
     async def list_tokens(self, caller: Principal) -> list[McpToken]:

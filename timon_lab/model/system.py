@@ -20,11 +20,17 @@ class Identity(Record):
 class DaemonStatus(Record):
     pid: int
     url: str
+    public_url: str
+    """Under JupyterHub, the server's address through the proxy. Otherwise the same as `url`."""
     home: str
     version: str
     root_dir: str
     """The folder served by the Jupyter server that was called, which need not be the daemon's."""
     running_turns: int
+    hub_user: str | None = None
+    """Under JupyterHub, whose server this is."""
+    routines_keep_server_active: bool = False
+    """Whether the operator lets enabled routines keep the server from being stopped as idle."""
 
 
 class McpAccess(Record):

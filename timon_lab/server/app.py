@@ -11,11 +11,13 @@ from traitlets import Enum, Float, Int
 
 from timon_lab.daemon.core.policy import TimonPolicy
 from timon_lab.home import Home, Launcher
+from timon_lab.hub import this_hub
 from timon_lab.model.errors import TimonError
 
 from .events import EventsHandler
 from .hooks import HookHandler
 from .hosting import DaemonHost
+from .hub_login import guard_login
 from .manual import ManualIndexHandler, ManualPageHandler
 from .mcp_bridge import McpHandler
 from .oauth_callback import OAuthCallbackHandler
@@ -46,6 +48,8 @@ class TimonLab(ExtensionApp):
         # Kernels and terminals inherit these: they find the same home, and know that their page has Timon.
         os.environ["TIMON_HOME"] = str(home.root)
         os.environ["TIMON_SERVER_PID"] = str(os.getpid())
+        if hub := this_hub():
+            guard_login(self.settings["identity_provider"], hub, self.settings["base_url"])
 
     def _read_policy(self) -> None:
         assert self.serverapp is not None

@@ -16,6 +16,8 @@ FRAME_SECONDS = 0.016
 
 class EventsHandler(WebSocketMixin, WebSocketHandler, TimonHandler):
     _sending: asyncio.Task[None] | None = None
+    # JupyterHub's proxy takes a browser's pong for activity. The batches keep the connection open instead.
+    ping_interval = 0
 
     async def get(self, *args: Any, **kwargs: Any) -> None:
         try:

@@ -12,6 +12,7 @@ from typing import IO, TYPE_CHECKING
 
 from jupyter_core.paths import jupyter_path
 
+from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.core.imports import load
 from timon_lab.daemon.core.principals import LOCAL_ACCOUNT
 from timon_lab.home import HEADLESS, Address, Home, Launcher
@@ -22,10 +23,12 @@ from .relay import Call, Via, send
 
 if TYPE_CHECKING:
     from timon_lab.daemon.wiring import Daemon
+    from timon_lab.model.events import Event
 
     from .app import TimonLab
 
 POLL_SECONDS = 0.1
+ACTIVITY_SECONDS = 1.0
 ASKING_SECONDS = 10.0
 # Whom each kind of server asks to leave.
 DISPLACES: dict[Launcher, tuple[Launcher, ...]] = {
@@ -112,6 +115,10 @@ class DaemonHost:
         finally:
             self._calls, self._last_call = self._calls - 1, time.monotonic()
 
+    def note_activity(self) -> None:
+        """Jupyter reports the latest of these times to JupyterHub."""
+        self._server.web_app.settings["last_activity_times"]["timon"] = now()
+
     def leave(self, when_idle: bool) -> None:
         if self._launcher not in HEADLESS:
             raise TimonError(
@@ -154,6 +161,8 @@ class DaemonHost:
             self._settled.set()
         if self._launcher in HEADLESS:
             await self._leave_when_due()
+        elif self._daemon is not None:
+            await self._report_activity(self._daemon)
 
     async def _wait_for_home(self) -> None:
         asked: Address | None = None
@@ -208,6 +217,20 @@ class DaemonHost:
             self._home.announce(Address(self.url, token, os.getpid(), self._launcher))
             self._last_call = time.monotonic()
             self._app.log.info("Timon is ready, with the home %s", self._home.root)
+
+    async def _report_activity(self, daemon: "Daemon") -> None:
+        from timon_lab.daemon.wiring.activity import is_at_work, shows_work
+
+        def hear(event: "Event") -> None:
+            if shows_work(event):
+                self.note_activity()
+
+        daemon.missions.around.events.on_event.append(hear)
+        routines_count = self._app.policy.routines_keep_server_active
+        while True:
+            if is_at_work(daemon) or (routines_count and daemon.automations.has_work_ahead):
+                self.note_activity()
+            await asyncio.sleep(ACTIVITY_SECONDS)
 
     async def _leave_when_due(self) -> None:
         while self.busy or not (self._leaving or self._unused()):

@@ -31,6 +31,8 @@ export interface CatalogueState {
   poles: Pole[];
   teams: Team[];
   rootDir: string;
+  /** Set under JupyterHub. */
+  hub?: { sparesRoutines: boolean };
   /** Goes up whenever remembered answers may have changed. */
   permissionsVersion: number;
 }
@@ -154,7 +156,8 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       projects,
       poles,
       teams,
-      rootDir: status.root_dir
+      rootDir: status.root_dir,
+      hub: status.hub_user === null ? undefined : { sparesRoutines: status.routines_keep_server_active }
     });
     for (const { id, name } of agents) {
       const before = namesBefore.get(id) ?? name;

@@ -905,11 +905,17 @@ export interface Consultation {
 export interface DaemonStatus {
   pid: number;
   url: string;
+  /** Under JupyterHub, the server's address through the proxy. Otherwise the same as `url`. */
+  public_url: string;
   home: string;
   version: string;
   /** The folder served by the Jupyter server that was called, which need not be the daemon's. */
   root_dir: string;
   running_turns: number;
+  /** Under JupyterHub, whose server this is. */
+  hub_user: string | null;
+  /** Whether the operator lets enabled routines keep the server from being stopped as idle. */
+  routines_keep_server_active: boolean;
 }
 
 export type DaemonStatusArguments = Record<string, never>;

@@ -272,7 +272,7 @@ class TriggerOperations:
             fields |= {"slug": None, "when": "On a webhook"}
         return Trigger(
             **fields,
-            url=fields["slug"] and f"{self._around.url}timon/hooks/{trigger.slug}",
+            url=fields["slug"] and f"{self._around.public_url}timon/hooks/{trigger.slug}",
             last_refusal=self._all.inbound.refusals.get(trigger.id),
             actions=actions if is_own else list(map(_outline, actions)),
         )

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from traitlets import CaselessStrEnum, Dict, Enum, Int, List, Unicode, Union, validate
+from traitlets import Bool, CaselessStrEnum, Dict, Enum, Int, List, Unicode, Union, validate
 from traitlets.config import Configurable
 
 from timon_lab.model.policy import SANDBOX
@@ -71,6 +71,11 @@ class TimonPolicy(Configurable):
     ).tag(config=True)
     sandbox_writable = List(Unicode(), help="More paths that a sandboxed agent may write.").tag(config=True)
     sandbox_hidden = List(Unicode(), help="More paths that the sandbox hides.").tag(config=True)
+    routines_keep_server_active = Bool(
+        False,
+        help="Under JupyterHub, a server counts as active for as long as it has an enabled routine, or an "
+        "enabled trigger on a schedule or a webhook. The idle culler then spares it.",
+    ).tag(config=True)
     visitor_bundle = Enum(
         ("admin", "developer", "viewer", "none"),
         "viewer",

@@ -18,6 +18,7 @@ from timon_lab.daemon.store.database import Store
 from timon_lab.daemon.toolservers.registry import ToolServers
 from timon_lab.daemon.vault.safe import Vault
 from timon_lab.home import Home
+from timon_lab.hub import this_hub
 from timon_lab.model.missions import Mission
 from timon_lab.model.tools import ToolCall
 
@@ -55,3 +56,8 @@ class Surroundings:
     """Each is told the mission and the call, once, when a tool call has succeeded."""
     before_message: list[Callable[[Mission], None]] = field(default_factory=list)
     """Each raises if the mission may not take a message now."""
+
+    @property
+    def public_url(self) -> str:
+        """For people and for other systems. Behind a Hub's proxy, `url` is of use only on this machine."""
+        return ((hub := this_hub()) and hub.public_url) or self.url

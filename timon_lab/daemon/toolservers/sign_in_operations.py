@@ -1,5 +1,6 @@
 """Signing in to a server in the browser."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from urllib.parse import parse_qs, urlsplit
 
@@ -27,7 +28,7 @@ def base_url_seen_from(page: str | None, own: str) -> str:
 
 
 class SignInOperations:
-    def __init__(self, servers: ToolServers, url: str) -> None:
+    def __init__(self, servers: ToolServers, url: Callable[[], str]) -> None:
         self._servers, self._url = servers, url
         self._under_way: dict[str, Target] = {}
 
@@ -48,7 +49,7 @@ class SignInOperations:
             )
             raise TimonError("invalid", f"{server.name} {why}.")
         sign_ins = await self._servers.relay.sign_ins()
-        url, state = await sign_ins.start(target, caller.account, base_url_seen_from(page, self._url))
+        url, state = await sign_ins.start(target, caller.account, base_url_seen_from(page, self._url()))
         self._under_way = dict([*self._under_way.items(), (state, target)][-MOST_UNDER_WAY:])
         return SignIn(url=url)
 

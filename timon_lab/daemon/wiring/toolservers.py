@@ -8,7 +8,9 @@ from .parts import Groups
 
 GROUPS: Groups = {
     ServerOperations: lambda parts: ServerOperations(parts.around.tool_servers),
-    SignInOperations: lambda parts: SignInOperations(parts.around.tool_servers, parts.around.url),
+    SignInOperations: lambda parts: SignInOperations(
+        parts.around.tool_servers, lambda: parts.around.public_url
+    ),
     GrantOperations: lambda parts: GrantOperations(parts.around.tool_servers),
     GrantTemplateOperations: lambda parts: GrantTemplateOperations(parts.around.tool_servers),
     OutsideServerOperations: lambda parts: OutsideServerOperations(parts.around.tool_servers),

@@ -25,6 +25,8 @@ export interface Kind<T extends Automation> {
   icon: IconName;
   /** What they are for. It is shown while none is chosen. */
   intro: ReactNode;
+  /** Above the list, at all times. */
+  notice?: ReactNode;
   /** Why this account can change none of them. */
   lacking?: string;
   /** The line under its name in the list. */
@@ -64,6 +66,7 @@ export function AutomationPage<T extends Automation>({ items, ...props }: Props<
       <Header title={title}>
         <IconButton icon="add" label={`New ${noun}`} {...add} />
       </Header>
+      {kind.notice}
       {items.value.map(item => (
         <div key={item.id} className="timon-automation" data-enabled={item.enabled}>
           <SplitEntry

@@ -52,10 +52,25 @@ export function SetUpBy({ of }: { of?: Pick<Routine, 'creator' | 'highest_mode'>
 }
 
 export function OnlyWhileRunning() {
-  return (
+  // Under a Hub the page's list says so, and the advice is another.
+  return useCatalogue().hub ? null : (
     <p className="timon-hint">
       Nothing runs while Timon is stopped. When it starts again, a schedule that was due runs once.{' '}
       <code>timon daemon install</code> keeps it running without JupyterLab.
+    </p>
+  );
+}
+
+export function StoppedByHub() {
+  const { hub } = useCatalogue();
+  if (!hub) return null;
+  return (
+    <p className="timon-notice" role="note" data-warning={!hub.sparesRoutines}>
+      A stopped server runs nothing.{' '}
+      {hub.sparesRoutines
+        ? 'While a schedule or a webhook is enabled, JupyterHub counts this server as active. It can still be stopped in other ways.'
+        : 'JupyterHub may stop this one when it is idle, and a schedule or a webhook does not start it again. The Hub’s operator can have them keep it active.'}{' '}
+      After a stop, a schedule that was due runs once.
     </p>
   );
 }

@@ -3,7 +3,7 @@ import { useCallback } from 'react';
 import type { Routine } from '../../api/generated';
 import { AutomationPage } from '../automations/AutomationPage';
 import { AutomationRuns } from '../automations/AutomationRuns';
-import { OnlyWhileRunning } from '../automations/fields';
+import { OnlyWhileRunning, StoppedByHub } from '../automations/fields';
 import { RunStatus } from '../automations/RunHistory';
 import { useLive } from '../common/hooks';
 import { useLacking } from '../common/rights';
@@ -35,6 +35,7 @@ export function RoutinesPage(page: PageProps) {
         noun: 'routine',
         icon: 'clock',
         lacking,
+        notice: <StoppedByHub />,
         intro: (
           <>
             <p>A routine gives an agent the same task on a schedule, such as a report each morning.</p>

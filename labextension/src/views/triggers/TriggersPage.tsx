@@ -3,6 +3,7 @@ import { useCallback, useState } from 'react';
 import type { SavedTrigger, Trigger } from '../../api/generated';
 import { AutomationPage } from '../automations/AutomationPage';
 import { AutomationRuns } from '../automations/AutomationRuns';
+import { StoppedByHub } from '../automations/fields';
 import { RunStatus } from '../automations/RunHistory';
 import { useLive } from '../common/hooks';
 import { useLacking } from '../common/rights';
@@ -48,6 +49,7 @@ export function TriggersPage(page: PageProps) {
         noun: 'trigger',
         icon: 'bolt',
         lacking,
+        notice: <StoppedByHub />,
         intro: (
           <p>
             A trigger acts on a webhook, an event in Timon or a schedule. It can add a task or a to-do, notify

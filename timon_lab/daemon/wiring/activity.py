@@ -1,0 +1,39 @@
+"""Whether the daemon is at work, for those who stop idle servers. Waiting for a person is not work."""
+
+from timon_lab.model.events import Event
+
+from . import Daemon
+
+# These nodes only wait for a turn or a task, which counts for itself.
+HANDED_ON = ("agent", "task")
+
+
+def shows_work(event: Event) -> bool:
+    """Catches what begins and ends between two looks at `is_at_work`."""
+    return event.type == "task" or (event.type == "mission" and event.mission.state == "working")
+
+
+def is_at_work(daemon: Daemon) -> bool:
+    return (
+        any(each.busy and each.mission.state == "working" for each in daemon.missions.live.values())
+        or _runs_a_tasks_step(daemon)
+        or _runs_a_workflows_node(daemon)
+        or daemon.automations.busy
+    )
+
+
+def _runs_a_tasks_step(daemon: Daemon) -> bool:
+    """One of Timon's own, such as the project's check or a merge."""
+    board, with_an_agent = daemon.kanban.board, daemon.kanban.stages.active
+    return any(
+        not any(each.id in with_an_agent or each.queued for each in board.family(board.tasks[task_id]))
+        for task_id in daemon.kanban.dispatcher.drivers.keys() & board.tasks.keys()
+    )
+
+
+def _runs_a_workflows_node(daemon: Daemon) -> bool:
+    return any(
+        node.state == "running" and node.kind not in HANDED_ON
+        for run in daemon.workflows.engine.open.values()
+        for node in run.nodes.values()
+    )
