@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from timon_lab.daemon.wiring import OPERATIONS
+from timon_lab.daemon import wiring
 
 from .catalogue import catalogue
 from .manual import reference_page, views_page
@@ -10,6 +10,8 @@ from .python import python_client
 from .typescript import typescript_types
 
 ROOT = Path(__file__).parents[2]
+# What only a plugin calls has its own page, and no client.
+OPERATIONS = [each for each in wiring.OPERATIONS if each.callers != "plugins"]
 
 
 def generated_files() -> dict[Path, str]:

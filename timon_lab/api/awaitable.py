@@ -56,6 +56,7 @@ from timon_lab.model.functions import Calls
 from timon_lab.model.functions import Offer
 from timon_lab.model.functions import Upload
 from timon_lab.model.inbox import InboxMessage
+from timon_lab.model.inbox import MessageSettings
 from timon_lab.model.inbox import Notification
 from timon_lab.model.inbox import NotificationSettings
 from timon_lab.model.manual import ManualHit
@@ -1325,6 +1326,14 @@ class AsyncMessagesApi:
     async def reply(self, id: str, text: str = '', *, data: Any = None) -> InboxMessage:
         """Answer a message with `text`, JSON as `data`, or both. The reply lands in its sender's inbox."""
         return one(InboxMessage, await self._call('message.reply', {'id': id, 'text': text, 'data': data}))
+
+    async def settings(self) -> MessageSettings:
+        """Show whether plugins may leave messages for your account's agents."""
+        return one(MessageSettings, await self._call('message.settings', {}))
+
+    async def configure(self, *, from_plugins: bool | None = None) -> MessageSettings:
+        """Set whether plugins may leave messages for your account's agents. Each reaches its own anyway."""
+        return one(MessageSettings, await self._call('message.configure', {'from_plugins': from_plugins}))
 
 
 class AsyncMemoryRulesApi:

@@ -63,6 +63,8 @@ class Agent(Record):
     folder: str
     """Where its Markdown docs are."""
     owner: str
+    plugin: str | None = None
+    """The plugin that created it."""
     created_at: datetime
 
 

@@ -120,7 +120,9 @@ class Automation(Record):
     last_status: AutomationStatus | None = None
     owner: str
     creator: str
-    """The account or agent that set it up."""
+    """The account, agent or plugin that set it up."""
+    plugin: str | None = None
+    """The plugin that created it."""
     highest_mode: PermissionMode | None = None
     """If an agent set it up, nothing that it starts runs above this."""
     created_at: datetime

@@ -5,7 +5,7 @@ from .base import Record
 
 MessageKind = Literal["note", "request", "reply"]
 MessageStatus = Literal["pending", "picked", "replied"]
-SenderKind = Literal["agent", "person", "system"]
+SenderKind = Literal["agent", "person", "plugin", "system"]
 NotificationLevel = Literal["info", "success", "warning", "error"]
 
 
@@ -44,6 +44,11 @@ class Notification(Record):
     shown: bool = False
     """A JupyterLab page has shown it."""
     dismissed: bool = False
+
+
+class MessageSettings(Record):
+    from_plugins: bool
+    """Plugins may leave messages for the account's agents."""
 
 
 class NotificationSettings(Record):

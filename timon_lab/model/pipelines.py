@@ -38,6 +38,8 @@ class Pipeline(Record):
     last_status: PipelineStatus | None = None
     last_run_at: datetime | None = None
     creator: str
+    plugin: str | None = None
+    """The plugin that created it."""
     owner: str
     updated_at: datetime
 

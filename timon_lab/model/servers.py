@@ -46,6 +46,8 @@ class McpServer(Record):
     tools: list[ServerTool] | None = None
     """As last listed. None until they have been."""
     agents: list[str] = []
+    plugin: str | None = None
+    """The plugin that created it."""
 
 
 class ServerGrant(Record):

@@ -20,6 +20,8 @@ class Skill(Record):
     """A system skill ships with Timon, and is read-only."""
     path: str
     """Of its SKILL.md."""
+    plugin: str | None = None
+    """The plugin that created it."""
     allowed_tools: list[str] = []
     """What it pre-approves for the agents that receive it."""
     catalogue_tokens: int = 0

@@ -171,6 +171,8 @@ export interface Agent {
   /** Where its Markdown docs are. */
   folder: string;
   owner: string;
+  /** The plugin that created it. */
+  plugin: string | null;
   created_at: string;
 }
 
@@ -1183,6 +1185,8 @@ export interface ImportedSkill {
   source: "home" | "system";
   /** Of its SKILL.md. */
   path: string;
+  /** The plugin that created it. */
+  plugin: string | null;
   /** What it pre-approves for the agents that receive it. */
   allowed_tools: string[];
   catalogue_tokens: number;
@@ -1201,7 +1205,7 @@ export interface InboxMessage {
   id: string;
   to: string;
   sender: string;
-  sender_kind: "agent" | "person" | "system";
+  sender_kind: "agent" | "person" | "plugin" | "system";
   kind: "note" | "request" | "reply";
   text: string;
   /** JSON that came with the text, or in its place. */
@@ -1371,6 +1375,8 @@ export interface McpServer {
   /** As last listed. None until they have been. */
   tools: ServerTool[] | null;
   agents: string[];
+  /** The plugin that created it. */
+  plugin: string | null;
 }
 
 export interface McpToken {
@@ -1453,6 +1459,10 @@ export interface MemorySearchArguments {
   limit?: number;
 }
 
+export interface MessageConfigureArguments {
+  from_plugins?: boolean | null;
+}
+
 export interface MessagePickArguments {
   ids: string[];
 }
@@ -1476,6 +1486,13 @@ export interface MessageSendArguments {
   kind?: "note" | "request";
   data?: unknown;
 }
+
+export interface MessageSettings {
+  /** Plugins may leave messages for the account's agents. */
+  from_plugins: boolean;
+}
+
+export type MessageSettingsArguments = Record<string, never>;
 
 export interface Mission {
   /** Everything the model read, cached or not. */
@@ -1880,7 +1897,7 @@ export interface Notification {
   project: string | null;
   workflow_id: string | null;
   sender: string;
-  sender_kind: "agent" | "person" | "system";
+  sender_kind: "agent" | "person" | "plugin" | "system";
   sent_at: string;
   /** A JupyterLab page has shown it. */
   shown: boolean;
@@ -2063,6 +2080,8 @@ export interface Pipeline {
   last_status: "running" | "blocked" | "done" | "cancelled" | null;
   last_run_at: string | null;
   creator: string;
+  /** The plugin that created it. */
+  plugin: string | null;
   owner: string;
   updated_at: string;
 }
@@ -2640,6 +2659,8 @@ export interface RenamedAgent {
   /** Where its Markdown docs are. */
   folder: string;
   owner: string;
+  /** The plugin that created it. */
+  plugin: string | null;
   created_at: string;
   /** Those with a pattern that may match the old or the new name, which was left as it is. */
   triggers_to_check: string[];
@@ -2816,8 +2837,10 @@ export interface Routine {
   last_run_at: string | null;
   last_status: "running" | "done" | "failed" | "skipped" | "cut" | null;
   owner: string;
-  /** The account or agent that set it up. */
+  /** The account, agent or plugin that set it up. */
   creator: string;
+  /** The plugin that created it. */
+  plugin: string | null;
   /** If an agent set it up, nothing that it starts runs above this. */
   highest_mode: "plan" | "ask" | "accept-edits" | "bypass" | null;
   created_at: string;
@@ -2938,8 +2961,10 @@ export interface SavedTrigger {
   last_run_at: string | null;
   last_status: "running" | "done" | "failed" | "skipped" | "cut" | null;
   owner: string;
-  /** The account or agent that set it up. */
+  /** The account, agent or plugin that set it up. */
   creator: string;
+  /** The plugin that created it. */
+  plugin: string | null;
   /** If an agent set it up, nothing that it starts runs above this. */
   highest_mode: "plan" | "ask" | "accept-edits" | "bypass" | null;
   created_at: string;
@@ -3195,6 +3220,8 @@ export interface Skill {
   source: "home" | "system";
   /** Of its SKILL.md. */
   path: string;
+  /** The plugin that created it. */
+  plugin: string | null;
   /** What it pre-approves for the agents that receive it. */
   allowed_tools: string[];
   catalogue_tokens: number;
@@ -3899,8 +3926,10 @@ export interface Trigger {
   last_run_at: string | null;
   last_status: "running" | "done" | "failed" | "skipped" | "cut" | null;
   owner: string;
-  /** The account or agent that set it up. */
+  /** The account, agent or plugin that set it up. */
   creator: string;
+  /** The plugin that created it. */
+  plugin: string | null;
   /** If an agent set it up, nothing that it starts runs above this. */
   highest_mode: "plan" | "ask" | "accept-edits" | "bypass" | null;
   created_at: string;
@@ -4759,6 +4788,10 @@ export interface Operations {
   "message.pick": { arguments: MessagePickArguments; result: null };
   /** Answer a message with `text`, JSON as `data`, or both. The reply lands in its sender's inbox. */
   "message.reply": { arguments: MessageReplyArguments; result: InboxMessage };
+  /** Show whether plugins may leave messages for your account's agents. */
+  "message.settings": { arguments: MessageSettingsArguments; result: MessageSettings };
+  /** Set whether plugins may leave messages for your account's agents. Each reaches its own anyway. */
+  "message.configure": { arguments: MessageConfigureArguments; result: MessageSettings };
   /** Tell the user something, as a notification in JupyterLab. The main orchestrator gets it as a note. */
   "notification.send": { arguments: NotificationSendArguments; result: Notification };
   /** List the notifications, newest first. With `dismissed`, those are listed too. */

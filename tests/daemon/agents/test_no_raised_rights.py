@@ -261,7 +261,8 @@ def test_an_attempt_is_refused_naming_both_the_rule_and_the_way_out(
 
 
 def test_every_change_that_agents_may_ask_for_is_in_the_table():
-    changes = {each.name for each in OPERATIONS if each.writes and not each.name.startswith("notebook.")}
+    writing = (each.name for each in OPERATIONS if each.writes and each.callers != "plugins")
+    changes = {name for name in writing if not name.startswith("notebook.")}
     assert changes - {row[0] for row in ATTEMPTS} == HARMLESS
 
 

@@ -44,7 +44,11 @@ def test_the_daemon_serves_exactly_the_operations_that_clients_are_made_from(gat
     assert len({each.tool_name for each in OPERATIONS}) == len(OPERATIONS)
 
 
-@pytest.mark.parametrize("operation", [each for each in OPERATIONS if each.right], ids=lambda each: each.name)
+@pytest.mark.parametrize(
+    "operation",
+    [each for each in OPERATIONS if each.right and each.callers != "plugins"],
+    ids=lambda each: each.name,
+)
 def test_a_caller_with_every_right_but_the_one_needed_is_refused(gate, operation):
     caller = at_its_stage(gate.agent, operation) if operation.callers == "agents" else USER
     with refused("forbidden", f"needs the right {operation.right}"):

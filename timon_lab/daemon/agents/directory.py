@@ -52,6 +52,8 @@ class Agents:
         self.belongings: list[Belongings] = [self.teams]
         self.checks: list[Callable[[Principal, dict[str, Any]], dict[str, Any]]] = []
         """From the nouns above: each takes the caller and changed settings, and returns them checked."""
+        self.limits: list[Callable[[Principal, Agent | None, Agent], None]] = []
+        """From the nouns above: each raises unless the caller may turn the first agent into the second."""
         self.grants: Grants = lambda _: set()
         self.highest_mode: Callable[[str], PermissionMode | None] = lambda _: None
         """Of a mission, by its ID."""
@@ -192,6 +194,7 @@ class Agents:
             defaults = {"backend": self.backends.default_name(), "needs_repository": needs_repository}
             settings = self.checked(caller, name, defaults | settings)
             own = {"id": agent_id, "name": name, "owner": caller.account, "created_at": now()}
+            own["plugin"] = caller.plugin
             agent = Agent(**own, folder=str(self.free_folder(name, agent_id)), **self._by_id(settings))
             self._require_may_save(caller, None, self.shown(agent))
             for file, text in docs.items():
@@ -290,6 +293,8 @@ class Agents:
         if actor := self.actor(caller):
             actor.require_within(before, after)
         require_privilege(caller, after.name, before, after)
+        for limit in self.limits:
+            limit(caller, before, after)
 
     def _announce(self, names_changed: bool) -> None:
         """Roles and projects list their agents; so do templates and budgets, by name alone."""

@@ -18,7 +18,7 @@ from .credentials import refuse_credentials
 from .stages import REPOSITORY_ROLES, tidied_stages
 
 COLUMNS = {"id", "name", "owner", "created_at"}
-DERIVED = {"folder", "own_picture", "main"}
+DERIVED = {"folder", "own_picture", "main", "plugin"}
 SETTINGS = tuple(name for name in Agent.model_fields if name not in COLUMNS | DERIVED)
 MODEL_SETTINGS = ("backend", "model", "thinking", "profile")
 CLEARABLE = (
@@ -74,6 +74,7 @@ def settings_of(agent: Agent) -> dict[str, Any]:
 def row_of(agent: Agent) -> Row:
     # By relative path, so that the home can move.
     settings = agent.model_dump(mode="json", include=set(SETTINGS)) | {"folder": Path(agent.folder).name}
+    settings |= {"plugin": agent.plugin} if agent.plugin else {}
     return agent.model_dump(include=COLUMNS) | {"settings": json.dumps(settings)}
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import hashlib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -53,6 +53,8 @@ class Docs:
         self._changing = asyncio.Lock()
         self._seen: dict[str, list[DocInfo]] = {}
         self._lost: dict[str, dict[str, int]] = {}
+        self.on_recorded: list[Callable[[Principal | None, str, str], None]] = []
+        """Each is told who changed a doc (None for an edit on disk), the agent's ID and the file."""
 
     async def look(self, agent: Agent) -> list[DocInfo]:
         """The docs as they are now, with a version for each that was changed from outside."""
@@ -177,3 +179,5 @@ class Docs:
         self._seen.pop(agent.id, None)
         await self._store.write(write)
         self._events.publish(ChangedEvent(topic="docs"))
+        for listener in self.on_recorded:
+            listener(author, agent.id, file)

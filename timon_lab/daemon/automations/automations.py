@@ -108,5 +108,6 @@ class Automations:
             "last_status": last_status,
             "owner": definition.creator.account,
             "creator": self.rights.name_of(definition.creator),
+            "plugin": definition.creator.plugin,
             "highest_mode": definition.creator.highest_mode,
         }

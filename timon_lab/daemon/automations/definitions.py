@@ -28,6 +28,8 @@ class Actor(BaseModel):
     account: str
     agent_id: str | None = None
     highest_mode: PermissionMode | None = None
+    plugin: str | None = None
+    in_job: bool = False
 
 
 class Definition(BaseModel):

@@ -127,6 +127,11 @@ class Editor:
                 raise TimonError(
                     "conflict", f"Another trigger has the slug {after.slug}. Give another `slug`."
                 )
+            if after.auth == "none" and after.creator.plugin:
+                raise TimonError(
+                    "forbidden",
+                    "A plugin's webhook always authenticates. Choose standard, github or bearer.",
+                )
             # Also for an edit: a person opened it to everyone as it was then.
             if after.auth == "none" and caller.kind != "user":
                 raise TimonError(

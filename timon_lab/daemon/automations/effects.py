@@ -3,6 +3,7 @@
 import asyncio
 import shlex
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -39,6 +40,11 @@ def signing_key(definition: Definition) -> str:
     return f"trigger/{definition.id}/outbound"
 
 
+def _may_call_nearby(actor: Principal) -> bool:
+    """A plugin calls only hosts that the operator has named, who knows where they are."""
+    return actor.kind in ("user", "plugin")
+
+
 class Effects:
     def __init__(self, workflows: Workflows, post: Post, dispatch: Dispatch) -> None:
         self._workflows, kanban = workflows, workflows.kanban
@@ -62,7 +68,9 @@ class Effects:
 
     async def check_input_names(self, actor: Principal, name: str, template: dict[str, Any]) -> None:
         """The values are not known yet, nor is what a draft will take."""
-        workflow: Workflow = await self._dispatch(actor, "workflow.get", {"name": name})
+        # A plugin that may only run workflows has no permission to read one, and is not given it here.
+        asking = replace(actor, plugin=None)
+        workflow: Workflow = await self._dispatch(asking, "workflow.get", {"name": name})
         if workflow.version:
             untyped = [each.model_copy(update={"type": "any", "choices": []}) for each in workflow.input]
             try:
@@ -81,7 +89,7 @@ class Effects:
                     "forbidden", "Only a person's webhook takes its URL from the vault. Ask the user."
                 )
             url = fill(url, lambda name: self._around.vault.value(name, None))
-        return checked_url(url, local=actor.kind == "user")
+        return checked_url(url, local=_may_call_nearby(actor))
 
     async def perform(self, definition: Definition, actor: Principal, step: Step) -> ActionOutcome:
         does = {
@@ -139,7 +147,7 @@ class Effects:
 
     async def _call(self, definition: Definition, actor: Principal, step: Step) -> dict[str, Any]:
         url, secret = self.url(actor, step.fields["url"]), self.secrets.get(signing_key(definition))
-        is_local = actor.kind == "user"
+        is_local = _may_call_nearby(actor)
         sent = await deliver(url, step.fields["payload"], secret, step.id, local=is_local, chain=actor.chain)
         attempt = f", at attempt {sent.attempts}" if sent.attempts > 1 else ""
         return {"detail": f"{urlsplit(url).hostname} answered {sent.status}{attempt}"}

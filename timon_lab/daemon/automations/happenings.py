@@ -7,7 +7,7 @@ from typing import Any
 
 from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.masking import masker
-from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.core.principals import Principal, plugin_named
 from timon_lab.daemon.inbox.post import Post
 from timon_lab.daemon.workflows.sponsor import Sponsor
 from timon_lab.daemon.workflows.workflows import Workflows
@@ -137,14 +137,16 @@ class Happenings:
         owner: str | None,
         chain: int,
         is_visible: Callable[[Principal], bool],
+        plugin: str | None,
     ) -> None:
-        """`is_visible` is asked of a trigger that an agent set up."""
+        """`is_visible` is asked of a trigger that an agent set up. `plugin` made the subject."""
         if name in CUT_OFF and self._kanban.missions.stops_under_way:
             return
         payload = masker.within({"event": name, name.partition(".")[0]: subject})
         for each in list(self._definitions.by_id.values()):
             creator = each.creator
-            if not (each.enabled and each.event == name and owner in (None, creator.account)):
+            is_concerned = plugin == creator.plugin if creator.in_job else owner in (None, creator.account)
+            if not (each.enabled and each.event == name and is_concerned):
                 continue
             if not creator.agent_id or (
                 not self._rights.is_gone(creator) and is_visible(self._rights.principal(creator))
@@ -172,6 +174,7 @@ class Happenings:
                 task.owner,
                 task.chain,
                 lambda it: bool(self._kanban.access.visible(it, [task])),
+                plugin_named(task.creator),
             )
 
     def _mission_changed(self, mission: Mission) -> None:
@@ -183,22 +186,35 @@ class Happenings:
         if before and before != mission.state and mission.state in OF_MISSIONS and counts:
             subject = mission.model_dump(mode="json", include=set(MISSION))
             name = OF_MISSIONS[mission.state]
+            agent = self._post.agents.find(self._post.agents.name_of(mission.agent_id))
             self._happened(
-                name, subject, mission.owner, mission.chain, lambda it: it.agent_id == mission.agent_id
+                name,
+                subject,
+                mission.owner,
+                mission.chain,
+                lambda it: it.agent_id == mission.agent_id,
+                agent.plugin if agent else None,
             )
 
     def _notified(self, notification: Notification, chain: int) -> None:
         subject = notification.model_dump(mode="json", include=set(NOTIFICATION))
         task = self._kanban.board.tasks.get(notification.task_id or "")
         owner, chain = (task.owner, max(chain, task.chain)) if task else (None, chain)
-        self._happened("notification.sent", subject, owner, chain, lambda _: True)
+        self._happened(
+            "notification.sent", subject, owner, chain, lambda _: True, plugin_named(notification.sender)
+        )
 
     def _run_ended(self, run: WorkflowRun | PipelineRun, sponsor: Sponsor) -> None:
         noun = "workflow" if isinstance(run, WorkflowRun) else "pipeline"
         if kind := next((each for each in EVENTS if each == f"{noun}.{run.status}"), None):
             subject = run.model_dump(mode="json", include=set(WORKFLOW)) | {"name": getattr(run, noun)}
             self._happened(
-                kind, subject, run.owner, sponsor.chain, lambda it: it.agent_id == sponsor.agent_id
+                kind,
+                subject,
+                run.owner,
+                sponsor.chain,
+                lambda it: it.agent_id == sponsor.agent_id,
+                sponsor.plugin if sponsor.in_job else None,
             )
 
     async def _fire(self, trigger: Definition, payload: dict[str, Any], chain: int) -> None:

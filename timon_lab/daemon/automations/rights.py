@@ -1,5 +1,6 @@
 """With whose rights an automation runs, and what an agent may see and do of them. People pass."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from timon_lab.daemon.agents.directory import Agents
@@ -18,6 +19,10 @@ UNATTENDED = "automation"
 class Rights:
     def __init__(self, agents: Agents) -> None:
         self._agents = agents
+        self.is_installed: Callable[[str], bool] = lambda _: False
+        """Of a plugin."""
+        self.manifest_cap: Callable[[Principal, Action], None] = lambda *_: None
+        """Raises unless an installed plugin may have the action."""
 
     def actor(self, caller: Principal) -> Actor:
         mode = self._agents.mode_of(caller) if caller.kind == "agent" else None
@@ -27,21 +32,27 @@ class Rights:
             account=caller.account,
             agent_id=caller.agent_id,
             highest_mode=mode,
+            plugin=caller.plugin,
+            in_job=caller.in_job,
         )
 
     def name_of(self, actor: Actor) -> str:
         return self._agents.name_of(actor.agent_id) or actor.name
 
     def is_gone(self, actor: Actor) -> bool:
+        if actor.plugin:
+            return not self.is_installed(actor.plugin)
         return actor.kind == "agent" and self._agents.name_of(actor.agent_id) is None
 
     def principal(self, actor: Actor, chain: int = 0) -> Principal:
         if self.is_gone(actor):
+            fate = "was removed. Install it again" if actor.plugin else "was deleted. Restore it"
             raise TimonError(
-                "not_found",
-                f"{actor.name}, which set this up, was deleted. Restore it, or edit this to make it yours.",
+                "not_found", f"{actor.name}, which set this up, {fate}, or edit this to make it yours."
             )
         account = Principal.user(actor.account)
+        if actor.plugin:
+            return replace(account.as_plugin(actor.plugin, in_job=actor.in_job), chain=chain)
         if actor.agent_id is None:
             return replace(account, kind=actor.kind, name=actor.name, chain=chain)
         agent = account.as_agent(self.name_of(actor), actor.agent_id, "")
@@ -50,6 +61,10 @@ class Rights:
     def runner(self, definition: Definition, caller: Principal | None) -> Actor:
         """A run that someone asks for is theirs, yet what an agent wrote never runs above that agent."""
         creator = definition.creator
+        if creator.plugin and (caller is None or caller.kind != "agent"):
+            # Whoever runs it, the manifest caps it.
+            account = caller.account if caller and not caller.in_job else creator.account
+            return creator.model_copy(update={"account": account})
         if caller is None:
             return creator if creator.agent_id else creator.model_copy(update={"name": UNATTENDED})
         if creator.agent_id and caller.kind != "agent":
@@ -62,6 +77,8 @@ class Rights:
         """Whose it is after the caller's edit. A person's edit does not lift an agent's limits."""
         if before is None or self.is_gone(before.creator):
             return self.actor(caller)
+        if caller.kind == "plugin":
+            return before.creator.model_copy(update={"in_job": True}) if caller.in_job else self.actor(caller)
         return self.runner(before, caller) if caller.kind == "agent" else before.creator
 
     def may_see(self, caller: Principal, definition: Definition) -> bool:
@@ -70,6 +87,8 @@ class Rights:
         return actor.leads_everyone or caller.agent_id in definition.agent_ids.values()
 
     def is_own(self, caller: Principal, definition: Definition) -> bool:
+        if caller.kind == "plugin":
+            return definition.creator.plugin == caller.plugin
         return caller.kind != "agent" or definition.creator.agent_id == caller.agent_id
 
     def require_sees(self, caller: Principal, definition: Definition) -> Definition:
@@ -92,6 +111,8 @@ class Rights:
 
     def require_may_act(self, actor: Principal, action: Action) -> None:
         """Asked when an action is saved, and again whenever it runs."""
+        if actor.plugin:
+            self.manifest_cap(actor, action)
         if action.type == "script" and actor.kind != "user":
             raise TimonError(
                 "forbidden",

@@ -60,7 +60,7 @@ class RoutineOperations:
         given = dict(locals())
         async with self._definitions.changing:
             await self._definitions.save(after := self._define(caller, None, given))
-        return self._shown(after)
+        return self.shown(after)
 
     @operation("routine.update", right="kanban:write", writes=True, callers="all")
     async def update(
@@ -83,32 +83,32 @@ class RoutineOperations:
         self._require_changeable(caller, name)
         async with self._definitions.changing:
             await self._definitions.save(after := self._define(caller, self._named(name), given))
-        return self._shown(after)
+        return self.shown(after)
 
     @operation("routine.list", right="kanban:read", callers="all")
     async def list_all(self, caller: Principal, *, system: bool = False) -> list[Routine]:
         """List the routines, with their next runs. With `system`, a superadmin also gets Timon's own."""
         own = self._all.system.visible(caller) if system else []
-        return [*map(self._shown, self._all.visible(caller, "routine")), *map(self._all.system.shown, own)]
+        return [*map(self.shown, self._all.visible(caller, "routine")), *map(self._all.system.shown, own)]
 
     @operation("routine.get", right="kanban:read", callers="all")
     async def get(self, caller: Principal, name: Label) -> Routine:
         """Show a routine."""
         if own := self._system(caller, name):
             return self._all.system.shown(own)
-        return self._shown(self._rights.require_sees(caller, self._named(name)))
+        return self.shown(self._rights.require_sees(caller, self._named(name)))
 
     @operation("routine.enable", right="kanban:write", writes=True, callers="all")
     async def enable(self, caller: Principal, name: Label) -> Routine:
         """Switch a routine on. The runs that it missed while off are not made up for."""
         self._require_changeable(caller, name)
-        return self._shown(await self._all.switch(caller, "routine", name, True))
+        return self.shown(await self._all.switch(caller, "routine", name, True))
 
     @operation("routine.disable", right="kanban:write", writes=True, callers="all")
     async def disable(self, caller: Principal, name: Label) -> Routine:
         """Switch a routine off. A task that it has opened goes on."""
         self._require_changeable(caller, name)
-        return self._shown(await self._all.switch(caller, "routine", name, False))
+        return self.shown(await self._all.switch(caller, "routine", name, False))
 
     @operation("routine.delete", right="kanban:write", writes=True, callers="all")
     async def delete(self, caller: Principal, name: Label) -> None:
@@ -206,7 +206,7 @@ class RoutineOperations:
             caller, "routine", before, settings | {"name": name, "actions": [task]}
         )
 
-    def _shown(self, routine: Definition) -> Routine:
+    def shown(self, routine: Definition) -> Routine:
         task = self._task(routine)
         return Routine(
             **self._all.common_fields(routine),

@@ -116,12 +116,12 @@ class TriggerOperations:
     @operation("trigger.list", right="triggers:read", callers="all")
     async def list_all(self, caller: Principal) -> list[Trigger]:
         """List the triggers."""
-        return [self._shown(caller, each) for each in self._all.visible(caller, "trigger")]
+        return [self.shown(caller, each) for each in self._all.visible(caller, "trigger")]
 
     @operation("trigger.get", right="triggers:read", callers="all")
     async def get(self, caller: Principal, name: Label) -> Trigger:
         """Show a trigger, without its secrets."""
-        return self._shown(caller, self._rights.require_sees(caller, self._named(name)))
+        return self.shown(caller, self._rights.require_sees(caller, self._named(name)))
 
     @operation("trigger.events", right="triggers:read", callers="all")
     async def events(self, caller: Principal) -> list[EventKind]:
@@ -131,12 +131,12 @@ class TriggerOperations:
     @operation("trigger.enable", right="triggers:manage", writes=True, callers="all")
     async def enable(self, caller: Principal, name: Label) -> Trigger:
         """Switch a trigger on."""
-        return self._shown(caller, await self._all.switch(caller, "trigger", name, True))
+        return self.shown(caller, await self._all.switch(caller, "trigger", name, True))
 
     @operation("trigger.disable", right="triggers:manage", writes=True, callers="all")
     async def disable(self, caller: Principal, name: Label) -> Trigger:
         """Switch a trigger off. A run that has started goes on."""
-        return self._shown(caller, await self._all.switch(caller, "trigger", name, False))
+        return self.shown(caller, await self._all.switch(caller, "trigger", name, False))
 
     @operation(
         "trigger.remove", right="triggers:manage", writes=True, callers="all", aliases=("trigger delete",)
@@ -262,9 +262,9 @@ class TriggerOperations:
         return inbound | ({"signing_secret": signing_key(trigger)} if calls else {})
 
     def _revealed(self, caller: Principal, trigger: Definition, secrets: dict[str, str]) -> SavedTrigger:
-        return SavedTrigger(**dict(masker.within(self._shown(caller, trigger))), **secrets)
+        return SavedTrigger(**dict(masker.within(self.shown(caller, trigger))), **secrets)
 
-    def _shown(self, caller: Principal, trigger: Definition) -> Trigger:
+    def shown(self, caller: Principal, trigger: Definition) -> Trigger:
         actions, is_own = self._all.editor.actions_of(trigger), self._rights.is_own(caller, trigger)
         fields = self._all.common_fields(trigger) | trigger.model_dump(include=set(SETTINGS) - {"actions"})
         if not is_own and trigger.slug:

@@ -39,6 +39,10 @@ class ModelCache:
                     await asyncio.to_thread(write_atomically, self._path(backend.name), content)
         return kept or driver.builtin_models
 
+    async def known(self, driver: ManagedDriver) -> list[Model]:
+        """However old, and without asking the CLI."""
+        return (await asyncio.to_thread(self._read, driver.describe().name))[0] or driver.builtin_models
+
     async def forget(self, name: str) -> None:
         await asyncio.to_thread(self._path(name).unlink, missing_ok=True)
 

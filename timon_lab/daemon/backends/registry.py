@@ -129,6 +129,9 @@ class Backends:
     async def models(self, name: str, *, refresh: bool = False) -> list[Model]:
         return await self._until_closed(self._models.models(self.get(name), refresh=refresh))
 
+    async def known_models(self, name: str) -> list[Model]:
+        return await self._models.known(self.get(name))
+
     async def check(
         self, name: str, credential: Credential | None = None, model: str | None = None
     ) -> list[Check]:

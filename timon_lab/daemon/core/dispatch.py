@@ -2,9 +2,11 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import suppress
+from contextvars import ContextVar
 from typing import Any, Protocol
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from timon_lab.model.errors import TimonError
 
@@ -16,6 +18,8 @@ from .principals import Principal
 from .wording import did_you_mean
 
 Dispatch = Callable[[Principal, str, Mapping[str, Any]], Awaitable[Any]]
+calling: ContextVar[Principal | None] = ContextVar("calling", default=None)
+"""Whose operation is running, for what hears of a change and is not told who made it."""
 
 
 class Judge(Protocol):
@@ -28,6 +32,17 @@ class Judge(Protocol):
 
     async def approve(self, caller: Principal, operation: Operation, arguments: dict[str, Any]) -> None:
         """Raises unless the agent may make this change now."""
+
+
+class PluginGate(Protocol):
+    """Holds a call that is made through a plugin to its manifest, and to what it created."""
+
+    def authorise(self, caller: Principal, operation: Operation) -> None: ...
+
+    async def escort(
+        self, caller: Principal, operation: Operation, arguments: Mapping[str, Any], run: Dispatch
+    ) -> Any:
+        """Checks the arguments, has `run` do it, and cuts the result."""
 
 
 def _explain(operation: Operation, error: ValidationError) -> str:
@@ -43,9 +58,16 @@ def _explain(operation: Operation, error: ValidationError) -> str:
     return f"{operation.name}: " + " ".join(problems)
 
 
+def validated(operation: Operation, arguments: Mapping[str, Any]) -> BaseModel:
+    try:
+        return operation.arguments.model_validate(arguments)
+    except ValidationError as error:
+        raise TimonError("invalid", _explain(operation, error)) from None
+
+
 class Dispatcher:
-    def __init__(self, groups: Iterable[object], judge: Judge) -> None:
-        self._judge = judge
+    def __init__(self, groups: Iterable[object], judge: Judge, plugins: PluginGate | None = None) -> None:
+        self._judge, self._plugins = judge, plugins
         self._served = {each.name: (each, group) for group in groups for each in operations_of(type(group))}
 
     def find(self, name: str) -> Operation:
@@ -60,10 +82,16 @@ class Dispatcher:
         return [operation for operation, _ in self._served.values()]
 
     def permits(self, caller: Principal, operation: Operation) -> bool:
-        return self._refusal(caller, operation) is None
+        with suppress(TimonError):
+            return bool(self.authorise(caller, operation.name))
+        return False
 
     def authorise(self, caller: Principal, name: str) -> Operation:
         operation = self.find(name)
+        if caller.plugin and self._plugins:
+            self._plugins.authorise(caller, operation)
+            if caller.kind == "plugin":
+                return operation
         if refusal := self._refusal(caller, operation):
             raise TimonError("forbidden", refusal)
         return operation
@@ -71,27 +99,29 @@ class Dispatcher:
     async def dispatch(self, caller: Principal, name: str, arguments: Mapping[str, Any]) -> Any:
         try:
             operation = self.authorise(caller, name)
-            return shown(operation, await self._run(caller, operation, arguments))
+            if caller.plugin and self._plugins:
+                return shown(operation, await self._plugins.escort(caller, operation, arguments, self._run))
+            return shown(operation, await self._run(caller, name, arguments))
         except TimonError as error:
             if (message := masker.text(error.message)) != error.message:
                 raise TimonError(error.code, message) from None
             raise
 
-    async def _run(self, caller: Principal, operation: Operation, arguments: Mapping[str, Any]) -> Any:
-        try:
-            valid = operation.arguments.model_validate(arguments)
-        except ValidationError as error:
-            raise TimonError("invalid", _explain(operation, error)) from None
+    async def _run(self, caller: Principal, name: str, arguments: Mapping[str, Any]) -> Any:
+        valid = validated(operation := self.find(name), arguments)
         require_storable(operation, arguments)
         # What an agent does outside a mission was approved when it set that up.
         if operation.writes and operation.judged and caller.kind == "agent" and not caller.highest_mode:
             await self._judge.approve(caller, operation, valid.model_dump(mode="json", exclude_unset=True))
         running = operation.function(self._served[operation.name][1], caller, **dict(valid))
+        outer = calling.set(caller)
         try:
             # A caller that hangs up must not leave a change half made.
             return await (asyncio.shield(in_background(running)) if operation.writes else running)
         except OSError as error:
             raise TimonError.from_disk(error) from error
+        finally:
+            calling.reset(outer)
 
     def _refusal(self, caller: Principal, operation: Operation) -> str | None:
         if caller.kind == "agent" and self._judge.denies(caller, operation):

@@ -12,7 +12,7 @@ from timon_lab.model.stages import kind_of
 
 from .principals import Principal, Right
 
-Callers = Literal["people", "agents", "all"]
+Callers = Literal["people", "agents", "plugins", "all"]
 Method = TypeVar("Method", bound=Callable[..., Awaitable[Any]])
 
 
@@ -89,6 +89,8 @@ class Operation:
             return f"Only a person may use {self.name}, and {caller.name} is not one. Ask the user to do it."
         if self.callers == "agents" and caller.kind != "agent":
             return f"Only an agent in a mission may use {self.name}."
+        if self.callers == "plugins":
+            return f"Only a plugin may use {self.name}, through its `ctx`."
         if self.stages and kind_of(caller.stage) not in self.stages:
             stages = ", ".join(self.stages)
             return f"{self.tool_name} is only for a mission that works on a task, at the stages: {stages}."

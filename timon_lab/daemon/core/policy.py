@@ -90,6 +90,16 @@ class TimonPolicy(Configurable):
         help="For each Hub group, a bundle, or a list of a bundle and rights. Admins can add to it.",
     ).tag(config=True)
 
+    exec_allow = List(
+        Unicode(),
+        help="The programs, by name or absolute path, that a plugin's MCP server may start. "
+        "A shell, an interpreter or Timon's own command never counts.",
+    ).tag(config=True)
+    http_allow = List(
+        Unicode(),
+        help="The hosts that a plugin's trigger may call, as `hooks.example.org` or `*.example.org`.",
+    ).tag(config=True)
+
     @validate(*CHECKS)
     def _check_setting(self, proposal: Any) -> Any:
         CHECKS[proposal.trait.name](proposal.value)

@@ -1,6 +1,6 @@
 """Who is calling, and what they may do."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 from timon_lab.model.errors import TimonError
@@ -83,6 +83,12 @@ BUNDLES: "dict[Bundle, frozenset[Right]]" = {
     "none": frozenset(),
 }
 LOCAL_ACCOUNT = "user"
+PLUGIN_PREFIX = "plugin:"
+
+
+def plugin_named(name: str) -> str | None:
+    """The plugin's ID, if this is the name under which one acts."""
+    return name.removeprefix(PLUGIN_PREFIX) if name.startswith(PLUGIN_PREFIX) else None
 
 
 @dataclass(frozen=True)
@@ -112,6 +118,10 @@ class Principal:
     """For an agent that acts outside a mission, through an automation: its mode when it set that up."""
     superadmin: bool = False
     """A person who has every right whatever is granted: the local account, or a Hub admin."""
+    plugin: str | None = None
+    """The plugin through which the call is made. Its manifest bounds the call."""
+    in_job: bool = False
+    """The plugin acts for itself, not in a person's request."""
     origin: Origin = field(default=Origin(), compare=False)
 
     @classmethod
@@ -128,6 +138,11 @@ class Principal:
         """An agent working for this account. It never has a right that the account lacks."""
         rights = self.rights & AGENT_RIGHTS
         return Principal("agent", name, self.account, rights, agent_id, mission_id, stage)
+
+    def as_plugin(self, plugin: str, *, in_job: bool) -> "Principal":
+        """A plugin with this account behind it."""
+        named = replace(self, kind="plugin", name=f"{PLUGIN_PREFIX}{plugin}", plugin=plugin, in_job=in_job)
+        return replace(named, superadmin=self.superadmin and not in_job)
 
     def require(self, right: Right, doing: str) -> None:
         """`doing` starts the sentence, as in "Running a script"."""

@@ -35,6 +35,8 @@ class Tokens:
         self._vouching: str | None = None
         self._saved = _SAVED.validate_json(self._path.read_bytes()) if self._path.exists() else {}
         self._saving = asyncio.Lock()
+        self.resolvers: list[Callable[[str], Principal | None]] = []
+        """For tokens that are kept elsewhere."""
 
     def resolve(self, token: str) -> Principal | None:
         """Its holder, with no right that the account lacks now."""
@@ -49,7 +51,7 @@ class Tokens:
                 origin=Origin(token_id=saved.id),
             )
         if (holder := self._passing.get(digest)) is None:
-            return None
+            return next(filter(None, (resolve(token) for resolve in self.resolvers)), None)
         person = self._principal_of(holder.account)
         most = {"user": person.rights, "agent": AGENT_RIGHTS}.get(holder.kind, holder.rights)
         return replace(

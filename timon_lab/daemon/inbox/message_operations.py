@@ -9,7 +9,8 @@ from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.wording import one_line
 from timon_lab.daemon.store.database import Row
 from timon_lab.model.errors import TimonError
-from timon_lab.model.inbox import InboxMessage
+from timon_lab.model.events import ChangedEvent
+from timon_lab.model.inbox import InboxMessage, MessageSettings
 
 from .mailboxes import Box
 from .post import Post
@@ -17,6 +18,8 @@ from .senders import Sender
 
 Limit = Annotated[int, Field(ge=1, le=200)]
 Ids = Annotated[list[str], Field(min_length=1, max_length=200)]
+NO_INBOX = {"system": "Timon itself sent it", "plugin": "a plugin sent it"}
+NO_PLUGINS = "no_plugin_messages/{}"
 
 
 def _is_open_to(caller: Principal, row: Row) -> bool:
@@ -50,6 +53,12 @@ class MessageOperations:
         recipient = self._agents.named(to)
         if caller.kind == "agent":
             self._agents.teams.require_may_message(self._agents.with_id(caller.agent_id), recipient)
+        if caller.plugin not in (None, recipient.plugin) and not await self._takes_plugins(recipient.owner):
+            raise TimonError(
+                "forbidden",
+                f"{recipient.name} belongs to {recipient.owner}, whose agents take no messages from plugins. "
+                "That account can allow them with `timon message configure --from-plugins`.",
+            )
         return await self._mailboxes.put(Box.of(recipient), Sender.of(caller), kind, text, data)
 
     @operation("message.receive", right="missions:read", callers="all")
@@ -87,8 +96,8 @@ class MessageOperations:
         """Answer a message with `text`, JSON as `data`, or both. The reply lands in its sender's inbox."""
         [asked], sender = await self._found(caller, [id]), Sender.of(caller)
         gone = asked["sender_kind"] == "agent" and self._agents.name_of(asked["sender_id"]) is None
-        if gone or asked["sender_kind"] == "system":
-            why = f"{asked['sender']} was deleted" if gone else "Timon itself sent it"
+        if gone or asked["sender_kind"] in NO_INBOX:
+            why = f"{asked['sender']} was deleted" if gone else NO_INBOX[asked["sender_kind"]]
             raise TimonError("invalid", f"Nobody would read a reply: {why}. Pick the message instead.")
         box = Box(asked["sender"], asked["sender_id"])
         reply = await self._mailboxes.put(box, sender, "reply", text, data, asked["id"])
@@ -99,6 +108,30 @@ class MessageOperations:
                 timedelta(minutes=1), sender, title, one_line(text, 300)
             )
         return reply
+
+    @operation("message.settings", right="agents:read")
+    async def settings(self, caller: Principal) -> MessageSettings:
+        """Show whether plugins may leave messages for your account's agents."""
+        return MessageSettings(from_plugins=await self._takes_plugins(caller.account))
+
+    @operation("message.configure", right="agents:read", writes=True)
+    async def configure(self, caller: Principal, *, from_plugins: bool | None = None) -> MessageSettings:
+        """Set whether plugins may leave messages for your account's agents. Each reaches its own anyway."""
+        if from_plugins is not None:
+            allow, refuse = (
+                "DELETE FROM store.settings WHERE name = ?",
+                "INSERT OR IGNORE INTO store.settings VALUES (?, 'true')",
+            )
+            await self._agents.store.execute(
+                allow if from_plugins else refuse, [NO_PLUGINS.format(caller.account)]
+            )
+            self._agents.events.publish(ChangedEvent(topic="messages"))
+        return await self.settings(caller)
+
+    async def _takes_plugins(self, account: str) -> bool:
+        return not await self._agents.store.rows(
+            "FROM store.settings WHERE name = ?", [NO_PLUGINS.format(account)]
+        )
 
     async def _found(self, caller: Principal, ids: list[str]) -> list[Row]:
         wanted = {each.lower() for each in ids}

@@ -15,8 +15,10 @@ class Sender:
 
     @classmethod
     def of(cls, caller: Principal) -> "Sender":
-        if caller.kind == "agent":
+        if caller.agent_id:
             return cls("agent", caller.name, caller.agent_id)
+        if caller.kind == "plugin":
+            return cls("plugin", caller.name)
         return cls("person", caller.account) if caller.kind == "user" else SYSTEM
 
     @property

@@ -78,7 +78,17 @@ class Access:
                 caller, task.model_copy(update={"assignee": agent.name, "assignee_id": agent.id})
             )
 
+    def _require_of_plugin(self, caller: Principal, agent: Agent | None) -> None:
+        if agent is None or agent.plugin != caller.plugin or agent.main:
+            raise TimonError(
+                "not_found",
+                f"What plugin:{caller.plugin} sets up in a job gives work only to agents that it created. "
+                "Name one of those.",
+            )
+
     def require_may_hand_over(self, caller: Principal, task: Work, doing: str = "assign a task to") -> None:
+        if caller.in_job and task.type != "todo":
+            self._require_of_plugin(caller, self._staffing.intended(task))
         if (actor := self._agents.actor(caller)) is None or task.type == "todo":
             return
         agent, role = self._staffing.intended(task), ROLE_OF.get(task.type, "agent")

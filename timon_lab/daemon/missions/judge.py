@@ -8,6 +8,7 @@ from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.tool_rules import ToolRule
 from timon_lab.daemon.prompt.large_reads import hindering_rule
 from timon_lab.model.agents import Agent
+from timon_lab.model.errors import TimonError
 from timon_lab.model.tools import ToolCall
 
 from .policy import denying_rule
@@ -55,6 +56,8 @@ class OwnToolJudge:
         return None
 
     async def approve(self, caller: Principal, operation: Operation, arguments: dict[str, Any]) -> None:
+        if not caller.mission_id:
+            raise TimonError("forbidden", f"Nobody is there to approve {operation.tool_name}. Ask the user.")
         if operation.name in AIMED_AT:
             # The operation checks this too, but only after a person would have been asked in vain.
             agents, (argument, doing) = self._missions.around.agents, AIMED_AT[operation.name]

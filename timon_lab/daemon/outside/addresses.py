@@ -14,7 +14,7 @@ METADATA = (ip_network("fd00:ec2::/32"), ip_network("fd20:ce::/32"), ip_network(
 NAT64 = ip_network("64:ff9b::/96")
 
 
-def _unwrapped(address: IpAddress) -> IpAddress:
+def unwrapped(address: IpAddress) -> IpAddress:
     """The IPv4 address that an IPv6 one stands for, if it does."""
     if isinstance(address, IPv4Address):
         return address
@@ -25,7 +25,7 @@ def _unwrapped(address: IpAddress) -> IpAddress:
 
 def refusal(address: IpAddress, *, local: bool) -> str | None:
     """Why it cannot be called. With `local`, which is for a person, this machine and its network can."""
-    address = _unwrapped(address)
+    address = unwrapped(address)
     if address.is_link_local or any(address in each for each in METADATA):
         return "is link-local, where clouds keep a machine's credentials"
     if address.is_multicast or address.is_unspecified or (address.is_reserved and not address.is_loopback):
@@ -35,7 +35,7 @@ def refusal(address: IpAddress, *, local: bool) -> str | None:
     return None
 
 
-def _literal(host: str) -> IpAddress | None:
+def literal(host: str) -> IpAddress | None:
     if host.rstrip(".").rpartition(".")[2] == "localhost":
         return IPv4Address("127.0.0.1")
     with suppress(ValueError):
@@ -63,6 +63,6 @@ def checked_url(url: str, *, local: bool) -> str:
         raise TimonError("invalid", "Give a whole http or https URL, such as https://example.org/hook.")
     if parts.username is not None:
         raise TimonError("invalid", "Leave the user and password out of the URL. Calls are signed instead.")
-    if address := _literal(parts.hostname):
+    if address := literal(parts.hostname):
         require_allowed(parts.hostname, address, local=local)
     return url

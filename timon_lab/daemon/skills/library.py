@@ -26,6 +26,7 @@ from . import agent_entries, native
 from .attachments import Attachments
 from .delivery import NATIVE_CATALOGUE, Delivery, Given, can_call
 from .folders import MAIN, is_main, is_visible, require_id
+from .makers import Makers
 from .scopes import Place, Ruling, agent_places, places_on, resolve, stage_place
 from .shelf import Entry, Shelf
 
@@ -47,6 +48,7 @@ class Skills(Belongings):
         self._store, self._events = store, events
         self.shelf = Shelf(home.skills)
         self.attachments = Attachments(store, events)
+        self.makers = Makers(store, home.skills)
         self.changing = asyncio.Lock()
         """Held from the check of a right to the change that it allows."""
         self.on_read: list[Callable[[str, str, str], object]] = []
@@ -55,9 +57,11 @@ class Skills(Belongings):
 
     async def load(self) -> None:
         await asyncio.to_thread(self.home.skills.mkdir, exist_ok=True)
+        await self.makers.load()
         await asyncio.gather(self.attachments.load(), self.refresh())
 
     async def refresh(self) -> Mapping[str, Entry]:
+        await self.makers.forget_gone()
         if await asyncio.to_thread(self.shelf.look):
             self.announce()
         return self.shelf.entries

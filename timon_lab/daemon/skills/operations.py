@@ -43,7 +43,7 @@ Name the situations that call for this skill.
 """
 
 
-def describe(entry: Entry, mask: Mask) -> Skill:
+def describe(entry: Entry, mask: Mask, plugin: str | None = None) -> Skill:
     content = entry.content
     description = mask(content.description)
     return Skill(
@@ -51,6 +51,7 @@ def describe(entry: Entry, mask: Mask) -> Skill:
         description=description,
         source="system" if entry.system else "home",
         path=entry.path,
+        plugin=plugin,
         allowed_tools=list(map(mask, content.tools.entries)),
         catalogue_tokens=estimate_tokens(catalogue_line(entry.id, description)),
         import_tokens=estimate_tokens(whole_text(entry)),
@@ -85,9 +86,7 @@ class SkillOperations:
     async def list_all(self, caller: Principal, query: str = "") -> list[Skill]:
         """List the skills, or those with `query` in their ID or description."""
         entries, wanted = await self._skills.refresh(), query.casefold()
-        skills = await asyncio.to_thread(
-            lambda: [describe(entry, self._skills.vault.mask) for entry in entries.values()]
-        )
+        skills = await asyncio.to_thread(lambda: [self._described(entry) for entry in entries.values()])
         return [each for each in skills if wanted in f"{each.id} {each.description}".casefold()]
 
     @operation("skill.refresh", right="agents:read")
@@ -195,8 +194,13 @@ class SkillOperations:
                 raise TimonError("invalid", problem)
         require_may_write(skills, caller, skill_id, *contents)
         await asyncio.to_thread(self._write, caller, folder, name, text, revision)
+        if entry is None and caller.plugin:
+            await skills.makers.record(skill_id, caller.plugin)
         skills.announce()
-        return describe(await skills.find(skill_id), skills.vault.mask)
+        return self._described(await skills.find(skill_id))
+
+    def _described(self, entry: Entry) -> Skill:
+        return describe(entry, self._skills.vault.mask, self._skills.makers.of(entry.id))
 
     def _write(
         self, caller: Principal, folder: SkillFolder, name: str, text: str, revision: str | None
@@ -210,7 +214,7 @@ class SkillOperations:
             saved = folder.read(name)
         except TimonError:
             saved = ""
-        if caller.kind == "agent" and MASK in text and mask(saved) != saved:
+        if caller.kind in ("agent", "plugin") and MASK in text and mask(saved) != saved:
             raise TimonError(
                 "forbidden",
                 f"{caller.name} may not save {name}: `{MASK}` in it stands for a vault value, "

@@ -58,7 +58,7 @@ def require_may_change(skills: "Skills", caller: Principal, place: Place, change
 
 def require_may_write(skills: "Skills", caller: Principal, skill: str, *contents: Content) -> None:
     """Changing a skill changes the prompt of every agent that receives it."""
-    if caller.kind != "agent":
+    if caller.kind not in ("agent", "plugin"):
         return
     for content in contents:
         require_harmless(caller, f"change the skill {skill}", content)

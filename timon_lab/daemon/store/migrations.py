@@ -202,6 +202,9 @@ MIGRATIONS: tuple[str, ...] = (
         outcome TEXT NOT NULL, error TEXT, surface TEXT NOT NULL, address TEXT, token_id TEXT
     );
     """,
+    """
+    CREATE TABLE store.skill_makers (skill TEXT PRIMARY KEY, plugin TEXT NOT NULL);
+    """,
 )
 
 

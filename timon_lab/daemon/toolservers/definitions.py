@@ -64,6 +64,10 @@ class Definition(BaseModel):
     default_groups: list[GrantedGroup] = ["read", "write"]
     groups: dict[str, ToolGroup] = {}
     """The tools that a person moved to another group."""
+    plugin: str | None = None
+    """The plugin that created it."""
+    confined: bool = False
+    """A plugin created it or chose its URL, which therefore never leads to this machine."""
 
 
 def _invalid(message: str) -> TimonError:

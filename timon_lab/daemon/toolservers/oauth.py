@@ -126,5 +126,5 @@ class SignIns:
             "Timon Lab",
             store=self._store,
             server_settings={target.url: ServerSettings(client=client, scopes=target.scopes or None)},
-            http_client_factory=partial(http_client, target.url),
+            http_client_factory=partial(http_client, target),
         )

@@ -69,7 +69,8 @@ class ServerOperations:
         and `${WORKING_FOLDER}` for its working folder. `sse` is for a server with the older HTTP transport.
         `issuer` and `client_id` are for a sign-in with an app that you registered yourself.
         """
-        [server] = await self._add([_revised(None, locals())], check)
+        made_by = {"plugin": caller.plugin, "confined": caller.plugin is not None}
+        [server] = await self._add([_revised(None, locals() | made_by)], check)
         return server
 
     @operation("server.import", right="agents:privileged-config", writes=True)
@@ -114,6 +115,8 @@ class ServerOperations:
         async with self._servers.changing:
             server = self._catalogue.named(name)
             definition, secrets = _revised(server, changes)
+            if definition.url != server.definition.url:
+                definition.confined = bool(definition.plugin or caller.plugin)
             if definition.name != server.name:
                 self._catalogue.require_free(definition.name)
                 self._require_no_rule_names(server)

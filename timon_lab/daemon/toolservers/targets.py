@@ -44,6 +44,7 @@ class Target:
     client_id: str | None
     client_secret: str | None
     scopes: list[str]
+    confined: bool
     to_mask: list[str] = field(compare=False)
     """The vault's values in it, and its own secrets as they read once their placeholders are filled."""
 
@@ -94,6 +95,7 @@ def target_of(
             client_id=definition.client_id,
             client_secret=secrets.client_secret and fill(secrets.client_secret, look_up),
             scopes=definition.scopes,
+            confined=definition.confined,
             to_mask=[*from_vault, *filled],
         )
     except TimonError as error:

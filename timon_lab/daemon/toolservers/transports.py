@@ -20,6 +20,7 @@ from timon_lab.daemon.core.masking import masker
 from timon_lab.daemon.core.processes import agent_environment, end_processes
 from timon_lab.home import Home
 
+from .confined import Confined
 from .targets import Target, Unreachable
 
 LONGEST_MESSAGE = 32_000_000
@@ -83,8 +84,9 @@ async def to_process(home: Home, label: str, target: Target, complaints: Complai
         await end_processes(home, label)
 
 
-def http_client(url: str, **options: Any) -> httpx2.AsyncClient:
-    local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
+def http_client(target: Target, **options: Any) -> httpx2.AsyncClient:
+    options |= {"transport": Confined()} if target.confined else {}
+    local = urlsplit(target.url).hostname in ("localhost", "127.0.0.1", "::1")
     # A tool may take as long as it likes.
     return httpx2.AsyncClient(timeout=httpx2.Timeout(30, read=None), trust_env=not local, **options)
 
@@ -99,7 +101,7 @@ async def to_url(target: Target, auth: httpx2.Auth | None, refusals: list[int]) 
 
     # Making a client reads the certificates from disk.
     client = await asyncio.to_thread(
-        partial(http_client, target.url, headers=target.headers, auth=auth, event_hooks={"response": [note]})
+        partial(http_client, target, headers=target.headers, auth=auth, event_hooks={"response": [note]})
     )
     if target.transport == "sse":
 

@@ -30,6 +30,7 @@ from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.daemon.missions.surroundings import Surroundings
 from timon_lab.daemon.missions.uploads import Uploads
 from timon_lab.daemon.notebooks.workshop import Notebooks
+from timon_lab.daemon.plugins.access import PluginAccess
 from timon_lab.daemon.profiles.registry import Profiles
 from timon_lab.daemon.prompt.builder import Prompts
 from timon_lab.daemon.skills.library import Skills
@@ -49,6 +50,7 @@ from . import (
     memory,
     missions,
     organisation,
+    plugin_access,
     preferences,
     prompt,
     reads,
@@ -77,6 +79,7 @@ GROUPS: Groups = {
         workflows,
         automations,
         accounts,
+        plugin_access,
     )
     for group, make in noun.GROUPS.items()
 }
@@ -131,6 +134,7 @@ class Daemon:
     kanban: Kanban
     workflows: Workflows
     automations: Automations
+    plugin_access: PluginAccess
     tokens: Tokens
 
     @classmethod
@@ -164,6 +168,7 @@ class Daemon:
             kanban = Kanban(missions, post)
             flows = Workflows(kanban, post, lambda *call: dispatcher.dispatch(*call))
             standing = Automations(flows, post, lambda *call: dispatcher.dispatch(*call), clock)
+            access = PluginAccess(standing, flows, post, lambda *call: dispatcher.dispatch(*call))
             await asyncio.gather(missions.recover(), kanban.load(), flows.load(), standing.load())
             await MainSeat(around.agents).open(hosting.root_dir)
         except BaseException:
@@ -177,16 +182,18 @@ class Daemon:
             kanban,
             flows,
             standing,
+            access,
             hosting,
             limits,
             TOOL_NAMES,
             lambda *call: dispatcher.dispatch(*call),
         )
-        dispatcher: Dispatcher = Dispatcher([make(parts) for make in GROUPS.values()], OwnToolJudge(missions))
+        groups = [make(parts) for make in GROUPS.values()]
+        dispatcher: Dispatcher = Dispatcher(groups, OwnToolJudge(missions), access.gate)
         standing.start()
         kanban.dispatcher.start()
         flows.resume()
-        return cls(dispatcher, missions, parts.notebooks, kanban, flows, standing, around.tokens)
+        return cls(dispatcher, missions, parts.notebooks, kanban, flows, standing, access, around.tokens)
 
     @property
     def accounts(self) -> Accounts:

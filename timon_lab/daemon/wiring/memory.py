@@ -8,7 +8,9 @@ from .parts import Groups, Parts
 
 def _memory(parts: Parts) -> MemoryOperations:
     async def mode_of(caller: Principal) -> PermissionMode:
-        return (await parts.missions.conversation(caller.mission_id or "")).mission.permission_mode
+        if not caller.mission_id:
+            return parts.around.agents.mode_of(caller)
+        return (await parts.missions.conversation(caller.mission_id)).mission.permission_mode
 
     return MemoryOperations(parts.around.memory, parts.around.agents, OwnToolJudge(parts.missions), mode_of)
 

@@ -9,6 +9,7 @@ from timon_lab.daemon.kanban.kanban import Kanban
 from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.daemon.missions.surroundings import Surroundings
 from timon_lab.daemon.notebooks.workshop import Notebooks
+from timon_lab.daemon.plugins.access import PluginAccess
 from timon_lab.daemon.store.history import QueryLimits
 from timon_lab.daemon.workflows.workflows import Workflows
 
@@ -24,6 +25,7 @@ class Parts:
     kanban: Kanban
     workflows: Workflows
     automations: Automations
+    plugin_access: PluginAccess
     hosting: Hosting
     limits: QueryLimits
     tool_names: frozenset[str]

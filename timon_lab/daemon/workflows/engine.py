@@ -39,6 +39,7 @@ class Engine:
         self._missions, self._agents, self._post = missions, missions.around.agents, post
         self._library, self._runs, self._performer = library, runs, performer
         self.open: dict[str, Run] = {}
+        self.on_start: list[Callable[[WorkflowRun, Sponsor], None]] = []
         self.on_end: list[Callable[[WorkflowRun, Sponsor], None]] = []
         """Each is told of a run whose end is on disk, and of who started it, with their `chain`."""
         self._closed = False
@@ -51,6 +52,8 @@ class Engine:
     async def begin(self, run: Run) -> None:
         self._plan(run)
         await self._runs.save(run)
+        for listener in self.on_start:
+            listener(self._runs.whole(run), run.record.sponsor)
         self.resume(run)
         await self._conclude(run)
 

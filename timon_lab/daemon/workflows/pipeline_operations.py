@@ -30,12 +30,12 @@ class PipelineOperations:
     async def list_all(self, caller: Principal) -> list[Pipeline]:
         """List the pipelines: saved sets of steps, each of which a run opens as a task."""
         last = await self._pipelines.last_runs()
-        return [self._shown(each, last) for each in self._pipelines.all()]
+        return [self.shown(each, last) for each in self._pipelines.all()]
 
     @operation("pipeline.get", right="kanban:read", callers="all")
     async def get(self, caller: Principal, name: Label) -> Pipeline:
         """Show a pipeline, with its steps and the input that they need."""
-        return self._shown(self._pipelines.named(name), await self._pipelines.last_runs())
+        return self.shown(self._pipelines.named(name), await self._pipelines.last_runs())
 
     @operation("pipeline.create", right="kanban:write", writes=True, callers="all")
     async def create(
@@ -166,7 +166,7 @@ class PipelineOperations:
             pipeline = await self._pipelines.keep(self._pipelines.named(name).model_copy(update=changes))
             return await self.get(caller, pipeline.id)
 
-    def _shown(self, pipeline: StoredPipeline, last_runs: dict[str, dict[str, Any]]) -> Pipeline:
+    def shown(self, pipeline: StoredPipeline, last_runs: dict[str, dict[str, Any]]) -> Pipeline:
         return Pipeline(
             **pipeline.model_dump(include={"id", "name", "description", "project", "enabled", "updated_at"}),
             **last_runs.get(pipeline.id, {}),
@@ -174,4 +174,5 @@ class PipelineOperations:
             input_keys=input_keys(pipeline.steps),
             creator=pipeline.creator.shown(self._agents),
             owner=pipeline.creator.account,
+            plugin=pipeline.creator.plugin,
         )

@@ -58,6 +58,7 @@ class Pipelines(Shelf[StoredPipeline]):
         super().__init__(self.agents, "pipeline", StoredPipeline)
         self._open: dict[str, StoredPipelineRun] = {}
         self._watcher: asyncio.Future[None] | None = None
+        self.on_start: list[Callable[[PipelineRun, Sponsor], None]] = []
         self.on_end: list[Callable[[PipelineRun, Sponsor], None]] = []
 
     async def load(self) -> None:
@@ -123,7 +124,10 @@ class Pipelines(Shelf[StoredPipeline]):
             for task in tasks.values():
                 self.kanban.intake.admit(task)
             self._open[run.id] = run
-            return self.whole(self._seen_now(run))
+            started = self.whole(self._seen_now(run))
+            for listener in self.on_start:
+                listener(started, run.sponsor)
+            return started
 
     async def read(self, run_id: str) -> StoredPipelineRun:
         await self._follow()

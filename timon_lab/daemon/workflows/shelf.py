@@ -59,11 +59,15 @@ class Shelf(Generic[S]):
     def all(self) -> list[S]:
         return sorted(self.by_id.values(), key=lambda each: each.name.casefold())
 
-    def named(self, name: str) -> S:
+    def find(self, name: str) -> S | None:
         """In any letter case, or by its ID."""
-        known = {each.name.casefold(): each for each in self.by_id.values()}
-        if found := self.by_id.get(name) or known.get(name.strip().casefold()):
+        alike = (each for each in self.by_id.values() if each.name.casefold() == name.strip().casefold())
+        return self.by_id.get(name) or next(alike, None)
+
+    def named(self, name: str) -> S:
+        if found := self.find(name):
             return found
+        known = [each.name.casefold() for each in self.by_id.values()]
         hint = did_you_mean(name, known) or f" `timon {self._noun} list` shows them."
         raise TimonError("not_found", f"There is no {self._noun} named {one_line(name, 100)!r}.{hint}")
 

@@ -20,6 +20,8 @@ class Sponsor(BaseModel):
     mission_id: str | None = None
     highest_mode: PermissionMode | None = None
     chain: int = 0
+    plugin: str | None = None
+    in_job: bool = False
 
     @classmethod
     def of(cls, caller: Principal, agents: Agents) -> "Sponsor":
@@ -31,6 +33,8 @@ class Sponsor(BaseModel):
             mission_id=caller.mission_id or None,
             highest_mode=agents.mode_of(caller) if caller.kind == "agent" else None,
             chain=agents.chain_of(caller),
+            plugin=caller.plugin,
+            in_job=caller.in_job,
         )
 
     def shown(self, agents: Agents) -> str:
@@ -39,6 +43,8 @@ class Sponsor(BaseModel):
     def principal(self, agents: Agents) -> Principal:
         """An agent has the lower of its mode now and its mode then."""
         person = replace(Principal.user(self.account), kind=self.kind, name=self.name, chain=self.chain)
+        if self.plugin:
+            return person.as_plugin(self.plugin, in_job=self.in_job)
         if self.agent_id is None:
             return person
         if (name := agents.name_of(self.agent_id)) is None:
