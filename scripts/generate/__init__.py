@@ -6,6 +6,7 @@ from timon_lab.daemon import wiring
 
 from .catalogue import catalogue
 from .manual import reference_page, views_page
+from .plugin_api import with_plugin_tables
 from .python import python_client
 from .typescript import typescript_types
 
@@ -22,4 +23,5 @@ def generated_files() -> dict[Path, str]:
         ROOT / "labextension/src/api/generated.ts": typescript_types(OPERATIONS),
         ROOT / "docs/operations.md": reference_page(OPERATIONS),
         ROOT / "docs/views.md": views_page(),
+        (page := ROOT / "docs/plugin-api.md"): with_plugin_tables(page.read_text(encoding="utf-8")),
     }

@@ -4,6 +4,7 @@ import type { Agent } from '../../api/generated';
 import { AgentFace } from '../common/Avatar';
 import { Header, NoModelBadge } from '../common/Header';
 import { useLive } from '../common/hooks';
+import { PluginBadge } from '../common/PluginBadge';
 import { Menu, type MenuItem } from '../common/Popover';
 import { useLacking } from '../common/rights';
 import { Failure, Loading } from '../common/states';
@@ -35,7 +36,12 @@ export function AgentEditor({ name, tab, onTab, onBack, onDeleted, menu = [] }: 
       <Header
         title={name}
         face={agent && <AgentFace agent={agent} />}
-        badge={<NoModelBadge backend={backend} />}
+        badge={
+          <>
+            <PluginBadge of={agent} />
+            <NoModelBadge backend={backend} />
+          </>
+        }
         onBack={onBack}
       >
         {agent && (

@@ -5,6 +5,7 @@ import { capitalised } from '../common/format';
 import { Header } from '../common/Header';
 import { type Loaded, useTask } from '../common/hooks';
 import type { IconName } from '../common/icons';
+import { PluginBadge } from '../common/PluginBadge';
 import { moveFocusWithArrows } from '../common/Popover';
 import { Split, SplitEntry } from '../common/Split';
 import { Failure, Loading, Placeholder, Problem } from '../common/states';
@@ -17,6 +18,7 @@ export interface Automation {
   id: string;
   name: string;
   enabled: boolean;
+  plugin?: string | null;
 }
 
 export interface Kind<T extends Automation> {
@@ -72,7 +74,11 @@ export function AutomationPage<T extends Automation>({ items, ...props }: Props<
           <SplitEntry
             title={item.name}
             aside={kind.aside?.(item)}
-            detail={kind.detail(item)}
+            detail={
+              <>
+                <PluginBadge of={item} short /> {kind.detail(item)}
+              </>
+            }
             chosen={item === chosen}
             onChoose={() => item !== chosen && onTarget({ item: item.id })}
           />
@@ -126,7 +132,15 @@ function Detail<T extends Automation>({ item, kind, target, onTarget }: Props<T>
   const obstacle = kind.cannotRun ? kind.cannotRun(item) : kind.lacking;
   return (
     <div className="timon-view timon-automation-detail">
-      <Header title={item.name} badge={!item.enabled && <span className="timon-badge">off</span>}>
+      <Header
+        title={item.name}
+        badge={
+          <>
+            <PluginBadge of={item} />
+            {!item.enabled && <span className="timon-badge">off</span>}
+          </>
+        }
+      >
         <Button title={obstacle} disabled={Boolean(obstacle)} onClick={run}>
           <Icon name="caretRight" /> Run now{typeof runNow === 'string' && '…'}
         </Button>

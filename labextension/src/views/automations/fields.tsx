@@ -41,7 +41,15 @@ export function TaskKindField(bound: Bound<TaskKind>) {
   );
 }
 
-export function SetUpBy({ of }: { of?: Pick<Routine, 'creator' | 'highest_mode'> }) {
+export function SetUpBy({ of }: { of?: Pick<Routine, 'creator' | 'highest_mode' | 'plugin'> }) {
+  if (of?.plugin) {
+    return (
+      <p className="timon-notice">
+        The plugin {of.plugin} set this up. While that is installed, its permissions limit what this can do,
+        also after you edit it.
+      </p>
+    );
+  }
   if (!of?.highest_mode) return null;
   return (
     <p className="timon-notice">

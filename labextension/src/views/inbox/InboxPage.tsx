@@ -4,6 +4,7 @@ import type { PageProps } from '../page';
 import { useCatalogue } from '../services';
 import { Compose } from './Compose';
 import { Messages } from './Messages';
+import { PluginMessages } from './PluginMessages';
 
 export function InboxPage({ target, onTarget }: PageProps) {
   const { agents } = useCatalogue();
@@ -30,6 +31,7 @@ export function InboxPage({ target, onTarget }: PageProps) {
         </div>
         <Messages title="Its replies to you" sender={agent.name} lacking={lacking} />
         <Messages title="Messages" agent={agent.name} lacking={lacking} />
+        <PluginMessages />
       </div>
     </div>
   );

@@ -6,6 +6,7 @@ import { download } from '../common/download';
 import { Fold } from '../common/Fold';
 import { counted } from '../common/format';
 import { useLive } from '../common/hooks';
+import { PluginBadge } from '../common/PluginBadge';
 import { useLacking } from '../common/rights';
 import { Problem, Prose } from '../common/states';
 import type { PageProps } from '../page';
@@ -50,6 +51,7 @@ function Summary({ skill, leftOut, onDeleted }: { skill: Skill; leftOut?: string
       <div className="timon-section-head">
         <div className="timon-actions">
           <h3>{id}</h3>
+          <PluginBadge of={skill} />
           <span className="timon-badge">{system ? 'system, read-only' : 'in the Timon home'}</span>
         </div>
         <div className="timon-actions">
