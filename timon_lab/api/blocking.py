@@ -10,6 +10,7 @@ from timon_lab.model.base import Records
 from datetime import datetime
 from timon_lab.model.accounts import Account
 from timon_lab.model.accounts import Allowance
+from timon_lab.model.accounts import AuditEntry
 from timon_lab.model.accounts import RightInfo
 from timon_lab.model.activity import Activity
 from timon_lab.model.agent_history import DocVersion
@@ -601,7 +602,7 @@ class SkillsApi:
         return many(SkillStat, self._call('skill.stats', {'agent': agent, 'skill': skill}))
 
     def reads(self, *, agent: str | None = None, skill: str | None = None, limit: int = 50) -> Records[SkillRead]:
-        """List the latest times that agents read a skill, and in which missions."""
+        """List the latest times that agents read a skill, and in which of the missions that you see."""
         return many(SkillRead, self._call('skill.reads', {'agent': agent, 'skill': skill, 'limit': limit}))
 
 
@@ -823,7 +824,7 @@ class RequestsApi:
         self._call = call
 
     def list(self, mission_id: str | None = None, *, timeout: float = 0) -> Records[Request]:
-        """List the cards that wait for an answer.
+        """List the cards that wait for an answer: those that you may answer, or those of one mission.
 
         With a `timeout`, wait that many seconds for the first, or until the mission's turn ends."""
         return many(Request, self._call('request.list', {'mission_id': mission_id, 'timeout': timeout}))
@@ -1059,7 +1060,7 @@ class PermissionsApi:
         self._call = call
 
     def list(self, agent: str | None = None) -> Records[Permission]:
-        """List what was allowed always, or for a session."""
+        """List what was allowed always, or for a session. Each holds for one account's missions."""
         return many(Permission, self._call('permission.list', {'agent': agent}))
 
     def revoke(self, permission_id: str) -> None:
@@ -1078,7 +1079,7 @@ class NotificationsApi:
         return one(Notification, self._call('notification.send', {'title': title, 'body': body, 'level': level, 'task_id': task_id, 'project': project}))
 
     def list(self, *, dismissed: bool = False, limit: int = 50) -> Records[Notification]:
-        """List the notifications, newest first. With `dismissed`, those are listed too."""
+        """List your account's notifications, newest first. With `dismissed`, those are listed too."""
         return many(Notification, self._call('notification.list', {'dismissed': dismissed, 'limit': limit}))
 
     def dismiss(self, id: str | None = None, *, everything: bool = False) -> None:
@@ -1247,7 +1248,7 @@ class MissionsApi:
         """Kill every mission and map, or those of one agent or project. Nothing is deleted.
 
         Running tasks are blocked, and ready ones go to the backlog. Returns the missions that had a turn
-        running."""
+        running. Other accounts' work is stopped only with the right `others:manage`."""
         return many(Mission, self._call('mission.stop_all', {'agent': agent, 'project': project}))
 
     def configure(self, mission_id: str, *, model: str | None = None, thinking: str | None = None) -> Mission:
@@ -1292,7 +1293,7 @@ class MissionsApi:
     def events(self, mission_id: str | None = None, *, after: int | None = None, timeout: float = 45) -> EventBatch:
         """Wait for what happens after a cursor, in one mission or anywhere.
 
-        An agent names a mission that it can see."""
+        You are told only of what you may read. An agent names a mission that it can see."""
         return one(EventBatch, self._call('mission.events', {'mission_id': mission_id, 'after': after, 'timeout': timeout}))
 
     def export(self, mission_id: str) -> MissionExport:
@@ -1624,6 +1625,18 @@ class BackendsApi:
         return many(Check, self._call('backend.check', {'name': name}))
 
 
+class AuditApi:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def list(self, *, account: str | None = None, operation: str | None = None, outcome: Literal['done', 'refused', 'failed'] | None = None, search: str | None = None, since: str | None = None, until: str | None = None, before: int | None = None, limit: int = 50) -> Records[AuditEntry]:
+        """List who asked for which change, from where, and what came of it, the newest first.
+
+        `operation` is a name or its start, such as `agent`. `since` and `until` are a date, an ISO time, or
+        an age such as `7d`. For the next page, pass the last `id` as `before`."""
+        return many(AuditEntry, self._call('audit.list', {'account': account, 'operation': operation, 'outcome': outcome, 'search': search, 'since': since, 'until': until, 'before': before, 'limit': limit}))
+
+
 class AgentsTrashApi:
     def __init__(self, call: Call) -> None:
         self._call = call
@@ -1840,7 +1853,8 @@ class AgentsApi:
         """Change the settings that are given. An empty string clears one.
 
         Permission settings apply at once, also to running missions. The others apply to new missions.
-        An agent changes only those it orchestrates, and gives none a right above its own."""
+        An agent changes only those it orchestrates, and gives none a right above its own.
+        To change only `profile` or `fallback_profile`, the right `agents:profile` is enough."""
         return one(Agent, self._call('agent.update', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'profile': profile, 'fallback_profile': fallback_profile, 'large_reads': large_reads, 'large_read_kb': large_read_kb, 'reader_backend': reader_backend, 'reader_model': reader_model, 'skill_delivery': skill_delivery, 'permission_mode': permission_mode, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'stages': stages, 'list_open_tasks': list_open_tasks, 'concurrent_tasks': concurrent_tasks, 'global_instructions': global_instructions}))
 
     def get(self, name: str) -> Agent:
@@ -1905,7 +1919,7 @@ class AgentsApi:
     def working(self, *, minutes: float = 5) -> Records[Activity]:
         """List the agents that wait for a person, are working, or finished in the last `minutes`.
 
-        The most urgent come first. An agent is not told which mission another is on."""
+        The most urgent come first. You are not told which mission it is, if that is one that you may not see."""
         return many(Activity, self._call('agent.working', {'minutes': minutes}))
 
 
@@ -1973,6 +1987,7 @@ class Api:
         self._call = call
         self.accounts = AccountsApi(call)
         self.agents = AgentsApi(call)
+        self.audit = AuditApi(call)
         self.backends = BackendsApi(call)
         self.budgets = BudgetsApi(call)
         self.cache = CacheApi(call)

@@ -3,6 +3,7 @@ import sys
 
 import click
 
+from timon_lab.client.transport import Route
 from timon_lab.model.errors import TimonError
 from timon_lab.model.version import __version__
 from timon_lab.text import printable
@@ -45,6 +46,7 @@ def _fail(error: TimonError, status: int) -> None:
 
 
 def main() -> None:
+    Route.program = "timon-cli"
     try:
         sys.exit(timon(standalone_mode=False))
     except TimonError as error:

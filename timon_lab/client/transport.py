@@ -73,6 +73,9 @@ def _body(response: Response) -> bytes:
 class Route:
     """Where calls go, and what to do when one fails. It sends nothing, so both clients share it."""
 
+    program = "timon-python"
+    """What the audit is told of the surface."""
+
     def __init__(self, home: Home, fixed: Endpoint | None = None) -> None:
         self.home = home
         self._known: Endpoint | None = None
@@ -111,7 +114,11 @@ class Route:
         given = {name: value for name, value in arguments.items() if value is not None}
         return Request(
             f"{endpoint.url.rstrip('/')}/timon/api/{operation.replace('.', '/')}",
-            {"Authorization": f"Bearer {endpoint.token}", "Content-Type": "application/json"},
+            {
+                "Authorization": f"Bearer {endpoint.token}",
+                "Content-Type": "application/json",
+                "User-Agent": self.program,
+            },
             json.dumps(given, default=_jsonable).encode(),
         )
 

@@ -50,8 +50,7 @@ class HealthOperations:
     @operation("whoami", right=None, callers="all", featured=True)
     async def whoami(self, caller: Principal) -> Identity:
         """Show who Timon takes you for, and your rights."""
-        shared = len(self._around.accounts.names()) > 1
-        return Identity.model_validate(vars(caller) | {"rights": sorted(caller.rights), "shared": shared})
+        return Identity.model_validate(vars(caller) | {"rights": sorted(caller.rights)})
 
     @operation("daemon.status", right="agents:read", callers="all")
     async def status(self, caller: Principal) -> DaemonStatus:

@@ -60,9 +60,12 @@ class AuditEntry(Record):
     """In which an agent made the call."""
     operation: str
     arguments: str
-    """As JSON, without secrets, and with long values cut."""
+    """As JSON, without secrets, and with only the size of a text."""
+    subject: str | None
+    """The ID of what the call returned."""
     outcome: Outcome
     error: str | None
+    """Why it was refused, or the code of the failure."""
     surface: str
     address: str | None
     token_id: str | None

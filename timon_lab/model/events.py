@@ -3,6 +3,7 @@
 from typing import Annotated, Literal
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from .base import Record
 from .missions import Mission
@@ -14,7 +15,12 @@ class BaseEvent(Record):
     seq: int = 0
 
 
-class MissionEvent(BaseEvent):
+class OfAMission(BaseEvent):
+    whose: SkipJsonSchema[tuple[str, str | None]] = Field(("", None), exclude=True, repr=False)
+    """The mission's owner and task, which decide who is told. It stays in the daemon."""
+
+
+class MissionEvent(OfAMission):
     """A mission is new or has changed."""
 
     type: Literal["mission"] = "mission"
@@ -22,7 +28,7 @@ class MissionEvent(BaseEvent):
     mission: Mission
 
 
-class PartEvent(BaseEvent):
+class PartEvent(OfAMission):
     """A part is new, or replaces the one with its `seq`."""
 
     type: Literal["part"] = "part"
@@ -30,7 +36,7 @@ class PartEvent(BaseEvent):
     part: Part
 
 
-class DeltaEvent(BaseEvent):
+class DeltaEvent(OfAMission):
     """More text for the end of a part."""
 
     type: Literal["delta"] = "delta"

@@ -38,6 +38,8 @@ class Notification(Record):
     task_id: str | None = None
     project: str | None = None
     workflow_id: str | None = None
+    account: str = "user"
+    """Whom it is for. The local account's also go to those who may act for everyone."""
     sender: str
     sender_kind: SenderKind
     sent_at: datetime

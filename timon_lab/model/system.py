@@ -13,8 +13,6 @@ class Identity(Record):
     mission_id: str | None = None
     rights: list[str]
     superadmin: bool = False
-    shared: bool = False
-    """Whether the home has more accounts than the local one."""
 
 
 class DaemonStatus(Record):

@@ -39,7 +39,7 @@ class OperationHandler(PassingHandler):
             with self.host.serving():
                 daemon = await self.daemon_or_relay(target, name)
                 caller = self.caller(daemon)
-                operation = daemon.dispatcher.authorise(caller, name)
+                operation = daemon.dispatcher.find(name)
                 arguments = self._body() if self.request.method == "POST" else self._query(operation)
                 result = await self.while_connected(daemon.dispatcher.dispatch(caller, name, arguments))
         except TimonError as error:

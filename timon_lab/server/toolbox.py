@@ -91,6 +91,9 @@ class Toolbox:
         if name == "tool_search":
             return [self._search(_text_argument(arguments, "query"))]
         operation = self._find(_text_argument(arguments, "name"))
+        if name != "tool_write":
+            # A change is left to `dispatch`, which records its refusal.
+            self._dispatcher.authorise(self._caller, operation.name)
         if name == "tool_describe":
             return [json.dumps(_described(operation, whole=self._caller.kind != "agent"))]
         if name == "tool_read" and operation.writes:
@@ -115,7 +118,7 @@ class Toolbox:
             raise TimonError(
                 "not_found", f"There is no tool {name!r}.{hint} tool_search, on `timon`, finds them."
             )
-        return self._dispatcher.authorise(self._caller, operation.name)
+        return operation
 
     def _search(self, query: str) -> str:
         words = query.lower().split()[:20]

@@ -517,6 +517,40 @@ export interface Attachment {
   note?: string | null;
 }
 
+export interface AuditEntry {
+  /** Grows with time. */
+  id: number;
+  at: string;
+  account: string;
+  actor_kind: "user" | "agent" | "plugin" | "system";
+  actor: string;
+  /** In which an agent made the call. */
+  mission_id: string | null;
+  operation: string;
+  /** As JSON, without secrets, and with only the size of a text. */
+  arguments: string;
+  /** The ID of what the call returned. */
+  subject: string | null;
+  outcome: "done" | "refused" | "failed";
+  /** Why it was refused, or the code of the failure. */
+  error: string | null;
+  surface: string;
+  address: string | null;
+  /** The saved token that was used, if one was. */
+  token_id: string | null;
+}
+
+export interface AuditListArguments {
+  account?: string | null;
+  operation?: string | null;
+  outcome?: "done" | "refused" | "failed" | null;
+  search?: string | null;
+  since?: string | null;
+  until?: string | null;
+  before?: number | null;
+  limit?: number;
+}
+
 export interface AutomationRun {
   id: string;
   kind: "routine" | "trigger";
@@ -1168,8 +1202,6 @@ export interface Identity {
   mission_id: string | null;
   rights: string[];
   superadmin: boolean;
-  /** Whether the home has more accounts than the local one. */
-  shared: boolean;
 }
 
 export interface ImportedAgent {
@@ -1896,6 +1928,8 @@ export interface Notification {
   task_id: string | null;
   project: string | null;
   workflow_id: string | null;
+  /** Whom it is for. The local account's also go to those who may act for everyone. */
+  account: string;
   sender: string;
   sender_kind: "agent" | "person" | "plugin" | "system";
   sent_at: string;
@@ -4532,7 +4566,7 @@ export interface Operations {
   "skill.export": { arguments: SkillExportArguments; result: SkillExport };
   /** Count the last 30 days' reads of each catalogue skill, for each agent that was offered it. */
   "skill.stats": { arguments: SkillStatsArguments; result: SkillStat[] };
-  /** List the latest times that agents read a skill, and in which missions. */
+  /** List the latest times that agents read a skill, and in which of the missions that you see. */
   "skill.reads": { arguments: SkillReadsArguments; result: SkillRead[] };
   /** Check that a skill can be evaluated with an agent, and estimate what that spends. */
   "client.plan_trials": { arguments: ClientPlanTrialsArguments; result: TrialPlan };
@@ -4682,13 +4716,13 @@ export interface Operations {
   "agent.working": { arguments: AgentWorkingArguments; result: Activity[] };
   /** Write a whole mission as Markdown: messages, thinking, tool calls with their results, and cards. */
   "mission.export": { arguments: MissionExportArguments; result: MissionExport };
-  /** List the cards that wait for an answer. */
+  /** List the cards that wait for an answer: those that you may answer, or those of one mission. */
   "request.list": { arguments: RequestListArguments; result: Request[] };
   /** Answer a card, once. */
   "request.answer": { arguments: RequestAnswerArguments; result: Request };
   /** Ask the user a plain-text question and wait. They pick one of `choices`, or write an answer. */
   "ask.question": { arguments: AskQuestionArguments; result: QuestionResult };
-  /** List what was allowed always, or for a session. */
+  /** List what was allowed always, or for a session. Each holds for one account's missions. */
   "permission.list": { arguments: PermissionListArguments; result: Permission[] };
   /** Take back a remembered answer, so that the agent has to ask again. */
   "permission.revoke": { arguments: PermissionRevokeArguments; result: null };
@@ -4794,7 +4828,7 @@ export interface Operations {
   "message.configure": { arguments: MessageConfigureArguments; result: MessageSettings };
   /** Tell the user something, as a notification in JupyterLab. The main orchestrator gets it as a note. */
   "notification.send": { arguments: NotificationSendArguments; result: Notification };
-  /** List the notifications, newest first. With `dismissed`, those are listed too. */
+  /** List your account's notifications, newest first. With `dismissed`, those are listed too. */
   "notification.list": { arguments: NotificationListArguments; result: Notification[] };
   /** Take a notification, or `everything`, off the list. */
   "notification.dismiss": { arguments: NotificationDismissArguments; result: null };
@@ -5012,4 +5046,6 @@ export interface Operations {
   "account.token.list": { arguments: AccountTokenListArguments; result: McpToken[] };
   /** End a token of any account. */
   "account.token.revoke": { arguments: AccountTokenRevokeArguments; result: null };
+  /** List who asked for which change, from where, and what came of it, the newest first. */
+  "audit.list": { arguments: AuditListArguments; result: AuditEntry[] };
 }

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from timon_lab.daemon.core.arguments import FileText, FolderPath, Label
-from timon_lab.daemon.core.operations import operation
+from timon_lab.daemon.core.operations import Lesser, operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.agents import (
     Agent,
@@ -27,6 +27,7 @@ from .settings import SETTINGS, Kilobytes, settings_of
 from .stages import as_listed
 
 DEFAULT_PROMPT = "Help the user with the work in your working folder.\n"
+ONLY_PROFILES = Lesser("agents:profile", ("profile", "fallback_profile"))
 Description = Annotated[str, Field(max_length=2000)]
 TaskLimit = Annotated[int, Field(ge=0, le=1000)]
 GiveSkills = Callable[[Principal, str, Sequence[str]], Callable[[Agent], Awaitable[None]]]
@@ -122,7 +123,7 @@ class AgentOperations:
         await attach(copy)
         return copy
 
-    @operation("agent.update", right="agents:manage", writes=True, callers="all")
+    @operation("agent.update", right="agents:manage", writes=True, callers="all", lesser=ONLY_PROFILES)
     async def update(
         self,
         caller: Principal,
@@ -159,6 +160,7 @@ class AgentOperations:
 
         Permission settings apply at once, also to running missions. The others apply to new missions.
         An agent changes only those it orchestrates, and gives none a right above its own.
+        To change only `profile` or `fallback_profile`, the right `agents:profile` is enough.
         """
         return await self._agents.update(caller, name, self._meant(name, _given(locals())), prompt)
 

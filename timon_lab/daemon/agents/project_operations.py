@@ -25,7 +25,7 @@ Command = Annotated[str, Field(max_length=10_000)]
 Patterns = Annotated[list[Label], Field(max_length=100)]
 
 
-def _pipeline_changes(caller: Principal, given: dict[str, Any]) -> dict[str, Any]:
+def _pipeline_changes(caller: Principal, before: Project, given: dict[str, Any]) -> dict[str, Any]:
     changes = {name: given[name] for name in PipelineSettings.model_fields if given[name] is not None}
     if changes.get("autonomy") == "bypass" and "agents:privileged-config" not in caller.rights:
         raise TimonError(
@@ -34,6 +34,8 @@ def _pipeline_changes(caller: Principal, given: dict[str, Any]) -> dict[str, Any
         )
     for name in changes.keys() & {"setup", "check"}:
         changes[name] = changes[name].replace("\r\n", "\n").strip() or None
+        if changes[name] != getattr(before, name):
+            caller.require("agents:privileged-config", f"Changing the `{name}` command, which runs unasked,")
     if "copy_files" in changes:
         changes["copy_files"] = [each.strip() for each in changes["copy_files"] if each.strip()]
     for pattern in changes.get("copy_files", ()):
@@ -163,7 +165,7 @@ class ProjectOperations:
     async def _change(self, caller: Principal, project: Project, given: dict[str, Any]) -> Project:
         folder = project.folder if given["folder"] is None else require_folder(given["folder"])
         defaults, pinned = dict(project.role_defaults), dict(project.pinned)
-        changes = _pipeline_changes(caller, given)
+        changes = _pipeline_changes(caller, project, given)
         changes |= {"folder": folder, "role_defaults": defaults, "pinned": pinned}
         if given["description"] is not None:
             changes["description"] = without_secrets(given["description"])

@@ -34,7 +34,7 @@ class Automations:
         self.definitions = definitions = Definitions(around.agents)
         self.history = history = History(around.agents, kanban.board)
         self.effects = effects = Effects(workflows, post, dispatch)
-        self.rights = rights = Rights(around.agents)
+        self.rights = rights = Rights(around.agents, around.accounts)
         self.runner = runner = Runner(definitions, history, effects, rights, post, clock)
         self.editor = Editor(around.agents, definitions, effects, rights, clock)
         self.scheduler = Scheduler(definitions, runner, clock)

@@ -68,6 +68,7 @@ class Editor:
         after = Definition(**fields | {"creator": self._rights.keeper(caller, before), "updated_at": moment})
         after.name = self._free_name(after)
         actor = self._rights.principal(after.creator)
+        self._rights.require_may_rewrite(caller, actor, after)
         self._check_source(caller, before, after)
         after.filters = [filters.checked(each) for each in after.filters]
         if "actions" in given:

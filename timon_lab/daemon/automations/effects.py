@@ -135,7 +135,11 @@ class Effects:
         return {"detail": task.title, "task_id": task.id}
 
     async def _notify(self, definition: Definition, actor: Principal, step: Step) -> dict[str, Any]:
-        sender = Sender("system", UNATTENDED) if actor.name == UNATTENDED else Sender.of(actor)
+        sender = (
+            Sender("system", UNATTENDED, account=actor.account)
+            if actor.name == UNATTENDED
+            else Sender.of(actor)
+        )
         title, body, level = (step.fields[key] for key in ("title", "body", "level"))
         await self._post.notify_as(sender, title, body, level, None, None, actor.chain, step.marked)
         return {"detail": title}

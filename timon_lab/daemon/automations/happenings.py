@@ -199,7 +199,7 @@ class Happenings:
     def _notified(self, notification: Notification, chain: int) -> None:
         subject = notification.model_dump(mode="json", include=set(NOTIFICATION))
         task = self._kanban.board.tasks.get(notification.task_id or "")
-        owner, chain = (task.owner, max(chain, task.chain)) if task else (None, chain)
+        owner, chain = notification.account, max(chain, task.chain if task else 0)
         self._happened(
             "notification.sent", subject, owner, chain, lambda _: True, plugin_named(notification.sender)
         )

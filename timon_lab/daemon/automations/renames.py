@@ -43,6 +43,6 @@ class Renames:
     async def _tell_owner(self, trigger: Definition, old: str, new: str) -> None:
         title, agents = f"Check the filters of {trigger.label}", self._post.agents
         body = f"{old} is now named {new}. A filter may match one of those names, and was left as it is."
-        await self._post.notify(title, body, level="warning")
+        await self._post.notify(title, body, level="warning", account=trigger.creator.account)
         if (creator := agents.find(agents.name_of(trigger.creator.agent_id))) and not creator.main:
             await self._post.note(creator, f"{title}. {body}")

@@ -1,10 +1,12 @@
-"""With whose rights an automation runs, and what an agent may see and do of them. People pass."""
+"""With whose rights an automation runs, and what others than its owner may see and do of it."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
+from timon_lab.daemon.accounts.directory import Accounts
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.core.modes import capped
+from timon_lab.daemon.core.ownership import require_steers, steers
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.workflows.denials import require_not_denied
 from timon_lab.model.automations import Action
@@ -17,8 +19,8 @@ UNATTENDED = "automation"
 
 
 class Rights:
-    def __init__(self, agents: Agents) -> None:
-        self._agents = agents
+    def __init__(self, agents: Agents, accounts: Accounts) -> None:
+        self._agents, self._accounts = agents, accounts
         self.is_installed: Callable[[str], bool] = lambda _: False
         """Of a plugin."""
         self.manifest_cap: Callable[[Principal, Action], None] = lambda *_: None
@@ -50,7 +52,7 @@ class Rights:
             raise TimonError(
                 "not_found", f"{actor.name}, which set this up, {fate}, or edit this to make it yours."
             )
-        account = Principal.user(actor.account)
+        account = self._accounts.principal(actor.account)
         if actor.plugin:
             return replace(account.as_plugin(actor.plugin, in_job=actor.in_job), chain=chain)
         if actor.agent_id is None:
@@ -89,7 +91,8 @@ class Rights:
     def is_own(self, caller: Principal, definition: Definition) -> bool:
         if caller.kind == "plugin":
             return definition.creator.plugin == caller.plugin
-        return caller.kind != "agent" or definition.creator.agent_id == caller.agent_id
+        its_agent = caller.kind != "agent" or definition.creator.agent_id == caller.agent_id
+        return its_agent and steers(caller, definition.creator.account)
 
     def require_sees(self, caller: Principal, definition: Definition) -> Definition:
         if not self.may_see(caller, definition):
@@ -102,12 +105,24 @@ class Rights:
 
     def require_own(self, caller: Principal, definition: Definition, doing: str) -> Definition:
         if not self.is_own(caller, definition):
+            if caller.kind != "plugin":
+                require_steers(
+                    caller, definition.creator.account, definition.label[:1].upper() + definition.label[1:]
+                )
             raise TimonError(
                 "forbidden",
                 f"{caller.name} may not {doing} {definition.label}: {self.name_of(definition.creator)} set "
                 "it up, and an agent handles only its own. Ask the user.",
             )
         return definition
+
+    def require_may_rewrite(self, caller: Principal, runs_as: Principal, definition: Definition) -> None:
+        """Whoever words an automation acts through it, with its owner's rights."""
+        if caller.kind == "user" and (lacking := sorted(runs_as.rights - caller.rights)):
+            if runs_as.account != caller.account:
+                caller.require(lacking[0], f"Rewriting {definition.label}, which runs as {runs_as.account},")
+            if any(each.type == "script" for each in definition.actions):
+                caller.require("agents:privileged-config", "A script action")
 
     def require_may_act(self, actor: Principal, action: Action) -> None:
         """Asked when an action is saved, and again whenever it runs."""
@@ -119,4 +134,6 @@ class Rights:
                 f"Only a person creates a script action, and this trigger runs as {actor.name}. "
                 "A person can put it in a trigger of their own.",
             )
+        if action.type in ("notify", "webhook") and not actor.plugin:
+            actor.require("triggers:manage", f"A {action.type} action")
         require_not_denied(self._agents, actor, action.type, f"have a {action.type} action")

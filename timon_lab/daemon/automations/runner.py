@@ -157,7 +157,9 @@ class Runner:
         """No trigger hears of it, since that could be the very loop."""
         title = f"Timon held back {definition.label}"
         if self._is_news(title):
-            await self._post.notifications.add(SYSTEM, title, why, "warning")
+            await self._post.notifications.add(
+                SYSTEM.about(definition.creator.account), title, why, "warning"
+            )
             await self._post.note(self._post.agents.main(), f"Notification (warning): {title}\n{why}")
 
     async def _drive(self, run: Run) -> None:
@@ -192,7 +194,7 @@ class Runner:
         if failed and run.cause != "manual" and self._is_news(title):
             # Without the reason, which may quote a payload to the main orchestrator.
             body = f"Its {failed[0].type} action failed. Its history says why."
-            await self._post.notify(title, body, level="error", chain=run.chain)
+            await self._post.notify(title, body, level="error", chain=run.chain, account=run.owner)
 
     async def _perform(self, definition: Definition, run: Run, step: Step) -> ActionOutcome:
         try:

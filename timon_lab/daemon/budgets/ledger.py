@@ -44,6 +44,7 @@ class Key(NamedTuple):
 class Batch:
     agent: Agent
     budget: Budget
+    owner: str
     spent: Spent = field(default_factory=Spent)
 
 
@@ -94,8 +95,8 @@ class Ledger:
         self.budgets.update({key: budget} if budget else {})
         self._events.publish(ChangedEvent(topic="budgets"))
 
-    def open_batch(self, agent: Agent, budget: Budget) -> str:
-        self.batches[batch_id := new_id()] = Batch(agent, budget)
+    def open_batch(self, agent: Agent, budget: Budget, owner: str) -> str:
+        self.batches[batch_id := new_id()] = Batch(agent, budget, owner)
         return batch_id
 
     def require_batch(self, batch_id: str) -> None:

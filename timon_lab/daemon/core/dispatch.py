@@ -34,6 +34,21 @@ class Judge(Protocol):
         """Raises unless the agent may make this change now."""
 
 
+class Recorder(Protocol):
+    """Keeps who asked for which change."""
+
+    def record(
+        self,
+        caller: Principal,
+        operation: Operation,
+        arguments: Mapping[str, Any],
+        result: object = None,
+        error: BaseException | None = None,
+    ) -> None: ...
+
+    async def settle(self) -> None: ...
+
+
 class PluginGate(Protocol):
     """Holds a call that is made through a plugin to its manifest, and to what it created."""
 
@@ -66,8 +81,10 @@ def validated(operation: Operation, arguments: Mapping[str, Any]) -> BaseModel:
 
 
 class Dispatcher:
-    def __init__(self, groups: Iterable[object], judge: Judge, plugins: PluginGate | None = None) -> None:
-        self._judge, self._plugins = judge, plugins
+    def __init__(
+        self, groups: Iterable[object], judge: Judge, audit: Recorder, plugins: PluginGate | None = None
+    ) -> None:
+        self._judge, self._audit, self._plugins = judge, audit, plugins
         self._served = {each.name: (each, group) for group in groups for each in operations_of(type(group))}
 
     def find(self, name: str) -> Operation:
@@ -86,19 +103,32 @@ class Dispatcher:
             return bool(self.authorise(caller, operation.name))
         return False
 
-    def authorise(self, caller: Principal, name: str) -> Operation:
+    def authorise(self, caller: Principal, name: str, arguments: Mapping[str, Any] = {}) -> Operation:
         operation = self.find(name)
         if caller.plugin and self._plugins:
             self._plugins.authorise(caller, operation)
             if caller.kind == "plugin":
                 return operation
-        if refusal := self._refusal(caller, operation):
+        if refusal := self._refusal(caller, operation, arguments):
             raise TimonError("forbidden", refusal)
         return operation
 
     async def dispatch(self, caller: Principal, name: str, arguments: Mapping[str, Any]) -> Any:
+        if not (operation := self.find(name)).writes:
+            return await self._serve(caller, name, arguments)
         try:
-            operation = self.authorise(caller, name)
+            result = await self._serve(caller, name, arguments)
+        except Exception as error:
+            self._audit.record(caller, operation, arguments, error=error)
+            raise
+        self._audit.record(caller, operation, arguments, result)
+        return result
+
+    async def _serve(self, caller: Principal, name: str, arguments: Mapping[str, Any]) -> Any:
+        try:
+            operation = self.authorise(caller, name, arguments)
+            if operation.right == "history:read":
+                await self._audit.settle()
             if caller.plugin and self._plugins:
                 return shown(operation, await self._plugins.escort(caller, operation, arguments, self._run))
             return shown(operation, await self._run(caller, name, arguments))
@@ -116,16 +146,33 @@ class Dispatcher:
         running = operation.function(self._served[operation.name][1], caller, **dict(valid))
         outer = calling.set(caller)
         try:
-            # A caller that hangs up must not leave a change half made.
-            return await (asyncio.shield(in_background(running)) if operation.writes else running)
+            return await (
+                self._to_its_end(running, caller, operation, arguments) if operation.writes else running
+            )
         except OSError as error:
             raise TimonError.from_disk(error) from error
         finally:
             calling.reset(outer)
 
-    def _refusal(self, caller: Principal, operation: Operation) -> str | None:
+    async def _to_its_end(
+        self, running: Awaitable[Any], caller: Principal, operation: Operation, arguments: Mapping[str, Any]
+    ) -> Any:
+        """A caller that hangs up must leave no change half made, nor unrecorded."""
+
+        def record(ended: asyncio.Future[Any]) -> None:
+            error = asyncio.CancelledError() if ended.cancelled() else ended.exception()
+            self._audit.record(caller, operation, arguments, None if error else ended.result(), error)
+
+        change = in_background(running)
+        try:
+            return await asyncio.shield(change)
+        except asyncio.CancelledError:
+            change.add_done_callback(record)
+            raise
+
+    def _refusal(self, caller: Principal, operation: Operation, arguments: Mapping[str, Any]) -> str | None:
         if caller.kind == "agent" and self._judge.denies(caller, operation):
             return f"{operation.tool_name} is among the denied tools of {caller.name}. Do without it."
         if caller.kind == "agent" and (lack := self._judge.lacks(caller, operation)):
             return lack
-        return operation.refusal(caller)
+        return operation.refusal(caller, arguments)

@@ -1,7 +1,7 @@
 """Declaring an operation. REST, MCP, the CLI and the clients are all made from these declarations."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeVar, get_type_hints
@@ -25,6 +25,14 @@ class Brief:
 
 
 @dataclass(frozen=True)
+class Lesser:
+    """A right that is enough for a call which gives some of these arguments, and no other optional one."""
+
+    right: Right
+    arguments: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Operation:
     name: str
     function: Callable[..., Awaitable[Any]]
@@ -37,6 +45,7 @@ class Operation:
     judged: bool
     brief: Brief | None = None
     stages: tuple[str, ...] = ()
+    lesser: Lesser | None = None
 
     @property
     def tool_name(self) -> str:
@@ -81,9 +90,20 @@ class Operation:
     def result(self) -> TypeAdapter[Any]:
         return TypeAdapter(self.returns)
 
-    def refusal(self, caller: Principal) -> str | None:
+    def _lesser_will_do(self, caller: Principal, arguments: Mapping[str, Any]) -> bool:
+        if self.lesser is None or self.lesser.right not in caller.rights:
+            return False
+        required = {each.name for each in self.parameters if each.default is each.empty}
+        given = {name for name, value in arguments.items() if value is not None} - required
+        return bool(given) and given <= set(self.lesser.arguments)
+
+    def refusal(self, caller: Principal, arguments: Mapping[str, Any] = {}) -> str | None:
         """Why this caller may not use it, if they may not."""
-        if self.right is not None and self.right not in caller.rights:
+        if (
+            self.right is not None
+            and self.right not in caller.rights
+            and not self._lesser_will_do(caller, arguments)
+        ):
             return caller.lack(self.right, self.name)
         if self.callers == "people" and caller.kind not in ("user", "system"):
             return f"Only a person may use {self.name}, and {caller.name} is not one. Ask the user to do it."
@@ -108,6 +128,7 @@ def operation(
     judged: bool = True,
     brief: Brief | None = None,
     stages: tuple[str, ...] = (),
+    lesser: Lesser | None = None,
 ) -> Callable[[Method], Method]:
     """Declare `async def method(self, caller, ...)` as an operation.
 
@@ -118,7 +139,9 @@ def operation(
     """
 
     def declare(function: Method) -> Method:
-        declared = Operation(name, function, right, writes, callers, featured, aliases, judged, brief, stages)
+        declared = Operation(
+            name, function, right, writes, callers, featured, aliases, judged, brief, stages, lesser
+        )
         vars(function)["operation"] = declared
         return function
 

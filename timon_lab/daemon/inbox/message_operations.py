@@ -105,7 +105,7 @@ class MessageOperations:
             # A person has no turn in which to look.
             title = f"A reply from {sender.name} is on its Inbox page"
             await self._notifications.add_unless_recent(
-                timedelta(minutes=1), sender, title, one_line(text, 300)
+                timedelta(minutes=1), sender.about(box.name), title, one_line(text, 300)
             )
         return reply
 

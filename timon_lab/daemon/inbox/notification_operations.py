@@ -58,25 +58,25 @@ class NotificationOperations:
     async def list_all(
         self, caller: Principal, *, dismissed: bool = False, limit: Count = 50
     ) -> list[Notification]:
-        """List the notifications, newest first. With `dismissed`, those are listed too."""
-        return await self._notifications.latest(limit, dismissed)
+        """List your account's notifications, newest first. With `dismissed`, those are listed too."""
+        return await self._notifications.latest(caller, limit, dismissed)
 
-    @operation("notification.dismiss", right="missions:run", writes=True)
+    @operation("notification.dismiss", right="missions:read", writes=True)
     async def dismiss(self, caller: Principal, id: Label | None = None, *, everything: bool = False) -> None:
         """Take a notification, or `everything`, off the list."""
         if (id is None) != everything:
             raise TimonError("invalid", "Name either one notification by its `id`, or pass `everything`.")
         ids = None if id is None else [id.lower()]
-        if ids and await self._notifications.unknown(ids):
+        if ids and await self._notifications.unknown(caller, ids):
             raise TimonError(
                 "not_found", f"There is no notification {id!r}. `timon notification list` shows them."
             )
-        await self._notifications.mark("dismissed", ids)
+        await self._notifications.mark(caller, "dismissed", ids)
 
     @operation("notification.mark_shown", right="missions:read", writes=True)
     async def mark_shown(self, caller: Principal, ids: Ids) -> None:
         """Record that a page has shown these notifications, so that the next one to load does not."""
-        await self._notifications.mark("shown", ids)
+        await self._notifications.mark(caller, "shown", ids)
 
     @operation("notification.settings", right="agents:read", callers="all")
     async def settings(self, caller: Principal) -> NotificationSettings:

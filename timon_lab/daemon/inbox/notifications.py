@@ -7,6 +7,7 @@ from typing import Literal
 
 from timon_lab.daemon.core.clock import new_id, now
 from timon_lab.daemon.core.events import EventStream
+from timon_lab.daemon.core.principals import LOCAL_ACCOUNT, Principal
 from timon_lab.daemon.core.wording import one_line
 from timon_lab.daemon.store.database import Connection, Store, insert
 from timon_lab.model.events import ChangedEvent
@@ -21,6 +22,12 @@ _SELECT = (
     "SELECT n.* REPLACE (coalesce(a.name, n.sender) AS sender)"
     " FROM store.notifications n LEFT JOIN store.agents a ON a.id = n.sender_id"
 )
+_THEIRS = "list_contains(?, account)"
+
+
+def _read_by(caller: Principal) -> list[str]:
+    """Timon's own warnings go to the local account, and a team server's owner may never sign in."""
+    return [caller.account, *([LOCAL_ACCOUNT] if "others:manage" in caller.rights else [])]
 
 
 class Notifications:
@@ -46,40 +53,58 @@ class Notifications:
             "task_id": task_id or None,
             "project": project or None,
             "workflow_id": workflow_id,
+            "account": sender.account,
             "sent_at": now(),
         }
 
         def write(connection: Connection) -> None:
             insert(connection, "notifications", [row])
-            oldest = "SELECT id FROM store.notifications ORDER BY dismissed, sent_at DESC OFFSET ?"
-            connection.execute(f"DELETE FROM store.notifications WHERE id IN ({oldest})", [KEPT])
+            oldest = (
+                "SELECT id FROM store.notifications WHERE account = ?"
+                " ORDER BY dismissed, sent_at DESC OFFSET ?"
+            )
+            connection.execute(
+                f"DELETE FROM store.notifications WHERE id IN ({oldest})", [sender.account, KEPT]
+            )
 
         await self._store.write(write)
         self._announce()
         return Notification(**row)
 
-    async def latest(self, limit: int, with_dismissed: bool) -> list[Notification]:
-        query = f"{_SELECT} WHERE ? OR NOT dismissed ORDER BY sent_at DESC LIMIT ?"
-        return [Notification(**row) for row in await self._store.rows(query, [with_dismissed, limit])]
+    async def latest(self, caller: Principal, limit: int, with_dismissed: bool) -> list[Notification]:
+        query = f"{_SELECT} WHERE {_THEIRS} AND (? OR NOT dismissed) ORDER BY sent_at DESC LIMIT ?"
+        return [
+            Notification(**row)
+            for row in await self._store.rows(query, [_read_by(caller), with_dismissed, limit])
+        ]
 
     async def add_unless_recent(
         self, within: timedelta, sender: Sender, title: str, body: str, level: NotificationLevel = "info"
     ) -> None:
         """For what can happen many times in a row. One with this title that is still listed stands for it."""
-        query = "SELECT 1 FROM store.notifications WHERE title = ? AND NOT dismissed AND sent_at > ? LIMIT 1"
+        query = "FROM store.notifications WHERE title = ? AND account = ? AND NOT dismissed AND sent_at > ?"
         async with self._comparing:
-            if not await self._store.rows(query, [title, now() - within]):
+            if not await self._store.rows(query, [title, sender.account, now() - within]):
                 await self.add(sender, title, body, level)
 
-    async def unknown(self, ids: Sequence[str]) -> set[str]:
-        query = "SELECT id FROM store.notifications WHERE list_contains(?, id)"
-        return set(ids) - {row["id"] for row in await self._store.rows(query, [list(ids)])}
+    async def unknown(self, caller: Principal, ids: Sequence[str]) -> set[str]:
+        query = f"SELECT id FROM store.notifications WHERE {_THEIRS} AND list_contains(?, id)"
+        return set(ids) - {row["id"] for row in await self._store.rows(query, [_read_by(caller), list(ids)])}
 
-    async def mark(self, flag: Literal["shown", "dismissed"], ids: Sequence[str] | None) -> None:
+    async def mark(
+        self, caller: Principal, flag: Literal["shown", "dismissed"], ids: Sequence[str] | None
+    ) -> None:
         """None marks them all."""
         await self._store.execute(
-            f"UPDATE store.notifications SET {flag} = true WHERE NOT {flag} AND (? OR list_contains(?, id))",
-            [ids is None, list(ids or [""])],
+            f"UPDATE store.notifications SET {flag} = true WHERE NOT {flag} AND {_THEIRS}"
+            " AND (? OR list_contains(?, id))",
+            [_read_by(caller), ids is None, list(ids or [""])],
+        )
+        self._announce()
+
+    async def withdraw(self, ids: list[str]) -> None:
+        await self._store.execute(
+            "UPDATE store.notifications SET dismissed = true WHERE list_contains(?, id)", [ids]
         )
         self._announce()
 

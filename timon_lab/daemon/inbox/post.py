@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from datetime import timedelta
 
+from timon_lab.daemon.core.principals import LOCAL_ACCOUNT
 from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.model.agents import Agent, PermissionMode
 from timon_lab.model.errors import TimonError
@@ -50,8 +51,9 @@ class Post:
         task_id: str | None = None,
         project: str | None = None,
         chain: int = 0,
+        account: str = LOCAL_ACCOUNT,
     ) -> None:
-        await self.notify_as(SYSTEM, title, body, level, task_id, project, chain)
+        await self.notify_as(SYSTEM.about(account), title, body, level, task_id, project, chain)
 
     async def notify_as(
         self,
@@ -98,4 +100,6 @@ class Post:
             title = f"{agent.name} could not be woken for a recap"
             if self.agents.name_of(agent.id):
                 body = f"{error.message} Its recaps wait in its inbox."
-                await self.notifications.add_unless_recent(timedelta(hours=1), SYSTEM, title, body, "warning")
+                await self.notifications.add_unless_recent(
+                    timedelta(hours=1), SYSTEM.about(owner), title, body, "warning"
+                )

@@ -26,7 +26,7 @@ class Attention:
     def ask(self, task: Work, title: str, body: str) -> None:
         """In place of any earlier warning about it."""
         self._asked.add(task.id)
-        in_background(self._replace(task.id, (title, body, task.project)))
+        in_background(self._replace(task.id, (title, body, task.project, task.owner)))
 
     def look(self) -> None:
         for key in [key for key in self._asked if not self._is_needed(key)]:
@@ -41,12 +41,14 @@ class Attention:
             or any(each.open_requests for each in self._board.family(task))
         )
 
-    async def _replace(self, task_id: str, warning: tuple[str, str, str | None] | None) -> None:
+    async def _replace(self, task_id: str, warning: tuple[str, str, str | None, str] | None) -> None:
         async with self._in_order:
             try:
                 await self._post.notifications.withdraw_warnings(task_id)
                 if warning:
-                    title, body, project = warning
-                    await self._post.notify(title, body, level="warning", task_id=task_id, project=project)
+                    title, body, project, owner = warning
+                    await self._post.notify(
+                        title, body, level="warning", task_id=task_id, project=project, account=owner
+                    )
             except TimonError as error:
                 log.warning("News of a task was not delivered: %s", error)

@@ -90,9 +90,9 @@ class Mentions:
             del self._links[duty.mission_id]
             self._board.say(task, f"{agent.name} could not be woken. {error}")
         else:
-            in_background(self._post_answer(task, agent, duty.mission_id))
+            in_background(self._post_answer(caller.account, task, agent, duty.mission_id))
 
-    async def _post_answer(self, task: Work, agent: Agent, mission_id: str) -> None:
+    async def _post_answer(self, account: str, task: Work, agent: Agent, mission_id: str) -> None:
         try:
             while (turn := await self._missions.wait_for_turn(mission_id, 1, 3600)).ended_at is None:
                 pass
@@ -103,7 +103,8 @@ class Mentions:
             if turn.reason:
                 self._board.say(task, f"{agent.name} did not answer. {turn.detail}")
             elif turn.text.strip() and mission_id not in self._answered:
-                author = Principal.user(task.owner).as_agent(agent.name, agent.id, mission_id, "mention")
+                person = self._missions.around.accounts.principal(account)
+                author = person.as_agent(agent.name, agent.id, mission_id, "mention")
                 await self.comment(author, task, turn.text[:COMMENT_CHARACTERS])
             await self._missions.kill(mission_id, close=True)
         except TimonError:

@@ -10,6 +10,7 @@ from pydantic import Field
 from timon_lab.daemon.agents.stages import slug
 from timon_lab.daemon.core.arguments import Label, Seconds
 from timon_lab.daemon.core.operations import Brief, operation
+from timon_lab.daemon.core.ownership import require_steers
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.missions.delegation import Delegation
 from timon_lab.model.errors import TimonError
@@ -100,6 +101,9 @@ class TaskOperations:
         `column_agents` names its own agent for a column's next run; an empty name goes back to the column's.
         """
         task, changes = self._access.card(caller, task_id, "change"), dict[str, Any]()
+        if title is not None or body is not None:
+            # Its agents work with its owner's rights, on the owner's words.
+            require_steers(caller, task.owner, f"The text of {task.label}")
         if task.step and (after is not None or start_at):
             raise TimonError("conflict", f"{task.label} has started, so it can no longer wait for anything.")
         if after is not None:

@@ -57,12 +57,12 @@ def recap_text(news: Sequence[Work], waiting: int, over: bool) -> str:
 class Recaps:
     def __init__(self, board: Board, agents: Agents, post: Post, attention: Attention) -> None:
         self._board, self._agents, self._post, self._attention = board, agents, post, attention
-        self._batches: dict[tuple[str, str | None], str] = {}
+        self._batches: dict[tuple[str, str, str | None], str] = {}
         self._last_sent: dict[str | None, float] = {}
 
     def batch_for(self, task: Work) -> str:
         """What one creator adds to a project is one batch until that has come to rest."""
-        return self._batches.setdefault((task.project_key, task.creator_id), new_id())
+        return self._batches.setdefault((task.project_key, task.owner, task.creator_id), new_id())
 
     def done(self, task: Work) -> None:
         self._board.change(task, unreported=True)
@@ -126,7 +126,14 @@ class Recaps:
                 one = first if len(news) == 1 else None
                 title = f"“{one.title}” is done" if one else f"Tasks have ended: {tally(news)}"
                 task_id = one.id if one else None
-                await post.notify(title, level="success", task_id=task_id, project=first.project, chain=chain)
+                await post.notify(
+                    title,
+                    level="success",
+                    task_id=task_id,
+                    project=first.project,
+                    chain=chain,
+                    account=first.owner,
+                )
             for agent in woken.values():
                 mission_id = first.origin_mission if agent.id == first.creator_id else None
                 await post.wake(

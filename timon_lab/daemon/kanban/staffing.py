@@ -1,6 +1,7 @@
 """Which agent a task goes to."""
 
 import asyncio
+from dataclasses import replace
 
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.agents.docs import SYSTEM_PROMPT
@@ -80,7 +81,9 @@ class Staffing:
             settings |= {"cwd": project.folder, "project": project.name, "role": role}
             docs = {SYSTEM_PROMPT: f"You are the {role} of the project {project.name}.\n"}
             name = self._free_name(project, role)
-            return await self._agents.create(Principal.user(project.owner), name, docs, settings)
+            # Whoever set the role's defaults had the right to. The task's owner chooses nothing here.
+            hirer = replace(Principal.system(project.owner), kind="user", name=project.owner)
+            return await self._agents.create(hirer, name, docs, settings)
 
     def _free_name(self, project: Project, role: str) -> str:
         stem = f"{(nearest_name(project.name) or 'project')[: LONGEST_NAME - len(role) - 5]}.{role}"

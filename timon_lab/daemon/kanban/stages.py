@@ -272,7 +272,7 @@ class Stages:
         agents = self._around.agents
         with suppress(TimonError):
             author = agents.named(comment.author)
-            caller = Principal.user(root.owner).as_agent(author.name, author.id, "")
+            caller = self._around.accounts.principal(root.owner).as_agent(author.name, author.id, "")
             agents.require_outranks(caller, reader, "write to")
             return True
         return False

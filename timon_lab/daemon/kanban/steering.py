@@ -5,6 +5,7 @@ from pathlib import Path
 
 from timon_lab.daemon.agents.stages import require_valid_for
 from timon_lab.daemon.core.modes import capped
+from timon_lab.daemon.core.ownership import steers
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.daemon.repos.git import GitError
@@ -271,13 +272,14 @@ class Steering:
                 if force:
                     raise TimonError("conflict", str(error)) from None
 
-    async def stop_all(self, agent_id: str | None, project: str | None) -> None:
+    async def stop_all(self, caller: Principal, agent_id: str | None, project: str | None) -> None:
         def chosen(task: Work) -> bool:
             agents = (self._staffing.intended(each) for each in self._board.family(task) if not each.ended)
             its_agent = agent_id is None or any(agent and agent.id == agent_id for agent in agents)
             return (
                 task.type != "todo"
                 and its_agent
+                and steers(caller, task.owner)
                 and (project or task.project_key).lower() == task.project_key
             )
 

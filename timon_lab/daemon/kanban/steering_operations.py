@@ -9,6 +9,7 @@ from pydantic import Field
 
 from timon_lab.daemon.core.arguments import Label
 from timon_lab.daemon.core.operations import operation
+from timon_lab.daemon.core.ownership import require_steers
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.errors import TimonError
 from timon_lab.model.stages import Column
@@ -126,6 +127,7 @@ class SteeringOperations:
     async def discard(self, caller: Principal, task_id: str) -> Task:
         """Remove the worktrees and branches that an ended task has kept. What they held goes to the trash."""
         async with self._steered(caller, task_id, "discard") as task:
+            require_steers(caller, task.owner, f"The task {task.label}")
             self._steering.require(task, "discard")
             await self._kanban.dispatcher.halt(task)
             await self._steering.clear(task, force=True)
@@ -135,6 +137,7 @@ class SteeringOperations:
     async def delete(self, caller: Principal, task_id: str) -> None:
         """Remove an ended task from the board and from history. Its missions stay."""
         async with self._steered(caller, task_id, "delete") as task:
+            require_steers(caller, task.owner, f"The task {task.label}")
             self._steering.require(task, "delete")
             behind = (self._board.tasks[key] for key in self._board.dependents.get(task.id, ()))
             merges = (each for each in self._board.open.values() if task.id in each.members)

@@ -5,6 +5,7 @@ import asyncio
 from timon_lab.daemon.agents.pictures import InlineBytes
 from timon_lab.daemon.core.arguments import Label
 from timon_lab.daemon.core.operations import operation
+from timon_lab.daemon.core.ownership import require_steers
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.missions.rows import select_missions
 from timon_lab.daemon.repos.git import GitError, listing
@@ -71,6 +72,7 @@ class ThreadOperations:
     async def attach(self, caller: Principal, task_id: str, name: Label, data: InlineBytes) -> Task:
         """Attach a file to a task. Each agent that starts on the task from now on is given it."""
         task = self._access.card(caller, task_id, "change")
+        require_steers(caller, task.owner, f"The task {task.label}")
         async with self._kanban.dispatcher.steering(task):
             names = await asyncio.to_thread(attachments.keep, self._around.home, task, {name: data})
             self._board.change(task, attachments=names)
@@ -87,6 +89,7 @@ class ThreadOperations:
     async def detach(self, caller: Principal, task_id: str, name: Label) -> Task:
         """Remove one of a task's attachments."""
         task = self._with_file(caller, task_id, name)
+        require_steers(caller, task.owner, f"The task {task.label}")
         async with self._kanban.dispatcher.steering(task):
             self._board.change(task, attachments=[each for each in task.attachments if each != name])
         await asyncio.to_thread(attachments.file_of(self._around.home, task, name).unlink, missing_ok=True)

@@ -5,6 +5,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from timon_lab.daemon.core.principals import LOCAL_ACCOUNT
 from timon_lab.daemon.store.database import Connection, Row, fetch
 from timon_lab.model.missions import Mission, RecordedTurn
 from timon_lab.model.transcript import Part, ToolPart
@@ -69,6 +70,9 @@ def cache_key(order: Order, mission: Mission, prompt: str, so_far: SoFar, upload
         "prompt": prompt,
         "conversation": so_far.facts(),
     }
+    if mission.owner != LOCAL_ACCOUNT:
+        # No account is answered from another's mission. The local one keeps the keys that it has.
+        facts["owner"] = mission.owner
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
 

@@ -5,6 +5,7 @@ from pydantic import Field
 
 from timon_lab.daemon.core.arguments import Label, Seconds
 from timon_lab.daemon.core.operations import operation
+from timon_lab.daemon.core.ownership import sees
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.store.database import Connection
 from timon_lab.model.errors import TimonError
@@ -15,9 +16,11 @@ from timon_lab.model.transcript import Part, RequestPart
 from .asking import WIDER
 from .plan_cards import Admitting, PlannedTasks
 from .rows import select_mission, select_parts
+from .sight import require_sees
 from .supervisor import Missions
 
 Sentences = Annotated[str, Field(max_length=20_000)]
+OPEN_FOR = "status = 'open' AND (? OR mission_id IN (SELECT id FROM store.missions WHERE owner = ?))"
 
 
 class CardOperations:
@@ -29,15 +32,16 @@ class CardOperations:
     async def list_open(
         self, caller: Principal, mission_id: str | None = None, *, timeout: Seconds = 0
     ) -> list[Request]:
-        """List the cards that wait for an answer.
+        """List the cards that wait for an answer: those that you may answer, or those of one mission.
 
         With a `timeout`, wait that many seconds for the first, or until the mission's turn ends.
         """
 
         def select(connection: Connection) -> tuple[list[Part], bool]:
             if mission_id is None:
-                return select_parts(connection, "status = 'open'", []), True
-            busy = select_mission(connection, mission_id).state in BUSY
+                everyones = "others:manage" in caller.rights
+                return select_parts(connection, OPEN_FOR, [everyones, caller.account]), True
+            busy = require_sees(caller, select_mission(connection, mission_id)).state in BUSY
             return select_parts(connection, "status = 'open' AND mission_id = ?", [mission_id]), busy
 
         async for _ in self._missions.changes(mission_id, timeout):
@@ -70,7 +74,7 @@ class CardOperations:
             raise TimonError(
                 "not_found", f"There is no card {request_id!r}. `timon request list` shows the open ones."
             )
-        conversation = await self._missions.conversation(mission_id)
+        conversation = await self._missions.steered_by(caller, mission_id)
         if tasks is not None and (known[0]["kind"], answer.strip().lower()) != ("plan", "accept"):
             raise TimonError("invalid", "`tasks` go only with accepting a plan. Leave them out.")
         request = await conversation.asking.answer(
@@ -100,10 +104,11 @@ class CardOperations:
 
     @operation("permission.list", right="agents:read")
     async def list_remembered(self, caller: Principal, agent: str | None = None) -> list[Permission]:
-        """List what was allowed always, or for a session."""
-        return self._around.permissions.of(None if agent is None else self._around.agents.named(agent).id)
+        """List what was allowed always, or for a session. Each holds for one account's missions."""
+        found = self._around.permissions.of(None if agent is None else self._around.agents.named(agent).id)
+        return [each for each in found if sees(caller, each.account) or "agents:manage" in caller.rights]
 
-    @operation("permission.revoke", right="agents:manage", writes=True)
+    @operation("permission.revoke", right="missions:run", writes=True)
     async def revoke(self, caller: Principal, permission_id: str) -> None:
         """Take back a remembered answer, so that the agent has to ask again."""
-        await self._around.permissions.revoke(permission_id)
+        await self._around.permissions.revoke(caller, permission_id)

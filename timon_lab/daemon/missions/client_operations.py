@@ -10,6 +10,7 @@ from pydantic import Field
 from timon_lab.daemon.budgets.ledger import require_measurable
 from timon_lab.daemon.core.arguments import Label, Ordinal, Seconds
 from timon_lab.daemon.core.operations import operation
+from timon_lab.daemon.core.ownership import require_steers, steers
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.budgets import Budget
 from timon_lab.model.errors import TimonError
@@ -83,14 +84,16 @@ class ClientOperations:
         """Begin a map: missions that share a budget and "Allow for this session", and keep no process."""
         saved = self._around.agents.named(agent)
         require_measurable(budget or Budget(), self._around.backends.get(saved.backend).describe())
-        return Batch(id=self._around.ledger.open_batch(saved, budget or Budget()))
+        return Batch(id=self._around.ledger.open_batch(saved, budget or Budget(), caller.account))
 
     @operation("client.close_batch", right="missions:run", writes=True)
     async def close_batch(self, caller: Principal, batch_id: str) -> None:
         """End a map, and kill its missions that still run."""
+        if batch := self._around.ledger.batches.get(batch_id):
+            require_steers(caller, batch.owner, "The map")
         self._around.ledger.batches.pop(batch_id, None)
-        self._around.permissions.end_session(batch_id)
-        await self._missions.kill_where(lambda mission: mission.batch_id == batch_id)
+        self._around.permissions.end_session(batch_id, caller)
+        await self._missions.kill_where(lambda it: it.batch_id == batch_id and steers(caller, it.owner))
 
     def _link(self, caller: Principal, mission_id: str, turn: int) -> CellLink | None:
         if (conversation := self._missions.live.get(mission_id)) is None:

@@ -32,13 +32,14 @@ def _require_unset(caller: Principal, target: str, **arguments: object) -> None:
 
 
 class Delegation:
-    """For a person, each method lets all through unchanged."""
+    """For a person, each method leaves what was asked unchanged."""
 
     def __init__(self, missions: Missions) -> None:
         self._missions, self._around, self._agents = missions, missions.around, missions.around.agents
 
     def setup(self, caller: Principal, agent: Agent, asked: Setup) -> Setup:
         if caller.kind != "agent":
+            require_may_give(self._around.skills, caller, agent.name, asked.skills)
             return asked
         self._agents.require_orchestrates(caller, agent, "start a mission for")
         _require_unset(

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from timon_lab.daemon.core.ownership import sees_everyones
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.store.database import Connection, fetch
 from timon_lab.model.errors import TimonError
@@ -11,15 +12,19 @@ from timon_lab.model.moments import parse_moment
 from timon_lab.model.reports import MissionFacets, MissionOrder, MissionSummary
 
 from .rows import no_mission, select_missions
+from .sight import OWN, SEEN
 from .surroundings import Surroundings
 
 SOURCE = "store.missions m JOIN store.agents a ON a.id = m.agent_id"
 SORT_COLUMNS: dict[MissionOrder, str] = {"active": "updated_at", "started": "started_at"}
 # The options mean "any letter case" and "no character is special".
 MATCHES = "regexp_matches({}, ?, 'il')"
+SIGHT = ("visible_to", "own", "own_or_board")
 CONDITIONS = {
     "visible_to": "(m.agent_id = ? OR m.origin = 'agent'"
     " AND m.parent_id IN (SELECT id FROM store.missions WHERE agent_id = ?))",
+    "own": OWN,
+    "own_or_board": SEEN,
     "agent_id": "m.agent_id = ?",
     "deleted_agent": "a.name = lower(?)",
     "state": "m.state = ?",
@@ -61,6 +66,8 @@ class Selection:
                 filters["deleted_agent"] = agent
         if caller.agent_id:
             filters["visible_to"] = caller.agent_id
+        if not sees_everyones(caller):
+            filters["own_or_board" if "kanban:read" in caller.rights else "own"] = caller.account
         # Facets take no filters, and must offer the origin that shows these.
         return cls(filters, evaluations=not given or filters.get("origin") == "evaluation")
 
@@ -70,7 +77,7 @@ class Selection:
         column, (where, values) = SORT_COLUMNS[order], self._where()
         if after:
             # A place, not a count of rows, so that missions that come and go meanwhile shift nothing.
-            seen, viewer = Selection({k: v for k, v in self.filters.items() if k == "visible_to"})._where()
+            seen, viewer = Selection({k: v for k, v in self.filters.items() if k in SIGHT})._where()
             found = fetch(connection, f"FROM store.missions m WHERE {seen} AND id = ?", [*viewer, after])
             if not found:
                 raise no_mission(after)

@@ -83,12 +83,16 @@ class Journal:
         self._last_seq += 1
         return {"seq": self._last_seq, "turn": turn, "at": now()}
 
+    @property
+    def _whose(self) -> tuple[str, str | None]:
+        return self.mission.owner, self.mission.task_id
+
     def put(self, part: Part, whole_call: ToolCall | None = None) -> None:
         """Add or replace a part, which is never changed afterwards."""
         self._parts[part.seq] = part
         if whole_call is not None:
             self._whole_calls[part.seq] = whole_call
-        event = PartEvent(mission_id=self.mission.id, part=part)
+        event = PartEvent(mission_id=self.mission.id, part=part, whose=self._whose)
         if isinstance(part, EndPart):
             self._after_commit.append(event)
         else:
@@ -158,7 +162,10 @@ class Journal:
         text, stream.held = (masker.ending(text), "") if final else masker.split(text)
         if text:
             stream.sent.append(text)
-            self._events.publish(DeltaEvent(mission_id=self.mission.id, part_seq=stream.part.seq, text=text))
+            more = DeltaEvent(
+                mission_id=self.mission.id, part_seq=stream.part.seq, text=text, whose=self._whose
+            )
+            self._events.publish(more)
             self._commit_soon()
 
     def _commit_soon(self, delay: float = COMMIT_SECONDS) -> None:
@@ -226,7 +233,9 @@ class Journal:
             self._mission_changed = False
             row = mission_row(self.mission, self.session_id)
             self._changes.append(lambda connection: update(connection, "missions", row, ["id"]))
-            self._after_commit.append(MissionEvent(mission_id=mission_id, mission=self.mission))
+            self._after_commit.append(
+                MissionEvent(mission_id=mission_id, mission=self.mission, whose=self._whose)
+            )
 
     def _write_rows(self, table: str, rows: list[dict[str, Any]], number: str, highest_stored: int) -> None:
         def write(connection: Connection) -> None:

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from timon_lab.daemon.core.clock import new_id, now
 from timon_lab.daemon.core.events import EventStream
+from timon_lab.daemon.core.ownership import require_steers, steers
+from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.store.database import Connection, Store, insert
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import ChangedEvent
@@ -64,11 +66,13 @@ class Permissions:
         rows = [row | {"agent_id": mission.agent_id, "reach": reach.key}] if always else []
         return lambda connection: insert(connection, "permissions", rows)
 
-    async def revoke(self, permission_id: str) -> None:
+    async def revoke(self, caller: Principal, permission_id: str) -> None:
         if permission_id not in self._grants:
             raise TimonError(
                 "not_found", f"There is no permission {permission_id!r}. `timon permission list` shows them."
             )
+        if "agents:manage" not in caller.rights:
+            require_steers(caller, self._grants[permission_id].shown.account, "This permission")
         await self._store.execute("DELETE FROM store.permissions WHERE id = ?", [permission_id])
         self._forget(lambda grant: grant.shown.id == permission_id)
 
@@ -81,8 +85,8 @@ class Permissions:
             shown.agent = name
         self._events.publish(ChangedEvent(topic="permissions"))
 
-    def end_session(self, session: str) -> None:
-        self._forget(lambda grant: grant.session == session)
+    def end_session(self, session: str, caller: Principal | None = None) -> None:
+        self._forget(lambda it: it.session == session and (not caller or steers(caller, it.shown.account)))
 
     def _forget(self, unwanted: Callable[[Grant], bool]) -> None:
         kept = {key: grant for key, grant in self._grants.items() if not unwanted(grant)}

@@ -20,6 +20,7 @@ from timon_lab.model.missions import Mission
 from timon_lab.model.prompt import Injection, InjectionChange, PromptStatus
 
 from .rows import select_mission
+from .sight import require_sees
 from .surroundings import Surroundings
 
 CLEARABLE = ("role", "project", "profile")
@@ -76,7 +77,7 @@ class PromptOperations:
     @operation("mission.injections", right="missions:read")
     async def of_mission(self, caller: Principal, mission_id: str) -> list[Injection]:
         """List, in order, all that a mission was told before its first message. Tokens are estimates."""
-        mission, given = await self._given(mission_id)
+        mission, given = await self._given(caller, mission_id)
         return await self._with_reads(mission.agent_id, given.items)
 
     @operation("prompt.compare", right="missions:read")
@@ -84,8 +85,8 @@ class PromptOperations:
         self, caller: Principal, mission_id: str, other_id: str | None = None
     ) -> list[InjectionChange]:
         """Compare what a mission was told with what another was, or with what its agent would be told now."""
-        mission, before = await self._given(mission_id)
-        after = (await self._given(other_id))[1] if other_id else await self._present(mission, before)
+        mission, before = await self._given(caller, mission_id)
+        after = (await self._given(caller, other_id))[1] if other_id else await self._present(mission, before)
         return await asyncio.to_thread(compare, before.items, after.items)
 
     @operation("prompt.status", right="missions:read")
@@ -94,7 +95,7 @@ class PromptOperations:
 
         New pitfalls and a new digest do not count. `mission.renew` goes on with the present prompt.
         """
-        mission, given = await self._given(mission_id)
+        mission, given = await self._given(caller, mission_id)
         try:
             changed = await asyncio.to_thread(outdated_items, given, await self._present(mission, given))
         except TimonError:  # No new mission could start, so there is none to offer.
@@ -114,9 +115,9 @@ class PromptOperations:
             created_at=now(),
         )
 
-    async def _given(self, mission_id: str) -> tuple[Mission, BuiltPrompt]:
+    async def _given(self, caller: Principal, mission_id: str) -> tuple[Mission, BuiltPrompt]:
         mission = await self._around.store.read(lambda connection: select_mission(connection, mission_id))
-        return mission, await self._archive.get(mission_id)
+        return require_sees(caller, mission), await self._archive.get(mission_id)
 
     async def _present(self, mission: Mission, given: BuiltPrompt) -> BuiltPrompt:
         if mission.origin == "reader":

@@ -19,6 +19,7 @@ from .delegation import Delegation
 from .finding import Selection
 from .journal import whole_call_path
 from .rows import no_mission, select_mission, select_parts
+from .sight import hears, require_sees
 from .supervisor import Missions
 
 Phrase = Annotated[str, Field(max_length=1000)]
@@ -48,7 +49,7 @@ class ReadOperations:
             caller, mission
         ):
             raise no_mission(mission_id)
-        return mission
+        return require_sees(caller, mission)
 
     @operation("mission.list", right="missions:read", callers="all")
     async def list_all(
@@ -188,7 +189,7 @@ class ReadOperations:
                 return call.model_copy(update={"status": shown.status})
         raise TimonError("not_found", f"Part {seq} of mission {mission_id} is not a tool call.")
 
-    @operation("mission.events", right="missions:read", callers="all")
+    @operation("mission.events", right=None, callers="all")
     async def events(
         self,
         caller: Principal,
@@ -199,19 +200,25 @@ class ReadOperations:
     ) -> EventBatch:
         """Wait for what happens after a cursor, in one mission or anywhere.
 
-        An agent names a mission that it can see.
+        You are told only of what you may read. An agent names a mission that it can see.
         """
+        if caller.kind == "agent" or mission_id:
+            caller.require("missions:read", "Following a mission")
         if caller.kind == "agent":
             await self.get(caller, mission_id or "")
         elif mission_id:
             await self._missions.settle(mission_id)
 
         def wanted(event: Event) -> bool:
-            return mission_id in (None, getattr(event, "mission_id", None))
+            return mission_id in (None, getattr(event, "mission_id", None)) and hears(caller, event)
 
+        held = self._around.accounts.rights(caller.account)
         async with self._delegation.waiting(caller, timeout) as seconds:
             batch = await self._around.events.read(after, wanted, seconds)
-        return batch  # noqa: RET504 (leaving the block may be cut short)
+        if self._around.accounts.rights(caller.account) != held:
+            # They were chosen by rights that ended during the wait.
+            return EventBatch(events=[], cursor=batch.cursor, reset=True)
+        return batch
 
     def _backend_title(self, mission: Mission) -> str:
         try:

@@ -3,6 +3,7 @@ from typing import Any
 
 from timon_lab.daemon.core.arguments import Label, Ordinal
 from timon_lab.daemon.core.operations import Brief, operation
+from timon_lab.daemon.core.ownership import steers
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.budgets import Budget
 from timon_lab.model.errors import TimonError
@@ -111,6 +112,7 @@ class RunOperations:
         order = Order(
             text, attachments or [], unattended, kernel_id, output_schema, self._checked(offer), cache
         )
+        await self._missions.steered_by(caller, mission_id)
         order = await self._delegation.follow_up(caller, mission_id, order)
         return await self._starter.send(caller, mission_id, order, interrupt=interrupt, after_turn=after_turn)
 
@@ -128,7 +130,7 @@ class RunOperations:
         With `turn`, stop only that turn, or withdraw it if it is still queued. An agent stops only the
         missions that it started.
         """
-        conversation = await self._missions.conversation(mission_id)
+        conversation = await self._missions.steered_by(caller, mission_id)
         await self._delegation.require_may_steer(caller, conversation.mission, "stop")
         await conversation.stop(turn)
         return conversation.mission
@@ -136,7 +138,7 @@ class RunOperations:
     @operation("mission.withdraw", right="missions:run", writes=True)
     async def withdraw(self, caller: Principal, mission_id: str, turn: Ordinal) -> WithdrawnMessage:
         """Take a queued message back, and return it whole. One whose turn has started is left alone."""
-        conversation = await self._missions.conversation(mission_id)
+        conversation = await self._missions.steered_by(caller, mission_id)
         message = conversation.withdraw(turn)
         await conversation.journal.commit()
         return WithdrawnMessage(text=message.text + message.appendix)
@@ -144,11 +146,13 @@ class RunOperations:
     @operation("mission.kill", right="missions:run", writes=True, aliases=("kill",))
     async def kill(self, caller: Principal, mission_id: str) -> Mission:
         """End the turn, and every process and mission that it started. Queued messages are kept, not sent."""
+        await self._missions.steered_by(caller, mission_id)
         return await self._missions.kill(mission_id)
 
     @operation("mission.close", right="missions:run", writes=True)
     async def close(self, caller: Principal, mission_id: str) -> Mission:
         """Kill a mission and mark it closed. A message reopens it."""
+        await self._missions.steered_by(caller, mission_id)
         return await self._missions.kill(mission_id, close=True)
 
     @operation("mission.stop_all", right="missions:run", writes=True, aliases=("stop-all",))
@@ -158,24 +162,24 @@ class RunOperations:
         """Kill every mission and map, or those of one agent or project. Nothing is deleted.
 
         Running tasks are blocked, and ready ones go to the backlog. Returns the missions that had a turn
-        running.
+        running. Other accounts' work is stopped only with the right `others:manage`.
         """
         agent_id = None if agent is None else self._around.agents.named(agent).id
 
-        def chosen(its_agent_id: str, its_project: str | None) -> bool:
+        def chosen(owner: str, its_agent_id: str, its_project: str | None) -> bool:
             in_project = project is None or project.lower() == (its_project or "").lower()
-            return agent_id in (None, its_agent_id) and in_project
+            return agent_id in (None, its_agent_id) and in_project and steers(caller, owner)
 
         self._missions.stops_under_way += 1
         try:
             for stop in self._missions.on_stop_all:
-                await stop(agent_id, project)
+                await stop(caller, agent_id, project)
             batches = self._around.ledger.batches
             for batch_id in [
-                key for key, each in batches.items() if chosen(each.agent.id, each.agent.project)
+                key for key, each in batches.items() if chosen(each.owner, each.agent.id, each.agent.project)
             ]:
                 del batches[batch_id]
-            return await self._missions.kill_where(lambda mission: chosen(mission.agent_id, mission.project))
+            return await self._missions.kill_where(lambda it: chosen(it.owner, it.agent_id, it.project))
         finally:
             self._missions.stops_under_way -= 1
 
@@ -184,7 +188,7 @@ class RunOperations:
         self, caller: Principal, mission_id: str, *, model: Label | None = None, thinking: Label | None = None
     ) -> Mission:
         """Change a mission's model or thinking level, from its next turn. An empty string resets it."""
-        conversation = await self._missions.conversation(mission_id)
+        conversation = await self._missions.steered_by(caller, mission_id)
         given = {"model": model, "thinking": thinking}
         conversation.journal.change_mission(
             **{key: value or None for key, value in given.items() if value is not None}

@@ -11,6 +11,7 @@ from timon_lab.daemon.agents.stages import require_valid_for
 from timon_lab.daemon.budgets.ledger import Key, require_measurable
 from timon_lab.daemon.core.clock import new_id, now
 from timon_lab.daemon.core.modes import capped
+from timon_lab.daemon.core.ownership import require_steers
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.wording import one_line
 from timon_lab.daemon.prompt.archive import PromptArchive
@@ -117,6 +118,10 @@ class Starter:
         backend = self._around.backends.get(agent.backend).describe()
         require_measurable(setup.budget or Budget(), backend)
         parent = await self._parent(caller.mission_id or setup.parent_id)
+        if parent and not caller.mission_id:
+            require_steers(caller, parent.owner, f"Mission {parent.id}")
+        if batch := self._around.ledger.batches.get(setup.batch_id or ""):
+            require_steers(caller, batch.owner, "The map")
         # What a map's row hands down is paid from the map's budget, and ends with the map.
         inherited = parent.batch_id if parent and parent.batch_id in self._around.ledger.batches else None
         duty, added = setup.duty, setup.skills
@@ -167,7 +172,7 @@ class Starter:
 
     async def renew(self, caller: Principal, mission_id: str, order: Order) -> Mission:
         """Goes on in a new mission, which has the agent's present prompt and settings."""
-        conversation = await self._missions.conversation(mission_id)
+        conversation = await self._missions.steered_by(caller, mission_id)
         if conversation.busy:
             raise TimonError(
                 "conflict", f"Mission {mission_id} is in the middle of a turn. Wait for its end, or stop it."

@@ -18,6 +18,7 @@ from timon_lab.model.missions import Mission, TurnResult
 
 from .conversation import RESTART, STOPPED, Conversation
 from .rows import fold_streamed_text, select_stored, select_turn
+from .sight import require_steers
 from .surroundings import Surroundings
 
 
@@ -28,14 +29,19 @@ class Missions:
         self.live: WeakValueDictionary[str, Conversation] = WeakValueDictionary()
         self._loading = asyncio.Lock()
         self._stopping = False
-        self.on_stop_all: list[Callable[[str | None, str | None], Awaitable[None]]] = []
-        """Each is told the agent's ID and the project, and stops what would start more missions."""
+        self.on_stop_all: list[Callable[[Principal, str | None, str | None], Awaitable[None]]] = []
+        """Each is told who asks, the agent's ID and the project, and stops what would start more missions."""
         self.stops_under_way = 0
         """While there is one, work that is cut off must set off no more."""
         self.prechecks: dict[str, Callable[[Principal, dict[str, Any]], object]] = {}
         """By operation. Each raises if an agent's call would be refused, so that no card asks in vain."""
+        around.before_message.append(self._require_owner_may_run)
         around.agents.highest_mode = self._highest_mode
         around.agents.chain = lambda key: found.mission.chain if (found := self.live.get(key)) else 0
+
+    def _require_owner_may_run(self, mission: Mission) -> None:
+        """Also for what Timon starts by itself: a task's stage, a recap, a workflow's node."""
+        self.around.accounts.principal(mission.owner).require("missions:run", "Running an agent")
 
     def _highest_mode(self, mission_id: str) -> PermissionMode | None:
         return found.mission.highest_mode if (found := self.live.get(mission_id)) else None
@@ -85,6 +91,12 @@ class Missions:
                 found = self.live[mission_id] = Conversation(self.around, stored)
         self.require_running()
         return found
+
+    async def steered_by(self, caller: Principal, mission_id: str) -> Conversation:
+        """The conversation, if it is the caller's account's, or the caller may act on everyone's."""
+        conversation = await self.conversation(mission_id)
+        require_steers(caller, conversation.mission)
+        return conversation
 
     async def settle(self, mission_id: str | None) -> None:
         """Commit what a read must not miss: cards that are on screen, and writes that failed before."""

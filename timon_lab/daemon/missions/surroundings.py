@@ -1,6 +1,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from timon_lab.daemon.accounts.audit import Audit
 from timon_lab.daemon.accounts.directory import Accounts
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.agents.roles import Roles
@@ -37,6 +38,7 @@ class Surroundings:
     store: Store
     events: EventStream
     accounts: Accounts
+    audit: Audit
     tokens: Tokens
     backends: Backends
     agents: Agents

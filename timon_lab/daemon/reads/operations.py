@@ -2,6 +2,7 @@ from functools import cache
 
 from timon_lab.daemon.core.arguments import Count
 from timon_lab.daemon.core.operations import operation
+from timon_lab.daemon.core.ownership import sees_everyones
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.model.reads import SkillRead, SkillStat
@@ -44,11 +45,13 @@ class SkillReadOperations:
     async def reads(
         self, caller: Principal, *, agent: str | None = None, skill: str | None = None, limit: Count = 50
     ) -> list[SkillRead]:
-        """List the latest times that agents read a skill, and in which missions."""
+        """List the latest times that agents read a skill, and in which of the missions that you see."""
+        sight = sees_everyones(caller), caller.account, "kanban:read" in caller.rights
         rows = await self._around.store.rows(
             "SELECT v.*, m.title FROM main.skill_reads v JOIN store.missions m ON m.id = v.mission_id"
-            f" WHERE {CHOSEN} ORDER BY read_at DESC LIMIT $3",
-            [*self._filters(agent, skill), limit],
+            f" WHERE {CHOSEN} AND ($4 OR m.owner = $5 OR $6 AND m.task_id IS NOT NULL)"
+            " ORDER BY read_at DESC LIMIT $3",
+            [*self._filters(agent, skill), limit, *sight],
         )
         return [SkillRead(**row) for row in rows]
 

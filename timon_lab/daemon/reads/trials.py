@@ -98,7 +98,7 @@ class TrialOperations:
     @operation("client.end_trial", right="missions:run", writes=True)
     async def end(self, caller: Principal, id: str, mission_id: str) -> TrialOutcome:
         """Close a mission of an evaluation, and say whether it read the skill."""
-        conversation = await self._missions.conversation(mission_id)
+        conversation = await self._missions.steered_by(caller, mission_id)
         if conversation.mission.origin != "evaluation":
             raise TimonError("invalid", f"Mission {mission_id} is not part of an evaluation.")
         await conversation.kill(close=True)

@@ -31,8 +31,8 @@ def require_harmless(caller: Principal, action: str, content: Content) -> None:
 
 
 def require_may_give(skills: "Skills", caller: Principal, agent: str, skill_ids: Iterable[str]) -> None:
-    """An agent hands no one a skill that pre-approves tools or tells a secret, not even itself."""
-    for skill in skill_ids if caller.kind == "agent" else ():
+    """Only the privileged hand out a skill that pre-approves tools or tells a secret. No agent is."""
+    for skill in () if "agents:privileged-config" in caller.rights else skill_ids:
         if entry := skills.shelf.entries.get(skill.strip().lower()):
             action, text = f"give {agent} the skill {entry.id}", whole_text(entry)
             require_harmless(caller, action, entry.content)

@@ -205,6 +205,10 @@ MIGRATIONS: tuple[str, ...] = (
     """
     CREATE TABLE store.skill_makers (skill TEXT PRIMARY KEY, plugin TEXT NOT NULL);
     """,
+    """
+    ALTER TABLE store.audit ADD COLUMN subject TEXT;
+    ALTER TABLE store.notifications ADD COLUMN account TEXT DEFAULT 'user';
+    """,
 )
 
 

@@ -2,6 +2,7 @@
 
 import duckdb
 
+from .audit_view import AUDIT
 from .automation_views import AUTOMATION_RUNS
 from .prompt_views import PROMPT_VIEWS
 from .task_views import TASK_VIEWS
@@ -162,6 +163,7 @@ VIEWS = (
         ),
     ),
     AUTOMATION_RUNS,
+    AUDIT,
     *PROMPT_VIEWS,
     *TASK_VIEWS,
     *WORKFLOW_VIEWS,

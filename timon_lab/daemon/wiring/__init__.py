@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
+from timon_lab.daemon.accounts.audit import Audit
 from timon_lab.daemon.accounts.directory import Accounts
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.agents.roles import Roles
@@ -108,6 +109,7 @@ def _surroundings(
         store=store,
         events=events,
         accounts=accounts,
+        audit=Audit(store),
         tokens=Tokens(home, accounts.principal),
         backends=backends,
         agents=agents,
@@ -189,7 +191,7 @@ class Daemon:
             lambda *call: dispatcher.dispatch(*call),
         )
         groups = [make(parts) for make in GROUPS.values()]
-        dispatcher: Dispatcher = Dispatcher(groups, OwnToolJudge(missions), access.gate)
+        dispatcher: Dispatcher = Dispatcher(groups, OwnToolJudge(missions), around.audit, access.gate)
         standing.start()
         kanban.dispatcher.start()
         flows.resume()
@@ -212,4 +214,5 @@ class Daemon:
             await self.notebooks.close()
             await around.tool_servers.close()
             await around.backends.close()
+            await around.audit.settle()
             await around.store.close()

@@ -1,3 +1,4 @@
+from timon_lab.daemon.accounts.audit_operations import AuditOperations
 from timon_lab.daemon.accounts.operations import AccountOperations
 
 from .parts import Groups
@@ -6,4 +7,5 @@ GROUPS: Groups = {
     AccountOperations: lambda parts: AccountOperations(
         parts.around.accounts, parts.around.tokens, parts.around.events, parts.hosting.url
     ),
+    AuditOperations: lambda parts: AuditOperations(parts.around.store),
 }

@@ -1,7 +1,7 @@
 """A tool that is denied to an agent stays denied when an automation would do the same for it."""
 
 from timon_lab.daemon.agents.directory import Agents
-from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.core.principals import Principal, Right
 from timon_lab.daemon.missions.judge import is_denied
 from timon_lab.model.errors import TimonError
 
@@ -15,10 +15,18 @@ TOOL_OF = {
     "webhook": WEB,
 }
 """By the kind of a node or the type of an action."""
+RIGHT_OF: dict[str, Right] = {
+    "agent": "missions:run",
+    "task": "kanban:write",
+    "todo": "kanban:write",
+    "script": "agents:privileged-config",
+}
 
 
 def require_not_denied(agents: Agents, caller: Principal, kind: str, doing: str) -> None:
-    """People pass."""
+    """People need only the right."""
+    if right := RIGHT_OF.get(kind):
+        caller.require(right, f"A step of the kind `{kind}`")
     if caller.kind != "agent" or (tool := TOOL_OF.get(kind)) is None:
         return
     agent = agents.with_id(caller.agent_id)

@@ -92,7 +92,7 @@ class Engine:
 
     async def _withdraw_notices(self, nodes: list[StoredNode]) -> None:
         if notices := [each.notice for each in nodes if each.notice]:
-            await self._post.notifications.mark("dismissed", notices)
+            await self._post.notifications.withdraw(notices)
 
     async def _halt(self, run: Run) -> None:
         run.halted, jobs = True, list(run.jobs.values())
@@ -161,7 +161,15 @@ class Engine:
             body, marked = templates.as_text(template, scope), templates.as_prompt(template, scope, "the run")
             with suppress(TimonError):
                 await self._post.notify_as(
-                    SYSTEM, title, body, "error", None, None, chain, {"body": marked}, record.workflow_id
+                    SYSTEM.about(record.sponsor.account),
+                    title,
+                    body,
+                    "error",
+                    None,
+                    None,
+                    chain,
+                    {"body": marked},
+                    record.workflow_id,
                 )
 
     async def _work(self, run: Run, name: str) -> None:
@@ -185,7 +193,7 @@ class Engine:
         if node.kind == "approval" and node.opened:
             return None
         workflow = self._library.named(run.record.workflow_id).name
-        caller = run.record.sponsor.principal(self._agents)
+        caller = run.record.sponsor.principal(self._agents, self._missions.around.accounts)
         scope = scope_of(run.definition, run.record.input, run.nodes)
         job = Job(run, workflow, node, caller, scope, partial(self._advance, run))
         await job.note(input=filled(run.definition.nodes[node.id], scope), begun=node.begun + 1)

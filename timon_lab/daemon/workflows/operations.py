@@ -6,6 +6,7 @@ from typing import Any
 from timon_lab.daemon.core.arguments import FileText, FolderPath, Label, Ordinal
 from timon_lab.daemon.core.clock import new_id, now
 from timon_lab.daemon.core.operations import operation
+from timon_lab.daemon.core.ownership import require_steers
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.errors import TimonError
 from timon_lab.model.workflows import Publication, Workflow, WorkflowCard, WorkflowGraph, WorkflowVersion
@@ -103,7 +104,7 @@ class WorkflowOperations:
         With `revision`, it is refused if someone has changed the draft since.
         """
         async with self._library.changing:
-            old = self._library.named(name)
+            old = self._own(caller, name)
             _require_current(old, revision, old.editor.shown(self._agents))
             source = old.draft if draft is None else await self._library.source(draft, old.draft)
             changes = {"draft": source, "folder": self._folder(caller, folder or old.folder)}
@@ -123,7 +124,7 @@ class WorkflowOperations:
         returns the secret that signs the calls, this once.
         """
         async with self._library.changing:
-            workflow = self._library.named(name)
+            workflow = self._own(caller, name)
             _require_current(workflow, revision, workflow.editor.shown(self._agents))
             definition = await definition_of(workflow.draft)
             if not (await self._library.graph(workflow.draft, workflow.folder)).problems:
@@ -139,7 +140,7 @@ class WorkflowOperations:
     async def rotate(self, caller: Principal, name: Label) -> Publication:
         """Replace the secret that signs a workflow's webhook calls, and return the new one, this once."""
         async with self._library.changing:
-            if (version := (workflow := self._library.named(name)).published) is None:
+            if (version := (workflow := self._own(caller, name)).published) is None:
                 raise TimonError("conflict", f"{workflow.name} is only a draft. Publishing makes its secret.")
             secret = await self._secrets.issue(secret_holder(workflow.id))
         return Publication(workflow=workflow.name, version=version.number, secret=secret)
@@ -158,7 +159,7 @@ class WorkflowOperations:
     async def delete(self, caller: Principal, name: Label) -> None:
         """Delete a workflow with its versions, runs and executed notebooks. Its tasks and missions stay."""
         async with self._library.changing:
-            if runs := self._workflows.open_runs(workflow := self._library.named(name)):
+            if runs := self._workflows.open_runs(workflow := self._own(caller, name)):
                 fix = f"Let it end, or run `timon workflow cancel {runs[0].record.id}`."
                 raise TimonError("conflict", f"A run of {workflow.name} is in progress. {fix}")
             await self._library.remove(workflow, "workflow_versions", "workflow_runs", "workflow_nodes")
@@ -184,6 +185,11 @@ class WorkflowOperations:
             raise TimonError("not_found", f"{workflow.name} has no version {number}. {fix}")
         return await self._version(workflow, found[0])
 
+    def _own(self, caller: Principal, name: str) -> StoredWorkflow:
+        workflow = self._library.named(name)
+        require_steers(caller, workflow.creator.account, f"The workflow {workflow.name}")
+        return workflow
+
     def _folder(self, caller: Principal, given: str | None) -> str:
         own = self._agents.with_id(caller.agent_id).cwd if caller.kind == "agent" else None
         if not Path(folder := given or own or caller.root_dir or self._root_dir).is_absolute():
@@ -193,7 +199,7 @@ class WorkflowOperations:
     async def _switch(self, caller: Principal, name: str, enabled: bool) -> Workflow:
         async with self._library.changing:
             changes = {"enabled": enabled, "updated_at": now()}
-            workflow = await self._library.keep(self._library.named(name).model_copy(update=changes))
+            workflow = await self._library.keep(self._own(caller, name).model_copy(update=changes))
             return await self.get(caller, workflow.id)
 
     async def _card(self, workflow: StoredWorkflow, last_run: dict[str, Any]) -> WorkflowCard:

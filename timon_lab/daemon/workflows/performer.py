@@ -140,7 +140,11 @@ class Performer:
         if job.node.begun > 1 and (rows := await self._store.rows(sent, [title, body, job.node.started_at])):
             return str(rows[0]["id"])
         about = job.caller.chain, marked, job.run.record.workflow_id
-        return (await self._post.notify_as(sender, title, body, level, None, None, *about)).id
+        return (
+            await self._post.notify_as(
+                sender.about(job.caller.account), title, body, level, None, None, *about
+            )
+        ).id
 
     def _url(self, node: WebhookNode) -> str:
         """One that is itself a secret is in the vault."""

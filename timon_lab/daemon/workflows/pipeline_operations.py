@@ -7,6 +7,7 @@ from pydantic import Field
 from timon_lab.daemon.core.arguments import Count, Label, Seconds
 from timon_lab.daemon.core.clock import new_id, now
 from timon_lab.daemon.core.operations import operation
+from timon_lab.daemon.core.ownership import require_steers
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.kanban.intake import plain_text
 from timon_lab.model.pipelines import Pipeline, PipelineRun, PipelineRunCard, PipelineStep
@@ -127,13 +128,17 @@ class PipelineOperations:
     @operation("pipeline.cancel", right="kanban:write", writes=True, callers="all")
     async def cancel(self, caller: Principal, run_id: Label) -> PipelineRun:
         """Cancel the open tasks of a run."""
-        await self._pipelines.cancel(caller, await self._read(caller, run_id))
+        run = await self._read(caller, run_id)
+        require_steers(caller, run.sponsor.account, f"The run {run.id}")
+        await self._pipelines.cancel(caller, run)
         return await self.run_status(caller, run_id)
 
     def _own(self, caller: Principal, name: str) -> StoredPipeline:
         """A person runs theirs with their own rights, so no agent puts words in it."""
         pipeline = self._pipelines.named(name)
         pipeline.creator.require_is(caller, "change a pipeline that it did not create")
+        if caller.kind != "plugin":
+            require_steers(caller, pipeline.creator.account, f"The pipeline {pipeline.name}")
         return pipeline
 
     async def _read(self, caller: Principal, run_id: str) -> StoredPipelineRun:
@@ -163,7 +168,7 @@ class PipelineOperations:
     async def _switch(self, caller: Principal, name: str, enabled: bool) -> Pipeline:
         async with self._pipelines.changing:
             changes = {"enabled": enabled, "updated_at": now()}
-            pipeline = await self._pipelines.keep(self._pipelines.named(name).model_copy(update=changes))
+            pipeline = await self._pipelines.keep(self._own(caller, name).model_copy(update=changes))
             return await self.get(caller, pipeline.id)
 
     def shown(self, pipeline: StoredPipeline, last_runs: dict[str, dict[str, Any]]) -> Pipeline:

@@ -10,6 +10,7 @@ from pydantic import Field
 
 from timon_lab.daemon.core.arguments import Count, Label, Seconds
 from timon_lab.daemon.core.operations import operation
+from timon_lab.daemon.core.ownership import require_sees, require_steers, sees_everyones
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.wording import one_line
 from timon_lab.daemon.kanban.intake import plain_text
@@ -94,14 +95,15 @@ class WorkflowRunOperations:
         self, caller: Principal, name: Label | None = None, *, limit: Count = 50
     ) -> list[WorkflowRunCard]:
         """List the runs of a workflow, or of all, the newest first."""
-        rows = await self._library.run_rows(name, caller.agent_id, limit)
+        only = "" if sees_everyones(caller) else caller.account
+        rows = await self._library.run_rows(name, caller.agent_id, limit, only)
         return [self._runs.card(StoredRun.model_validate_json(row["data"])) for row in rows]
 
     @operation("workflow.cancel", right="workflows:run", writes=True, callers="all")
     async def cancel(self, caller: Principal, run_id: Label) -> WorkflowRun:
         """Stop a run, with its kernels, missions and open tasks. What its nodes have done stays done."""
         async with self._library.changing:
-            run = await self._read(caller, run_id)
+            run = await self._steered(caller, run_id)
             if (live := self._engine.open.get(run.record.id)) is None:
                 raise TimonError("conflict", f"The run {run.record.id} has ended already.")
             await self._engine.cancel(caller, live)
@@ -111,7 +113,7 @@ class WorkflowRunOperations:
     async def retry(self, caller: Principal, run_id: Label) -> WorkflowRun:
         """Take up a failed or cancelled run, on its own version. Nodes that are done are not repeated."""
         async with self._library.changing:
-            record = (run := await self._read(caller, run_id)).record
+            record = (run := await self._steered(caller, run_id)).record
             if record.status not in ("failed", "cancelled") or record.id in self._engine.open:
                 only = "Only a failed or cancelled run can be retried"
                 raise TimonError("conflict", f"{only}, and this one is {record.status}.")
@@ -147,6 +149,12 @@ class WorkflowRunOperations:
     async def _read(self, caller: Principal, run_id: str) -> Run:
         run = await self._runs.read(run_id)
         run.record.sponsor.require_is(caller, "see or stop a run that it did not start")
+        require_sees(caller, run.record.sponsor.account, f"The run {run.record.id}")
+        return run
+
+    async def _steered(self, caller: Principal, run_id: str) -> Run:
+        run = await self._read(caller, run_id)
+        require_steers(caller, run.record.sponsor.account, f"The run {run.record.id}")
         return run
 
     async def _answer(
@@ -155,7 +163,7 @@ class WorkflowRunOperations:
         if caller.kind != "user":
             raise TimonError("forbidden", "Only a person answers an approval. Ask the user.")
         async with self._library.changing:
-            saved = await self._read(caller, run_id)
+            saved = await self._steered(caller, run_id)
             run = self._engine.open.get(saved.record.id, saved)
             waiting = [it for it in run.nodes.values() if it.kind == "approval" and it.state == "waiting"]
             await self._engine.finish_node(

@@ -119,14 +119,17 @@ class Shelf(Generic[S]):
             raise TimonError("not_found", f"{lack} `timon {self._noun} runs` shows them.")
         return rows[0]
 
-    async def run_rows(self, name: str | None, agent_id: str | None, limit: int) -> list[Row]:
-        """The newest first, without their values. With `agent_id`, those that it started."""
+    async def run_rows(
+        self, name: str | None, agent_id: str | None, limit: int, account: str = ""
+    ) -> list[Row]:
+        """The newest first, without their values. With `agent_id` or `account`, those that it started."""
         rows = await self._store.rows(
             f"""SELECT * REPLACE (json_merge_patch(data, '{{"input": null, "outputs": null}}') AS data)"""
             f" FROM (FROM store.{self._noun}_runs WHERE ($1 = '' OR {self._noun}_id = $1)"
-            " AND ($2 = '' OR (data->>'$.sponsor.agent_id') = $2) ORDER BY started_at DESC LIMIT $3)"
+            " AND ($2 = '' OR (data->>'$.sponsor.agent_id') = $2)"
+            " AND ($4 = '' OR (data->>'$.sponsor.account') = $4) ORDER BY started_at DESC LIMIT $3)"
             " ORDER BY started_at DESC",
-            [self.named(name).id if name else "", agent_id or "", limit],
+            [self.named(name).id if name else "", agent_id or "", limit, account],
         )
         return [row for row in rows if row[f"{self._noun}_id"] in self.by_id]
 

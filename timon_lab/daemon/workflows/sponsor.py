@@ -5,6 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from timon_lab.daemon.accounts.directory import Accounts
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.core.modes import capped
 from timon_lab.daemon.core.principals import Principal
@@ -40,9 +41,10 @@ class Sponsor(BaseModel):
     def shown(self, agents: Agents) -> str:
         return agents.name_of(self.agent_id) or self.name
 
-    def principal(self, agents: Agents) -> Principal:
+    def principal(self, agents: Agents, accounts: Accounts) -> Principal:
         """An agent has the lower of its mode now and its mode then."""
-        person = replace(Principal.user(self.account), kind=self.kind, name=self.name, chain=self.chain)
+        (account := accounts.principal(self.account)).require("workflows:run", "Going on with the run")
+        person = replace(account, kind=self.kind, name=self.name, chain=self.chain)
         if self.plugin:
             return person.as_plugin(self.plugin, in_job=self.in_job)
         if self.agent_id is None:

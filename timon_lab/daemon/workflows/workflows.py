@@ -6,6 +6,7 @@ from typing import Any
 from timon_lab.daemon.core.clock import new_id, now
 from timon_lab.daemon.core.dispatch import Dispatch
 from timon_lab.daemon.core.masking import masker
+from timon_lab.daemon.core.ownership import steers
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.inbox.post import Post
 from timon_lab.daemon.kanban.kanban import Kanban
@@ -59,9 +60,7 @@ class Workflows:
 
     async def runnable(self, caller: Principal, name: str) -> tuple[StoredWorkflow, Version, Definition]:
         """Raises if the caller could not run it now, whatever the input."""
-        if "workflows:run" not in caller.rights:
-            lack = f"Running a workflow needs the right workflows:run, which {caller.name} does not have."
-            raise TimonError("forbidden", f"{lack} Ask a person who has it.")
+        caller.require("workflows:run", "Running a workflow")
         if (version := (workflow := self.library.runnable(name)).published) is None:
             fix = f"A person publishes it on its page, or with `timon workflow publish {workflow.name}`."
             raise TimonError("conflict", f"{workflow.name} is only a draft. {fix}")
@@ -136,11 +135,13 @@ class Workflows:
                 f"{name} runs a notebook, and {caller.name} may not run code unasked. Ask the user.",
             )
 
-    async def _stop_all(self, agent_id: str | None, project: str | None) -> None:
+    async def _stop_all(self, caller: Principal, agent_id: str | None, project: str | None) -> None:
         """A run that only waits for an approval spends nothing, and stays."""
         if agent_id is None and project is None:
             async with self.library.changing:
                 for run in list(self.engine.open.values()):
+                    if not steers(caller, run.record.sponsor.account):
+                        continue
                     under_way = (it for it in run.nodes.values() if it.state in ("running", "waiting"))
                     if any(each.kind != "approval" or not each.opened for each in under_way):
                         timon = Principal.system(run.record.sponsor.account)
