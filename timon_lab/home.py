@@ -89,6 +89,16 @@ class Home:
         return self.root / ".store" / "timon.duckdb"
 
     @property
+    def database_copy(self) -> Path:
+        """Where DuckDB writes a backup's database."""
+        return self.database.parent / "copy" / self.database.name
+
+    @property
+    def backups(self) -> Path:
+        # Hidden from Jupyter, since they hold the vault and its key.
+        return self.root / ".backups"
+
+    @property
     def log(self) -> Path:
         return self.root / "daemon.log"
 
@@ -160,10 +170,14 @@ class Home:
         """Take the home, if it is free. It is ours until the file is closed or the process ends."""
         return self._lock(fcntl.LOCK_EX)
 
+    def hold_unowned(self) -> IO[bytes] | None:
+        """Nobody takes the home until the file is closed. None if it has an owner."""
+        return self._lock(fcntl.LOCK_SH)
+
     def is_owned(self) -> bool:
         if not self.root.is_dir():
             return False
-        if (probe := self._lock(fcntl.LOCK_SH)) is not None:
+        if (probe := self.hold_unowned()) is not None:
             probe.close()
         return probe is None
 

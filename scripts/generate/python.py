@@ -26,6 +26,7 @@ WITHOUT_PLURAL = {
     "memory",
     "orchestration",
     "trash",
+    "usage",
     "vault",
 }
 # By the marker on an argument's type.

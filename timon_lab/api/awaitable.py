@@ -46,6 +46,9 @@ from timon_lab.model.automations import TriggerFilter
 from timon_lab.model.backends import Backend
 from timon_lab.model.backends import Check
 from timon_lab.model.backends import Model
+from timon_lab.model.backups import Backup
+from timon_lab.model.backups import Restoration
+from timon_lab.model.backups import Retention
 from timon_lab.model.budgets import Budget
 from timon_lab.model.budgets import BudgetStatus
 from timon_lab.model.budgets import Limits
@@ -143,6 +146,7 @@ from timon_lab.model.tasks import TaskFile
 from timon_lab.model.tasks import Thread
 from timon_lab.model.tools import ToolCall
 from timon_lab.model.transcript import Transcript
+from timon_lab.model.usage import UsageExport
 from timon_lab.model.vault import Secret
 from timon_lab.model.workflows import ExecutedNotebook
 from timon_lab.model.workflows import Publication
@@ -281,6 +285,18 @@ class AsyncVaultApi:
     async def rm(self, name: str, *, project: str | None = None, agent: str | None = None) -> None:
         """Remove a secret: everyone's, or that of one project or agent."""
         await self._call('vault.rm', {'name': name, 'project': project, 'agent': agent})
+
+
+class AsyncUsageApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def export(self, folder: Folder | None = None) -> UsageExport:
+        """Write tokens, cost and times, one row per turn and with no text, to a Parquet file in a folder.
+
+        Many homes can share the folder: each replaces only its own file. Without `folder`, it is the one that
+        the operator has named."""
+        return one(UsageExport, await self._call('usage.export', {'folder': absolute(folder)}))
 
 
 class AsyncTriggersApi:
@@ -1580,6 +1596,36 @@ class AsyncBudgetsApi:
         return many(BudgetStatus, await self._call('budget.list', {'mission': mission}))
 
 
+class AsyncBackupsApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def create(self, *, folder: Folder | None = None) -> Backup:
+        """Back up the home now, while agents go on working.
+
+        The file goes among the home's backups, or into `folder`. It holds the vault and its key, so keep it
+        private."""
+        return one(Backup, await self._call('backup.create', {'folder': absolute(folder)}))
+
+    async def list(self) -> Records[Backup]:
+        """List the home's backups, the latest first."""
+        return many(Backup, await self._call('backup.list', {}))
+
+    async def delete(self, name: str) -> None:
+        """Delete one of the home's backups for good."""
+        await self._call('backup.delete', {'name': name})
+
+    async def restore(self, backup: str) -> Restoration:
+        """Put the home back as it was in a backup, given by its name or by a file's whole path.
+
+        What the home holds now becomes a backup, so a restore can be undone. It is refused while a turn runs."""
+        return one(Restoration, await self._call('backup.restore', {'backup': backup}))
+
+    async def retention(self) -> Retention:
+        """Show for how many days this server keeps backups, trash and history. Its operator sets that."""
+        return one(Retention, await self._call('backup.retention', {}))
+
+
 class AsyncBackendsApi:
     def __init__(self, call: AsyncCall) -> None:
         self._call = call
@@ -1989,6 +2035,7 @@ class AsyncApi:
         self.agents = AsyncAgentsApi(call)
         self.audit = AsyncAuditApi(call)
         self.backends = AsyncBackendsApi(call)
+        self.backups = AsyncBackupsApi(call)
         self.budgets = AsyncBudgetsApi(call)
         self.cache = AsyncCacheApi(call)
         self.client = AsyncClientApi(call)
@@ -2021,6 +2068,7 @@ class AsyncApi:
         self.tasks = AsyncTasksApi(call)
         self.teams = AsyncTeamsApi(call)
         self.triggers = AsyncTriggersApi(call)
+        self.usage = AsyncUsageApi(call)
         self.vault = AsyncVaultApi(call)
         self.workflows = AsyncWorkflowsApi(call)
 

@@ -19,7 +19,7 @@ from .output import json_option, show, show_checks
 STOP_SECONDS = 60.0
 
 
-def _running(home: Home) -> Route | None:
+def running_route(home: Home) -> Route | None:
     """A route that never starts a daemon."""
     if endpoint := given_endpoint():
         return Route(home, endpoint)
@@ -60,7 +60,7 @@ def start(as_json: bool) -> None:
 def status(as_json: bool) -> None:
     """Show where the daemon runs. Fails if it does not."""
     home = Home.locate()
-    if (route := _running(home)) is None:
+    if (route := running_route(home)) is None:
         if as_json:
             show({"running": False, "pid": None, "url": None, "home": str(home.root)}, as_json)
         raise click.ClickException(f"No daemon runs for {home.root}. Start one with `timon daemon start`.")
@@ -73,7 +73,7 @@ def status(as_json: bool) -> None:
 def stop(when_idle: bool, as_json: bool) -> None:
     """Stop the daemon. Running turns are marked interrupted."""
     home = Home.locate()
-    if route := _running(home):
+    if route := running_route(home):
         owner = home.read_address()
         call_daemon("daemon.stop", {"when_idle": when_idle}, route)
         deadline = time.monotonic() + STOP_SECONDS

@@ -15,6 +15,7 @@ from timon_lab.model.errors import TimonError
 from timon_lab.text import decode
 
 from .automations import AUTOMATION_PRINTERS
+from .backup_output import BACKUP_PRINTERS
 from .organisation import show_tree
 from .output import json_option, show
 from .stages import STAGE_PRINTERS
@@ -24,6 +25,7 @@ from .workflow_output import FLOW_PRINTERS
 Json = dict[str, Any]
 TYPES = {"integer": int, "number": float}
 OWN_PRINTERS = AUTOMATION_PRINTERS | FLOW_PRINTERS | STAGE_PRINTERS | PRINTERS | {"agent.tree": show_tree}
+OWN_PRINTERS |= BACKUP_PRINTERS
 GROUP_HELP = {
     "account": "Who uses this server, and what each may do.",
     "account token": "Tokens that act as an account.",
@@ -32,6 +34,7 @@ GROUP_HELP = {
     "doc": "The Markdown docs that make up an agent's prompt.",
     "ask": "For agents: ask the user.",
     "backend": "The programs that agents run on.",
+    "backup": "Copies of the home, to go back to.",
     "budget": "What agents may spend.",
     "cache": "Recorded replies.",
     "client": "For clients: uploads, calls and maps.",
@@ -71,6 +74,7 @@ GROUP_HELP = {
     "task file": "A task's attachments.",
     "team": "Sets of agents that message each other.",
     "trash": "Deleted agents.",
+    "usage": "What agents have spent, for analysis.",
     "vault": "Secrets.",
     "version": "Earlier texts of a doc.",
     "workflow": "Graphs of agents, tasks, notebooks, queries and approvals.",

@@ -9,6 +9,7 @@ from timon_lab.model.version import __version__
 from timon_lab.text import printable
 
 from .agents import agent, agents
+from .backups import backup
 from .chat import send, spawn
 from .daemon import daemon, doctor, lab
 from .evaluation import evaluate
@@ -30,6 +31,7 @@ def timon() -> None:
 
 for written_by_hand in (lab, daemon, doctor, spawn, send, agent, agents, docs, prompt, skill, task, vault):
     timon.add_command(written_by_hand)
+timon.add_command(backup)
 timon.add_command(pipeline)
 timon.add_command(workflow)
 skill.add_command(evaluate)

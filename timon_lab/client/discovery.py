@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 
 from timon_lab.home import Address, Home, Launcher
@@ -49,19 +50,31 @@ def start_daemon(home: Home, launcher: Launcher, replacing: Address | None = Non
         )
     try:
         home.create()
-        with home.log.open("ab") as log:
-            logged_before = log.tell()
+        logged_before = home.log.stat().st_size if home.log.exists() else 0
+        # It turns to the log once it knows that the home is not a newer release's, which must stay untouched.
+        with tempfile.TemporaryFile() as early:
             process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "timon_lab.server.headless", launcher],
                 cwd=home.root,
                 env=os.environ | {"TIMON_HOME": str(home.root)},
                 stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
+                stdout=early,
+                stderr=early,
                 start_new_session=True,
             )
+            if address := _await_start(home, process, replacing):
+                return address
+            early.seek(0)
+            logged = home.log.read_bytes()[logged_before:] if home.log.exists() else b""
+            said = (early.read() + logged).decode(errors="replace")
     except OSError as error:
         raise TimonError.from_disk(error) from None
+    reason = said.partition(FAILURE)[2].partition("\n")[0]
+    raise TimonError("unavailable", FAILURE + (reason or (f"see {home.log}." if logged else said[-2000:])))
+
+
+def _await_start(home: Home, process: "subprocess.Popen[bytes]", replacing: Address | None) -> Address | None:
+    """None if the process has ended, and nobody else has the home."""
     deadline = time.monotonic() + START_SECONDS
     while time.monotonic() < deadline:
         exited = process.poll() is not None
@@ -69,8 +82,6 @@ def start_daemon(home: Home, launcher: Launcher, replacing: Address | None = Non
         if (address := running_daemon(home)) and address != replacing:
             return address
         if exited:
-            logged = home.log.read_bytes()[logged_before:].decode(errors="replace")
-            reason = logged.partition(FAILURE)[2].partition("\n")[0]
-            raise TimonError("unavailable", FAILURE + (reason or f"see {home.log}."))
+            return None
         time.sleep(POLL_SECONDS)
     raise TimonError("unavailable", f"The daemon has not taken over {home.root} yet. See {home.log}.")

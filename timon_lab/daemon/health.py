@@ -30,6 +30,9 @@ class Hosting(Protocol):
     def leave(self, when_idle: bool) -> None:
         """Stop the server, now or as soon as no turn runs. Raises if it is not Timon's to stop."""
 
+    def reopen(self) -> None:
+        """Close the daemon and open its home again. Calls that arrive meanwhile wait."""
+
 
 async def _git_check() -> Check:
     if (git := shutil.which("git")) is None:

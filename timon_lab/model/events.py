@@ -72,6 +72,7 @@ class ChangedEvent(BaseEvent):
         "teams",
         "preferences",
         "trash",
+        "backups",
         "skills",
         "skill_reads",
         "memory",

@@ -40,6 +40,13 @@ DISPLACES: dict[Launcher, tuple[Launcher, ...]] = {
 }
 
 
+def refuse_newer_home(home: Home) -> None:
+    if home.database.exists():
+        from timon_lab.daemon.store.formats import refuse_if_newer
+
+        refuse_if_newer(home)
+
+
 class DaemonHost:
     def __init__(self, app: "TimonLab", home: Home) -> None:
         assert app.serverapp is not None
@@ -128,6 +135,12 @@ class DaemonHost:
         if not when_idle:
             self._server.stop()
 
+    def reopen(self) -> None:
+        self._settled.clear()
+        if self._life is not None:
+            self._life.cancel()
+        self._life = asyncio.create_task(self._live())
+
     def extension_check(self) -> Check:
         from jupyterlab_server.config import get_federated_extensions, get_page_config
 
@@ -144,8 +157,12 @@ class DaemonHost:
         try:
             if self._server.sock:
                 raise TimonError("unavailable", "Agents cannot reach a Unix socket. Start Jupyter on a port.")
-            self._home.create()
-            await self._wait_for_home()
+            if self._lock is None:
+                # For a server without a browser, `headless` has looked.
+                if self._launcher not in HEADLESS:
+                    await asyncio.to_thread(refuse_newer_home, self._home)
+                self._home.create()
+                await self._wait_for_home()
             await self._open()
         except Exception as error:
             self._problem = f"Timon could not start: {error}"
@@ -202,6 +219,7 @@ class DaemonHost:
         if self._app.policy_problem:
             raise self._app.policy_problem
         async with self._opening:
+            await self._close_for_reopening()
             # In a thread, so that Jupyter serves its first page meanwhile.
             await load("timon_lab.daemon.wiring")
             # Otherwise Python spends a second on its way out, collecting what the libraries defined.
@@ -217,6 +235,15 @@ class DaemonHost:
             self._home.announce(Address(self.url, token, os.getpid(), self._launcher))
             self._last_call = time.monotonic()
             self._app.log.info("Timon is ready, with the home %s", self._home.root)
+
+    async def _close_for_reopening(self) -> None:
+        if (daemon := self._daemon) is not None:
+            from timon_lab.model.events import ChangedEvent
+
+            self._daemon = None
+            await daemon.close()
+            # Wakes those who listen to it. The new daemon then tells them to start afresh.
+            daemon.missions.around.events.publish(ChangedEvent(topic="backups"))
 
     async def _report_activity(self, daemon: "Daemon") -> None:
         from timon_lab.daemon.wiring.activity import is_at_work, shows_work

@@ -618,6 +618,41 @@ export interface BackendRemoveArguments {
   name: string;
 }
 
+export interface Backup {
+  name: string;
+  path: string;
+  /** In bytes. */
+  size: number;
+  created_at: string;
+  /** `migration` is from before an upgrade changed the home, and `restore` is what a restore replaced. */
+  reason: "nightly" | "migration" | "manual" | "restore" | null;
+  /** Of Timon Lab, which made it. */
+  release: string | null;
+  agents: number | null;
+  skills: number | null;
+  missions: number | null;
+  /** The first of the files that could not be read, and that it lacks. */
+  unreadable: string[];
+  /** Why it cannot be restored. */
+  problem: string | null;
+}
+
+export interface BackupCreateArguments {
+  folder?: string | null;
+}
+
+export interface BackupDeleteArguments {
+  name: string;
+}
+
+export type BackupListArguments = Record<string, never>;
+
+export interface BackupRestoreArguments {
+  backup: string;
+}
+
+export type BackupRetentionArguments = Record<string, never>;
+
 export interface Batch {
   id: string;
 }
@@ -784,7 +819,7 @@ export interface CellRun {
 export interface ChangedEvent {
   seq: number;
   type: "changed";
-  topic: "accounts" | "agents" | "backends" | "permissions" | "multichats" | "budgets" | "docs" | "roles" | "projects" | "poles" | "teams" | "preferences" | "trash" | "skills" | "skill_reads" | "memory" | "vault" | "profiles" | "servers" | "messages" | "notifications" | "routines" | "triggers" | "pipelines" | "workflows";
+  topic: "accounts" | "agents" | "backends" | "permissions" | "multichats" | "budgets" | "docs" | "roles" | "projects" | "poles" | "teams" | "preferences" | "trash" | "backups" | "skills" | "skill_reads" | "memory" | "vault" | "profiles" | "servers" | "messages" | "notifications" | "routines" | "triggers" | "pipelines" | "workflows";
 }
 
 export interface ChangedSetting {
@@ -2780,8 +2815,25 @@ export interface ResolvedSkill {
   note: string | null;
 }
 
+export interface Restoration {
+  backup: Backup;
+  home: string;
+  /** The name of the backup that keeps what the home held before. */
+  replaced: string | null;
+  /** A server that could not open the home still holds it, so its next start does the rest. */
+  needs_restart: boolean;
+}
+
 export interface ResultSubmitArguments {
   value: Record<string, unknown> | unknown[] | string | boolean | number | null;
+}
+
+export interface Retention {
+  nightly_backup: boolean;
+  backup_days: number | null;
+  manual_backup_days: number | null;
+  trash_days: number | null;
+  history_days: number | null;
 }
 
 export interface RightInfo {
@@ -4113,6 +4165,18 @@ export interface Upload {
   size: number;
 }
 
+export interface UsageExport {
+  path: string;
+  /** The value of its `home` column. */
+  home: string;
+  /** One for each turn. */
+  rows: number;
+}
+
+export interface UsageExportArguments {
+  folder?: string | null;
+}
+
 export interface UserPart {
   /** Its place in the mission, from 1, without gaps. */
   seq: number;
@@ -5026,6 +5090,18 @@ export interface Operations {
   "trigger.execute": { arguments: TriggerExecuteArguments; result: AutomationRun };
   /** List a trigger's runs, the newest first, each with its payload and what its actions did. */
   "trigger.runs": { arguments: TriggerRunsArguments; result: AutomationRun[] };
+  /** Back up the home now, while agents go on working. */
+  "backup.create": { arguments: BackupCreateArguments; result: Backup };
+  /** List the home's backups, the latest first. */
+  "backup.list": { arguments: BackupListArguments; result: Backup[] };
+  /** Delete one of the home's backups for good. */
+  "backup.delete": { arguments: BackupDeleteArguments; result: null };
+  /** Put the home back as it was in a backup, given by its name or by a file's whole path. */
+  "backup.restore": { arguments: BackupRestoreArguments; result: Restoration };
+  /** Show for how many days this server keeps backups, trash and history. Its operator sets that. */
+  "backup.retention": { arguments: BackupRetentionArguments; result: Retention };
+  /** Write tokens, cost and times, one row per turn and with no text, to a Parquet file in a folder. */
+  "usage.export": { arguments: UsageExportArguments; result: UsageExport };
   /** List those who have visited or were given rights, with what each may do now. */
   "account.list": { arguments: AccountListArguments; result: Account[] };
   /** Show an account's rights, and where they come from. */

@@ -42,9 +42,15 @@ class Trash:
 
     async def days(self) -> int:
         rows = await self._store.rows("SELECT value FROM store.settings WHERE name = 'trash_days'")
-        return int(rows[0]["value"]) if rows else DEFAULT_DAYS
+        chosen = int(rows[0]["value"]) if rows else DEFAULT_DAYS
+        return min(chosen, self._agents.most_trash_days or chosen)
 
     async def keep_for(self, days: int) -> None:
+        if (most := self._agents.most_trash_days) and days > most:
+            raise TimonError(
+                "forbidden",
+                f"This server's operator keeps trash for {most} days at most. Choose up to {most}.",
+            )
         await self._store.execute(
             "INSERT OR REPLACE INTO store.settings VALUES ('trash_days', ?)", [str(days)]
         )

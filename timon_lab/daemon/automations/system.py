@@ -69,7 +69,7 @@ class SystemRoutines:
         await asyncio.gather(*going, return_exceptions=True)
 
     def visible(self, caller: Principal) -> list[SystemRoutine]:
-        return self.declared if "daemon:manage" in caller.rights else []
+        return self.declared if caller.superadmin else []
 
     def find(self, caller: Principal, name: str) -> SystemRoutine | None:
         key = name.strip().casefold()

@@ -23,7 +23,12 @@ CHECKS: dict[str, Callable[[Any], object]] = {
     "launchers": policy_checks.check_launchers,
     "sandbox_writable": policy_checks.check_paths,
     "sandbox_hidden": policy_checks.check_paths,
+    "usage_folder": lambda folder: policy_checks.check_paths([folder] if folder else []),
 }
+
+
+def _days(default: int | None, about: str) -> "Int[int | None, int | None]":
+    return Int(default, min=1, max=36_500, allow_none=True, help=about).tag(config=True)
 
 
 class TimonPolicy(Configurable):
@@ -88,6 +93,26 @@ class TimonPolicy(Configurable):
     group_rights = Dict(
         value_trait=Union([Unicode(), List(Unicode())]),
         help="For each Hub group, a bundle, or a list of a bundle and rights. Admins can add to it.",
+    ).tag(config=True)
+
+    nightly_backup = Bool(True, help="Whether each home is backed up every night.").tag(config=True)
+    backup_days = _days(
+        7, "Days to keep nightly backups, and those from before an upgrade. The latest three always stay."
+    )
+    manual_backup_days = _days(None, "Days to keep the backups that people make, and those of a restore.")
+    trash_days = _days(
+        None, "The most days that the trash keeps deleted agents, skills and files from worktrees."
+    )
+    history_days = _days(
+        None, "Days to keep transcripts, the audit, runs, messages and notifications. Usage is never erased."
+    )
+    usage_folder = Unicode(
+        None,
+        allow_none=True,
+        help="A folder into which each server exports its usage, hourly and as it stops.",
+    ).tag(config=True)
+    usage_name = Unicode(
+        None, allow_none=True, help="This home's name in exported usage. Without one, it is the user's."
     ).tag(config=True)
 
     exec_allow = List(

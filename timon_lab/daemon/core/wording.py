@@ -11,6 +11,10 @@ def did_you_mean(typed: str, known: Iterable[str]) -> str:
     return f" Did you mean {close[0]!r}?" if close else ""
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def one_line(text: str, width: int) -> str:
     line = " ".join(text.lstrip()[: width * 4].split())
     return line if len(line) <= width else line[: width - 1] + "…"

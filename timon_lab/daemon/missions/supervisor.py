@@ -27,7 +27,7 @@ class Missions:
         self.around = around
         # A conversation lives as long as a turn, a process, a pending write or a caller refers to it.
         self.live: WeakValueDictionary[str, Conversation] = WeakValueDictionary()
-        self._loading = asyncio.Lock()
+        self.loading = asyncio.Lock()
         self._stopping = False
         self.on_stop_all: list[Callable[[Principal, str | None, str | None], Awaitable[None]]] = []
         """Each is told who asks, the agent's ID and the project, and stops what would start more missions."""
@@ -81,7 +81,7 @@ class Missions:
         await self.kill_where(lambda _: True, RESTART)
 
     async def conversation(self, mission_id: str) -> Conversation:
-        async with self._loading:
+        async with self.loading:
             if (found := self.live.get(mission_id)) is None:
                 stored = await self.around.store.read(
                     lambda connection: select_stored(connection, mission_id)

@@ -66,6 +66,14 @@ def doomed(path: Path) -> Path:
     return path.with_name(f".{path.name}.removed")
 
 
+def erase(path: Path) -> None:
+    """A file, a link without what it leads to, or a folder."""
+    if path.is_dir() and not path.is_symlink():
+        delete(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
 def delete(folder: Path) -> None:
     if not folder.exists():
         return

@@ -104,6 +104,8 @@ def _connect(path: Path, memory_limit: str) -> Connection:
     try:
         migrate(connection)
         create_views(connection)
+        # The one folder that it may write: that of `Home.database_copy`.
+        connection.execute("SET allowed_directories = [?]", [f"{path.parent}/copy/"])
         connection.execute("SET GLOBAL TimeZone = 'UTC'; SET enable_external_access = false")
         connection.execute("SET allowed_configs = ['memory_limit']; SET lock_configuration = true")
     except BaseException:
@@ -267,7 +269,8 @@ class Store:
             "unavailable",
             f"Timon cannot {action} its database, {self._path}: {_first_line(error)} "
             "If the disk is full, free some space and restart Timon. "
-            "If the file is damaged, put back a copy of it; Timon never replaces it by itself.",
+            "If the file is damaged, put back a copy of it, or run `timon backup restore`; "
+            "Timon never replaces it by itself.",
         )
 
 

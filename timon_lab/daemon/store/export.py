@@ -38,13 +38,19 @@ def export_views(cursor: Connection, folder: str, require_open: Callable[[], Non
     return exported
 
 
-def _targets(folder: str) -> dict[View, Path]:
+def require_folder(folder: str) -> Path:
+    """One to write into, which is made if it is missing."""
     if not Path(folder).is_absolute() or "\0" in folder:
         raise TimonError("invalid", f"Give the folder as an absolute path, not {folder!r}.")
     try:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except (FileExistsError, NotADirectoryError):
         raise TimonError("invalid", f"A file is in the way of {folder}. Name a folder.") from None
+    return Path(folder)
+
+
+def _targets(folder: str) -> dict[View, Path]:
+    require_folder(folder)
     targets = {view: Path(folder, f"{view.name}.parquet") for view in VIEWS}
     for target in targets.values():
         if target.is_dir():

@@ -219,14 +219,18 @@ def format_version(connection: duckdb.DuckDBPyConnection) -> int:
     return int(connection.execute("SELECT coalesce(max(version), 0) FROM store.migrations").fetchall()[0][0])
 
 
+def newer_home(version: int, known: int = len(MIGRATIONS)) -> TimonError:
+    return TimonError(
+        "unavailable",
+        f"This Timon home was written by a newer release (format {version}; this one reads up to {known}). "
+        "Upgrade Timon Lab, set TIMON_HOME to another folder, or go back with `timon backup restore`.",
+    )
+
+
 def migrate(connection: duckdb.DuckDBPyConnection, migrations: tuple[str, ...] = MIGRATIONS) -> None:
     version = format_version(connection)
     if version > len(migrations):
-        raise TimonError(
-            "unavailable",
-            f"This Timon home was written by a newer release (format {version}; this one reads "
-            f"up to {len(migrations)}). Upgrade Timon Lab, or set TIMON_HOME to another folder.",
-        )
+        raise newer_home(version, len(migrations))
     for number, script in enumerate(migrations[version:], start=version + 1):
         connection.begin()
         connection.execute("CREATE SCHEMA IF NOT EXISTS store")

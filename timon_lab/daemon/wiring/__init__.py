@@ -12,6 +12,7 @@ from timon_lab.daemon.agents.roles import Roles
 from timon_lab.daemon.agents.seat import MainSeat
 from timon_lab.daemon.automations.automations import Automations
 from timon_lab.daemon.backends.registry import Backends
+from timon_lab.daemon.backups.opening import prepare
 from timon_lab.daemon.budgets.ledger import Ledger
 from timon_lab.daemon.budgets.places import Places
 from timon_lab.daemon.core.clock import now
@@ -38,6 +39,7 @@ from timon_lab.daemon.skills.library import Skills
 from timon_lab.daemon.store.database import Store
 from timon_lab.daemon.store.history import QueryLimits
 from timon_lab.daemon.toolservers.registry import ToolServers
+from timon_lab.daemon.upkeep import Upkeep
 from timon_lab.daemon.vault.safe import Vault
 from timon_lab.daemon.workflows.workflows import Workflows
 from timon_lab.home import Home
@@ -57,6 +59,7 @@ from . import (
     reads,
     skills,
     toolservers,
+    upkeep,
     vault,
     workflows,
 )
@@ -79,6 +82,7 @@ GROUPS: Groups = {
         kanban,
         workflows,
         automations,
+        upkeep,
         accounts,
         plugin_access,
     )
@@ -97,6 +101,7 @@ def _surroundings(
     accounts = Accounts(store, events, policy)
     backends = Backends(home, store, events)
     agents, roles = Agents(home, store, events, backends), Roles(store, events)
+    agents.most_trash_days = policy.trash_days
     vault = Vault(home, events, agents)
     profiles = Profiles(home, store, events, backends, agents, vault)
     skills, memory = Skills(home, store, events, agents, vault), Memory(store, events, agents, vault)
@@ -138,6 +143,7 @@ class Daemon:
     automations: Automations
     plugin_access: PluginAccess
     tokens: Tokens
+    upkeep: Upkeep
 
     @classmethod
     async def open(
@@ -150,6 +156,7 @@ class Daemon:
         policy: TimonPolicy | None = None,
     ) -> "Daemon":
         """The caller holds the home's lock. Schedules go by the `clock`."""
+        await asyncio.to_thread(prepare, home)
         store = await asyncio.to_thread(Store, home.database)
         try:
             around = _surroundings(home, hosting.url, policy or TimonPolicy(), store, idle_seconds)
@@ -172,6 +179,8 @@ class Daemon:
             standing = Automations(flows, post, lambda *call: dispatcher.dispatch(*call), clock)
             access = PluginAccess(standing, flows, post, lambda *call: dispatcher.dispatch(*call))
             await asyncio.gather(missions.recover(), kanban.load(), flows.load(), standing.load())
+            care = Upkeep(kanban, standing)
+            await care.usage.load()
             await MainSeat(around.agents).open(hosting.root_dir)
         except BaseException:
             await store.close()
@@ -185,6 +194,7 @@ class Daemon:
             flows,
             standing,
             access,
+            care,
             hosting,
             limits,
             TOOL_NAMES,
@@ -192,10 +202,13 @@ class Daemon:
         )
         groups = [make(parts) for make in GROUPS.values()]
         dispatcher: Dispatcher = Dispatcher(groups, OwnToolJudge(missions), around.audit, access.gate)
+        care.metrics.start()
         standing.start()
         kanban.dispatcher.start()
         flows.resume()
-        return cls(dispatcher, missions, parts.notebooks, kanban, flows, standing, access, around.tokens)
+        return cls(
+            dispatcher, missions, parts.notebooks, kanban, flows, standing, access, around.tokens, care
+        )
 
     @property
     def accounts(self) -> Accounts:
@@ -215,4 +228,5 @@ class Daemon:
             await around.tool_servers.close()
             await around.backends.close()
             await around.audit.settle()
+            await self.upkeep.close()
             await around.store.close()

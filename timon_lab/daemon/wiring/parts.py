@@ -11,6 +11,7 @@ from timon_lab.daemon.missions.surroundings import Surroundings
 from timon_lab.daemon.notebooks.workshop import Notebooks
 from timon_lab.daemon.plugins.access import PluginAccess
 from timon_lab.daemon.store.history import QueryLimits
+from timon_lab.daemon.upkeep import Upkeep
 from timon_lab.daemon.workflows.workflows import Workflows
 
 
@@ -26,6 +27,7 @@ class Parts:
     workflows: Workflows
     automations: Automations
     plugin_access: PluginAccess
+    upkeep: Upkeep
     hosting: Hosting
     limits: QueryLimits
     tool_names: frozenset[str]

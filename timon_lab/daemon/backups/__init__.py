@@ -1,0 +1,1 @@
+"""Backups of a home, their restoring, and how long things are kept."""

@@ -1,0 +1,56 @@
+"""Which of a home's files a backup holds: all but those named here, so that a new kind is never missed."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from timon_lab.home import Home
+
+DATABASE = ".store/timon.duckdb"
+DATABASE_LOG = f"{DATABASE}.wal"
+OF_THE_PLACE = frozenset(
+    {
+        *(".backups", ".restore", "daemon.lock", "daemon.log", ".daemon.json", ".hub-user"),
+        *("backends", "worktrees", ".runs", ".kernels", ".uploads", "lost+found"),
+    }
+)
+"""They belong to this machine, to running processes or to repositories. A restore leaves them as they are."""
+KEPT_IF_PRESENT = frozenset({".tokens.json", ".repositories"})
+"""Older ones would revive a revoked token, or describe worktrees that have moved on."""
+AUTHORED = frozenset({"agents", "skills", "plugins"})
+REBUILDABLE = frozenset({"node_modules", ".venv", ".cache", "__pycache__"})
+"""Left out, except within what is `AUTHORED`."""
+TIED_TO_ROWS = ("agents", "skills", "trash", ".vault")
+"""They change together with rows, so they are read while no agent or skill can change."""
+SET_ASIDE = "replaced-"
+"""Starts the name of a folder with what a restore replaced, where no backup could be made of it."""
+
+
+def is_content(name: str) -> bool:
+    return name not in OF_THE_PLACE and not name.startswith((".draft-", f".{SET_ASIDE}"))
+
+
+def top_entries(home: Home) -> list[str]:
+    """Without the database's folder."""
+    return sorted(name for name in os.listdir(home.root) if is_content(name) and name != ".store")  # noqa: PTH208
+
+
+def walk(home: Home, name: str, unreadable: Callable[[str], None]) -> Iterator[tuple[str, Path]]:
+    """`name` and all under it, by name in the backup. Only a link at the top of the home is followed."""
+    top = name.partition("/")[0]
+    waiting = [(name, (home.root / name).resolve() if name == top else home.root / name)]
+    while waiting:
+        name, path = waiting.pop()
+        yield name, path
+        try:
+            children = [] if path.is_symlink() or not path.is_dir() else sorted(path.iterdir(), reverse=True)
+        except FileNotFoundError:
+            continue
+        except PermissionError:
+            unreadable(name)
+            continue
+        waiting += [
+            (f"{name}/{child.name}", child)
+            for child in children
+            if not child.name.startswith(".draft-") and (top in AUTHORED or child.name not in REBUILDABLE)
+        ]
