@@ -119,6 +119,11 @@ class Home:
         return self.root / "skills"
 
     @property
+    def plugins(self) -> Path:
+        """The copies of the plugins that were installed from a folder."""
+        return self.root / "plugins"
+
+    @property
     def trash(self) -> Path:
         return self.root / "trash"
 

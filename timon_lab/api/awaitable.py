@@ -94,6 +94,11 @@ from timon_lab.model.pipelines import Pipeline
 from timon_lab.model.pipelines import PipelineRun
 from timon_lab.model.pipelines import PipelineRunCard
 from timon_lab.model.pipelines import PipelineStep
+from timon_lab.model.plugins import Plugin
+from timon_lab.model.plugins import PluginOffer
+from timon_lab.model.plugins import PluginReply
+from timon_lab.model.plugins import PluginText
+from timon_lab.model.plugins import RemovedPlugin
 from timon_lab.model.preferences import Preference
 from timon_lab.model.profiles import Profile
 from timon_lab.model.profiles import Resolution
@@ -1010,6 +1015,65 @@ class AsyncPolesApi:
     async def delete(self, name: str) -> None:
         """Delete a pole. Its projects and their agents stay."""
         await self._call('pole.delete', {'name': name})
+
+
+class AsyncPluginsApi:
+    def __init__(self, call: AsyncCall) -> None:
+        self._call = call
+
+    async def list(self) -> Records[Plugin]:
+        """List the installed plugins, each with its state and any problem."""
+        return many(Plugin, await self._call('plugin.list', {}))
+
+    async def get(self, id: str) -> Plugin:
+        """Show a plugin's state, permissions and settings, and what it adds."""
+        return one(Plugin, await self._call('plugin.get', {'id': id}))
+
+    async def available(self) -> Records[PluginOffer]:
+        """List the plugins that Python packages declare, and that are not installed."""
+        return many(PluginOffer, await self._call('plugin.available', {}))
+
+    async def inspect(self, folder: Folder | None = None, *, package: str | None = None) -> PluginOffer:
+        """Show what a plugin asks for, without running it. `package` is the ID that a package declares."""
+        return one(PluginOffer, await self._call('plugin.inspect', {'folder': absolute(folder), 'package': package}))
+
+    async def install(self, folder: Folder | None = None, *, package: str | None = None, grant: builtins.list[str] | None = None) -> Plugin:
+        """Install a plugin or replace it, and start it. `grant` must name each permission that it asks for.
+
+        A plugin is trusted code: it can do all that the server's user can. A folder is copied."""
+        return one(Plugin, await self._call('plugin.install', {'folder': absolute(folder), 'package': package, 'grant': grant}))
+
+    async def enable(self, id: str) -> Plugin:
+        """Switch a plugin on, or start it afresh."""
+        return one(Plugin, await self._call('plugin.enable', {'id': id}))
+
+    async def disable(self, id: str) -> Plugin:
+        """Stop a plugin. What it created stays as it is, and its routines and triggers go on running."""
+        return one(Plugin, await self._call('plugin.disable', {'id': id}))
+
+    async def configure(self, id: str, settings: builtins.dict[str, bool | int | float | str | None]) -> Plugin:
+        """Change the settings that are given, and start the plugin afresh. A null restores a default."""
+        return one(Plugin, await self._call('plugin.configure', {'id': id, 'settings': settings}))
+
+    async def remove(self, id: str) -> RemovedPlugin:
+        """Remove a plugin with its settings and state. Its routines and triggers stay, switched off."""
+        return one(RemovedPlugin, await self._call('plugin.remove', {'id': id}))
+
+    async def log(self, id: str) -> PluginText:
+        """Show the latest of a plugin's log since the daemon started, with its errors' tracebacks."""
+        return one(PluginText, await self._call('plugin.log', {'id': id}))
+
+    async def call(self, id: str, route: str, arguments: builtins.dict[str, Any] | None = None) -> PluginReply:
+        """Call one of a plugin's routes, as a request of your account."""
+        return one(PluginReply, await self._call('plugin.call', {'id': id, 'route': route, 'arguments': arguments}))
+
+    async def read(self, id: str, route: str, arguments: builtins.dict[str, Any] | None = None) -> PluginReply:
+        """Call one of a plugin's read-only routes, as a request of your account."""
+        return one(PluginReply, await self._call('plugin.read', {'id': id, 'route': route, 'arguments': arguments}))
+
+    async def module(self, id: str) -> PluginText:
+        """For Lab: the source of a plugin's browser half."""
+        return one(PluginText, await self._call('plugin.module', {'id': id}))
 
 
 class AsyncPipelinesApi:
@@ -2054,6 +2118,7 @@ class AsyncApi:
         self.notifications = AsyncNotificationsApi(call)
         self.permissions = AsyncPermissionsApi(call)
         self.pipelines = AsyncPipelinesApi(call)
+        self.plugins = AsyncPluginsApi(call)
         self.poles = AsyncPolesApi(call)
         self.preferences = AsyncPreferencesApi(call)
         self.profiles = AsyncProfilesApi(call)
@@ -2077,5 +2142,5 @@ class AsyncApi:
         return one(Identity, await self._call('whoami', {}))
 
     async def doctor(self) -> Records[Check]:
-        """Check the daemon, the Lab extension, git and each backend, and give the fix for what fails."""
+        """Check the daemon, the Lab extension, git, each backend and each plugin, and give any fix."""
         return many(Check, await self._call('doctor', {}))

@@ -15,6 +15,7 @@ from .daemon import daemon, doctor, lab
 from .evaluation import evaluate
 from .generated import add_operations
 from .manual import docs
+from .plugins import plugin
 from .projects import ask_for_autonomy
 from .prompt import prompt
 from .skills import skill
@@ -33,6 +34,7 @@ for written_by_hand in (lab, daemon, doctor, spawn, send, agent, agents, docs, p
     timon.add_command(written_by_hand)
 timon.add_command(backup)
 timon.add_command(pipeline)
+timon.add_command(plugin)
 timon.add_command(workflow)
 skill.add_command(evaluate)
 add_operations(timon)

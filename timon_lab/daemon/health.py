@@ -14,6 +14,7 @@ from .core.arguments import Label
 from .core.operations import operation
 from .core.principals import Principal
 from .missions.supervisor import Missions
+from .plugins.host import Plugins
 
 
 class Hosting(Protocol):
@@ -47,7 +48,8 @@ async def _git_check() -> Check:
 
 
 class HealthOperations:
-    def __init__(self, missions: Missions, hosting: Hosting) -> None:
+    def __init__(self, missions: Missions, hosting: Hosting, plugins: Plugins) -> None:
+        self._plugins = plugins
         self._missions, self._around, self._hosting = missions, missions.around, hosting
 
     @operation("whoami", right=None, callers="all", featured=True)
@@ -77,7 +79,7 @@ class HealthOperations:
 
     @operation("doctor", right="daemon:manage")
     async def doctor(self, caller: Principal) -> list[Check]:
-        """Check the daemon, the Lab extension, git and each backend, and give the fix for what fails."""
+        """Check the daemon, the Lab extension, git, each backend and each plugin, and give any fix."""
         await self._around.store.rows("SELECT count(*) FROM store.missions")
         detail = f"Timon Lab {__version__} at {self._hosting.url}, with the home {self._around.home.root}"
         return [
@@ -85,6 +87,7 @@ class HealthOperations:
             await asyncio.to_thread(self._hosting.extension_check),
             await _git_check(),
             *await self._around.backends.checks(),
+            *self._plugins.checks(),
         ]
 
     @operation("mcp.token", right="agents:privileged-config", writes=True)

@@ -84,6 +84,7 @@ class ChangedEvent(BaseEvent):
         "routines",
         "triggers",
         "pipelines",
+        "plugins",
         "workflows",
     ]
 

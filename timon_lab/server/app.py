@@ -21,6 +21,7 @@ from .hub_login import guard_login
 from .manual import ManualIndexHandler, ManualPageHandler
 from .mcp_bridge import McpHandler
 from .oauth_callback import OAuthCallbackHandler
+from .plugin_routes import PluginRouteHandler
 from .policy_files import read_policy, token_files
 from .rest import OpenApiHandler, OperationHandler
 
@@ -69,6 +70,7 @@ class TimonLab(ExtensionApp):
             (r"timon/api/events", EventsHandler),
             (r"timon/api/(.*)", OperationHandler),
             (r"timon/mcp/(timon_ask|[a-z0-9-]+)/?", McpHandler),
+            (r"timon/plugins/([^/]+/[^/]+)/?", PluginRouteHandler),
             (r"timon/hooks/([A-Za-z0-9_-]{1,64})/?", HookHandler),
             (r"timon/oauth/[\w-]+/callback", OAuthCallbackHandler),
         ]

@@ -273,7 +273,8 @@ class DaemonHost:
 
     def _unused(self) -> bool:
         if (daemon := self._daemon) is not None and any(
-            part.has_work_ahead for part in (daemon.kanban.dispatcher, daemon.workflows, daemon.automations)
+            part.has_work_ahead
+            for part in (daemon.kanban.dispatcher, daemon.workflows, daemon.automations, daemon.plugins)
         ):
             return False
         quiet = time.monotonic() - self._last_call

@@ -819,7 +819,7 @@ export interface CellRun {
 export interface ChangedEvent {
   seq: number;
   type: "changed";
-  topic: "accounts" | "agents" | "backends" | "permissions" | "multichats" | "budgets" | "docs" | "roles" | "projects" | "poles" | "teams" | "preferences" | "trash" | "backups" | "skills" | "skill_reads" | "memory" | "vault" | "profiles" | "servers" | "messages" | "notifications" | "routines" | "triggers" | "pipelines" | "workflows";
+  topic: "accounts" | "agents" | "backends" | "permissions" | "multichats" | "budgets" | "docs" | "roles" | "projects" | "poles" | "teams" | "preferences" | "trash" | "backups" | "skills" | "skill_reads" | "memory" | "vault" | "profiles" | "servers" | "messages" | "notifications" | "routines" | "triggers" | "pipelines" | "plugins" | "workflows";
 }
 
 export interface ChangedSetting {
@@ -1248,8 +1248,8 @@ export interface ImportedAgent {
 export interface ImportedSkill {
   id: string;
   description: string;
-  /** A system skill ships with Timon, and is read-only. */
-  source: "home" | "system";
+  /** One that ships with Timon (`system`) or with a plugin is read-only. */
+  source: "home" | "system" | "plugin";
   /** Of its SKILL.md. */
   path: string;
   /** The plugin that created it. */
@@ -2328,6 +2328,141 @@ export interface PlannedTaskOutput {
   after: string[];
 }
 
+export interface Plugin {
+  id: string;
+  name: string;
+  version: string;
+  description: string;
+  kind: "folder" | "package";
+  /** The folder that it is copied from, or the Python package. */
+  source: string;
+  permissions: PluginPermission[];
+  skills: string[];
+  has_browser_half: boolean;
+  installed: boolean;
+  /** Why it cannot be installed, or why it does not run. */
+  problem: string | null;
+  enabled: boolean;
+  state: "disabled" | "starting" | "running" | "blocked" | "failed";
+  /** The handlers whose last run raised an error. */
+  failures: PluginFailure[];
+  settings: PluginSetting[];
+  routes: string[];
+  tools: string[];
+  timers: string[];
+  /** It changes whenever the plugin starts. */
+  revision: string;
+  installed_by: string;
+  installed_at: string;
+}
+
+export type PluginAvailableArguments = Record<string, never>;
+
+export interface PluginCallArguments {
+  id: string;
+  route: string;
+  arguments?: Record<string, unknown> | null;
+}
+
+export interface PluginConfigureArguments {
+  id: string;
+  settings: Record<string, unknown>;
+}
+
+export interface PluginDisableArguments {
+  id: string;
+}
+
+export interface PluginEnableArguments {
+  id: string;
+}
+
+export interface PluginFailure {
+  /** Such as `the timer sync`. */
+  where: string;
+  message: string;
+  /** How many times in a row. */
+  count: number;
+  at: string;
+}
+
+export interface PluginGetArguments {
+  id: string;
+}
+
+export interface PluginInspectArguments {
+  folder?: string | null;
+  package?: string | null;
+}
+
+export interface PluginInstallArguments {
+  folder?: string | null;
+  package?: string | null;
+  grant?: string[] | null;
+}
+
+export type PluginListArguments = Record<string, never>;
+
+export interface PluginLogArguments {
+  id: string;
+}
+
+export interface PluginModuleArguments {
+  id: string;
+}
+
+export interface PluginOffer {
+  id: string;
+  name: string;
+  version: string;
+  description: string;
+  kind: "folder" | "package";
+  /** The folder that it is copied from, or the Python package. */
+  source: string;
+  permissions: PluginPermission[];
+  skills: string[];
+  has_browser_half: boolean;
+  installed: boolean;
+  /** Why it cannot be installed, or why it does not run. */
+  problem: string | null;
+}
+
+export interface PluginPermission {
+  name: string;
+  text: string;
+  sensitive: boolean;
+  /** A person agreed to it when they installed the plugin. */
+  granted: boolean;
+}
+
+export interface PluginReadArguments {
+  id: string;
+  route: string;
+  arguments?: Record<string, unknown> | null;
+}
+
+export interface PluginRemoveArguments {
+  id: string;
+}
+
+export interface PluginReply {
+  /** What the route returned. */
+  value: unknown;
+}
+
+export interface PluginSetting {
+  name: string;
+  description: string;
+  default: boolean | number | string;
+  value: boolean | number | string;
+  /** Its value is the name of a secret in the vault, and the plugin is given that secret. */
+  secret: boolean;
+}
+
+export interface PluginText {
+  text: string;
+}
+
 export interface Pole {
   id: string;
   name: string;
@@ -2679,6 +2814,14 @@ export interface RelayedResult {
 export interface RelayedTools {
   /** As MCP lists them. */
   tools: Record<string, unknown>[];
+}
+
+export interface RemovedPlugin {
+  id: string;
+  /** They are switched off. */
+  routines: string[];
+  /** They are switched off. */
+  triggers: string[];
 }
 
 export interface RenamedAgent {
@@ -3302,8 +3445,8 @@ export interface SignIn {
 export interface Skill {
   id: string;
   description: string;
-  /** A system skill ships with Timon, and is read-only. */
-  source: "home" | "system";
+  /** One that ships with Timon (`system`) or with a plugin is read-only. */
+  source: "home" | "system" | "plugin";
   /** Of its SKILL.md. */
   path: string;
   /** The plugin that created it. */
@@ -4866,7 +5009,7 @@ export interface Operations {
   "daemon.status": { arguments: DaemonStatusArguments; result: DaemonStatus };
   /** Stop a daemon that runs without JupyterLab. Running turns are interrupted, unless `when_idle`. */
   "daemon.stop": { arguments: DaemonStopArguments; result: null };
-  /** Check the daemon, the Lab extension, git and each backend, and give the fix for what fails. */
+  /** Check the daemon, the Lab extension, git, each backend and each plugin, and give any fix. */
   "doctor": { arguments: DoctorArguments; result: Check[] };
   /** Make a bearer token that lets an outside MCP client act as you. It is shown once. */
   "mcp.token": { arguments: McpTokenArguments; result: McpAccess };
@@ -5124,4 +5267,30 @@ export interface Operations {
   "account.token.revoke": { arguments: AccountTokenRevokeArguments; result: null };
   /** List who asked for which change, from where, and what came of it, the newest first. */
   "audit.list": { arguments: AuditListArguments; result: AuditEntry[] };
+  /** List the installed plugins, each with its state and any problem. */
+  "plugin.list": { arguments: PluginListArguments; result: Plugin[] };
+  /** Show a plugin's state, permissions and settings, and what it adds. */
+  "plugin.get": { arguments: PluginGetArguments; result: Plugin };
+  /** List the plugins that Python packages declare, and that are not installed. */
+  "plugin.available": { arguments: PluginAvailableArguments; result: PluginOffer[] };
+  /** Show what a plugin asks for, without running it. `package` is the ID that a package declares. */
+  "plugin.inspect": { arguments: PluginInspectArguments; result: PluginOffer };
+  /** Install a plugin or replace it, and start it. `grant` must name each permission that it asks for. */
+  "plugin.install": { arguments: PluginInstallArguments; result: Plugin };
+  /** Switch a plugin on, or start it afresh. */
+  "plugin.enable": { arguments: PluginEnableArguments; result: Plugin };
+  /** Stop a plugin. What it created stays as it is, and its routines and triggers go on running. */
+  "plugin.disable": { arguments: PluginDisableArguments; result: Plugin };
+  /** Change the settings that are given, and start the plugin afresh. A null restores a default. */
+  "plugin.configure": { arguments: PluginConfigureArguments; result: Plugin };
+  /** Remove a plugin with its settings and state. Its routines and triggers stay, switched off. */
+  "plugin.remove": { arguments: PluginRemoveArguments; result: RemovedPlugin };
+  /** Show the latest of a plugin's log since the daemon started, with its errors' tracebacks. */
+  "plugin.log": { arguments: PluginLogArguments; result: PluginText };
+  /** Call one of a plugin's routes, as a request of your account. */
+  "plugin.call": { arguments: PluginCallArguments; result: PluginReply };
+  /** Call one of a plugin's read-only routes, as a request of your account. */
+  "plugin.read": { arguments: PluginReadArguments; result: PluginReply };
+  /** For Lab: the source of a plugin's browser half. */
+  "plugin.module": { arguments: PluginModuleArguments; result: PluginText };
 }

@@ -15,6 +15,7 @@ INCLUDED: dict[Right, tuple[Right, ...]] = {
     "triggers:manage": ("triggers:read",),
     "workflows:run": ("workflows:read",),
     "workflows:manage": ("workflows:read",),
+    "plugins:manage": ("plugins:use",),
 }
 
 

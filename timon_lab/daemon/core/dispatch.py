@@ -87,6 +87,15 @@ class Dispatcher:
         self._judge, self._audit, self._plugins = judge, audit, plugins
         self._served = {each.name: (each, group) for group in groups for each in operations_of(type(group))}
 
+    def add(self, operation: Operation) -> None:
+        """One that is not declared in a group, such as a plugin's tool."""
+        if any(each.tool_name == operation.tool_name for each in self.operations):
+            raise TimonError("conflict", f"There is a tool {operation.tool_name} already. Rename this one.")
+        self._served[operation.name] = (operation, None)
+
+    def withdraw(self, operation: Operation) -> None:
+        del self._served[operation.name]
+
     def find(self, name: str) -> Operation:
         if name not in self._served:
             raise TimonError(
@@ -139,11 +148,12 @@ class Dispatcher:
 
     async def _run(self, caller: Principal, name: str, arguments: Mapping[str, Any]) -> Any:
         valid = validated(operation := self.find(name), arguments)
+        group = self._served[name][1]
         require_storable(operation, arguments)
         # What an agent does outside a mission was approved when it set that up.
         if operation.writes and operation.judged and caller.kind == "agent" and not caller.highest_mode:
             await self._judge.approve(caller, operation, valid.model_dump(mode="json", exclude_unset=True))
-        running = operation.function(self._served[operation.name][1], caller, **dict(valid))
+        running = operation.function(group, caller, **dict(valid))
         outer = calling.set(caller)
         try:
             return await (

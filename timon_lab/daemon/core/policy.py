@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from traitlets import Bool, CaselessStrEnum, Dict, Enum, Int, List, Unicode, Union, validate
+from traitlets import Bool, CaselessStrEnum, Dict, Enum, Float, Int, List, Unicode, Union, validate
 from traitlets.config import Configurable
 
 from timon_lab.model.policy import SANDBOX
@@ -115,6 +115,19 @@ class TimonPolicy(Configurable):
         None, allow_none=True, help="This home's name in exported usage. Without one, it is the user's."
     ).tag(config=True)
 
+    allowed_plugins = List(
+        Unicode(),
+        None,
+        allow_none=True,
+        help="The only plugins that may be installed and run: the IDs that Python packages declare, and the "
+        "absolute paths of folders that hold plugins.",
+    ).tag(config=True)
+    plugin_blocked_seconds = Float(
+        5, min=0.1, help="A plugin whose event loop does not answer for this long is reported as blocked."
+    ).tag(config=True)
+    plugin_call_seconds = Float(
+        45, min=0.1, help="The longest that a plugin's set-up, route or tool may take."
+    ).tag(config=True)
     exec_allow = List(
         Unicode(),
         help="The programs, by name or absolute path, that a plugin's MCP server may start. "

@@ -26,6 +26,8 @@ Right = Literal[
     "workflows:read",
     "workflows:run",
     "workflows:manage",
+    "plugins:use",
+    "plugins:manage",
     "history:read",
     "others:manage",
     "accounts:manage",
@@ -49,6 +51,8 @@ RIGHTS: dict[Right, str] = {
     "workflows:read": "See workflows and their runs",
     "workflows:run": "Start and cancel workflows' runs, and answer their approvals",
     "workflows:manage": "Write, publish and delete workflows",
+    "plugins:use": "Call plugins' routes and tools that change something",
+    "plugins:manage": "Install, configure and remove plugins, which run any code in the server",
     "history:read": "Read every account's missions and the audit, also in SQL",
     "others:manage": "See and steer other accounts' missions, cards and automations",
     "accounts:manage": "Give and take rights, and make tokens for accounts",
@@ -70,6 +74,7 @@ AGENT_RIGHTS: frozenset[Right] = frozenset(
         "workflows:read",
         "workflows:run",
         "workflows:manage",
+        "plugins:use",
     }
 )
 _VIEWER: frozenset[Right] = frozenset(
@@ -78,7 +83,7 @@ _VIEWER: frozenset[Right] = frozenset(
 # Widest first.
 BUNDLES: "dict[Bundle, frozenset[Right]]" = {
     "admin": frozenset(RIGHTS),
-    "developer": _VIEWER | {"agents:profile", "missions:run", "kanban:write", "workflows:run"},
+    "developer": _VIEWER | {"agents:profile", "missions:run", "kanban:write", "workflows:run", "plugins:use"},
     "viewer": _VIEWER,
     "none": frozenset(),
 }

@@ -49,9 +49,9 @@ def describe(entry: Entry, mask: Mask, plugin: str | None = None) -> Skill:
     return Skill(
         id=entry.id,
         description=description,
-        source="system" if entry.system else "home",
+        source="system" if entry.system else "plugin" if entry.shipped_by else "home",
         path=entry.path,
-        plugin=plugin,
+        plugin=entry.shipped_by or plugin,
         allowed_tools=list(map(mask, content.tools.entries)),
         catalogue_tokens=estimate_tokens(catalogue_line(entry.id, description)),
         import_tokens=estimate_tokens(whole_text(entry)),
@@ -72,6 +72,12 @@ def _revision(path: Path) -> str:
 
 
 def _require_own(entry: Entry) -> None:
+    if entry.shipped_by:
+        raise TimonError(
+            "forbidden",
+            f"{entry.id} comes with the plugin {entry.shipped_by} and is read-only. "
+            "Save your text under another ID.",
+        )
     if entry.system:
         raise TimonError(
             "forbidden", f"{entry.id} ships with Timon and is read-only. Save your text under another ID."

@@ -57,6 +57,8 @@ class Entry:
     signature: Signature
     content: Content
     system: bool = False
+    shipped_by: str | None = None
+    """The plugin whose folder it is in."""
 
     @cached_property
     def folder(self) -> SkillFolder:
@@ -101,6 +103,8 @@ class Shelf:
         """By ID, as of the last look."""
         self.by_folder: dict[str, Entry] = {}
         """The same, by the real path of the folder."""
+        self.plugin_folders: dict[str, Path] = {}
+        """Those with the skills that come with the running plugins, by plugin."""
         self._read: dict[str, Entry] = {}
         self._looking = threading.Lock()
 
@@ -108,10 +112,12 @@ class Shelf:
         """Says whether anything changed. Only a file that did is parsed."""
         with self._looking:
             read = {}
-            for root in (SYSTEM_FOLDER, self.root):
+            for plugin, root in ((None, SYSTEM_FOLDER), (None, self.root), *self.plugin_folders.items()):
                 for name in sorted(os.listdir(root)) if root.is_dir() else ():  # noqa: PTH208
                     if entry := self._entry(folder := f"{root}/{name}", name, root is SYSTEM_FOLDER):
-                        read[folder] = entry
+                        read[folder] = (
+                            entry if entry.shipped_by == plugin else replace(entry, shipped_by=plugin)
+                        )
             if read == self._read:
                 return False
             self._read = read

@@ -209,6 +209,12 @@ MIGRATIONS: tuple[str, ...] = (
     ALTER TABLE store.audit ADD COLUMN subject TEXT;
     ALTER TABLE store.notifications ADD COLUMN account TEXT DEFAULT 'user';
     """,
+    """
+    CREATE TABLE store.plugins (id TEXT PRIMARY KEY, data JSON NOT NULL);
+    CREATE TABLE store.plugin_state (
+        plugin_id TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (plugin_id, key)
+    );
+    """,
 )
 
 

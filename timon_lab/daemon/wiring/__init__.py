@@ -33,6 +33,7 @@ from timon_lab.daemon.missions.surroundings import Surroundings
 from timon_lab.daemon.missions.uploads import Uploads
 from timon_lab.daemon.notebooks.workshop import Notebooks
 from timon_lab.daemon.plugins.access import PluginAccess
+from timon_lab.daemon.plugins.host import Plugins
 from timon_lab.daemon.profiles.registry import Profiles
 from timon_lab.daemon.prompt.builder import Prompts
 from timon_lab.daemon.skills.library import Skills
@@ -54,6 +55,7 @@ from . import (
     missions,
     organisation,
     plugin_access,
+    plugins,
     preferences,
     prompt,
     reads,
@@ -85,6 +87,7 @@ GROUPS: Groups = {
         upkeep,
         accounts,
         plugin_access,
+        plugins,
     )
     for group, make in noun.GROUPS.items()
 }
@@ -142,6 +145,7 @@ class Daemon:
     workflows: Workflows
     automations: Automations
     plugin_access: PluginAccess
+    plugins: Plugins
     tokens: Tokens
     upkeep: Upkeep
 
@@ -181,6 +185,8 @@ class Daemon:
             await asyncio.gather(missions.recover(), kanban.load(), flows.load(), standing.load())
             care = Upkeep(kanban, standing)
             await care.usage.load()
+            installed = Plugins(standing, post, access)
+            await installed.load()
             await MainSeat(around.agents).open(hosting.root_dir)
         except BaseException:
             await store.close()
@@ -194,6 +200,7 @@ class Daemon:
             flows,
             standing,
             access,
+            installed,
             care,
             hosting,
             limits,
@@ -206,8 +213,18 @@ class Daemon:
         standing.start()
         kanban.dispatcher.start()
         flows.resume()
+        installed.start(dispatcher)
         return cls(
-            dispatcher, missions, parts.notebooks, kanban, flows, standing, access, around.tokens, care
+            dispatcher,
+            missions,
+            parts.notebooks,
+            kanban,
+            flows,
+            standing,
+            access,
+            installed,
+            around.tokens,
+            care,
         )
 
     @property
@@ -217,6 +234,7 @@ class Daemon:
     async def close(self) -> None:
         around = self.missions.around
         try:
+            await self.plugins.stop()
             await self.automations.stop()
             # First, so that no task takes the end of its mission for a failure.
             await self.workflows.close()

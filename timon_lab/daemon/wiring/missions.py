@@ -29,5 +29,5 @@ GROUPS: Groups = {
     NotebookOperations: lambda parts: NotebookOperations(parts.notebooks),
     PageOperations: lambda parts: PageOperations(parts.notebooks),
     HistoryOperations: lambda parts: HistoryOperations(parts.around.store, parts.limits),
-    HealthOperations: lambda parts: HealthOperations(parts.missions, parts.hosting),
+    HealthOperations: lambda parts: HealthOperations(parts.missions, parts.hosting, parts.plugins),
 }

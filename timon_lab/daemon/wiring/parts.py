@@ -10,6 +10,7 @@ from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.daemon.missions.surroundings import Surroundings
 from timon_lab.daemon.notebooks.workshop import Notebooks
 from timon_lab.daemon.plugins.access import PluginAccess
+from timon_lab.daemon.plugins.host import Plugins
 from timon_lab.daemon.store.history import QueryLimits
 from timon_lab.daemon.upkeep import Upkeep
 from timon_lab.daemon.workflows.workflows import Workflows
@@ -27,6 +28,7 @@ class Parts:
     workflows: Workflows
     automations: Automations
     plugin_access: PluginAccess
+    plugins: Plugins
     upkeep: Upkeep
     hosting: Hosting
     limits: QueryLimits

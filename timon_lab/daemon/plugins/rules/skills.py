@@ -13,7 +13,7 @@ async def _find(call: Call) -> tuple[Entry | None, str | None]:
     skills = call.realm.around.skills
     entries = await skills.refresh()
     entry = entries.get(call["id"]) or entries.get(call["id"].strip().lower())
-    return entry, skills.makers.of(entry.id) if entry else None
+    return entry, (entry.shipped_by or skills.makers.of(entry.id)) if entry else None
 
 
 async def _seen(call: Call) -> tuple[Entry, str | None]:

@@ -1,0 +1,1 @@
+"""What `timon plugin new` copies. `my-plugin` stands for the ID of the new plugin."""

@@ -1,0 +1,1 @@
+"""The Timon plugin my-plugin. Its manifest is timon-plugin.toml."""
