@@ -1,13 +1,18 @@
 """The manual's reference pages."""
 
 from collections.abc import Iterable, Sequence
+from typing import Any
+
+from traitlets import TraitType
 
 from timon_lab.daemon.core.operations import Operation
+from timon_lab.daemon.core.policy import TimonPolicy
 from timon_lab.daemon.core.principals import AGENT_RIGHTS, RIGHTS
 from timon_lab.daemon.store.views import VIEWS
 
 from .annotations import NOTICE
 
+TABLE_START, TABLE_END = "<!-- Generated from TimonPolicy -->", "<!-- End of what is generated -->"
 CALLERS = {"people": "people", "agents": "agents", "all": "both"}
 
 
@@ -40,6 +45,20 @@ def reference_page(operations: Sequence[Operation]) -> str:
         _table(["Right", "Allows", "Agents have it"], rights),
     ]
     return "\n\n".join(blocks) + "\n"
+
+
+def _policy_row(name: str, trait: TraitType[Any, Any]) -> list[str]:
+    default = trait.default()
+    return [f"`{name}`", "None" if default in (None, "", [], {}) else f"`{default!r}`", trait.help]
+
+
+def policy_page(written: str) -> str:
+    """The page as it was written, with the table of settings filled in."""
+    traits = TimonPolicy.class_traits(config=True)
+    rows = (_policy_row(name, traits[name]) for name in vars(TimonPolicy) if name in traits)
+    table = _table(["`TimonPolicy.`", "Default", "Meaning"], rows)
+    before, _, rest = written.partition(TABLE_START)
+    return f"{before}{TABLE_START}\n\n{table}\n\n{TABLE_END}{rest.partition(TABLE_END)[2]}"
 
 
 def views_page() -> str:

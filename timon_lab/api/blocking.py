@@ -99,6 +99,8 @@ from timon_lab.model.plugins import PluginOffer
 from timon_lab.model.plugins import PluginReply
 from timon_lab.model.plugins import PluginText
 from timon_lab.model.plugins import RemovedPlugin
+from timon_lab.model.policy import Launcher
+from timon_lab.model.policy import Policy
 from timon_lab.model.preferences import Preference
 from timon_lab.model.profiles import Profile
 from timon_lab.model.profiles import Resolution
@@ -989,6 +991,15 @@ class PreferencesApi:
         self._call('preference.set', {'key': key, 'value': value})
 
 
+class PolicysApi:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def get(self) -> Policy:
+        """Show the limits that the operator has set for everyone. Nothing in Timon changes them."""
+        return one(Policy, self._call('policy.get', {}))
+
+
 class PolesApi:
     def __init__(self, call: Call) -> None:
         self._call = call
@@ -1496,6 +1507,15 @@ class LimitsApi:
         return one(Limits, self._call('limit.set', {'concurrent_missions': concurrent_missions, 'delegation_depth': delegation_depth, 'silence_seconds': silence_seconds}))
 
 
+class LaunchersApi:
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def list(self) -> Records[Launcher]:
+        """List what can wrap an agent's process: the sandbox, and the operator's own launchers."""
+        return many(Launcher, self._call('launcher.list', {}))
+
+
 class InstructionsApi:
     def __init__(self, call: Call) -> None:
         self._call = call
@@ -1941,17 +1961,17 @@ class AgentsApi:
         self.stages = AgentsStagesApi(call)
         self.trash = AgentsTrashApi(call)
 
-    def create(self, name: str, *, cwd: Folder, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, profile: str | None = None, fallback_profile: str | None = None, large_reads: Literal['off', 'suggest', 'enforce'] | None = None, large_read_kb: int | None = None, reader_backend: str | None = None, reader_model: str | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, stages: builtins.list[str] | None = None, list_open_tasks: bool | None = None, concurrent_tasks: int | None = None, global_instructions: bool | None = None, skills: builtins.list[str] | None = None, exist_ok: bool = False) -> Agent:
+    def create(self, name: str, *, cwd: Folder, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, profile: str | None = None, fallback_profile: str | None = None, large_reads: Literal['off', 'suggest', 'enforce'] | None = None, large_read_kb: int | None = None, reader_backend: str | None = None, reader_model: str | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, launcher: str | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, stages: builtins.list[str] | None = None, list_open_tasks: bool | None = None, concurrent_tasks: int | None = None, global_instructions: bool | None = None, skills: builtins.list[str] | None = None, exist_ok: bool = False) -> Agent:
         """Save a new agent. Nothing runs until it is sent a message.
 
         `cwd` is its working folder and `prompt` becomes its system-prompt.md. Settings that are not given
         come from its role; else the backend is the first one installed, and the permission mode `ask`.
-        It is valid for the `stages` that are listed, or else for all.
+        It is valid for the `stages` that are listed, or else for all. The `launcher` `sandbox` confines it.
         `skills` are attached in catalogue mode. With `exist_ok`, an agent of that name gets the settings
         that are given, so that a notebook can be run again.
 
         One that an agent creates reports to it, and has no right above its maker's."""
-        return one(Agent, self._call('agent.create', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'profile': profile, 'fallback_profile': fallback_profile, 'large_reads': large_reads, 'large_read_kb': large_read_kb, 'reader_backend': reader_backend, 'reader_model': reader_model, 'skill_delivery': skill_delivery, 'permission_mode': permission_mode, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'stages': stages, 'list_open_tasks': list_open_tasks, 'concurrent_tasks': concurrent_tasks, 'global_instructions': global_instructions, 'skills': skills, 'exist_ok': exist_ok}))
+        return one(Agent, self._call('agent.create', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'profile': profile, 'fallback_profile': fallback_profile, 'large_reads': large_reads, 'large_read_kb': large_read_kb, 'reader_backend': reader_backend, 'reader_model': reader_model, 'skill_delivery': skill_delivery, 'permission_mode': permission_mode, 'launcher': launcher, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'stages': stages, 'list_open_tasks': list_open_tasks, 'concurrent_tasks': concurrent_tasks, 'global_instructions': global_instructions, 'skills': skills, 'exist_ok': exist_ok}))
 
     def duplicate(self, name: str, new_name: str, *, skills: builtins.list[str] | None = None) -> Agent:
         """Copy an agent's settings, docs, stages, skills and MCP grants under a new name, and add `skills`.
@@ -1959,13 +1979,14 @@ class AgentsApi:
         The copy has none of its memory, missions, secrets, remembered answers or pinned project roles."""
         return one(Agent, self._call('agent.duplicate', {'name': name, 'new_name': new_name, 'skills': skills}))
 
-    def update(self, name: str, *, cwd: Folder | None = None, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, profile: str | None = None, fallback_profile: str | None = None, large_reads: Literal['off', 'suggest', 'enforce'] | None = None, large_read_kb: int | None = None, reader_backend: str | None = None, reader_model: str | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, stages: builtins.list[str] | None = None, list_open_tasks: bool | None = None, concurrent_tasks: int | None = None, global_instructions: bool | None = None) -> Agent:
+    def update(self, name: str, *, cwd: Folder | None = None, prompt: str | None = None, backend: str | None = None, description: str | None = None, model: str | None = None, thinking: str | None = None, profile: str | None = None, fallback_profile: str | None = None, large_reads: Literal['off', 'suggest', 'enforce'] | None = None, large_read_kb: int | None = None, reader_backend: str | None = None, reader_model: str | None = None, skill_delivery: Literal['auto', 'inline', 'native'] | None = None, permission_mode: Literal['plan', 'ask', 'accept-edits', 'bypass'] | None = None, launcher: str | None = None, allowed_tools: builtins.list[str] | None = None, denied_tools: builtins.list[str] | None = None, role: str | None = None, project: str | None = None, reports_to: str | None = None, memory_scope: Literal['none', 'session', 'agent', 'global'] | None = None, temporary: bool | None = None, needs_repository: bool | None = None, stages: builtins.list[str] | None = None, list_open_tasks: bool | None = None, concurrent_tasks: int | None = None, global_instructions: bool | None = None) -> Agent:
         """Change the settings that are given. An empty string clears one.
 
-        Permission settings apply at once, also to running missions. The others apply to new missions.
+        Permission settings apply at once, also to running missions, and a launcher from the next turn. The
+        others apply to new missions.
         An agent changes only those it orchestrates, and gives none a right above its own.
         To change only `profile` or `fallback_profile`, the right `agents:profile` is enough."""
-        return one(Agent, self._call('agent.update', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'profile': profile, 'fallback_profile': fallback_profile, 'large_reads': large_reads, 'large_read_kb': large_read_kb, 'reader_backend': reader_backend, 'reader_model': reader_model, 'skill_delivery': skill_delivery, 'permission_mode': permission_mode, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'stages': stages, 'list_open_tasks': list_open_tasks, 'concurrent_tasks': concurrent_tasks, 'global_instructions': global_instructions}))
+        return one(Agent, self._call('agent.update', {'name': name, 'cwd': absolute(cwd), 'prompt': prompt, 'backend': backend, 'description': description, 'model': model, 'thinking': thinking, 'profile': profile, 'fallback_profile': fallback_profile, 'large_reads': large_reads, 'large_read_kb': large_read_kb, 'reader_backend': reader_backend, 'reader_model': reader_model, 'skill_delivery': skill_delivery, 'permission_mode': permission_mode, 'launcher': launcher, 'allowed_tools': allowed_tools, 'denied_tools': denied_tools, 'role': role, 'project': project, 'reports_to': reports_to, 'memory_scope': memory_scope, 'temporary': temporary, 'needs_repository': needs_repository, 'stages': stages, 'list_open_tasks': list_open_tasks, 'concurrent_tasks': concurrent_tasks, 'global_instructions': global_instructions}))
 
     def get(self, name: str) -> Agent:
         """Show an agent's settings."""
@@ -2108,6 +2129,7 @@ class Api:
         self.docs = DocsApi(call)
         self.history = HistoryApi(call)
         self.instructions = InstructionsApi(call)
+        self.launchers = LaunchersApi(call)
         self.limits = LimitsApi(call)
         self.mcp = McpApi(call)
         self.memory = MemoryApi(call)
@@ -2120,6 +2142,7 @@ class Api:
         self.pipelines = PipelinesApi(call)
         self.plugins = PluginsApi(call)
         self.poles = PolesApi(call)
+        self.policys = PolicysApi(call)
         self.preferences = PreferencesApi(call)
         self.profiles = ProfilesApi(call)
         self.projects = ProjectsApi(call)

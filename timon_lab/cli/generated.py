@@ -73,6 +73,7 @@ GROUP_HELP = {
     "task": "Work on the board, from code to merge.",
     "task file": "A task's attachments.",
     "team": "Sets of agents that message each other.",
+    "launcher": "What can wrap an agent's process.",
     "trash": "Deleted agents.",
     "usage": "What agents have spent, for analysis.",
     "vault": "Secrets.",

@@ -16,6 +16,7 @@ from .evaluation import evaluate
 from .generated import add_operations
 from .manual import docs
 from .plugins import plugin
+from .policy import policy
 from .projects import ask_for_autonomy
 from .prompt import prompt
 from .skills import skill
@@ -34,6 +35,7 @@ for written_by_hand in (lab, daemon, doctor, spawn, send, agent, agents, docs, p
     timon.add_command(written_by_hand)
 timon.add_command(backup)
 timon.add_command(pipeline)
+timon.add_command(policy)
 timon.add_command(plugin)
 timon.add_command(workflow)
 skill.add_command(evaluate)

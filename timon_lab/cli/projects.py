@@ -13,8 +13,9 @@ QUESTION = """What may this project's agents do on a task, with no one watching?
           push, change branches, use sudo or gh, name your own checkout in a command, or use another tool.
   bypass  Anything. They ask for nothing, and may change files anywhere. Denied tools still hold.
 
-Commands are not sandboxed. They run under your account, and a script or a test that an agent wrote
-can do whatever you can. `timon project update NAME --autonomy ...` changes the answer.
+Commands are not sandboxed unless the agent has `--launcher sandbox`. They run under your account, and a
+script or a test that an agent wrote can do whatever you can.
+`timon project update NAME --autonomy ...` changes the answer.
 """
 ANSWERS = click.Choice(("edit", "run", "bypass"), case_sensitive=False)
 

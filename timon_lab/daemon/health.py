@@ -13,6 +13,7 @@ from timon_lab.model.version import __version__
 from .core.arguments import Label
 from .core.operations import operation
 from .core.principals import Principal
+from .missions.policy_operations import policy_checks
 from .missions.supervisor import Missions
 from .plugins.host import Plugins
 
@@ -86,6 +87,7 @@ class HealthOperations:
             Check(name="daemon", status="ok", detail=detail),
             await asyncio.to_thread(self._hosting.extension_check),
             await _git_check(),
+            *await policy_checks(self._around),
             *await self._around.backends.checks(),
             *self._plugins.checks(),
         ]

@@ -39,6 +39,8 @@ class Agent(Record):
     reader_model: str | None = None
     skill_delivery: SkillDelivery = "auto"
     permission_mode: PermissionMode = "ask"
+    launcher: str | None = None
+    """What wraps its process: `sandbox`, or one of the operator's."""
     allowed_tools: list[str] = []
     denied_tools: list[str] = []
     memory_scope: MemoryScope = "agent"
@@ -60,6 +62,8 @@ class Agent(Record):
     own_picture: bool = False
     main: bool = False
     """It holds the main seat."""
+    library: bool = False
+    """It comes from the operator's library, and is read-only but for its working folder and profiles."""
     folder: str
     """Where its Markdown docs are."""
     owner: str

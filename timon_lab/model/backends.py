@@ -27,7 +27,7 @@ class Capabilities(Record):
 
 
 class Backend(Record):
-    headline = ("name", "title", "installed", "description")
+    headline = ("name", "title", "installed", "description", "forbidden")
 
     name: str
     title: str
@@ -39,6 +39,10 @@ class Backend(Record):
     """`backend.install` can fetch it."""
     fix: str | None = None
     """What to do when it is not installed."""
+    by_operator: bool = False
+    """The operator's policy provides it."""
+    forbidden: str | None = None
+    """Why the operator's policy rules it out."""
     capabilities: Capabilities
 
 

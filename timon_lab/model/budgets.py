@@ -40,6 +40,8 @@ class BudgetStatus(Record):
     spent_tokens: int | None = None
     spent_usd: float | None = None
     spent_runs: int | None = None
+    by_operator: bool = False
+    """It is the operator's, and cannot be changed from Timon."""
 
 
 class Limits(Record):

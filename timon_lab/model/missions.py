@@ -83,6 +83,8 @@ class Mission(Usage):
     permission_mode: PermissionMode
     highest_mode: PermissionMode | None = None
     """It never runs above this, whatever its agent's mode: that of the agent that started it, for one."""
+    launcher: str | None = None
+    """What wraps its process. Once that is the sandbox, it stays so, also for the work that it hands on."""
     skill_tools: list[str] = []
     """What the skills that it started with pre-approve."""
     owner: str

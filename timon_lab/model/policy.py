@@ -59,4 +59,6 @@ class Policy(Record):
     """The configuration files that they come from."""
     highest_permission_mode: PermissionMode
     max_concurrent_missions: int | None
+    adds_backends: bool
+    """Whether people may add backends of their own."""
     launchers: list[Launcher]

@@ -16,8 +16,8 @@ class Skill(Record):
 
     id: str
     description: str = ""
-    source: Literal["home", "system", "plugin"] = "home"
-    """One that ships with Timon (`system`) or with a plugin is read-only."""
+    source: Literal["home", "system", "plugin", "library"] = "home"
+    """One that ships with Timon (`system`) or a plugin, or is in the operator's `library`, is read-only."""
     path: str
     """Of its SKILL.md."""
     plugin: str | None = None

@@ -147,6 +147,8 @@ export interface Agent {
   reader_model: string | null;
   skill_delivery: "auto" | "inline" | "native";
   permission_mode: "plan" | "ask" | "accept-edits" | "bypass";
+  /** What wraps its process: `sandbox`, or one of the operator's. */
+  launcher: string | null;
   allowed_tools: string[];
   denied_tools: string[];
   memory_scope: "none" | "session" | "agent" | "global";
@@ -168,6 +170,8 @@ export interface Agent {
   own_picture: boolean;
   /** It holds the main seat. */
   main: boolean;
+  /** It comes from the operator's library, and is read-only but for its working folder and profiles. */
+  library: boolean;
   /** Where its Markdown docs are. */
   folder: string;
   owner: string;
@@ -210,6 +214,7 @@ export interface AgentCreateArguments {
   reader_model?: string | null;
   skill_delivery?: "auto" | "inline" | "native" | null;
   permission_mode?: "plan" | "ask" | "accept-edits" | "bypass" | null;
+  launcher?: string | null;
   allowed_tools?: string[] | null;
   denied_tools?: string[] | null;
   role?: string | null;
@@ -466,6 +471,7 @@ export interface AgentUpdateArguments {
   reader_model?: string | null;
   skill_delivery?: "auto" | "inline" | "native" | null;
   permission_mode?: "plan" | "ask" | "accept-edits" | "bypass" | null;
+  launcher?: string | null;
   allowed_tools?: string[] | null;
   denied_tools?: string[] | null;
   role?: string | null;
@@ -583,6 +589,10 @@ export interface Backend {
   installable: boolean;
   /** What to do when it is not installed. */
   fix: string | null;
+  /** The operator's policy provides it. */
+  by_operator: boolean;
+  /** Why the operator's policy rules it out. */
+  forbidden: string | null;
   capabilities: Capabilities;
 }
 
@@ -700,6 +710,8 @@ export interface BudgetStatus {
   spent_tokens: number | null;
   spent_usd: number | null;
   spent_runs: number | null;
+  /** It is the operator's, and cannot be changed from Timon. */
+  by_operator: boolean;
 }
 
 export interface CacheClearArguments {
@@ -1248,8 +1260,8 @@ export interface ImportedAgent {
 export interface ImportedSkill {
   id: string;
   description: string;
-  /** One that ships with Timon (`system`) or with a plugin is read-only. */
-  source: "home" | "system" | "plugin";
+  /** One that ships with Timon (`system`) or a plugin, or is in the operator's `library`, is read-only. */
+  source: "home" | "system" | "plugin" | "library";
   /** Of its SKILL.md. */
   path: string;
   /** The plugin that created it. */
@@ -1352,6 +1364,17 @@ export interface Integration {
   merge_sha: string | null;
   next_step: string;
 }
+
+export interface Launcher {
+  name: string;
+  description: string;
+  /** The operator's policy runs every agent through it. */
+  required: boolean;
+  /** Why it cannot start an agent here. */
+  problem: string | null;
+}
+
+export type LauncherListArguments = Record<string, never>;
 
 export type LimitGetArguments = Record<string, never>;
 
@@ -1586,6 +1609,8 @@ export interface Mission {
   permission_mode: "plan" | "ask" | "accept-edits" | "bypass";
   /** It never runs above this, whatever its agent's mode: that of the agent that started it, for one. */
   highest_mode: "plan" | "ask" | "accept-edits" | "bypass" | null;
+  /** What wraps its process. Once that is the sandbox, it stays so, also for the work that it hands on. */
+  launcher: string | null;
   /** What the skills that it started with pre-approve. */
   skill_tools: string[];
   owner: string;
@@ -2497,6 +2522,26 @@ export interface PoleUpdateArguments {
   projects?: string[] | null;
 }
 
+export interface Policy {
+  /** Those that differ from their defaults. */
+  settings: PolicySetting[];
+  /** The configuration files that they come from. */
+  files: string[];
+  highest_permission_mode: "plan" | "ask" | "accept-edits" | "bypass";
+  max_concurrent_missions: number | null;
+  /** Whether people may add backends of their own. */
+  adds_backends: boolean;
+  launchers: Launcher[];
+}
+
+export type PolicyGetArguments = Record<string, never>;
+
+export interface PolicySetting {
+  name: string;
+  value: unknown;
+  meaning: string;
+}
+
 export interface Portrait {
   version: string;
   media_type: string;
@@ -2847,6 +2892,8 @@ export interface RenamedAgent {
   reader_model: string | null;
   skill_delivery: "auto" | "inline" | "native";
   permission_mode: "plan" | "ask" | "accept-edits" | "bypass";
+  /** What wraps its process: `sandbox`, or one of the operator's. */
+  launcher: string | null;
   allowed_tools: string[];
   denied_tools: string[];
   memory_scope: "none" | "session" | "agent" | "global";
@@ -2868,6 +2915,8 @@ export interface RenamedAgent {
   own_picture: boolean;
   /** It holds the main seat. */
   main: boolean;
+  /** It comes from the operator's library, and is read-only but for its working folder and profiles. */
+  library: boolean;
   /** Where its Markdown docs are. */
   folder: string;
   owner: string;
@@ -3445,8 +3494,8 @@ export interface SignIn {
 export interface Skill {
   id: string;
   description: string;
-  /** One that ships with Timon (`system`) or with a plugin is read-only. */
-  source: "home" | "system" | "plugin";
+  /** One that ships with Timon (`system`) or a plugin, or is in the operator's `library`, is read-only. */
+  source: "home" | "system" | "plugin" | "library";
   /** Of its SKILL.md. */
   path: string;
   /** The plugin that created it. */
@@ -4965,6 +5014,10 @@ export interface Operations {
   "limit.get": { arguments: LimitGetArguments; result: Limits };
   /** Change the limits that are given. No running turn loses its place. */
   "limit.set": { arguments: LimitSetArguments; result: Limits };
+  /** Show the limits that the operator has set for everyone. Nothing in Timon changes them. */
+  "policy.get": { arguments: PolicyGetArguments; result: Policy };
+  /** List what can wrap an agent's process: the sandbox, and the operator's own launchers. */
+  "launcher.list": { arguments: LauncherListArguments; result: Launcher[] };
   /** Save a set of agents as a Multichat template. `replace` overwrites one of that name. */
   "multichat.save": { arguments: MultichatSaveArguments; result: MultichatTemplate };
   /** List the Multichat templates. */

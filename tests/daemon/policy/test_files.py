@@ -5,6 +5,7 @@ from jupyter_core import paths
 from traitlets.config import Config
 from traitlets.config.loader import KVArgParseConfigLoader
 
+from tests.test_manual import ROOT, examples
 from timon_lab.model.errors import TimonError
 from timon_lab.server.policy_files import read_policy
 
@@ -42,6 +43,13 @@ def test_a_drop_in_file_counts_however_it_was_saved(folders, encoding):
     text = '{"TimonPolicy":\r\n{"daily_budget": {"runs": 3}}}\r\n'
     (folder / "limits.json").write_bytes(text.encode(encoding))
     assert read_policy(Config()).daily_budget == {"runs": 3}
+
+
+@pytest.mark.parametrize("page", ["policy.md", "sandbox.md"])
+def test_the_manuals_examples_are_accepted(folders, page, tmp_path):
+    written = "".join(examples(ROOT / "docs" / page, "py")).replace("/srv/timon/skills", str(tmp_path))
+    (file := folders["system"] / "jupyter_server_config.py").write_text(written)
+    assert read_policy(Config()).files == (str(file),)
 
 
 @pytest.mark.parametrize(

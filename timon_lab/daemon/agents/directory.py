@@ -17,12 +17,14 @@ from timon_lab.model.agent_history import SettingsChange
 from timon_lab.model.agents import Agent, DocInfo, PermissionMode
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import ChangedEvent
+from timon_lab.model.policy import SANDBOX
 
 from . import history
 from .belongings import Belongings
 from .chart import leads_of
 from .docs import SYSTEM_PROMPT, require_fit, stage_of_doc
 from .holder import Holder, require_keeps_seat
+from .limits import require_permitted
 from .names import name_problem
 from .pictures import Pictures
 from .poles import Poles
@@ -33,12 +35,30 @@ from .stages import REPOSITORY_ROLES
 from .teams import Teams
 from .versions import Docs
 
+PERSONAL = frozenset({"cwd", "profile", "fallback_profile"})
+"""What each user chooses for an agent of the operator's library."""
+
+
+def require_own(caller: Principal, agent: Agent) -> None:
+    if agent.library and caller.kind != "system":
+        raise TimonError(
+            "forbidden",
+            f"{agent.name} comes from the operator's library, and is read-only but for its working folder "
+            "and profiles. Duplicate it, and change the copy.",
+        )
+
 
 class Agents:
     """Stored records name other agents by ID; those handed out, by name."""
 
     def __init__(self, home: Home, store: Store, events: EventStream, backends: Backends) -> None:
         self.home, self.store, self.events, self.backends = home, store, events, backends
+        self.policy = backends.policy
+        self.library: set[str] = set()
+        """The IDs of those that come from the operator's library."""
+        self.library_problems: list[str] = []
+        self.in_sandbox: Callable[[str], bool] = lambda _: False
+        """Of a mission, by its ID."""
         self.docs, self.pictures, self.projects = (
             Docs(store, events),
             Pictures(store),
@@ -127,6 +147,10 @@ class Agents:
                 "picture": stored.picture or (project.picture if project else None),
                 "own_picture": stored.picture is not None,
                 "main": stored.id == self.seat.holder,
+                "library": stored.id in self.library,
+                # Here, so that the policy holds for what was saved before it came.
+                "permission_mode": capped(stored.permission_mode, self.policy.highest_permission_mode),
+                "launcher": self.policy.required_launcher or stored.launcher,
             }
         )
 
@@ -134,6 +158,11 @@ class Agents:
         """The mode that a calling agent's mission runs in."""
         own = capped(self.with_id(caller.agent_id).permission_mode, caller.highest_mode)
         return capped(own, self.highest_mode(caller.mission_id or ""))
+
+    def is_sandboxed(self, caller: Principal) -> bool:
+        if caller.kind != "agent":
+            return False
+        return self.in_sandbox(caller.mission_id or "") or self.with_id(caller.agent_id).launcher == SANDBOX
 
     def chain_of(self, caller: Principal) -> int:
         """How many triggers in a row led to a call. What the call makes keeps the number."""
@@ -144,6 +173,8 @@ class Agents:
         if caller.kind != "agent":
             return None
         agent = self.with_id(caller.agent_id)
+        if self.is_sandboxed(caller):
+            agent = agent.model_copy(update={"launcher": SANDBOX})
 
         def is_builtin(backend: str) -> bool:
             return self.backends.get(backend).describe().builtin
@@ -157,7 +188,8 @@ class Agents:
             actor.require_orchestrates(target, doing)
 
     def require_outranks(self, caller: Principal, target: Agent, doing: str) -> None:
-        """As `require_orchestrates`, and the target's mode is not above the caller's."""
+        """As `require_orchestrates`, and the target is neither above the caller's mode nor the library's."""
+        require_own(caller, target)
         if actor := self.actor(caller):
             actor.require_outranks(target, doing)
 
@@ -214,7 +246,10 @@ class Agents:
     ) -> Agent:
         async with self.changing:
             before = self.named(name)
-            self.require_outranks(caller, before, "change")
+            personal = prompt is None and settings.keys() <= PERSONAL and caller.kind == "user"
+            if not (before.library and personal):
+                self.require_outranks(caller, before, "change")
+            require_permitted(self.policy, settings)
             changes = self.checked(caller, before.name, settings)
             if changes.get("backend", before.backend) != before.backend:
                 # One CLI's model names mean nothing to another.

@@ -43,6 +43,7 @@ class Entry(BaseModel):
     reader_model: Label | None = None
     skill_delivery: SkillDelivery = "auto"
     permission_mode: PermissionMode = "ask"
+    launcher: Label | None = None
     allowed_tools: list[str] = []
     denied_tools: list[str] = []
     memory_scope: MemoryScope = "agent"

@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+from timon_lab.daemon.core.modes import is_above
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.wording import did_you_mean
 from timon_lab.model.agents import Agent, ImportedAgent
@@ -15,7 +16,7 @@ from timon_lab.model.errors import TimonError
 from timon_lab.model.organisation import Role
 
 from .chart import leads_of
-from .directory import Agents
+from .directory import Agents, require_own
 from .docs import SYSTEM_PROMPT, require_doc_name, require_fit
 from .exports import Document, Entry
 from .holder import require_keeps_seat
@@ -148,8 +149,10 @@ class Import:
             if settings[key] and not self._is_profile(settings[key]):
                 arrival.notes.append(f"There is no profile {settings[key]} here, so its {key} is cleared.")
                 settings[key] = None
+        self._hold_to_policy(arrival, settings)
         arrival.settings = self._agents.checked(self._caller, entry.name, settings)
         if present:
+            require_own(self._caller, present)
             require_keeps_seat(present.model_copy(update=arrival.settings))
         require_privilege(self._caller, entry.name, present, entry)
         for stage, own in entry.stage_settings.items():
@@ -159,6 +162,17 @@ class Import:
             arrival.notes.append("It runs in bypass mode: nothing that it does needs approval.")
         if new := [rule for rule in entry.allowed_tools if not present or rule not in present.allowed_tools]:
             arrival.notes.append(f"It may use these without asking: {', '.join(new)}.")
+
+    def _hold_to_policy(self, arrival: _Arrival, settings: dict[str, Any]) -> None:
+        policy, entry, present = self._agents.policy, arrival.entry, arrival.present
+        if is_above(entry.permission_mode, highest := policy.highest_permission_mode):
+            arrival.notes.append(
+                f"The operator's policy lowers its mode from {entry.permission_mode} to {highest}."
+            )
+            entry.permission_mode = settings["permission_mode"] = highest
+        settings["launcher"] = policy.required_launcher or entry.launcher
+        if present and present.launcher and not settings["launcher"]:
+            arrival.notes.append(f"It no longer runs through the launcher {present.launcher}.")
 
     def _is_profile(self, name: str) -> bool:
         try:

@@ -21,6 +21,7 @@ from timon_lab.model.agents import (
 from .directory import Agents
 from .docs import SYSTEM_PROMPT, DocFolder
 from .files import find_files
+from .limits import require_permitted
 from .names import name_problem, nearest_name
 from .roles import Roles
 from .settings import SETTINGS, Kilobytes, settings_of
@@ -62,6 +63,7 @@ class AgentOperations:
         reader_model: Label | None = None,
         skill_delivery: SkillDelivery | None = None,
         permission_mode: PermissionMode | None = None,
+        launcher: Label | None = None,
         allowed_tools: list[str] | None = None,
         denied_tools: list[str] | None = None,
         role: Label | None = None,
@@ -81,13 +83,14 @@ class AgentOperations:
 
         `cwd` is its working folder and `prompt` becomes its system-prompt.md. Settings that are not given
         come from its role; else the backend is the first one installed, and the permission mode `ask`.
-        It is valid for the `stages` that are listed, or else for all.
+        It is valid for the `stages` that are listed, or else for all. The `launcher` `sandbox` confines it.
         `skills` are attached in catalogue mode. With `exist_ok`, an agent of that name gets the settings
         that are given, so that a notebook can be run again.
 
         One that an agent creates reports to it, and has no right above its maker's.
         """
         given, agents = self._meant(name, _given(locals())), self._agents
+        require_permitted(agents.policy, given)
         attach = self._give_skills(caller, name, skills or ())
         if exist_ok and name in agents.names():
             agent = await agents.update(caller, name, given, prompt)
@@ -143,6 +146,7 @@ class AgentOperations:
         reader_model: Label | None = None,
         skill_delivery: SkillDelivery | None = None,
         permission_mode: PermissionMode | None = None,
+        launcher: Label | None = None,
         allowed_tools: list[str] | None = None,
         denied_tools: list[str] | None = None,
         role: Label | None = None,
@@ -158,7 +162,8 @@ class AgentOperations:
     ) -> Agent:
         """Change the settings that are given. An empty string clears one.
 
-        Permission settings apply at once, also to running missions. The others apply to new missions.
+        Permission settings apply at once, also to running missions, and a launcher from the next turn. The
+        others apply to new missions.
         An agent changes only those it orchestrates, and gives none a right above its own.
         To change only `profile` or `fallback_profile`, the right `agents:profile` is enough.
         """

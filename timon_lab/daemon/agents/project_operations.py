@@ -14,6 +14,7 @@ from timon_lab.model.organisation import Autonomy, MergeDelivery, PipelineSettin
 
 from .credentials import without_secrets
 from .directory import Agents
+from .limits import require_permitted
 from .names import require_label
 from .operations import Description
 from .pictures import InlineBytes
@@ -166,6 +167,8 @@ class ProjectOperations:
         folder = project.folder if given["folder"] is None else require_folder(given["folder"])
         defaults, pinned = dict(project.role_defaults), dict(project.pinned)
         changes = _pipeline_changes(caller, project, given)
+        if changes.get("autonomy") == "bypass" and project.autonomy != "bypass":
+            require_permitted(self._agents.policy, {"permission_mode": "bypass"})
         changes |= {"folder": folder, "role_defaults": defaults, "pinned": pinned}
         if given["description"] is not None:
             changes["description"] = without_secrets(given["description"])

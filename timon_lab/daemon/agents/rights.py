@@ -9,6 +9,7 @@ from timon_lab.daemon.core.modes import capped, is_above
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.agents import Agent, MemoryScope, PermissionMode
 from timon_lab.model.errors import TimonError
+from timon_lab.model.policy import SANDBOX
 from timon_lab.model.stages import is_auditor
 
 from .chart import Chart, inherited_rule, objection, orchestrated, reports_of, rule_of
@@ -81,6 +82,9 @@ class Actor:
     def require_outranks(self, target: Agent, doing: str) -> None:
         """Whoever writes an agent's prompt or settings acts through it, at its mode."""
         self.require_orchestrates(target, doing)
+        if self.agent.launcher == SANDBOX and target.launcher != SANDBOX and target.id != self.agent.id:
+            why = f"a sandboxed agent changes no agent that runs outside the sandbox. {BY_A_PERSON}"
+            raise self.refuse(f"{doing} {target.name}", why)
         if target.id != self.agent.id and is_above(target.permission_mode, self.mode):
             raise self.refuse(
                 f"{doing} {target.name}",
@@ -103,6 +107,7 @@ class Actor:
         """The settings of an agent that this one creates, which starts inside its maker's limits."""
         mine, scope = self.agent, min(self.agent.memory_scope, "agent", key=MEMORY_SCOPES.index)
         settings = {"reports_to": mine.name, "project": mine.project, "memory_scope": scope}
+        settings["launcher"] = mine.launcher
         chosen = defaults | given
         if "profile" not in chosen and _same(chosen.get("backend", mine.backend), mine.backend):
             settings |= {"backend": mine.backend, "profile": mine.profile}
@@ -162,6 +167,14 @@ class Actor:
         mode = after.permission_mode
         if is_above(mode, self.mode) and not (before and not is_above(mode, before.permission_mode)):
             yield f"give {name} the mode {mode}", self._above(f"runs in {self.mode}")
+        if after.launcher != was.launcher and (before or mine.launcher or after.launcher != SANDBOX):
+            yield f"change the launcher of {name}", f"only a person chooses one. {BY_A_PERSON}"
+        # It could turn a folder inside its own into a link, which would then be writable wherever it leads.
+        if mine.launcher == SANDBOX and after.cwd not in (was.cwd, mine.cwd):
+            yield (
+                f"give {name} the working folder {after.cwd}",
+                f"it can pass on only {mine.cwd}. {BY_A_PERSON}",
+            )
         for rule in was.denied_tools:
             if rule not in after.denied_tools:
                 yield f"let {name} use {rule}", f"only a person lifts a denied tool. {BY_A_PERSON}"

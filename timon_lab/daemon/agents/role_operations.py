@@ -9,6 +9,7 @@ from timon_lab.model.agents import PermissionMode
 from timon_lab.model.organisation import Role, RoleDefaults
 
 from .directory import Agents
+from .limits import require_permitted
 from .operations import Description
 from .rights import require_privilege
 from .roles import Roles
@@ -24,6 +25,7 @@ def checked_defaults(
     defaults |= {name: None for name in ("backend", "permission_mode") if defaults.get(name) == ""}
     if before and before.backend and defaults.get("backend", before.backend) != before.backend:
         defaults = {"model": None, "thinking": None, **defaults}
+    require_permitted(agents.policy, defaults)
     defaults = agents.checked(caller, "", defaults)
     require_privilege(caller, f"the role {role}", before, RoleDefaults(**defaults))
     return defaults

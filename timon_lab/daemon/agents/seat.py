@@ -28,7 +28,7 @@ _ANSWERED = (
 )
 
 
-def _working_folder(served: Path, own: Path) -> str:
+def working_folder(served: Path, own: Path) -> str:
     """An agent reads in its folder unasked, so it is not handed the user's whole home unasked."""
     if served.is_dir() and not Path.home().resolve().is_relative_to(served.resolve()):
         return str(served)
@@ -62,7 +62,7 @@ class MainSeat:
             await self._agents.update(Principal.system(), self._agents.main().name, {"backend": backend})
 
     def _usable(self) -> set[str]:
-        described = self._backends.describe_all()
+        described = [each for each in self._backends.describe_all() if not each.forbidden]
         return {each.name for each in described if each.installed and each.capabilities.has_model}
 
     async def _fill(self, served_folder: str) -> None:
@@ -71,7 +71,7 @@ class MainSeat:
             await agents.move_seat(chart[NAME])
             return
         name = next(each for n in count(1) if (each := f"{NAME}-{n}" if n > 1 else NAME) not in chart)
-        cwd = await asyncio.to_thread(_working_folder, Path(served_folder), agents.home.root / "workspace")
+        cwd = await asyncio.to_thread(working_folder, Path(served_folder), agents.home.root / "workspace")
         settings = {"role": ORCHESTRATOR, "cwd": cwd, "description": DESCRIPTION}
         made = await agents.create(Principal.system(), name, {SYSTEM_PROMPT: PROMPT}, settings)
         await agents.move_seat(made, follows_backends=True)

@@ -18,12 +18,12 @@ from .credentials import refuse_credentials
 from .stages import REPOSITORY_ROLES, tidied_stages
 
 COLUMNS = {"id", "name", "owner", "created_at"}
-DERIVED = {"folder", "own_picture", "main", "plugin"}
+DERIVED = {"folder", "own_picture", "main", "plugin", "library"}
 SETTINGS = tuple(name for name in Agent.model_fields if name not in COLUMNS | DERIVED)
 MODEL_SETTINGS = ("backend", "model", "thinking", "profile")
 CLEARABLE = (
     *("role", "project", "model", "thinking", "reports_to", "profile", "fallback_profile"),
-    *("reader_backend", "reader_model"),
+    *("reader_backend", "reader_model", "launcher"),
 )
 Kilobytes = Annotated[int, Field(ge=1, le=400)]
 
@@ -60,7 +60,11 @@ def tidied(settings: dict[str, Any], backends: Backends) -> dict[str, Any]:
         checked["cwd"] = require_folder(checked["cwd"])
     for key in ("backend", "reader_backend"):
         if checked.get(key) is not None:
-            checked[key] = backends.get(checked[key].lower()).describe().name
+            checked[key] = backends.allowed(checked[key].lower()).describe().name
+    if checked.get("launcher"):
+        checked["launcher"] = checked["launcher"].lower()
+        if problem := backends.policy.launcher_problem(checked["launcher"]):
+            raise TimonError("not_found", problem)
     for key in checked.keys() & {"allowed_tools", "denied_tools"}:
         checked[key] = [str(ToolRule.parse(rule)) for rule in checked[key] if rule.strip()]
     return checked

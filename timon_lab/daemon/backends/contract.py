@@ -1,6 +1,7 @@
 """What a mission needs from a backend, whichever CLI is behind it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
@@ -27,6 +28,30 @@ class ToolServer:
 
 
 @dataclass(frozen=True)
+class CliState:
+    """What a CLI needs in a sandbox, besides the working folder."""
+
+    shared: tuple[Path, ...] = ()
+    """It writes these."""
+    private: tuple[Path, ...] = ()
+    """It must be able to write these folders, and gets empty ones, as the user's own hold programs."""
+    read: tuple[Path, ...] = ()
+
+
+class Launcher(Protocol):
+    """Wraps a CLI's process."""
+
+    @property
+    def confines(self) -> bool:
+        """The CLI cannot write where it usually keeps its state."""
+
+    def may_read(self, path: Path) -> bool: ...
+
+    def wrap(self, command: Sequence[str], state: CliState) -> list[str]:
+        """A command that runs this one in the working folder. Further arguments may be appended."""
+
+
+@dataclass(frozen=True)
 class Launch:
     cwd: Path
     environment: dict[str, str] = field(repr=False)
@@ -50,6 +75,22 @@ class Launch:
     """It only answers. Its tools are in `denied_tools` too, for a CLI that has no better way."""
     resume: str | None = None
     """The `Session.id` of the conversation to go on with."""
+    launcher: Launcher | None = None
+
+    @property
+    def starts_in(self) -> Path:
+        """A launcher itself runs unconfined, so it must load nothing from the agent's folder."""
+        return Path("/") if self.launcher else self.cwd
+
+    def wrapped(self, command: Sequence[str], state: CliState) -> list[str]:
+        """Call it off the event loop."""
+        if self.launcher is None:
+            return list(command)
+        return self.launcher.wrap(command, replace(state, shared=(self.state_folder, *state.shared)))
+
+    def may_read(self, path: Path) -> bool:
+        """For a file in the working folder that a driver copies, which may be a link to anywhere."""
+        return self.launcher is None or self.launcher.may_read(path)
 
     def skill_file(self, name: str | None) -> str | None:
         """The copy that the CLI reads when it uses the native skill of this name."""

@@ -10,18 +10,22 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from timon_lab.daemon.core.events import EventStream
+from timon_lab.daemon.core.policy import TimonPolicy, ruled_out
+from timon_lab.daemon.core.policy_checks import NAME
+from timon_lab.daemon.core.wording import did_you_mean
 from timon_lab.daemon.store.database import Row, Store, insert
 from timon_lab.home import Home
 from timon_lab.model.backends import Backend, Check, Model
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import ChangedEvent
+from timon_lab.model.policy import ProvidedBackend
 
 from .acp.driver import AcpDriver
 from .builtin import builtin_drivers
 from .contract import Interrupted, Launch
 from .credentials import GATEWAY, SIGN_INS, Credential, SignIn
 from .gateway.driver import GatewayDriver
-from .gateway.endpoint import Endpoint, KeyLookup
+from .gateway.endpoint import Endpoint, KeyLookup, base_url
 from .managed import ManagedDriver
 from .model_cache import ModelCache
 from .probes import check_driver
@@ -29,11 +33,17 @@ from .profiles.custom import Custom
 from .profiles.opencode import Opencode
 
 T = TypeVar("T")
-NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+
+
+def _mistake(problem: str) -> TimonError:
+    return TimonError("invalid", f"The operator's policy has a mistake: TimonPolicy.{problem}")
 
 
 class Backends:
-    def __init__(self, home: Home, store: Store, events: EventStream) -> None:
+    def __init__(
+        self, home: Home, store: Store, events: EventStream, policy: TimonPolicy | None = None
+    ) -> None:
+        self.policy = policy or TimonPolicy()
         self._home = home
         self._store = store
         self._events = events
@@ -47,10 +57,42 @@ class Backends:
         self._running: set[asyncio.Task[Any]] = set()
 
     async def load(self) -> None:
+        provided = {name: self._provided(name) for name in self.policy.backends}
+        for name in set(self.policy.allowed_backends or ()) - {*self._drivers, *provided}:
+            hint = did_you_mean(name, [*self._drivers, *provided]) or " Define it in `backends`."
+            raise _mistake(f"allowed_backends: there is no backend {name!r}.{hint}")
+        if self.policy.allowed_backends == []:
+            raise _mistake("allowed_backends: the list is empty. Name a backend, such as demo.")
         for row in await self._store.rows("SELECT name, command FROM store.backends ORDER BY name"):
             self._drivers[row["name"]] = AcpDriver(Custom(self._home, row["name"], row["command"]))
         for row in await self._store.rows("FROM store.gateways ORDER BY name"):
             self._drivers[row["name"]] = self._gateway(Endpoint(**row))
+        # Last, so that none of the user's passes for the operator's by its name.
+        self._drivers |= provided
+
+    def _provided(self, name: str) -> ManagedDriver:
+        entry = ProvidedBackend(**self.policy.backends[name])
+        if name in self._drivers:
+            raise _mistake(f"backends: {name} ships with Timon. Give yours another name.")
+        if entry.command:
+            return AcpDriver(Custom(self._home, name, entry.command))
+        try:
+            url = base_url(entry.url or "")
+        except TimonError as error:
+            raise _mistake(f"backends: in {name!r}, the url is wrong. {error}") from None
+        return self._gateway(Endpoint(name, url, entry.models, False, entry.secret, entry.opencode))
+
+    def refusal(self, name: str) -> TimonError | None:
+        if (allowed := self.policy.allowed_backends) is None or name in allowed:
+            return None
+        return ruled_out(f"does not allow the backend {name}, only {', '.join(allowed)}")
+
+    def allowed(self, name: str) -> ManagedDriver:
+        """As `get`, for starting it or choosing it."""
+        driver = self.get(name)
+        if refusal := self.refusal(name):
+            raise refusal
+        return driver
 
     def get(self, name: str) -> ManagedDriver:
         if name not in self._drivers:
@@ -59,11 +101,19 @@ class Backends:
         return self._drivers[name]
 
     def describe_all(self) -> list[Backend]:
-        return [driver.describe() for driver in self._drivers.values()]
+        described = [driver.describe() for driver in self._drivers.values()]
+        for each in described:
+            refusal = self.refusal(each.name)
+            each.by_operator, each.forbidden = (
+                each.name in self.policy.backends,
+                refusal.message if refusal else None,
+            )
+        return described
 
     def default_name(self) -> str:
         return min(
-            self.describe_all(), key=lambda each: (not each.installed, not each.capabilities.has_model)
+            self.describe_all(),
+            key=lambda each: (bool(each.forbidden), not each.installed, not each.capabilities.has_model),
         ).name
 
     @property
@@ -112,12 +162,14 @@ class Backends:
                 raise TimonError(
                     "invalid", f"{name} ships with Timon. Only a backend you added can be removed."
                 )
+            if name in self.policy.backends:
+                raise ruled_out(f"provides {name}, so it cannot be removed")
             table = "gateways" if isinstance(self.get(name), GatewayDriver) else "backends"
             await self._store.execute(f"DELETE FROM store.{table} WHERE name = ?", [name])
             await self._changed(self._drivers.pop(name))
 
     async def install(self, name: str) -> Backend:
-        driver = self.get(name)
+        driver = self.allowed(name)
 
         async def install_and_announce() -> None:
             await driver.install()
@@ -127,7 +179,7 @@ class Backends:
         return driver.describe()
 
     async def models(self, name: str, *, refresh: bool = False) -> list[Model]:
-        return await self._until_closed(self._models.models(self.get(name), refresh=refresh))
+        return await self._until_closed(self._models.models(self.allowed(name), refresh=refresh))
 
     async def known_models(self, name: str) -> list[Model]:
         return await self._models.known(self.get(name))
@@ -135,6 +187,9 @@ class Backends:
     async def check(
         self, name: str, credential: Credential | None = None, model: str | None = None
     ) -> list[Check]:
+        if refusal := self.refusal(self.get(name).describe().name):
+            return [Check(name=name, status="absent", detail=refusal.message)]
+
         def signed_in(launch: Launch) -> Launch:
             environment = self.sign_in(name).environment(launch.environment, credential)
             return replace(launch, environment=environment, model=model)
@@ -156,9 +211,13 @@ class Backends:
         return GatewayDriver(endpoint, self.key_named)
 
     def _opencode_gateways(self) -> list[tuple[Endpoint, KeyLookup]]:
-        return [(each, self.key_named) for each in self.gateways if each.opencode]
+        return [
+            (each, self.key_named) for each in self.gateways if each.opencode and not self.refusal(each.name)
+        ]
 
     def _require_free(self, name: str) -> None:
+        if self.policy.allowed_backends is not None:
+            raise ruled_out("lists the backends that are allowed, so none can be added")
         if not NAME.fullmatch(name):
             raise TimonError(
                 "invalid", f"{name!r} cannot name a backend. Use up to 64 lowercase letters, digits, - and _."

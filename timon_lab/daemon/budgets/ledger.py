@@ -4,11 +4,12 @@ import shlex
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime, time
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.core.clock import new_id
 from timon_lab.daemon.core.events import EventStream
+from timon_lab.daemon.core.policy import TimonPolicy
 from timon_lab.daemon.store.database import Connection, Store, insert
 from timon_lab.model.agents import Agent
 from timon_lab.model.backends import Backend
@@ -20,6 +21,7 @@ from timon_lab.model.missions import Mission
 from .gauges import Gauge, Spent
 
 Payer = tuple[Scope, str]
+PERIODS: tuple[Period, ...] = ("day", "mission")
 SPENT_SINCE = """
     SELECT m.agent_id, m.project, count(*) AS runs, coalesce(sum(t.cost_usd), 0) AS usd,
         sum(coalesce(t.input_tokens, 0) + coalesce(t.output_tokens, 0)) AS tokens
@@ -61,8 +63,13 @@ def _payers(agent_id: str, project: str | None) -> list[Payer]:
 
 
 class Ledger:
-    def __init__(self, store: Store, events: EventStream, agents: Agents) -> None:
+    def __init__(
+        self, store: Store, events: EventStream, agents: Agents, policy: TimonPolicy | None = None
+    ) -> None:
         self.budgets: dict[Key, Budget] = {}
+        set_by_operator = (policy.daily_budget, policy.mission_budget) if policy else ({}, {})
+        self.imposed = {per: Budget(**it) for per, it in zip(PERIODS, set_by_operator, strict=True) if it}
+        """The operator's. They hold beside the others, and none replaces them."""
         self._store, self._events, self._agents = store, events, agents
         self._day = date.today()
         self._daily: defaultdict[Payer, Spent] = defaultdict(Spent)
@@ -112,15 +119,15 @@ class Ledger:
             self._by_readers[mission.parent_id] = before + replace(spent, runs=0)
         if batch := self.batches.get(mission.batch_id or ""):
             batch.spent += spent
-        if any(Key(*payer, "day") in self.budgets for payer in payers):
+        if "day" in self.imposed or any(Key(*payer, "day") in self.budgets for payer in payers):
             self._events.publish(ChangedEvent(topic="budgets"))
 
     def gauges(self, mission: Mission, runs: int) -> list[Gauge]:
         """All that hold for a mission. A limit of its own replaces the same limit per mission."""
         payers, own = _payers(mission.agent_id, mission.project), Key("mission", mission.id, "mission")
         replaced = dict.fromkeys(self.budgets.get(own, Budget()).model_dump(exclude_none=True))
-        gauges = []
-        for key in (own, *(Key(*payer, per) for payer in payers for per in get_args(Period))):
+        gauges = [self.imposed_gauge(per, self.spent_by(mission, runs)) for per in self.imposed]
+        for key in (own, *(Key(*payer, per) for payer in payers for per in PERIODS)):
             if key in self.budgets:
                 gauge = self.gauge(key, self.spent_by(mission, runs))
                 if key != own and key.per == "mission":
@@ -144,6 +151,13 @@ class Ledger:
             )
         title = f"the budget of {whose}" if key.scope == "mission" else f"the budget per mission of {whose}"
         return Gauge(title, self.budgets[key], by_mission, fix)
+
+    def imposed_gauge(self, per: Period, by_mission: Spent) -> Gauge:
+        fix = "Only the operator can raise it."
+        if per == "mission":
+            return Gauge("the operator's budget per mission", self.imposed[per], by_mission, fix)
+        spent = self._today()["daemon", ""]
+        return Gauge("the operator's daily budget", self.imposed[per], spent, f"{fix} It resets at midnight.")
 
     def target_name(self, key: Key) -> str:
         names = (agent.name for agent in self._agents.all() if agent.id == key.target)

@@ -5,24 +5,29 @@ from collections import deque
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
+from timon_lab.daemon.core.policy import ruled_out
 from timon_lab.daemon.store.database import Store
 from timon_lab.model.budgets import Limits
 
 
 class Places:
-    def __init__(self, store: Store) -> None:
-        self.limits = Limits()
+    def __init__(self, store: Store, most: int | None = None) -> None:
+        """`most` is the operator's limit on missions at once."""
+        self._most = most
+        self._choose(Limits())
         self.held: set[Place] = set()
         self._store = store
         self._line: deque[Place] = deque()
 
     async def load(self) -> None:
         for row in await self._store.rows("SELECT value FROM store.settings WHERE name = 'limits'"):
-            self.limits = Limits.model_validate_json(row["value"])
+            self._choose(Limits.model_validate_json(row["value"]))
 
     async def change(self, **limits: float) -> None:
-        self.limits = self.limits.model_copy(update=limits)
-        chosen = self.limits.model_dump_json(exclude_unset=True)
+        if self._most and limits.get("concurrent_missions", 0) > self._most:
+            raise ruled_out(f"lets at most {self._most} missions work at once")
+        self._choose(self._chosen.model_copy(update=limits))
+        chosen = self._chosen.model_dump_json(exclude_unset=True)
         await self._store.execute("INSERT OR REPLACE INTO store.settings VALUES ('limits', ?)", [chosen])
         self._admit()
 
@@ -35,6 +40,10 @@ class Places:
             self._line.remove(place)
         self.held.discard(place)
         self._admit()
+
+    def _choose(self, chosen: Limits) -> None:
+        at_once = min(chosen.concurrent_missions, self._most or chosen.concurrent_missions)
+        self._chosen, self.limits = chosen, chosen.model_copy(update={"concurrent_missions": at_once})
 
     def _admit(self) -> None:
         while self._line and len(self.held) < self.limits.concurrent_missions:

@@ -6,6 +6,7 @@ from typing import Any
 from traitlets import Bool, CaselessStrEnum, Dict, Enum, Float, Int, List, Unicode, Union, validate
 from traitlets.config import Configurable
 
+from timon_lab.model.errors import TimonError
 from timon_lab.model.policy import SANDBOX
 
 from . import policy_checks
@@ -29,6 +30,10 @@ CHECKS: dict[str, Callable[[Any], object]] = {
 
 def _days(default: int | None, about: str) -> "Int[int | None, int | None]":
     return Int(default, min=1, max=36_500, allow_none=True, help=about).tag(config=True)
+
+
+def ruled_out(what: str) -> TimonError:
+    return TimonError("forbidden", f"The operator's policy {what}. See `timon policy`.")
 
 
 class TimonPolicy(Configurable):

@@ -25,7 +25,9 @@ def _home_marker(home: Home) -> str:
     return hashlib.sha256(os.fsencode(home.root)).hexdigest()[:16] + ":"
 
 
-def agent_environment(home: Home, label: str, inherited: Mapping[str, str] = os.environ) -> dict[str, str]:
+def agent_environment(
+    home: Home, label: str, inherited: Mapping[str, str] = os.environ, daemon_host: str | None = None
+) -> dict[str, str]:
     """The user's variables without any server's tokens, marked so that `end_processes` finds their heirs."""
     environment = {name: value for name, value in inherited.items() if not name.startswith(WITHHELD_PREFIXES)}
     # Last, so that `timon` is found without hiding the project's own `python`.
@@ -33,7 +35,9 @@ def agent_environment(home: Home, label: str, inherited: Mapping[str, str] = os.
     for name in ("NO_PROXY", "no_proxy"):
         # Timon's tools are on loopback, and their token is none of a proxy's business.
         bypassed = inherited.get(name) or inherited.get(name.swapcase())
-        environment[name] = ",".join(filter(None, [bypassed, "localhost", "127.0.0.1"]))
+        environment[name] = ",".join(
+            filter(None, [bypassed, *dict.fromkeys(["localhost", "127.0.0.1", daemon_host])])
+        )
     environment[MARKER] = f"{_home_marker(home)}{label}:"
     return environment
 

@@ -29,6 +29,7 @@ INHERITED = (
     "origin_mission",
     "owner",
     "highest_mode",
+    "sandboxed",
     "chain",
     "folder",
     "base",

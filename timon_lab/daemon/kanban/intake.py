@@ -102,6 +102,7 @@ class Intake:
             creator_id=caller.agent_id,
             origin_mission=caller.mission_id,
             highest_mode=self._agents.mode_of(caller) if caller.kind == "agent" else None,
+            sandboxed=self._agents.is_sandboxed(caller),
             chain=self._agents.chain_of(caller),
             owner=caller.account,
             created_at=now(),

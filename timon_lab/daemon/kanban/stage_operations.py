@@ -194,7 +194,7 @@ class StageOperations:
         return (await self._stages.rows(self._agents.with_id(agent.id), stage))[stage]
 
     def _judging_backend(self, name: str) -> str:
-        if not (backend := self._around.backends.get(name).describe()).capabilities.tools:
+        if not (backend := self._around.backends.allowed(name).describe()).capabilities.tools:
             raise TimonError(
                 "invalid", f"{backend.title} has no tools, so it cannot give a verdict. Choose another."
             )

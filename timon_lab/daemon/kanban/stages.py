@@ -18,12 +18,14 @@ from timon_lab.model.agents import Agent
 from timon_lab.model.diffs import Diff
 from timon_lab.model.errors import TimonError
 from timon_lab.model.missions import Mission
+from timon_lab.model.policy import SANDBOX
 from timon_lab.model.stages import AUDITOR, auditor_of, kind_of, layers_of
 from timon_lab.model.tasks import Comment
 
 from . import attachments, briefs
 from .attention import Attention
 from .board import Board
+from .sandboxing import has_sandboxed_work
 from .staffing import Staffing
 from .work import NEW_BRIEF, ROUNDS, Blocked, Ending, Work
 
@@ -298,7 +300,14 @@ class Stages:
             system_skills=(TASK_SKILL, WORKTREE_SKILL) if site.worktree else (TASK_SKILL,),
             saved=in_background(self._board.commit()),
         )
-        setup = Setup("task", task.model, parent_id=task.origin_mission, highest_mode=task.highest_mode)
+        sandboxed = task.sandboxed or await has_sandboxed_work(self._missions.around.store, self._board, task)
+        setup = Setup(
+            "task",
+            task.model,
+            parent_id=task.origin_mission,
+            highest_mode=task.highest_mode,
+            sandboxed=sandboxed,
+        )
         files = [await asyncio.to_thread(attachments.read, home, root, name) for name in root.attachments]
         caller = sender(task, task.creator)
         await self._starter.spawn(caller, agent, Order(text, files), replace(setup, duty=duty))
@@ -306,6 +315,8 @@ class Stages:
     async def _send(self, task: Work, text: str, name: str) -> None:
         conversation = await self._missions.conversation(task.mission_id or "")
         conversation.journal.change_mission(highest_mode=task.highest_mode)
+        if task.sandboxed:
+            conversation.journal.change_mission(launcher=SANDBOX)
         await self._starter.send(
             sender(task, name), conversation.mission.id, Order(text), interrupt=False, after_turn=None
         )

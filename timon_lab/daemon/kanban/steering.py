@@ -73,6 +73,7 @@ class Steering:
         for each in self._board.family(task) if caller.kind == "agent" else ():
             self._board.change(each, highest_mode=capped(self._agents.mode_of(caller), each.highest_mode))
             self._board.change(each, chain=max(each.chain, self._agents.chain_of(caller)))
+            self._board.change(each, sandboxed=each.sandboxed or self._agents.is_sandboxed(caller))
 
     async def move(self, caller: Principal, task: Work, status: TaskStatus) -> None:
         if status == task.status and task.column is None:

@@ -51,6 +51,8 @@ class Work(Task):
     origin_mission: str | None = None
     """The mission of the agent that added it."""
     highest_mode: PermissionMode | None = None
+    sandboxed: bool = False
+    """A sandboxed agent added or steered it, so its missions are sandboxed too."""
     chain: int = 0
     """How many triggers in a row led to it."""
     automation_id: str | None = None

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+from timon_lab.daemon.backends.contract import CliState, Interrupted
 from timon_lab.daemon.missions.surroundings import Surroundings
 from timon_lab.daemon.repos import snapshots
 from timon_lab.daemon.repos.commands import CommandResult, run_command
@@ -15,9 +16,11 @@ from timon_lab.daemon.repos.repository import Repositories, Repository
 from timon_lab.daemon.repos.worktree import Worktree
 from timon_lab.model.diffs import Diff
 from timon_lab.model.organisation import Project
+from timon_lab.model.policy import SANDBOX
 
 from .board import Board
 from .briefs import fenced
+from .sandboxing import has_sandboxed_work
 from .staffing import Staffing
 from .stages import Site
 from .work import Blocked, Work
@@ -91,7 +94,7 @@ class Workshop:
         if project.delivery == "pull_request":
             self._board.change(task, upstream=await fetch_base(repository, base))
         start = task.upstream or await repository.tip(base)
-        path, branch = self._home.worktrees / task.id, task.branch or branch_for(task)
+        path, branch = self._home.worktrees / task.id, task.branch or self._new_branch(task)
         self._board.change(task, branch=branch, worktree=str(path), bases=[*task.bases, start])
         # Or a crash could leave a worktree that no task knows of.
         await self._board.commit()
@@ -195,6 +198,12 @@ class Workshop:
             self._board.say(task, f"What was only in the worktree is now in {trash}.")
         self._board.change(task, worktree=None)
 
+    def _new_branch(self, task: Work) -> str:
+        """A sandbox must open the branch's whole folder, so there the branch gets one to itself."""
+        agent = self._staffing.intended(task)
+        launcher = agent.launcher if agent else self._around.policy.required_launcher
+        return branch_for(task) + ("/work" if task.sandboxed or launcher == SANDBOX else "")
+
     def _shares_folder(self, task: Work) -> bool:
         root = self._board.root(task)
         return root is task and any(
@@ -215,4 +224,12 @@ class Workshop:
         agent, site = self._staffing.intended(task), await self.site(task)
         variables = self._around.vault.environment(agent) if agent else {}
         folder = Path(site.cwd or project.folder)
-        return await run_command(self._home, task.id, command, folder, variables, project.command_seconds)
+        prefix: list[str] = []
+        if await has_sandboxed_work(self._around.store, self._board, task):
+            try:
+                sandbox = await self._around.launchers.sandbox(str(folder), site.workspace)
+            except Interrupted as failure:
+                raise Blocked(failure.detail) from None
+            prefix = await asyncio.to_thread(sandbox.wrap, [], CliState())
+        seconds = project.command_seconds
+        return await run_command(self._home, task.id, command, folder, variables, seconds, prefix=prefix)

@@ -21,7 +21,7 @@ from .journal import Journal
 from .leeway import leeway_of
 from .messages import Message
 from .plan_cards import ANSWERS, NOBODY_THERE, Admission, plan_message, plan_result
-from .policy import REMEMBERED, Policy, Verdict, decide, reach_of
+from .policy import REMEMBERED, Policy, Verdict, decide, may_be_preapproved, reach_of
 from .surroundings import Surroundings
 
 WIDER = ("allow_session", "allow_always")
@@ -225,6 +225,9 @@ class Asking:
             in_any_skill=lambda path: self._around.skills.owner_of(path) is not None,
             home=self._around.home.root,
             leeway=leeway_of(mission, project),
+            ceiling=self._around.policy.highest_permission_mode,
+            preapprovable=[ToolRule.parse(rule) for rule in self._around.policy.preapprovable_tools],
+            for_session=self._around.permissions.reaches(mission, always=False),
         )
 
     def _raise_permission(self, audience: Audience, call: ToolCall) -> Card:
@@ -235,6 +238,8 @@ class Asking:
         if verdict.outcome == "ask":
             reach = reach_of(call, policy.cwd)
             answers = [each for each in get_args(PermissionAnswer) if reach or each not in WIDER]
+            if reach and not may_be_preapproved(call, policy):
+                answers.remove("allow_always")
             return self._cards.add(
                 audience.turn,
                 call,

@@ -2,7 +2,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from timon_lab.daemon.budgets.gauges import Spent
+from timon_lab.daemon.budgets.gauges import Gauge, Spent
 from timon_lab.daemon.budgets.ledger import Key, require_measurable
 from timon_lab.daemon.core.arguments import Count, Label
 from timon_lab.daemon.core.operations import operation
@@ -76,7 +76,13 @@ class BudgetOperations:
                 else key.scope == "daemon" or self._ledger.target_name(key)
             )
         ]
-        return [await self._status(key) for key in keys]
+        imposed = [
+            self._described(
+                Key("daemon", "", per), self._ledger.imposed_gauge(per, Spent()), by_operator=True
+            )
+            for per in self._ledger.imposed
+        ]
+        return imposed + [await self._status(key) for key in keys]
 
     @operation("limit.get", right="missions:read", callers="all")
     async def limits(self, caller: Principal) -> Limits:
@@ -121,7 +127,9 @@ class BudgetOperations:
         by_mission = Spent()
         if key.scope == "mission":
             by_mission = (await self._missions.conversation(key.target)).guard.spent
-        gauge = self._ledger.gauge(key, by_mission)
+        return self._described(key, self._ledger.gauge(key, by_mission))
+
+    def _described(self, key: Key, gauge: Gauge, by_operator: bool = False) -> BudgetStatus:
         counted = key.per == "day" or key.scope == "mission"
         return BudgetStatus(
             title=gauge.title.removeprefix("the "),
@@ -129,6 +137,7 @@ class BudgetOperations:
             target=self._ledger.target_name(key) or None,
             per=key.per,
             state=gauge.state,
+            by_operator=by_operator,
             **gauge.budget.model_dump(),
             **{f"spent_{name}": figure for name, figure in vars(gauge.spent).items() if counted},
         )

@@ -83,7 +83,7 @@ class ClientOperations:
     async def open_batch(self, caller: Principal, agent: str, *, budget: Budget | None = None) -> Batch:
         """Begin a map: missions that share a budget and "Allow for this session", and keep no process."""
         saved = self._around.agents.named(agent)
-        require_measurable(budget or Budget(), self._around.backends.get(saved.backend).describe())
+        require_measurable(budget or Budget(), self._around.backends.allowed(saved.backend).describe())
         return Batch(id=self._around.ledger.open_batch(saved, budget or Budget(), caller.account))
 
     @operation("client.close_batch", right="missions:run", writes=True)

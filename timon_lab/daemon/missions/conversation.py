@@ -88,6 +88,8 @@ class Conversation:
     def accept(self, message: Message) -> int:
         """Start a turn for the message, or queue it. Returns the turn's number."""
         self._around.agents.with_id(self.mission.agent_id)
+        if refusal := self._around.backends.refusal(self.mission.backend):
+            raise refusal
         for check in self._around.before_message:
             check(self.mission)
         if len(self._queue) >= QUEUE_LENGTH:

@@ -12,6 +12,7 @@ from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
 from timon_lab.model.functions import Offer
 from timon_lab.model.missions import Mission
+from timon_lab.model.policy import SANDBOX
 
 from .asking import PATIENCE_SECONDS, Audience
 from .messages import Order
@@ -88,6 +89,8 @@ class Delegation:
         )
         # The sender may run lower now than when it started the mission.
         conversation.journal.change_mission(highest_mode=capped(self._agents.mode_of(caller), ceiling))
+        if self._agents.is_sandboxed(caller):
+            conversation.journal.change_mission(launcher=SANDBOX)
         return order
 
     @asynccontextmanager

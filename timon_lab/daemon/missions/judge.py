@@ -25,6 +25,9 @@ AIMED_AT = {
     "agent.duplicate": ("name", "duplicate"),
     "agent.delete": ("name", "delete"),
 }
+# Their runs have no mission above them from which to take the sandbox.
+OUTLASTING = ("routine.", "trigger.", "workflow.", "pipeline.")
+ENDING = (".cancel", ".disable")
 
 
 def _as_call(server: str, name: str, arguments: dict[str, Any] | None = None) -> ToolCall:
@@ -48,6 +51,11 @@ class OwnToolJudge:
         return is_denied(agent, operation.tool_server, operation.tool_name)
 
     def lacks(self, caller: Principal, operation: Operation) -> str | None:
+        sets_off = (
+            operation.writes and operation.name.startswith(OUTLASTING) and not operation.name.endswith(ENDING)
+        )
+        if sets_off and self._missions.around.agents.is_sandboxed(caller):
+            return f"{caller.name} is sandboxed, and {operation.name} sets off work outside it. Ask the user."
         if operation.name != "file.ask":
             return None
         agent = self._missions.around.agents.with_id(caller.agent_id)

@@ -40,12 +40,13 @@ class Permissions:
     def of(self, agent_id: str | None) -> list[Permission]:
         return [grant.shown for grant in self._grants.values() if agent_id in (None, grant.agent_id)]
 
-    def reaches(self, mission: Mission) -> set[str]:
+    def reaches(self, mission: Mission, *, always: bool = True) -> set[str]:
         return {
             grant.reach
             for grant in self._grants.values()
             if (grant.agent_id, grant.shown.account) == (mission.agent_id, mission.owner)
             and grant.session in (None, mission.id, mission.batch_id)
+            and (always or grant.session)
         }
 
     def remember(self, mission: Mission, reach: Reach, always: bool) -> Callable[[Connection], None]:

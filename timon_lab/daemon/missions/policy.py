@@ -41,6 +41,12 @@ class Policy:
     home: Path | None = None
     """Timon's own, which a working folder such as `~` contains."""
     leeway: Leeway | None = None
+    ceiling: PermissionMode = "bypass"
+    """The operator's highest mode."""
+    preapprovable: Sequence[ToolRule] = ()
+    """What the operator lets be approved beforehand, although that mode would ask."""
+    for_session: Container[str] = ()
+    """Those of the `remembered` answers that were given for this process or map."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,9 @@ def decide(call: ToolCall, policy: Policy) -> Verdict:
         return Verdict("deny", "plan mode", "This agent is in plan mode, which is read-only.")
     if policy.mode == "bypass":
         return Verdict("allow", "bypass mode")
+    if not may_be_preapproved(call, policy):
+        leeway = policy.leeway and replace(policy.leeway, workspace=None)
+        policy = replace(policy, allowed=(), remembered=policy.for_session, leeway=leeway)
     files = _files(call, policy.cwd)
     if policy.mode == "accept-edits" and call.kind == "edit" and _ordinary_files(files, policy):
         return Verdict("allow", "accept-edits mode")
@@ -79,6 +88,19 @@ def decide(call: ToolCall, policy: Policy) -> Verdict:
     if (reach := reach_of(call, policy.cwd)) and reach.key in policy.remembered:
         return Verdict("allow", REMEMBERED)
     return Verdict("ask")
+
+
+def may_be_preapproved(call: ToolCall, policy: Policy) -> bool:
+    """Otherwise allowed tools, "always" and a project's autonomy would add up to a higher mode."""
+    if policy.ceiling == "bypass" or call.kind in READING:
+        return True
+    if (
+        policy.ceiling == "accept-edits"
+        and call.kind == "edit"
+        and _own_files(_files(call, policy.cwd), policy)
+    ):
+        return True
+    return any(_allows(rule, call, policy.cwd) for rule in policy.preapprovable)
 
 
 def reach_of(call: ToolCall, cwd: Path) -> Reach | None:
@@ -137,6 +159,14 @@ def _ordinary_files(files: set[Path], policy: Policy) -> bool:
     )
 
 
+def _own_files(files: set[Path], policy: Policy) -> bool:
+    """Ordinary ones in its task's worktree, or else in its working folder."""
+    if (leeway := policy.leeway) is None or leeway.workspace is None:
+        return _ordinary_files(files, policy)
+    home = None if policy.home and leeway.in_home(policy.home) else policy.home
+    return _ordinary_files(files, replace(policy, cwd=leeway.workspace, home=home))
+
+
 def _within_leeway(call: ToolCall, files: set[Path], leeway: Leeway, policy: Policy) -> str | None:
     folder = leeway.workspace or policy.cwd
     # A search that names no path is of the working folder.
@@ -150,8 +180,7 @@ def _within_leeway(call: ToolCall, files: set[Path], leeway: Leeway, policy: Pol
     if leeway.autonomy == "bypass":
         return "the project's autonomy"
     if call.kind == "edit":
-        home = None if policy.home and leeway.in_home(policy.home) else policy.home
-        return "its worktree" if _ordinary_files(files, replace(policy, cwd=folder, home=home)) else None
+        return "its worktree" if _own_files(files, policy) else None
     if call.kind == "shell" and (command := (call.command or "").strip()):
         looks = any(_allows(rule, call, policy.cwd) for rule in leeway.harmless)
         if looks or (leeway.autonomy == "run" and not leeway.reaches_out(command, _words(command))):

@@ -4,6 +4,7 @@ import asyncio
 import os
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from timon_lab.daemon.agents.stages import turn_limit
 from timon_lab.daemon.backends.contract import (
@@ -60,6 +61,7 @@ class AgentProcess:
             mission.profile,
             mission.model,
             mission.thinking,
+            mission.launcher,
             denied,
             tools,
             (in_effect(agent, backend), agent.large_read_kb),
@@ -112,7 +114,7 @@ class AgentProcess:
             raise Interrupted(
                 "crashed", f"The working folder {mission.cwd} is gone. Put it back, and send again."
             )
-        driver = around.backends.get(mission.backend)
+        driver = around.backends.allowed(mission.backend)
         can = driver.describe().capabilities
         agent = around.accounts.principal(mission.owner).as_agent(
             mission.agent, mission.agent_id, mission.id, mission.stage
@@ -126,8 +128,10 @@ class AgentProcess:
         scratch, state = around.home.scratch(mission.id), around.home.backend_state(mission.id)
         for folder in (scratch, state):
             folder.mkdir(parents=True, exist_ok=True)
-        own = {"TIMON_URL": around.url, "TIMON_TOKEN": token, "TIMON_SCRATCH": str(scratch)}
-        inherited = agent_environment(around.home, mission.id, os.environ | secrets)
+        launcher = await around.launchers.for_start(mission, around.agents.with_id(mission.agent_id))
+        url = around.launchers.url_for(mission)
+        own = {"TIMON_URL": url, "TIMON_TOKEN": token, "TIMON_SCRATCH": str(scratch)}
+        inherited = agent_environment(around.home, mission.id, os.environ | secrets, urlsplit(url).hostname)
         signed_in = around.backends.sign_in(mission.backend).environment(inherited, credential)
         launch = Launch(
             cwd=Path(mission.cwd),
@@ -135,7 +139,7 @@ class AgentProcess:
             state_folder=state,
             system_prompt=self._system_prompt,
             tool_servers=tuple(
-                ToolServer(name, f"{around.url}timon/mcp/{name}", token)
+                ToolServer(name, f"{url}timon/mcp/{name}", token)
                 for name in (*TOOL_SERVERS, *around.tool_servers.attached(mission.agent_id, mission.stage))
                 if can.tools
             ),
@@ -152,10 +156,13 @@ class AgentProcess:
             launch = Launch(
                 *kept, model=mission.model, thinking=mission.thinking, denied_tools=EVERY_TOOL, toolless=True
             )
+        launch = replace(launch, launcher=launcher)
         if resume and can.resume:
             try:
                 return await driver.open(replace(launch, resume=resume), self._host), True
             except ConversationLost:
                 await end_processes(around.home, mission.id)
+                launcher = await around.launchers.for_start(mission, around.agents.with_id(mission.agent_id))
+                launch = replace(launch, launcher=launcher)
         # Its ID proves nothing: some agents give every conversation the same.
         return await driver.open(launch, self._host), False

@@ -79,7 +79,7 @@ async def _reader(around: Surroundings, agent: Agent, backend: Backend, account:
         return [Check(name="reader", status="absent", detail=note)] if note else []
     reader = reader_of(around, agent)
     try:
-        its = around.backends.get(reader.backend).describe()
+        its = around.backends.allowed(reader.backend).describe()
     except TimonError as error:
         return [_failed("reader", error.message, "Choose another backend for the reader.")]
     for check in await _backend(around, reader, its, account, probe=False):
@@ -89,10 +89,18 @@ async def _reader(around: Surroundings, agent: Agent, backend: Backend, account:
     return [Check(name="reader", status="ok", detail=detail.strip())]
 
 
+async def _launcher(around: Surroundings, agent: Agent) -> list[Check]:
+    if agent.launcher is None:
+        return []
+    if problem := await asyncio.to_thread(around.launchers.problem, agent.launcher, agent.cwd):
+        return [_failed("launcher", problem, "Choose another launcher.")]
+    return [Check(name="launcher", status="ok", detail=agent.launcher)]
+
+
 async def readiness(around: Surroundings, agent: Agent, account: str, probe: bool) -> list[Check]:
     agent, folder = around.profiles.resolve(agent), await asyncio.to_thread(_folder, agent)
     try:
-        backend = around.backends.get(agent.backend).describe()
+        backend = around.backends.allowed(agent.backend).describe()
     except TimonError as error:
         return [_failed("backend", error.message, "Choose another backend."), folder]
     return [
@@ -100,5 +108,6 @@ async def readiness(around: Surroundings, agent: Agent, account: str, probe: boo
         await _prompt(around, agent, backend),
         *await _reader(around, agent, backend, account),
         folder,
+        *await _launcher(around, agent),
         *await stage_checks(around, agent),
     ]

@@ -13,6 +13,7 @@ from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.modes import capped
 from timon_lab.daemon.store.database import Connection, insert
 from timon_lab.model.errors import TimonError
+from timon_lab.model.policy import SANDBOX
 from timon_lab.model.transcript import TextPart
 
 from .asking import LONG_PATIENCE_SECONDS, Audience
@@ -115,7 +116,10 @@ class RunningTurn:
         self._guard.start_turn(self.place)
         self._recorder.start()
         agent = self._around.agents.with_id(journal.mission.agent_id)
-        journal.change_mission(permission_mode=capped(agent.permission_mode, journal.mission.highest_mode))
+        journal.change_mission(
+            permission_mode=capped(agent.permission_mode, journal.mission.highest_mode),
+            launcher=self._around.launchers.chosen(agent, journal.mission.launcher == SANDBOX),
+        )
         if warning := message.out_of_reach(self._around.backends.get(journal.mission.backend).describe()):
             self._recorder.notice(warning, warning=True)
         await journal.commit()

@@ -19,7 +19,7 @@ async def _problem(around: Surroundings, agent: Agent, stage: str) -> str | None
     """Why a run could not start there."""
     try:
         runner = around.profiles.resolve(agent, stage)
-        backend = around.backends.get(runner.backend).describe()
+        backend = around.backends.allowed(runner.backend).describe()
         await around.prompts.build(runner, backend, system_skills_on(stage), stage=stage)
     except (TimonError, OSError) as error:
         return (error if isinstance(error, TimonError) else TimonError.from_disk(error)).message

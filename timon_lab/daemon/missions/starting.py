@@ -21,6 +21,7 @@ from timon_lab.model.agents import Agent, PermissionMode
 from timon_lab.model.budgets import Budget
 from timon_lab.model.errors import TimonError
 from timon_lab.model.missions import Mission, Origin, RecordedTurn, Stage, Usage
+from timon_lab.model.policy import SANDBOX
 
 from .cache import SoFar, cache_key, conversation_until, recorded_reply, recorded_turns
 from .conversation import Conversation
@@ -75,6 +76,8 @@ class Setup:
     batch_id: str | None = None
     parent_id: str | None = None
     highest_mode: PermissionMode | None = None
+    sandboxed: bool = False
+    """Whatever its agent's launcher."""
     skills: tuple[str, ...] = ()
     """Added to the catalogue."""
     skill_descriptions: Mapping[str, str] | None = None
@@ -115,7 +118,7 @@ class Starter:
         stage = setup.duty.stage if setup.duty else None
         require_valid_for(agent, stage)
         agent = self._around.profiles.resolve(agent, stage)
-        backend = self._around.backends.get(agent.backend).describe()
+        backend = self._around.backends.allowed(agent.backend).describe()
         require_measurable(setup.budget or Budget(), backend)
         parent = await self._parent(caller.mission_id or setup.parent_id)
         if parent and not caller.mission_id:
@@ -124,6 +127,8 @@ class Starter:
             require_steers(caller, batch.owner, "The map")
         # What a map's row hands down is paid from the map's budget, and ends with the map.
         inherited = parent.batch_id if parent and parent.batch_id in self._around.ledger.batches else None
+        sandboxed = setup.sandboxed or self._around.agents.is_sandboxed(caller)
+        sandboxed |= parent is not None and parent.launcher == SANDBOX
         duty, added = setup.duty, setup.skills
         if duty:
             agent, added = agent.model_copy(update={"cwd": duty.cwd}), (*added, *duty.system_skills)
@@ -145,6 +150,7 @@ class Starter:
             chain=max(caller.chain, parent.chain if parent else 0),
             batch_id=setup.batch_id or inherited,
             highest_mode=setup.highest_mode,
+            launcher=self._around.launchers.chosen(agent, sandboxed),
             skill_tools=prompt.skill_tools,
             started_at=now(),
             updated_at=now(),

@@ -15,6 +15,7 @@ from timon_lab.model.agents import Agent, PermissionMode
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import Event, MissionEvent
 from timon_lab.model.missions import Mission, TurnResult
+from timon_lab.model.policy import SANDBOX
 
 from .conversation import RESTART, STOPPED, Conversation
 from .rows import fold_streamed_text, select_stored, select_turn
@@ -37,6 +38,7 @@ class Missions:
         """By operation. Each raises if an agent's call would be refused, so that no card asks in vain."""
         around.before_message.append(self._require_owner_may_run)
         around.agents.highest_mode = self._highest_mode
+        around.agents.in_sandbox = self._in_sandbox
         around.agents.chain = lambda key: found.mission.chain if (found := self.live.get(key)) else 0
 
     def _require_owner_may_run(self, mission: Mission) -> None:
@@ -45,6 +47,9 @@ class Missions:
 
     def _highest_mode(self, mission_id: str) -> PermissionMode | None:
         return found.mission.highest_mode if (found := self.live.get(mission_id)) else None
+
+    def _in_sandbox(self, mission_id: str) -> bool:
+        return (found := self.live.get(mission_id)) is not None and found.mission.launcher == SANDBOX
 
     @property
     def running_turns(self) -> int:

@@ -11,6 +11,7 @@ from timon_lab.daemon.budgets.places import Places
 from timon_lab.daemon.core.events import EventStream
 from timon_lab.daemon.core.policy import TimonPolicy
 from timon_lab.daemon.core.tokens import Tokens
+from timon_lab.daemon.launchers.registry import Launchers
 from timon_lab.daemon.memory.bank import Memory
 from timon_lab.daemon.profiles.registry import Profiles
 from timon_lab.daemon.prompt.builder import Prompts
@@ -54,6 +55,7 @@ class Surroundings:
     ledger: Ledger
     places: Places
     uploads: Uploads
+    launchers: Launchers
     on_completed_call: list[Callable[[str, ToolCall], object]] = field(default_factory=list)
     """Each is told the mission and the call, once, when a tool call has succeeded."""
     before_message: list[Callable[[Mission], None]] = field(default_factory=list)

@@ -9,6 +9,8 @@ from typing import Literal
 from timon_lab.daemon.backends.tool_calls import file_call
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.tool_rules import ToolRule
+from timon_lab.daemon.launchers.sandbox import Sandbox
+from timon_lab.daemon.missions.confinement import require_within, sandbox_of
 from timon_lab.daemon.missions.conversation import Conversation
 from timon_lab.daemon.missions.policy import denying_rule
 from timon_lab.daemon.missions.supervisor import Missions
@@ -26,6 +28,10 @@ WAITING_KERNEL = (
     "Use kernel_run if you have it. If not, tell the user to pass `kernel=True` to `agent.run`, "
     "which gives you that tool, or to let the cell end while you work: `agent.spawn` with no `wait()`."
 )
+USERS_KERNEL = (
+    "The user has this notebook open, and its kernel is outside your sandbox. "
+    "Ask them to run the cell, or to close the notebook."
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,7 @@ class Access:
     began: float
     missions: Missions
     conversation: Conversation | None
+    sandbox: Sandbox | None = None
 
     @classmethod
     async def to(cls, missions: Missions, caller: Principal, path: str) -> "Access":
@@ -49,7 +56,9 @@ class Access:
                 "invalid", f"Timon cannot know which folder {path!r} is in. Give the whole path."
             )
         resolved = Path(await asyncio.to_thread(os.path.realpath, named))
-        return cls(Place(caller, resolved), began, missions, conversation)
+        sandbox = await sandbox_of(missions.around, conversation.mission) if conversation else None
+        require_within(sandbox, resolved)
+        return cls(Place(caller, resolved), began, missions, conversation, sandbox)
 
     @property
     def turn(self) -> int | None:
@@ -69,6 +78,8 @@ class Access:
     def refuse_if_waiting(self, kernel_id: str | None) -> None:
         if self.conversation and kernel_id in self.conversation.waiting_kernels:
             raise TimonError("conflict", WAITING_KERNEL)
+        if self.sandbox and kernel_id:
+            raise TimonError("forbidden", USERS_KERNEL)
 
     async def permit_read(self) -> None:
         if self.conversation is None:
@@ -120,6 +131,7 @@ class Access:
     def _refuse_if_denied(self, call: ToolCall) -> None:
         if self.conversation is None:
             return
+        require_within(self.sandbox, self.place.path, writing=call.kind == "edit")
         denied = self.missions.around.agents.with_id(self.place.caller.agent_id).denied_tools
         if rule := denying_rule(call, list(map(ToolRule.parse, denied)), self._cwd):
             raise TimonError("forbidden", f"This was denied. {rule} is among this agent's denied tools.")

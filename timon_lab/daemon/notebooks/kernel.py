@@ -2,6 +2,7 @@
 
 import asyncio
 import shutil
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -9,13 +10,15 @@ from subprocess import DEVNULL
 from typing import Any
 
 from jupyter_client.asynchronous.client import AsyncKernelClient
-from jupyter_client.kernelspec import KernelSpecManager, NoSuchKernel
+from jupyter_client.kernelspec import KernelSpec, KernelSpecManager, NoSuchKernel
 from jupyter_client.manager import AsyncKernelManager
 
+from timon_lab.daemon.backends.contract import CliState
 from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.clock import new_id
 from timon_lab.daemon.core.processes import agent_environment, end_processes
 from timon_lab.daemon.core.wording import one_line
+from timon_lab.daemon.launchers.sandbox import Sandbox
 from timon_lab.daemon.missions.surroundings import Surroundings
 from timon_lab.model.errors import TimonError
 from timon_lab.model.notebooks import Disguise
@@ -39,9 +42,10 @@ class Kernel:
         folder: Path,
         idle_seconds: float,
         anonymous: bool = False,
+        sandbox: Sandbox | None = None,
     ) -> None:
         """An `anonymous` one is given no token, whatever its language."""
-        self._anonymous = anonymous
+        self._anonymous, self._sandbox = anonymous, sandbox
         self.name, self.users, self.used_at = name, 0, time.monotonic()
         self._around, self._place, self._idle_seconds = around, place, idle_seconds
         kernel_id = new_id()
@@ -127,11 +131,13 @@ class Kernel:
         if mission_id := self._place.caller.mission_id:
             own["TIMON_SCRATCH"] = str(around.home.scratch(mission_id))
         self._folder.mkdir(parents=True)
+        if self._sandbox and spec:
+            await asyncio.to_thread(self._confine, self._sandbox, spec, is_ipython)
         log = self._folder / "log"
         try:
             with log.open("wb") as errors:
                 await self._manager.start_kernel(
-                    cwd=str(path.parent),
+                    cwd="/" if self._sandbox else str(path.parent),
                     env=agent_environment(around.home, self._label) | own,
                     extra_arguments=["--HistoryManager.hist_file=:memory:"] if is_ipython else [],
                     stdout=DEVNULL,
@@ -147,6 +153,15 @@ class Kernel:
                 f"The kernel {self.name!r} did not start: {reason} Check it with `jupyter kernelspec list`.",
             ) from None
         return client
+
+    def _confine(self, sandbox: Sandbox, spec: KernelSpec, is_ipython: bool) -> None:
+        # As Jupyter does, which looks only at the first word.
+        ours = ("python", "python3", f"python3.{sys.version_info.minor}")
+        command = [sys.executable if spec.argv[0] in ours else spec.argv[0], *spec.argv[1:]]
+        spec.argv = sandbox.wrap(command, CliState(shared=(self._folder,)), self._place.path.parent)
+        if is_ipython:
+            # A signal would reach bubblewrap, and end it.
+            spec.interrupt_mode = "message"
 
     async def _live(self) -> None:
         while await self.alive() and (self.users or time.monotonic() - self.used_at < self._idle_seconds):

@@ -4,6 +4,7 @@ import asyncio
 import shutil
 from pathlib import Path
 
+from timon_lab.daemon.launchers.sandbox import Sandbox
 from timon_lab.daemon.missions.surroundings import Surroundings
 from timon_lab.model.errors import TimonError
 
@@ -29,7 +30,7 @@ class Kernels:
         kernel = self._current.get(place.key)
         return kernel is not None and kernel.name == (name or DEFAULT_KERNEL["name"]) and await kernel.alive()
 
-    async def at(self, place: Place, name: str) -> tuple[Kernel, bool]:
+    async def at(self, place: Place, name: str, sandbox: Sandbox | None = None) -> tuple[Kernel, bool]:
         """The place's kernel, and whether it is new."""
         name = name or DEFAULT_KERNEL["name"]
         async with self._choosing:
@@ -40,7 +41,7 @@ class Kernels:
                 kernel.end()
             elif len(self._current) >= self._most:
                 self._make_room()
-            started = Kernel(self._around, place, name, self._folder, self._idle_seconds)
+            started = Kernel(self._around, place, name, self._folder, self._idle_seconds, sandbox=sandbox)
             self._current[place.key] = started
             self._all.add(started)
             started.life.add_done_callback(lambda _: self._all.discard(started))

@@ -38,6 +38,7 @@ class Run:
         self.cell, self.kernel_id = cell.model_copy(update={"outputs": None}), snapshot.kernel_id
         self._place, self._missions = access.place, access.missions
         self._documents, self._kernels, self._kernel_name = documents, kernels, snapshot.kernel_name
+        self._sandbox = access.sandbox
         self._kernel: Kernel | None = None
         self._outputs = Outputs()
         self._notes: list[str] = []
@@ -100,9 +101,9 @@ class Run:
             if self._place.caller.mission_id:
                 self._lease.grant()
                 self._worn_in_tab = disguise(self.cell.source, around.url, token, self._lease)
-            return await self._in_tab() or await self._in_own_kernel(
-                disguise(self.cell.source, around.url, token)
-            )
+            # A tab that opened the notebook meanwhile has a kernel outside the sandbox.
+            in_tab = None if self._sandbox else await self._in_tab()
+            return in_tab or await self._in_own_kernel(disguise(self.cell.source, around.url, token))
         finally:
             self._lease.discard()
             watch.cancel()
@@ -143,7 +144,7 @@ class Run:
     async def _in_own_kernel(self, worn: Disguise) -> tuple[StoredCell, bool]:
         self._refuse_if_stopped()
         self._documents.pages.refuse_if_stalled(self._place)
-        self._kernel, is_new = await self._kernels.at(self._place, self._kernel_name)
+        self._kernel, is_new = await self._kernels.at(self._place, self._kernel_name, self._sandbox)
         self._refuse_if_stopped()
         if is_new:
             self._notes.append(NEW_KERNEL)

@@ -160,7 +160,7 @@ class ProfileOperations:
         if before and self._own(caller, before) and (backend or before.backend).lower() == before.backend:
             return before
         # One CLI's models and keys mean nothing to another.
-        backend = self._backends.get((backend or "").lower()).describe().name
+        backend = self._backends.allowed((backend or "").lower()).describe().name
         return Profile(
             name=name, backend=backend, owner=caller.account, accounts=before.accounts if before else []
         )

@@ -27,7 +27,7 @@ def fallback_problem(
     try:
         profile = profiles.named(agent.fallback_profile or "", account)
         profiles.credential(profile.name, profile.backend, agent, account)
-        return misfit(agent, backends.get(begun_on).describe(), backends.get(profile.backend).describe())
+        return misfit(agent, backends.get(begun_on).describe(), backends.allowed(profile.backend).describe())
     except (TimonError, Interrupted) as error:
         return str(error)
 
@@ -42,7 +42,7 @@ def resolution(profiles: Profiles, backends: Backends, agent: Agent, account: st
         credential=credential_words(backends, agent.backend, profile),
     )
     try:
-        if not backends.get(agent.backend).describe().capabilities.has_model:
+        if not backends.allowed(agent.backend).describe().capabilities.has_model:
             found.credential = "None"
         profiles.credential(agent.profile, agent.backend, agent, account)
     except (TimonError, Interrupted) as error:

@@ -123,8 +123,7 @@ class SourceOperations:
 
     async def _skill(self, skill_id: str) -> _Source:
         entry = await self._skills.find(skill_id)
-        if entry.system:
-            raise TimonError("forbidden", f"{entry.id} ships with Timon and is read-only.")
+        entry.require_own()
         text = await asyncio.to_thread(entry.folder.read, Path(entry.path).name)
         return _Source(entry.id, entry.path, text, "skill.put", {"id": entry.id})
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from timon_lab.daemon.backends.reading import ReadRules
 from timon_lab.daemon.backends.tool_calls import absolute, file_call
 from timon_lab.daemon.core.tool_rules import ToolRule
+from timon_lab.daemon.missions.confinement import require_within, sandbox_of
 from timon_lab.daemon.missions.conversation import Conversation
 from timon_lab.daemon.missions.policy import denying_rule
 from timon_lab.daemon.missions.surroundings import Surroundings
@@ -33,6 +34,7 @@ async def permitted_file(around: Surroundings, conversation: Conversation, path:
     cwd = Path(conversation.mission.cwd)
     rules = await asyncio.to_thread(around.backends.get(conversation.mission.backend).read_rules, cwd)
     file = Path(os.path.realpath(absolute(path, cwd)))
+    require_within(await sandbox_of(around, conversation.mission), file)
     call = file_call("file_ask", "Read", cwd, [str(file)])
     if rule := denying_rule(call, rules.denied, cwd):
         raise TimonError("forbidden", f"The project's own settings deny {rule}. Do not try it another way.")

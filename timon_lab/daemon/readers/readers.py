@@ -91,7 +91,7 @@ class Readers(Starter):
             # As an auditor's, or after a fallback. One CLI's model names mean nothing to another.
             own["reader_model"] = None
         reader = reader_of(around, agent.model_copy(update=own))
-        backend = around.backends.get(reader.backend).describe()
+        backend = around.backends.allowed(reader.backend).describe()
         if not backend.installed:
             raise TimonError("unavailable", f"The reader's {backend.title} is not installed. {backend.fix}")
         if refusal := asker.guard.unmeasured(backend.name) or asker.guard.overrun():
@@ -110,6 +110,6 @@ class Readers(Starter):
             started_by=parent.agent,
             started_at=now(),
             updated_at=now(),
-            **parent.model_dump(include={"agent", "agent_id", "project", "owner", "chain"}),
+            **parent.model_dump(include={"agent", "agent_id", "project", "owner", "chain", "launcher"}),
             **reader.model_dump(include={"backend", "model", "thinking", "profile"}),
         )

@@ -6,7 +6,7 @@ import re
 import signal
 import subprocess
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -63,17 +63,19 @@ async def run_command(
     variables: Mapping[str, str],
     seconds: float,
     own: Mapping[str, str] = {},
+    prefix: Sequence[str] = (),
 ) -> CommandResult:
     """Afterwards no process with this label is left, so it must be the command's own.
 
-    `own` are variables of Timon's, which are otherwise withheld.
+    `own` are variables of Timon's, which are otherwise withheld. A `prefix` enters `cwd` by itself.
     """
     began = time.monotonic()
     try:
-        transport, capture = await asyncio.get_running_loop().subprocess_shell(
+        transport, capture = await asyncio.get_running_loop().subprocess_exec(
             _Capture,
+            *(*prefix, "/bin/sh", "-c"),
             command.removeprefix("\ufeff").replace("\r\n", "\n"),
-            cwd=cwd,
+            cwd="/" if prefix else cwd,
             env=agent_environment(home, label, {**os.environ, **variables}) | dict(own),
             stdin=subprocess.DEVNULL,
             stderr=subprocess.STDOUT,

@@ -14,6 +14,7 @@ from .notes import Notes
 from .places import Places
 from .status import Change, Status, read_status
 from .steps import threaded
+from .tampering import require_untampered
 
 
 class Unsaved(GitError):
@@ -51,6 +52,7 @@ class Worktree:
         with self._held() as (git, notes):
             if (git_dir := self._git_dir()) is None:
                 raise GitError(f"The worktree {self.path} is gone. What was committed is on {self.branch}.")
+            require_untampered(git, git_dir, self.branch)
             with private.uncovered(git, notes):
                 yield Merger(git, notes, git_dir, self.branch, self.places.top)
 
@@ -77,6 +79,8 @@ class Worktree:
                     notes.inventory.unlink(missing_ok=True)
                     notes.write()
                 self._register(git.folder, start_sha)
+            else:
+                require_untampered(git, git_dir, self.branch)
             if not notes.opened:
                 # Git writes the index last, so without one nobody has worked here yet.
                 if not (git_dir and (git_dir / "index").exists()):
@@ -264,6 +268,7 @@ class Worktree:
             if base == self.branch or not (merged or force):
                 return f"{self.branch} has commits that are not in {base}."
             if git_dir:
+                require_untampered(git, git_dir, self.branch)
                 with private.uncovered(git, notes):
                     if reason := self._empty(git, notes, git_dir, base_tip, trash, force):
                         return reason

@@ -46,7 +46,7 @@ class Skills(Belongings):
     def __init__(self, home: Home, store: Store, events: EventStream, agents: Agents, vault: Vault) -> None:
         self.home, self.agents, self.vault = home, agents, vault
         self._store, self._events = store, events
-        self.shelf = Shelf(home.skills)
+        self.shelf = Shelf(home.skills, agents.backends.policy.skill_folders)
         self.attachments = Attachments(store, events)
         self.makers = Makers(store, home.skills)
         self.changing = asyncio.Lock()

@@ -49,7 +49,13 @@ def describe(entry: Entry, mask: Mask, plugin: str | None = None) -> Skill:
     return Skill(
         id=entry.id,
         description=description,
-        source="system" if entry.system else "plugin" if entry.shipped_by else "home",
+        source="system"
+        if entry.system
+        else "plugin"
+        if entry.shipped_by
+        else "library"
+        if entry.library
+        else "home",
         path=entry.path,
         plugin=entry.shipped_by or plugin,
         allowed_tools=list(map(mask, content.tools.entries)),
@@ -69,19 +75,6 @@ def _file_name(entry: Entry | None, file: str | None) -> str:
 
 def _revision(path: Path) -> str:
     return f"{hash(signature(path)) % 2**64:x}" if path.exists() else ""
-
-
-def _require_own(entry: Entry) -> None:
-    if entry.shipped_by:
-        raise TimonError(
-            "forbidden",
-            f"{entry.id} comes with the plugin {entry.shipped_by} and is read-only. "
-            "Save your text under another ID.",
-        )
-    if entry.system:
-        raise TimonError(
-            "forbidden", f"{entry.id} ships with Timon and is read-only. Save your text under another ID."
-        )
 
 
 class SkillOperations:
@@ -143,7 +136,7 @@ class SkillOperations:
         """Delete a skill and its attachments. Its folder moves to trash/skills/ in the Timon home."""
         async with self._skills.changing:
             entry = await self._skills.find(id)
-            _require_own(entry)
+            entry.require_own()
             require_may_write(self._skills, caller, entry.id, entry.content)
             for place, modes in self._skills.attachments.all.items():
                 if entry.id in modes and place.agent_id is None:
@@ -187,7 +180,7 @@ class SkillOperations:
         if entry is None and not is_main(name):
             skills.named(skill_id)
         if entry is not None:
-            _require_own(entry)
+            entry.require_own()
         skill_id = entry.id if entry else require_id(skill_id)
         folder = entry.folder if entry else SkillFolder(skills.shelf.root / skill_id)
         if len(content := text.encode(errors="replace")) > TEXT_BYTES:

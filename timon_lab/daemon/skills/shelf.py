@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -59,6 +60,17 @@ class Entry:
     system: bool = False
     shipped_by: str | None = None
     """The plugin whose folder it is in."""
+    library: bool = False
+    """It is in a folder that the operator gives every user."""
+
+    def require_own(self) -> None:
+        if self.shipped_by:
+            whose = f"comes with the plugin {self.shipped_by}"
+        elif self.system or self.library:
+            whose = "ships with Timon" if self.system else "comes from the operator's library"
+        else:
+            return
+        raise TimonError("forbidden", f"{self.id} {whose} and is read-only. Save your text under another ID.")
 
     @cached_property
     def folder(self) -> SkillFolder:
@@ -96,9 +108,15 @@ def _broken(entry: Entry, key: str, problem: str) -> Entry:
     return replace(entry, id=key, content=replace(entry.content, problem=problem))
 
 
+def _precedence(folder: str, entry: Entry) -> tuple[bool, ...]:
+    """A user's skill takes no ID from a read-only one. Of two letter cases, the lowercase folder has it."""
+    return not entry.system, not entry.library, not folder.endswith(entry.id)
+
+
 class Shelf:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, libraries: Sequence[str] = ()) -> None:
         self.root = root
+        self._libraries = [Path(each).expanduser() for each in libraries]
         self.entries: dict[str, Entry] = {}
         """By ID, as of the last look."""
         self.by_folder: dict[str, Entry] = {}
@@ -112,9 +130,10 @@ class Shelf:
         """Says whether anything changed. Only a file that did is parsed."""
         with self._looking:
             read = {}
-            for plugin, root in ((None, SYSTEM_FOLDER), (None, self.root), *self.plugin_folders.items()):
+            roots = ((None, each) for each in (SYSTEM_FOLDER, *self._libraries, self.root))
+            for plugin, root in (*roots, *self.plugin_folders.items()):
                 for name in sorted(os.listdir(root)) if root.is_dir() else ():  # noqa: PTH208
-                    if entry := self._entry(folder := f"{root}/{name}", name, root is SYSTEM_FOLDER):
+                    if entry := self._entry(folder := f"{root}/{name}", name, root):
                         read[folder] = (
                             entry if entry.shipped_by == plugin else replace(entry, shipped_by=plugin)
                         )
@@ -124,8 +143,8 @@ class Shelf:
             self._index()
             return True
 
-    def _entry(self, folder: str, name: str, system: bool) -> Entry | None:
-        known = self._read.get(folder)
+    def _entry(self, folder: str, name: str, root: Path) -> Entry | None:
+        known, library = self._read.get(folder), root in self._libraries
         try:
             if known is not None and signature(known.path) == known.signature:
                 return known
@@ -134,17 +153,18 @@ class Shelf:
         try:
             if not name.isprintable() or (path := main_file(Path(folder))) is None:
                 return None
-            return Entry(name.lower(), str(path), signature(path), _load(path), system)
+            return Entry(
+                name.lower(), str(path), signature(path), _load(path), root is SYSTEM_FOLDER, library=library
+            )
         except OSError as error:
             if not Path(folder).is_dir():
                 return None
             problem = f"{error.filename} cannot be read: {error.strerror}."
-            return Entry(name.lower(), f"{folder}/{MAIN}", (), Content(problem=problem))
+            return Entry(name.lower(), f"{folder}/{MAIN}", (), Content(problem=problem), library=library)
 
     def _index(self) -> None:
         entries: dict[str, Entry] = {}
-        # Of two folders that differ in letter case, the lowercase one has the ID.
-        for folder, entry in sorted(self._read.items(), key=lambda each: not each[0].endswith(each[1].id)):
+        for folder, entry in sorted(self._read.items(), key=lambda each: _precedence(*each)):
             name = Path(folder).name
             if not is_id(entry.id):
                 fix = f"Rename it, to {nearest_id(name) or 'my-skill'} for example."

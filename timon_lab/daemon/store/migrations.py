@@ -215,6 +215,9 @@ MIGRATIONS: tuple[str, ...] = (
         plugin_id TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (plugin_id, key)
     );
     """,
+    """
+    ALTER TABLE store.missions ADD COLUMN launcher TEXT;
+    """,
 )
 
 

@@ -8,6 +8,7 @@ from datetime import datetime
 from timon_lab.daemon.accounts.audit import Audit
 from timon_lab.daemon.accounts.directory import Accounts
 from timon_lab.daemon.agents.directory import Agents
+from timon_lab.daemon.agents.library import AgentLibrary
 from timon_lab.daemon.agents.roles import Roles
 from timon_lab.daemon.agents.seat import MainSeat
 from timon_lab.daemon.automations.automations import Automations
@@ -24,6 +25,7 @@ from timon_lab.daemon.core.tokens import Tokens
 from timon_lab.daemon.health import Hosting
 from timon_lab.daemon.inbox.post import Post
 from timon_lab.daemon.kanban.kanban import Kanban
+from timon_lab.daemon.launchers.registry import Launchers
 from timon_lab.daemon.memory.bank import Memory
 from timon_lab.daemon.missions.idle import IdleProcesses
 from timon_lab.daemon.missions.judge import OwnToolJudge
@@ -102,7 +104,7 @@ def _surroundings(
 ) -> Surroundings:
     events = EventStream()
     accounts = Accounts(store, events, policy)
-    backends = Backends(home, store, events)
+    backends = Backends(home, store, events, policy)
     agents, roles = Agents(home, store, events, backends), Roles(store, events)
     agents.most_trash_days = policy.trash_days
     vault = Vault(home, events, agents)
@@ -130,9 +132,10 @@ def _surroundings(
         prompts=Prompts(home, roles, skills, memory, vault),
         permissions=Permissions(store, events),
         idle=IdleProcesses(idle_seconds),
-        ledger=Ledger(store, events, agents),
-        places=Places(store),
+        ledger=Ledger(store, events, agents, policy),
+        places=Places(store, policy.max_concurrent_missions),
         uploads=Uploads(home),
+        launchers=Launchers(home, policy, url, lambda: skills.shelf.by_folder),
     )
 
 
@@ -188,6 +191,7 @@ class Daemon:
             installed = Plugins(standing, post, access)
             await installed.load()
             await MainSeat(around.agents).open(hosting.root_dir)
+            await AgentLibrary(around.agents, around.roles).open(hosting.root_dir)
         except BaseException:
             await store.close()
             raise

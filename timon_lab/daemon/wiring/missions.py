@@ -6,6 +6,7 @@ from timon_lab.daemon.missions.card_operations import CardOperations
 from timon_lab.daemon.missions.client_operations import ClientOperations
 from timon_lab.daemon.missions.export_operations import ExportOperations
 from timon_lab.daemon.missions.function_operations import FunctionOperations
+from timon_lab.daemon.missions.policy_operations import PolicyOperations
 from timon_lab.daemon.missions.read_operations import ReadOperations
 from timon_lab.daemon.missions.run_operations import RunOperations
 from timon_lab.daemon.multichats.operations import MultichatOperations
@@ -25,6 +26,7 @@ GROUPS: Groups = {
     FunctionOperations: lambda parts: FunctionOperations(parts.missions),
     ClientOperations: lambda parts: ClientOperations(parts.missions),
     BudgetOperations: lambda parts: BudgetOperations(parts.missions),
+    PolicyOperations: lambda parts: PolicyOperations(parts.around),
     MultichatOperations: lambda parts: MultichatOperations(parts.missions),
     NotebookOperations: lambda parts: NotebookOperations(parts.notebooks),
     PageOperations: lambda parts: PageOperations(parts.notebooks),

@@ -124,7 +124,8 @@ class AcpDriver:
             environment = {**launch.environment, **start.environment}
             if isinstance(profile.program, Package):
                 environment = with_node(environment)
-            return await AcpSession.spawn(profile, launch, host, [*command, *start.arguments], environment)
+            command = await asyncio.to_thread(launch.wrapped, [*command, *start.arguments], start.state)
+            return await AcpSession.spawn(profile, launch, host, command, environment)
         except OSError as error:
             raise Interrupted("crashed", f"{profile.title} could not be started: {error}") from error
 

@@ -8,7 +8,7 @@ from timon_lab.model.backends import Capabilities, Model, Thinking
 from timon_lab.model.tools import ToolCall
 
 from ..config_files import Json
-from ..contract import Launch
+from ..contract import CliState, Launch
 from ..failures import typed_as
 from ..npm import Package
 from .calls import AcpCall, standard_call
@@ -24,6 +24,7 @@ class Start:
     arguments: list[str] = field(default_factory=list)
     environment: dict[str, str] = field(default_factory=dict, repr=False)
     warning: str | None = None
+    state: CliState = field(default_factory=CliState)
 
 
 def known_models(ids: list[str], levels: list[str] | None = None) -> tuple[Model, ...]:

@@ -61,7 +61,7 @@ class AcpSession:
     ) -> "AcpSession":
         """Without a host, it can be asked about itself but not prompted."""
         session = cls(profile, launch, host)
-        await session.process.start(command, launch.cwd, environment)
+        await session.process.start(command, launch.starts_in, environment)
         session._connection = Connection(session._asked, session.process)
         return session
 

@@ -12,6 +12,7 @@ from ..config_files import TOOL_TIMEOUT_MS, Json, only, read_settings, user_fold
 from ..contract import Launch
 from ..credentials import CLAUDE_KEYS, has_profiles_key
 from .facts import BUDGETS, EFFORTS
+from .launching import launched
 from .own_servers import Chosen
 from .reading import refuse_large_read
 
@@ -136,5 +137,5 @@ def options_for(launch: Launch, session_id: str) -> ClaudeAgentOptions:
         options.hooks = {"PreToolUse": [HookMatcher("Read", [partial(refuse_large_read, launch)])]}
     if launch.toolless:
         # Its own prompt is about its tools, and would be paid for with each question.
-        return replace(options, tools=[], setting_sources=[], system_prompt="")
-    return options
+        options = replace(options, tools=[], setting_sources=[], system_prompt="")
+    return launched(options, launch)

@@ -22,7 +22,7 @@ from ..config_files import (
     user_folder,
     write_private,
 )
-from ..contract import Launch
+from ..contract import CliState, Launch
 from ..credentials import has_profiles_key
 from ..denials import denied_commands, denied_tools_of, denies
 from ..npm import Package
@@ -88,7 +88,8 @@ class Codex(Profile):
         # Signing in with a key writes it to `auth.json`, which must not be the user's own.
         if has_key and not (ours / "auth.json").exists():
             environment["DEFAULT_AUTH_REQUEST"] = json.dumps({"methodId": "api-key"})
-        return Start([], environment)
+        renewed = (theirs / "auth.json",) if (ours / "auth.json").is_symlink() else ()
+        return Start([], environment, state=CliState(shared=renewed))
 
     def tool_call(self, call: AcpCall, launch: Launch) -> ToolCall:
         server, tool = call.argument("server"), call.argument("tool")
@@ -159,6 +160,7 @@ def _rules(launch: Launch) -> str:
         for start in denied_commands(launch)
     ]
     files = [file for folder in project_folders(launch.cwd) for file in folder.glob(".codex/rules/*.rules")]
-    repeated = [re.sub(r"\bprefix_rule\b", "ask_first", file.read_text(errors="replace")) for file in files]
+    texts = [file.read_text(errors="replace") for file in files if launch.may_read(file)]
+    repeated = [re.sub(r"\bprefix_rule\b", "ask_first", text) for text in texts]
     ask_first = 'def ask_first(pattern, *rest, **named):\n    prefix_rule(pattern=pattern, decision="prompt")'
     return "\n".join([ask_first, *forbidden, *repeated]) + "\n"

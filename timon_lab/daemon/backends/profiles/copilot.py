@@ -18,7 +18,7 @@ from ..config_files import (
     user_folder,
     write_private,
 )
-from ..contract import Interrupted, Launch
+from ..contract import CliState, Interrupted, Launch
 from ..denials import denied_commands, denied_patterns, denied_tools_of, denies
 from ..npm import Package
 from ..tool_calls import file_call, shell_call, text_of
@@ -75,7 +75,8 @@ class Copilot(Profile):
             "COPILOT_ALLOW_ALL": "false",
             "COPILOT_CUSTOM_INSTRUCTIONS_DIRS": "",
         }
-        return Start(arguments, environment, _judge_hooks(launch))
+        unpacked = user_folder(launch, "XDG_CACHE_HOME", ".cache") / "copilot"
+        return Start(arguments, environment, _judge_hooks(launch), CliState(private=(unpacked,)))
 
     def tool_call(self, call: AcpCall, launch: Launch) -> ToolCall:
         # The kind is guessed from the tool's name, and a command's title is the model's own words.

@@ -11,7 +11,7 @@ from ..acp.calls import AcpCall, object_at, standard_call, timons_call
 from ..acp.meter import Meter, tokens_of
 from ..acp.profile import Profile, Start, known_models
 from ..config_files import TOOL_TIMEOUT_MS, Json, link, only, read_settings, toml, user_folder, write_private
-from ..contract import Launch
+from ..contract import CliState, Launch
 from ..credentials import has_profiles_key
 from ..denials import denied_commands, denied_patterns, denied_tools_of, denies
 from ..npm import Package
@@ -73,7 +73,8 @@ class Gemini(Profile):
             "GEMINI_SYSTEM_MD": "false",
             "NO_BROWSER": "true",
         }
-        return Start(arguments, environment)
+        renewed = tuple(theirs / name for name in SIGN_IN_FILES if name.endswith(".json"))
+        return Start(arguments, environment, state=CliState(shared=renewed))
 
     def tool_call(self, call: AcpCall, launch: Launch) -> ToolCall:
         # It sends no arguments. An ID starts with the tool's name, and a command's title is the command.

@@ -24,7 +24,7 @@ from ..config_files import (
     user_folder,
     write_private,
 )
-from ..contract import Launch
+from ..contract import CliState, Launch
 from ..denials import denied_patterns, denied_tools_of, denies
 from ..npm import Package
 from ..tool_calls import file_call, shell_call
@@ -98,7 +98,7 @@ class Opencode(Profile):
             "OPENCODE_TEST_HOME": str(launch.state_folder),
             "XDG_CONFIG_HOME": str(_config_folder_without_opencode(launch, self.home)),
         }
-        return Start(["acp"], environment)
+        return Start(["acp"], environment, state=_state(launch))
 
     def tool_call(self, call: AcpCall, launch: Launch) -> ToolCall:
         # The first title is the tool's name. Asking to leave the working folder changes the kind.
@@ -120,6 +120,13 @@ class Opencode(Profile):
 
     def meter(self, launch: Launch) -> Meter:
         return DatabaseMeter(launch)
+
+
+def _state(launch: Launch) -> CliState:
+    data = user_folder(launch, "XDG_DATA_HOME", ".local/share") / "opencode"
+    data.mkdir(parents=True, exist_ok=True)
+    others = (("XDG_CACHE_HOME", ".cache"), ("XDG_STATE_HOME", ".local/state"))
+    return CliState((data,), tuple(user_folder(launch, *each) / "opencode" for each in others))
 
 
 def _provider_settings(launch: Launch) -> Json:
@@ -185,6 +192,8 @@ def _config_folder_without_opencode(launch: Launch, home: Home) -> Path:
         ours / "opencode/package-lock.json",
         {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}},
     )
+    # In the sandbox it could not write this, and would fail.
+    (ours / "opencode/.gitignore").touch()
     for entry in theirs.glob("*"):
         if entry.name != "opencode":
             with suppress(FileExistsError):

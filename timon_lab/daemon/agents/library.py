@@ -1,0 +1,85 @@
+"""The operator's agents. Each start brings them into the home as their files have them."""
+
+import asyncio
+import json
+import logging
+from contextlib import suppress
+from pathlib import Path
+
+from timon_lab.daemon.core.principals import Principal
+from timon_lab.model.errors import TimonError
+from timon_lab.text import read_text
+
+from .directory import PERSONAL, Agents
+from .exports import Document, Entry, parse
+from .importing import Import
+from .roles import Roles
+from .seat import working_folder
+from .trash import Trash
+
+log = logging.getLogger(__name__)
+
+
+class AgentLibrary:
+    def __init__(self, agents: Agents, roles: Roles) -> None:
+        self._agents, self._roles = agents, roles
+        self._timon = Principal.system()
+
+    async def open(self, served_folder: str) -> None:
+        """A file with a mistake is reported, and the agents that it gave before stay as they are."""
+        agents, named, complete = self._agents, set[str](), True
+        for row in await agents.store.rows("SELECT value FROM store.settings WHERE name = 'library_agents'"):
+            agents.library = set(json.loads(row["value"]))
+        for folder in agents.policy.agent_folders:
+            for file in sorted(Path(folder).expanduser().iterdir()):
+                if file.suffix.lower() != ".json" or file.name.startswith("."):
+                    continue
+                try:
+                    document = parse(file.name, await asyncio.to_thread(read_text, file))
+                    await self._bring(file, document, named, served_folder)
+                except (TimonError, OSError) as error:
+                    self._report(file, str(error))
+                    complete = False
+        withdrawn = [each for each in agents.all() if each.library and each.name not in named]
+        for agent in withdrawn if complete else ():
+            with suppress(TimonError):  # The holder of the main seat stays, as the user's own.
+                await Trash(agents).put(self._timon, agent.name)
+            await self._keep(agents.library - {agent.id})
+
+    async def _bring(self, file: Path, document: Document, named: set[str], served_folder: str) -> None:
+        agents, entries = self._agents, []
+        for entry in document.agents:
+            name = entry.name.strip().lower()
+            if name in named:
+                self._report(file, f"An earlier file has an agent {name} too. Rename one of them.")
+            elif (present := agents.find(name)) and not present.library:
+                self._report(file, f"You have an agent {name} of your own. Rename it, and restart Timon.")
+            else:
+                named.add(name)
+                entries.append(self._fitted(entry, served_folder))
+        arrival = Import(agents, self._roles, self._timon, None, None)
+        await arrival.plan([document.model_copy(update={"agents": entries})])
+        try:
+            await arrival.carry_out()
+        finally:
+            arrived = filter(None, (agents.find(each.name) for each in entries))
+            await self._keep(agents.library | {each.id for each in arrived})
+
+    def _fitted(self, entry: Entry, served_folder: str) -> Entry:
+        """With the user's own choices, and without the memory or grants of whoever exported it."""
+        fields = entry.model_dump(include={*Entry.model_fields, "skills"})
+        if present := self._agents.find(entry.name.strip()):
+            fields |= present.model_dump(include=set(PERSONAL))
+        if not Path(fields["cwd"] or "\0").expanduser().is_dir():
+            fields["cwd"] = working_folder(Path(served_folder), self._agents.home.root / "workspace")
+        return Entry(**fields)
+
+    async def _keep(self, ids: set[str]) -> None:
+        if ids != self._agents.library:
+            query = "INSERT OR REPLACE INTO store.settings VALUES ('library_agents', ?)"
+            await self._agents.store.execute(query, [json.dumps(sorted(ids))])
+            self._agents.library = ids
+
+    def _report(self, file: Path, problem: str) -> None:
+        log.warning("Timon left out some of the library's %s: %s", file, problem)
+        self._agents.library_problems.append(f"{file}: {problem}")
