@@ -5,7 +5,7 @@ from pathlib import Path
 from timon_lab.daemon import wiring
 
 from .catalogue import catalogue
-from .manual import policy_page, reference_page, views_page
+from .manual import accounts_page, policy_page, reference_page, views_page
 from .plugin_api import with_plugin_tables
 from .python import python_client
 from .typescript import typescript_types
@@ -22,6 +22,7 @@ def generated_files() -> dict[Path, str]:
         ROOT / "timon_lab/cli/catalogue.json": catalogue(OPERATIONS),
         ROOT / "labextension/src/api/generated.ts": typescript_types(OPERATIONS),
         ROOT / "docs/operations.md": reference_page(OPERATIONS),
+        ROOT / "docs/accounts.md": accounts_page((ROOT / "docs/accounts.md").read_text()),
         ROOT / "docs/policy.md": policy_page((ROOT / "docs/policy.md").read_text()),
         ROOT / "docs/views.md": views_page(),
         (page := ROOT / "docs/plugin-api.md"): with_plugin_tables(page.read_text(encoding="utf-8")),

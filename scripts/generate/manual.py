@@ -7,12 +7,13 @@ from traitlets import TraitType
 
 from timon_lab.daemon.core.operations import Operation
 from timon_lab.daemon.core.policy import TimonPolicy
-from timon_lab.daemon.core.principals import AGENT_RIGHTS, RIGHTS
+from timon_lab.daemon.core.principals import AGENT_RIGHTS, BUNDLES, RIGHTS
 from timon_lab.daemon.store.views import VIEWS
 
 from .annotations import NOTICE
 
 TABLE_START, TABLE_END = "<!-- Generated from TimonPolicy -->", "<!-- End of what is generated -->"
+RIGHTS_START = "<!-- Generated from the rights and their bundles -->"
 CALLERS = {"people": "people", "agents": "agents", "all": "both"}
 
 
@@ -32,17 +33,14 @@ def _operation_row(operation: Operation) -> list[str]:
 
 
 def reference_page(operations: Sequence[Operation]) -> str:
-    rights = (
-        [f"`{right}`", text, "yes" if right in AGENT_RIGHTS else "no"] for right, text in RIGHTS.items()
-    )
     blocks = [
         f"<!-- {NOTICE} -->\n# Operations",
         "[Interfaces](interfaces.md) says how each is named in Python, on the command line, in REST "
         "and in MCP. `?` marks an optional argument.",
         _table(["Operation", "What it does", "Arguments", "Right", "For"], map(_operation_row, operations)),
         "## Rights",
-        "The local account has them all. An operation for people is refused to an agent whatever its rights.",
-        _table(["Right", "Allows", "Agents have it"], rights),
+        "[Accounts and rights](accounts.md#rights) says what each allows and who has it. An operation for "
+        "people is refused to an agent whatever its rights.",
     ]
     return "\n\n".join(blocks) + "\n"
 
@@ -57,8 +55,22 @@ def policy_page(written: str) -> str:
     traits = TimonPolicy.class_traits(config=True)
     rows = (_policy_row(name, traits[name]) for name in vars(TimonPolicy) if name in traits)
     table = _table(["`TimonPolicy.`", "Default", "Meaning"], rows)
-    before, _, rest = written.partition(TABLE_START)
-    return f"{before}{TABLE_START}\n\n{table}\n\n{TABLE_END}{rest.partition(TABLE_END)[2]}"
+    return _filled(written, TABLE_START, table)
+
+
+def accounts_page(written: str) -> str:
+    """The page as it was written, with the table of rights filled in."""
+    holders = {name.title(): held for name, held in BUNDLES.items() if held} | {"Agents": AGENT_RIGHTS}
+    rows = (
+        [f"`{right}`", text, *("yes" if right in held else "" for held in holders.values())]
+        for right, text in RIGHTS.items()
+    )
+    return _filled(written, RIGHTS_START, _table(["Right", "Allows", *holders], rows))
+
+
+def _filled(written: str, start: str, table: str) -> str:
+    before, _, rest = written.partition(start)
+    return f"{before}{start}\n\n{table}\n\n{TABLE_END}{rest.partition(TABLE_END)[2]}"
 
 
 def views_page() -> str:

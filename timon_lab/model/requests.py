@@ -77,6 +77,8 @@ class Request(Record):
     id: str
     mission_id: str
     agent: str
+    owner: str = "user"
+    """The mission's account. Only it gives `allow_session` or `allow_always`."""
     kind: Literal["permission", "question", "plan"]
     status: Literal["open", "answered", "expired"] = "open"
     title: str

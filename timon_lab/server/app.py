@@ -24,6 +24,7 @@ from .oauth_callback import OAuthCallbackHandler
 from .plugin_routes import PluginRouteHandler
 from .policy_files import read_policy, token_files
 from .rest import OpenApiHandler, OperationHandler
+from .shells import Shells
 
 
 class TimonLab(ExtensionApp):
@@ -49,6 +50,7 @@ class TimonLab(ExtensionApp):
         # Kernels and terminals inherit these: they find the same home, and know that their page has Timon.
         os.environ["TIMON_HOME"] = str(home.root)
         os.environ["TIMON_SERVER_PID"] = str(os.getpid())
+        self.settings["timon_shells"] = Shells()
         if hub := this_hub():
             guard_login(self.settings["identity_provider"], hub, self.settings["base_url"])
 
@@ -81,6 +83,8 @@ class TimonLab(ExtensionApp):
         for number in (signal.SIGINT, signal.SIGHUP):
             if signal.getsignal(number) in (signal.default_int_handler, signal.SIG_DFL):
                 asyncio.get_running_loop().add_signal_handler(number, serverapp.stop)
+        if this_hub():
+            self.settings["timon_shells"].equip(serverapp, self.host.url)
         self.host.start()
 
     async def stop_extension(self) -> None:

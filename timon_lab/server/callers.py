@@ -56,7 +56,7 @@ def _signed_in(daemon: "Daemon", account: str, visitor: Visitor | None) -> Princ
 class TimonHandler(JupyterHandler):
     takes_jupyter_login = True
     _account: str | None = None
-    """Of a Jupyter login. None for a caller with a Timon token."""
+    """Of a Jupyter login, or of a visitor's kernel. None for a caller with a Timon token."""
     _visitor: Visitor | None = None
     """What the Hub said of the login when this request came."""
     surface: str | None = None
@@ -71,7 +71,10 @@ class TimonHandler(JupyterHandler):
     async def prepare(self, **_: object) -> None:
         try:
             # Timon's own tokens never reach Jupyter's check, which under a Hub would send them there.
-            if self.bearer.startswith(PREFIX) and self.bearer != self.identity_provider.token:
+            if account := self.settings["timon_shells"].account_of(self.bearer):
+                self.current_user = self._jupyter_current_user = None
+                self._account = account
+            elif self.bearer.startswith(PREFIX) and self.bearer != self.identity_provider.token:
                 await self._check_token()
             elif self.takes_jupyter_login:
                 await self._check_login()

@@ -1,6 +1,8 @@
 """The WebSocket on which browsers hear what happens. It stays open when another server takes the home."""
 
 import asyncio
+import math
+import time
 from typing import Any
 
 from jupyter_server.base.websocket import WebSocketMixin
@@ -12,6 +14,9 @@ from timon_lab.model.errors import TimonError
 from .callers import TimonHandler
 
 FRAME_SECONDS = 0.016
+VISIT_SECONDS = 120.0
+"""After this a visitor's socket is closed, so that the next one asks the Hub who they are by then."""
+SIGN_IN_AGAIN = 4000
 
 
 class EventsHandler(WebSocketMixin, WebSocketHandler, TimonHandler):
@@ -25,6 +30,7 @@ class EventsHandler(WebSocketMixin, WebSocketHandler, TimonHandler):
         except TimonError as error:
             self.refuse(error)
         # The socket may outlast what the Hub said, and must not repeat it over something newer.
+        self._until = time.monotonic() + VISIT_SECONDS if self._visitor else math.inf
         self._visitor = None
         await super().get(*args, **kwargs)
 
@@ -48,6 +54,9 @@ class EventsHandler(WebSocketMixin, WebSocketHandler, TimonHandler):
             while True:
                 # Nothing queues up for a slow client: it falls behind, and is told to start afresh.
                 await self.write_message(message)
+                if time.monotonic() > self._until:
+                    self.close(SIGN_IN_AGAIN)
+                    return
                 batch = from_json(message)
                 await asyncio.sleep(FRAME_SECONDS if batch["events"] else 0)
                 message = await self._read(batch["cursor"], timeout=45)

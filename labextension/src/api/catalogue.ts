@@ -2,6 +2,7 @@ import type { Client, Event, Follower } from './client';
 import type {
   Agent,
   Backend,
+  Identity,
   Mission,
   Model,
   MultichatTemplate,
@@ -14,16 +15,27 @@ import { Store, type Unsubscribe } from './store';
 import { messageOf } from './transport';
 
 const RECENT_MISSIONS = 200;
-const LISTED_TOPICS = ['agents', 'backends', 'multichats', 'roles', 'projects', 'poles', 'teams'] as const;
+const LISTED_TOPICS = [
+  'accounts',
+  'agents',
+  'backends',
+  'multichats',
+  'roles',
+  'projects',
+  'poles',
+  'teams'
+] as const;
 
 export interface CatalogueState {
   loaded: boolean;
   error: string | null;
+  /** The same object until the account's rights change. */
+  me?: Identity;
   agents: Agent[];
   backends: Backend[];
   /** By backend. They are kept here, since an install outlasts a visit to the list. */
   installs: Partial<Record<string, { busy: boolean; error: string | null }>>;
-  /** The most recently active first. Of those that `map` starts, only the ones that wait for an answer; of a task's, the running ones. */
+  /** The most recently active first. Of those that `map` starts, and of other accounts', only the ones that wait for an answer; of a task's, the running ones. */
   missions: Mission[];
   templates: MultichatTemplate[];
   roles: Role[];
@@ -44,9 +56,10 @@ export function isRunning(mission: Mission | null | undefined): boolean {
 /** A map or a board starts hundreds of missions, which would push every conversation out of the lists. */
 const IN_BULK: Mission['origin'][] = ['map', 'evaluation', 'task', 'reader'];
 
-function isListed(mission: Mission): boolean {
+function isListed(mission: Mission, account: string | undefined): boolean {
   const atWork = mission.origin === 'task' && isRunning(mission);
-  return !IN_BULK.includes(mission.origin) || mission.open_requests > 0 || atWork;
+  const isOwnChat = !IN_BULK.includes(mission.origin) && mission.owner === account;
+  return isOwnChat || mission.open_requests > 0 || atWork;
 }
 
 /** Of an agent's mapped missions that wait, only the oldest: one answer can settle them all. */
@@ -57,10 +70,10 @@ export function withoutMapBacklog(missions: Mission[]): Mission[] {
   return missions.filter(mission => mission.origin !== 'map' || oldest.get(mission.agent_id) === mission);
 }
 
-function merge(known: Mission[], newer: Mission[]): Mission[] {
+function merge(known: Mission[], newer: Mission[], me: Identity | undefined): Mission[] {
   const byId = new Map([...known, ...newer].map(mission => [mission.id, mission]));
   return [...byId.values()]
-    .filter(isListed)
+    .filter(mission => isListed(mission, me?.account))
     .sort((a, b) => Date.parse(b.updated_at) - Date.parse(a.updated_at));
 }
 
@@ -110,7 +123,7 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
     const missions = events.flatMap(event => (event.type === 'mission' ? [event.mission] : []));
     if (missions.length) {
       this.changedDuringRead?.push(...missions);
-      this.update({ missions: merge(this.get().missions, missions) });
+      this.update({ missions: merge(this.get().missions, missions, this.get().me) });
     }
   }
 
@@ -123,10 +136,11 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
     const read = ++this.reads;
     const changed: Mission[] = (this.changedDuringRead = []);
     const { call } = this.client;
+    const asking = call('whoami', {});
     const result = await Promise.all([
       call('agent.list', {}),
       call('backend.list', {}),
-      call('mission.list', { exclude_origins: IN_BULK, limit: RECENT_MISSIONS }),
+      call('mission.list', { own: true, exclude_origins: IN_BULK, limit: RECENT_MISSIONS }),
       call('mission.list', { state: 'waiting', limit: RECENT_MISSIONS }),
       call('mission.list', { state: 'working', origin: 'task', limit: RECENT_MISSIONS }),
       call('multichat.list', {}),
@@ -134,12 +148,16 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       call('project.list', {}),
       call('pole.list', {}),
       call('team.list', {}),
-      call('daemon.status', {})
+      call('daemon.status', {}),
+      asking
     ]).catch(messageOf);
+    const [now, before] = [await asking.catch(() => undefined), this.get().me];
     if (read !== this.reads) return this.latestRead;
+    const me = now && JSON.stringify(now) !== JSON.stringify(before) ? now : before;
     this.changedDuringRead = null;
     if (typeof result === 'string') {
-      this.update({ error: result });
+      // What was shown under rights that have ended must not stay.
+      this.update({ error: result, me, loaded: this.get().loaded && me === before });
       return;
     }
     const [agents, backends, missions, waiting, onTasks, templates, roles, projects, poles, teams, status] =
@@ -148,9 +166,10 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
     this.update({
       loaded: true,
       error: null,
+      me,
       agents,
       backends,
-      missions: merge([...missions, ...waiting, ...onTasks], changed),
+      missions: merge([...missions, ...waiting, ...onTasks], changed, me),
       templates,
       roles,
       projects,
@@ -173,8 +192,13 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
 
   /** Adds an agent's missions that are too old to be among the recent ones. */
   async loadMissions(agent: string, limit: number): Promise<void> {
-    const missions = await this.client.call('mission.list', { agent, exclude_origins: IN_BULK, limit });
-    this.update({ missions: merge(missions, this.get().missions) });
+    const missions = await this.client.call('mission.list', {
+      agent,
+      own: true,
+      exclude_origins: IN_BULK,
+      limit
+    });
+    this.update({ missions: merge(missions, this.get().missions, this.get().me) });
   }
 
   async install(name: string): Promise<void> {

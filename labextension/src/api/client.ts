@@ -6,6 +6,8 @@ const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 3000;
 /** The server sends a batch, if only an empty one, every 45 seconds. */
 const LONGEST_SILENCE_MS = 60_000;
+/** The server closes a Hub visitor's socket now and then, to check their login. Nothing is wrong. */
+const SIGN_IN_AGAIN = 4000;
 
 export type Event = EventBatch['events'][number];
 
@@ -50,11 +52,12 @@ export class Client {
   private connect(): void {
     const after = this.cursor === null ? '' : `?after=${this.cursor}`;
     const socket = this.transport.openSocket(`timon/api/events${after}`);
-    const giveUp = () => {
+    const giveUp = (closed?: CloseEvent) => {
       clearTimeout(silence);
       socket.onmessage = socket.onclose = null;
       socket.close();
-      void this.reconnect();
+      if (closed?.code === SIGN_IN_AGAIN) this.connect();
+      else void this.reconnect();
     };
     // A connection that died while the computer slept is never reported closed.
     let silence = setTimeout(giveUp, LONGEST_SILENCE_MS);

@@ -1710,6 +1710,7 @@ export interface MissionListArguments {
   until?: string | null;
   search?: string | null;
   ids?: string[] | null;
+  own?: boolean;
   order?: "active" | "started";
   after?: string | null;
   limit?: number;
@@ -2942,6 +2943,8 @@ export interface Request {
   id: string;
   mission_id: string;
   agent: string;
+  /** The mission's account. Only it gives `allow_session` or `allow_always`. */
+  owner: string;
   kind: "permission" | "question" | "plan";
   status: "open" | "answered" | "expired";
   /** The question, or the tool call or the plan in one line. */

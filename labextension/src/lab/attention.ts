@@ -2,7 +2,8 @@ import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
 import { Notification } from '@jupyterlab/apputils';
 
 import { withoutMapBacklog } from '../api/catalogue';
-import type { Mission } from '../api/generated';
+import type { Identity, Mission } from '../api/generated';
+import { lackOf } from '../views/common/rights';
 import type { Services } from '../views/services';
 import { IServices, ISidePanel, type SidePanel } from './tokens';
 
@@ -19,6 +20,11 @@ function isOnScreen({ id }: Mission, panel: SidePanel): boolean {
   if (panel.widget.isVisible && panel.navigator.get().route.view === 'agents') return true;
   const cards = document.querySelectorAll<HTMLElement>(`.timon-card[data-mission="${CSS.escape(id)}"]`);
   return [...cards].some(isInView);
+}
+
+/** A team server's owner may never sign in, so its cards call on the admins. */
+function waitsFor(me: Identity | undefined, { owner }: Mission): boolean {
+  return (owner === me?.account || owner === 'user') && !lackOf(me, { needs: 'missions:run', owner });
 }
 
 export const attentionPlugin: JupyterFrontEndPlugin<void> = {
@@ -47,8 +53,9 @@ export const attentionPlugin: JupyterFrontEndPlugin<void> = {
     };
 
     catalogue.subscribe(() => {
-      const waiting = withoutMapBacklog(catalogue.get().missions).filter(
-        mission => mission.open_requests > 0
+      const { missions, me } = catalogue.get();
+      const waiting = withoutMapBacklog(missions).filter(
+        mission => mission.open_requests > 0 && waitsFor(me, mission)
       );
       panel.widget.title.className = waiting.length ? 'timon-has-cards' : '';
       for (const [id, withdraw] of announced) {

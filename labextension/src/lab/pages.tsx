@@ -4,6 +4,7 @@ import { ILauncher } from '@jupyterlab/launcher';
 import { LabIcon } from '@jupyterlab/ui-components';
 import type { ComponentType } from 'react';
 
+import { AccountsPage } from '../views/accounts/AccountsPage';
 import { BoardPage } from '../views/board/BoardPage';
 import { ICONS, type IconName } from '../views/common/icons';
 import { GraphPage } from '../views/graph/GraphPage';
@@ -50,6 +51,7 @@ const PAGES: Record<PageName, Page> = {
   workflows: { label: 'Workflows', icon: 'workflow', View: WorkflowsPage, inLauncher: true },
   vault: { label: 'Vault and Profiles', icon: 'key', View: VaultPage },
   roles: { label: 'Roles and Projects', icon: 'people', View: RolesPage },
+  accounts: { label: 'Accounts', icon: 'lock', View: AccountsPage },
   trash: { label: 'Agent Trash', icon: 'remove', View: TrashPage }
 };
 

@@ -14,6 +14,7 @@ export type PageName =
   | 'workflows'
   | 'vault'
   | 'roles'
+  | 'accounts'
   | 'trash';
 
 /** What a page shows, such as `{ skill: 'style' }`. It is kept across a reload. */

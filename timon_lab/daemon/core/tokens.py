@@ -19,11 +19,11 @@ PREFIX = "timon-"
 _SAVED = TypeAdapter(dict[str, McpToken])
 
 
-def _digest(token: str) -> str:
+def digest_of(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
-def _new_token() -> str:
+def new_token() -> str:
     return PREFIX + secrets.token_urlsafe(32)
 
 
@@ -40,7 +40,7 @@ class Tokens:
 
     def resolve(self, token: str) -> Principal | None:
         """Its holder, with no right that the account lacks now."""
-        digest = _digest(token)
+        digest = digest_of(token)
         if saved := self._saved.get(digest):
             person = self._principal_of(saved.account)
             issuer = self._principal_of(saved.issued_by or saved.account)
@@ -60,18 +60,18 @@ class Tokens:
 
     def issue(self, principal: Principal) -> str:
         """A token that ends with the daemon at the latest."""
-        token = _new_token()
-        self._passing[_digest(token)] = principal
+        token = new_token()
+        self._passing[digest_of(token)] = principal
         return token
 
     def issue_for_home(self) -> str:
         """The token in the home's address file. Other servers on the home vouch for their logins with it."""
         token = self.issue(self._principal_of(LOCAL_ACCOUNT))
-        self._vouching = _digest(token)
+        self._vouching = digest_of(token)
         return token
 
     def vouches(self, token: str) -> bool:
-        return _digest(token) == self._vouching
+        return digest_of(token) == self._vouching
 
     def rename(self, agent_id: str, name: str) -> None:
         for digest, holder in self._passing.items():
@@ -79,7 +79,7 @@ class Tokens:
                 self._passing[digest] = replace(holder, name=name)
 
     def revoke(self, token: str) -> None:
-        self._passing.pop(_digest(token), None)
+        self._passing.pop(digest_of(token), None)
 
     def saved(self, account: str | None = None) -> list[McpToken]:
         return [each for each in self._saved.values() if account in (None, each.account)]
@@ -93,9 +93,9 @@ class Tokens:
             )
         issuer = (used and used.issued_by) or (None if by.account == account else by.account)
         record = McpToken(id=new_id(), label=label, account=account, created_at=now(), issued_by=issuer)
-        token = _new_token()
+        token = new_token()
         async with self._saving:
-            await self._save({**self._saved, _digest(token): record})
+            await self._save({**self._saved, digest_of(token): record})
         return record, token
 
     async def revoke_saved(self, account: str, token_id: str) -> None:

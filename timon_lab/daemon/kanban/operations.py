@@ -101,7 +101,7 @@ class TaskOperations:
         `column_agents` names its own agent for a column's next run; an empty name goes back to the column's.
         """
         task, changes = self._access.card(caller, task_id, "change"), dict[str, Any]()
-        if title is not None or body is not None:
+        if title not in (None, task.title) or body not in (None, task.body):
             # Its agents work with its owner's rights, on the owner's words.
             require_steers(caller, task.owner, f"The text of {task.label}")
         if task.step and (after is not None or start_at):

@@ -56,6 +56,7 @@ class Cards:
             id=f"{mission.id}-{place['seq']}",
             mission_id=mission.id,
             agent=mission.agent,
+            owner=mission.owner,
             batch_id=mission.batch_id if mission.turn == 1 else None,
             asked_at=place["at"],
             call=shown,

@@ -67,12 +67,14 @@ class ReadOperations:
         until: Label | None = None,
         search: Phrase | None = None,
         ids: MissionIds | None = None,
+        own: bool = False,
         order: MissionOrder = "active",
         after: Label | None = None,
         limit: Count = 100,
     ) -> list[Mission]:
         """List missions, the most recently active first. An agent sees only its own and those it started.
 
+        `own` leaves out other accounts' missions, of which you otherwise see those on the board's tasks.
         `search` finds a phrase in titles and messages, in any letter case, or a mission's ID.
         `since` and `until` bound the start: a date, an ISO time, or an age such as `12h` or `7d`.
         For the next page, pass the last ID as `after`. With `order` set to `started`, no mission
@@ -92,6 +94,7 @@ class ReadOperations:
             until=until,
             search=search,
             ids=ids,
+            own=caller.account if own else None,
         )
         return await self._read(lambda connection: selection.page(connection, order, after, limit))
 

@@ -42,6 +42,8 @@ const VIEWS: Record<EditorTab, ComponentType<SavedTabProps>> = {
   History: HistoryTab
 };
 
+const PROFILES = ['profile', 'fallback_profile'];
+
 interface EditorFormProps {
   agent: Agent;
   prompt: { text: string; error?: string; remember: (saved: string) => void };
@@ -61,7 +63,11 @@ export function EditorForm({ agent, prompt, tab, onTab, onRevert }: EditorFormPr
   const [opened, setOpened] = useState([tab]);
   if (!opened.includes(tab)) setOpened([...opened, tab]);
   const [everSaved, setEverSaved] = useState(false);
-  const lacking = useLacking('agents:manage');
+  const [mayNotManage, mayNotChoose] = [useLacking('agents:manage'), useLacking('agents:profile')];
+  const edited = Object.keys({ ...draft.changes, ...naming.changes });
+  const onlyProfiles = edited.length > 0 && edited.every(key => PROFILES.includes(key));
+  const lacking = onlyProfiles && !mayNotChoose ? undefined : mayNotManage;
+  const leeway = lacking && !mayNotChoose && ' You may change its profile, on the LLM tab.';
   const task = useTask();
   useUnsavedChanges(changed);
 
@@ -129,14 +135,14 @@ export function EditorForm({ agent, prompt, tab, onTab, onRevert }: EditorFormPr
         <div className="timon-form-foot">
           <Problem message={changed ? task.error : null} />
           <div className="timon-actions">
-            <Button look="primary" disabled={!changed || Boolean(lacking)} onClick={save}>
+            <Button look="primary" title={lacking} disabled={!changed || Boolean(lacking)} onClick={save}>
               Save
             </Button>
             <Button disabled={!changed} onClick={() => attempt(host, revert)}>
               Revert
             </Button>
             <span className="timon-hint" role="status" aria-label="State of the form">
-              {lacking ?? status}
+              {lacking && !(everSaved && !changed) ? lacking + (leeway || '') : status}
             </span>
           </div>
         </div>

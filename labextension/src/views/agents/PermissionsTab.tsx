@@ -44,6 +44,7 @@ function Remembered({ agent }: { agent: string }) {
               {scope === 'always' ? 'Always' : 'For one session or map'} · {account}
             </span>
             <Button
+              needs="missions:run"
               onClick={() => attempt(host, () => client.call('permission.revoke', { permission_id: id }))}
             >
               Revoke

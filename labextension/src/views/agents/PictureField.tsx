@@ -47,9 +47,13 @@ export function PictureField({ face, saved, change, onChange, hint }: PictureFie
       {face}
       <div className="timon-field">
         <div className="timon-actions">
-          <Button onClick={() => task.run(choose)}>Choose a picture…</Button>
+          <Button needs="agents:manage" onClick={() => task.run(choose)}>
+            Choose a picture…
+          </Button>
           {(change === undefined ? saved : change) && (
-            <Button onClick={() => onChange(saved ? null : undefined)}>Clear</Button>
+            <Button needs="agents:manage" onClick={() => onChange(saved ? null : undefined)}>
+              Clear
+            </Button>
           )}
         </div>
         <p className="timon-hint">{hint}</p>

@@ -5,8 +5,10 @@ import { capitalised } from '../common/format';
 import { Header } from '../common/Header';
 import { type Loaded, useTask } from '../common/hooks';
 import type { IconName } from '../common/icons';
+import { OwnerBadge } from '../common/OwnerBadge';
 import { PluginBadge } from '../common/PluginBadge';
 import { moveFocusWithArrows } from '../common/Popover';
+import { lackOf, useMe } from '../common/rights';
 import { Split, SplitEntry } from '../common/Split';
 import { Failure, Loading, Placeholder, Problem } from '../common/states';
 import { TabList } from '../common/TabList';
@@ -18,6 +20,7 @@ export interface Automation {
   id: string;
   name: string;
   enabled: boolean;
+  owner: string;
   plugin?: string | null;
 }
 
@@ -51,6 +54,7 @@ type Props<T extends Automation> = PageProps & { kind: Kind<T> };
 export function AutomationPage<T extends Automation>({ items, ...props }: Props<T> & { items: Loaded<T[]> }) {
   const { kind, target, onTarget } = props;
   const { host } = useServices();
+  const me = useMe();
   const { noun, lacking } = kind;
   const title = `${capitalised(noun)}s`;
   if (items.error)
@@ -76,7 +80,7 @@ export function AutomationPage<T extends Automation>({ items, ...props }: Props<
             aside={kind.aside?.(item)}
             detail={
               <>
-                <PluginBadge of={item} short /> {kind.detail(item)}
+                <PluginBadge of={item} short /> <OwnerBadge owner={item.owner} /> {kind.detail(item)}
               </>
             }
             chosen={item === chosen}
@@ -85,7 +89,7 @@ export function AutomationPage<T extends Automation>({ items, ...props }: Props<
           <Switch
             label={`Enable ${item.name}`}
             value={item.enabled}
-            lacking={lacking}
+            lacking={lacking ?? lackOf(me, item)}
             onChange={enabled => attempt(host, () => kind.setEnabled(item, enabled))}
           />
         </div>
@@ -137,6 +141,7 @@ function Detail<T extends Automation>({ item, kind, target, onTarget }: Props<T>
         badge={
           <>
             <PluginBadge of={item} />
+            <OwnerBadge owner={item.owner} />
             {!item.enabled && <span className="timon-badge">off</span>}
           </>
         }

@@ -38,6 +38,7 @@ export function BudgetTile({ session, budget }: { session: BudgetsSession; budge
         </div>
         <IconButton
           icon="edit"
+          needs="agents:privileged-config"
           label="Edit"
           data-control={key}
           disabled={editing}
@@ -45,6 +46,7 @@ export function BudgetTile({ session, budget }: { session: BudgetsSession; budge
         />
         <IconButton
           icon="remove"
+          needs="agents:privileged-config"
           label="Remove"
           onClick={() => attempt(host, () => session.remove(budget))}
         />

@@ -57,6 +57,7 @@ function Page(props: { session: BudgetsSession; budgets: BudgetStatus[]; limits:
             <Button
               look="primary"
               data-control={NEW_BUDGET}
+              needs="agents:privileged-config"
               disabled={adding}
               onClick={() => session.edit(NEW_BUDGET)}
             >

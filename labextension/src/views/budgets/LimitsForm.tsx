@@ -82,7 +82,7 @@ export function LimitsForm({ watch, limits }: { watch: BudgetWatch; limits: Limi
       </div>
       <Problem message={refusals.form} />
       <div className="timon-actions">
-        <Button type="submit" look={changed ? 'primary' : 'plain'}>
+        <Button type="submit" needs="agents:privileged-config" look={changed ? 'primary' : 'plain'}>
           Save limits
         </Button>
         {changed && <Button onClick={revert}>Cancel</Button>}

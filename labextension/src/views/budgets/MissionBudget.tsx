@@ -67,7 +67,7 @@ function OwnBudget({ session, mission }: { session: BudgetsSession; mission: Mis
             <BudgetForm key={key} session={session} holder={holder} />
           ) : (
             <div className="timon-actions">
-              <Button data-control={key} onClick={() => session.edit(key)}>
+              <Button needs="agents:privileged-config" data-control={key} onClick={() => session.edit(key)}>
                 Give it a budget
               </Button>
             </div>

@@ -48,7 +48,7 @@ function FixOffer({ help, cellId }: CellProps) {
   return (
     <div className="timon timon-cell-offer">
       <div className="timon-row">
-        <Button disabled={form?.busy} onClick={() => void help.ask(cellId, '')}>
+        <Button needs="missions:run" disabled={form?.busy} onClick={() => void help.ask(cellId, '')}>
           {form?.busy ? <Spinner /> : <Icon name="timon" />} Fix with agent
         </Button>
         <AgentChoice help={help} />
@@ -62,7 +62,7 @@ function NoAgent({ help }: { help: NotebookHelp }) {
   return (
     <div className="timon-cell-none">
       <span>You have no agent to ask yet.</span>
-      <Button look="primary" autoFocus onClick={help.notebook.setUpAgent}>
+      <Button look="primary" needs="agents:manage" autoFocus onClick={help.notebook.setUpAgent}>
         Set up an agent
       </Button>
     </div>

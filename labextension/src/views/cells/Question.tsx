@@ -73,6 +73,7 @@ export function Question({ help, cellId, agent }: CellProps & { agent?: string }
       />
       {!agent && <AgentChoice help={help} />}
       <Button
+        needs="missions:run"
         look={agent ? 'plain' : 'primary'}
         disabled={!text.trim() || form?.busy}
         onClick={() => void send()}

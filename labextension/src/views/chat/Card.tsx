@@ -4,6 +4,7 @@ import type { Request, ToolCall } from '../../api/generated';
 import { Button, Icon, LinkButton } from '../common/buttons';
 import { Fold } from '../common/Fold';
 import { useTask } from '../common/hooks';
+import { lackOf, useMe } from '../common/rights';
 import { Problem } from '../common/states';
 import type { PlannedTask } from '../plans/editing';
 import { OpenPlan } from '../plans/OpenPlan';
@@ -73,6 +74,7 @@ function OpenCard({ request }: { request: Request }) {
     next?.focus({ preventScroll: true });
     run(() => client.call('request.answer', { request_id: request.id, answer, note, tasks }));
   };
+  const lacking = lackOf(useMe(), { needs: 'missions:run', owner: request.owner });
   const Body = request.kind === 'question' ? Question : Permission;
   return (
     <div
@@ -86,10 +88,16 @@ function OpenCard({ request }: { request: Request }) {
       onClickCapture={ignoreSecondClick}
     >
       {request.plan ? (
-        <OpenPlan requestId={request.id} plan={request.plan} busy={busy} answer={answer} />
+        <OpenPlan
+          requestId={request.id}
+          plan={request.plan}
+          busy={busy || Boolean(lacking)}
+          answer={answer}
+        />
       ) : (
-        <Body request={request} busy={busy} answer={answer} />
+        <Body request={request} busy={busy || Boolean(lacking)} answer={answer} />
       )}
+      {lacking && <p className="timon-hint">You cannot answer it. {lacking}</p>}
       <Problem message={error} />
     </div>
   );
@@ -99,6 +107,8 @@ function Permission({ request, busy, answer }: AnswerProps) {
   const [noting, setNoting] = useState(() => loadDraft(request.id).text !== '');
   const { call } = request;
   const title = useShortTitle(request.title);
+  const notTheirs =
+    useMe()?.account !== request.owner && `Only ${request.owner}, whose mission it is, can give this answer.`;
   const widerAnswers = [request.batch_id ? FOR_MAP : FOR_SESSION, ALWAYS];
   const showsItself = call && call.id !== NOTEBOOK_CALL && (call.command ?? call.url ?? call.changes.length);
   return (
@@ -130,14 +140,16 @@ function Permission({ request, busy, answer }: AnswerProps) {
               .map(wider => (
                 <LinkButton
                   key={wider.answer}
-                  title={`${wider.lasts}: ${request.covers ?? title}`}
-                  disabled={busy}
+                  title={notTheirs || `${wider.lasts}: ${request.covers ?? title}`}
+                  disabled={busy || Boolean(notTheirs)}
                   onClick={() => answer(wider.answer)}
                 >
                   {wider.label}
                 </LinkButton>
               ))}
-            <LinkButton onClick={() => setNoting(true)}>Deny with a note…</LinkButton>
+            <LinkButton disabled={busy} onClick={() => setNoting(true)}>
+              Deny with a note…
+            </LinkButton>
           </div>
         </>
       )}

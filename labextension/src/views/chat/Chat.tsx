@@ -7,6 +7,7 @@ import { TaskLink } from '../board/TaskLink';
 import { Button, IconButton, LinkButton } from '../common/buttons';
 import { Header, NoModelBadge } from '../common/Header';
 import { useWantedControl } from '../common/hooks';
+import { OwnerBadge } from '../common/OwnerBadge';
 import { Menu, type MenuItem } from '../common/Popover';
 import { Placeholder, Problem } from '../common/states';
 import { attempt, useCatalogue, useServices, useStore } from '../services';
@@ -36,26 +37,35 @@ export function Chat({ session, onBack, menu = [] }: ChatProps) {
   const element = useRef<HTMLDivElement>(null);
   useWantedControl(session, element);
 
+  const steering = { needs: 'missions:run', owner: mission?.owner };
   const items: MenuItem[] = [
     ...menu,
     {
       label: 'Stop this turn',
       run: () => session.stop(),
+      ...steering,
       disabled: !isRunning(mission),
       startsGroup: menu.length > 0
     },
-    { label: "Kill the agent's processes…", run: () => session.kill(), disabled: !mission },
+    { label: "Kill the agent's processes…", run: () => session.kill(), disabled: !mission, ...steering },
     {
       label: 'Close the conversation',
       run: () => session.close(),
+      ...steering,
       disabled: !mission || mission.state === 'closed'
     },
     {
       label: 'Go on in a new mission',
       run: () => session.renew(true),
+      ...steering,
       disabled: !mission || !agent
     },
-    { label: 'Stop all its conversations…', run: () => stopEverything(services, name), disabled: !agent },
+    {
+      label: 'Stop all its conversations…',
+      run: () => stopEverything(services, name),
+      disabled: !agent,
+      needs: 'missions:run'
+    },
     {
       label: 'Copy the mission ID',
       run: () => session.copyId(),
@@ -67,11 +77,22 @@ export function Chat({ session, onBack, menu = [] }: ChatProps) {
 
   return (
     <div ref={element} className="timon-view timon-chat timon-chat-frame">
-      <Header title={name} agent={agent} badge={<NoModelBadge backend={backend} />} onBack={onBack}>
+      <Header
+        title={name}
+        agent={agent}
+        badge={
+          <>
+            <NoModelBadge backend={backend} />
+            <OwnerBadge owner={mission?.owner} />
+          </>
+        }
+        onBack={onBack}
+      >
         <TaskLink mission={mission} />
         <IconButton
           icon="add"
           label="New conversation"
+          needs="missions:run"
           disabled={!chats}
           onClick={() => session.startNew()}
         />
@@ -156,7 +177,7 @@ function Introduction(props: { session: ChatSession; agent: Agent; backend: Back
       {isFirst && (
         <div className="timon-choices">
           {openers.map(opener => (
-            <Button key={opener} disabled={text !== ''} onClick={() => ask(opener)}>
+            <Button key={opener} needs="missions:run" disabled={text !== ''} onClick={() => ask(opener)}>
               {opener}
             </Button>
           ))}

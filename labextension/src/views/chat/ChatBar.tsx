@@ -31,6 +31,7 @@ export function ChatBar({ session }: { session: ChatSession }) {
         <ModelPicker
           session={session}
           backend={backend}
+          owner={mission?.owner}
           choice={choice ?? { model: settings?.model ?? '', thinking: settings?.thinking ?? '' }}
         />
       )}

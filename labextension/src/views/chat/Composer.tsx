@@ -4,6 +4,7 @@ import { isRunning } from '../../api/catalogue';
 import type { Attachment, Mission } from '../../api/generated';
 import { Icon, IconButton, LinkButton } from '../common/buttons';
 import { Menu } from '../common/Popover';
+import { lackOf, useMe } from '../common/rights';
 import { Problem } from '../common/states';
 import { attempt, useServices, useStore } from '../services';
 import { useMentions } from './mentions';
@@ -20,6 +21,7 @@ export function Composer({ session, mission }: { session: ChatSession; mission: 
       session={session}
       agent={agent}
       running={running}
+      owner={mission?.owner}
       placeholder={running ? whileRunning : `Message ${agent}`}
     />
   );
@@ -32,14 +34,24 @@ interface MessageBoxProps {
   running: boolean;
   placeholder: string;
   stopLabel?: string;
+  /** Whose mission it writes to. */
+  owner?: string;
 }
 
-export function MessageBox({ session, agent, running, placeholder, stopLabel = 'Stop' }: MessageBoxProps) {
+export function MessageBox({
+  session,
+  agent,
+  running,
+  placeholder,
+  stopLabel = 'Stop',
+  owner
+}: MessageBoxProps) {
   const { host } = useServices();
   const { text, attachments, sending, sendError, wantsFocus } = useStore(session);
   const input = useRef<HTMLTextAreaElement>(null);
   const [caret, setCaret] = useState(0);
   const caretAfterEdit = useRef<number | null>(null);
+  const lacking = lackOf(useMe(), { needs: 'missions:run', owner });
   const hasContent = text.trim() !== '' || attachments.length > 0;
 
   const replace = (from: number, to: number, insertion: string) => {
@@ -88,6 +100,7 @@ export function MessageBox({ session, agent, running, placeholder, stopLabel = '
     }
   ];
 
+  if (lacking) return <p className="timon-hint">You can only read here. {lacking}</p>;
   return (
     <>
       <Problem message={sendError && `Not sent. ${sendError}`} />

@@ -44,7 +44,9 @@ export function PromptNotice({ session, mission, within, onCompare }: PromptNoti
       <div>
         The prompt has changed ({someNames(status.changed)}). This conversation keeps the one it started with.
         <div className="timon-actions">
-          <LinkButton onClick={() => session.renew(true)}>Go on in a new mission</LinkButton>
+          <LinkButton needs="missions:run" owner={mission.owner} onClick={() => session.renew(true)}>
+            Go on in a new mission
+          </LinkButton>
           {onCompare && <LinkButton onClick={onCompare}>See what changed</LinkButton>}
           {renewal && <LinkButton onClick={() => session.open(renewal)}>Open where it went on</LinkButton>}
         </div>

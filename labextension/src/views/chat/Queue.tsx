@@ -15,6 +15,8 @@ export function Queue({ mission, onWithdraw }: { mission: Mission; onWithdraw: (
           </span>
           <IconButton
             icon="close"
+            needs="missions:run"
+            owner={mission.owner}
             label="Withdraw this message"
             onClick={() => attempt(host, () => onWithdraw(turn))}
           />

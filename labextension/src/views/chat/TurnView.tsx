@@ -20,7 +20,7 @@ export function TurnView({ agent, missionId, turn }: { agent: string; missionId:
     <div className="timon-view timon-turn">
       <Header title={agent} badge={<NoModelBadge backend={backend} />}>
         {mission && !ended && (
-          <Button onClick={() => attempt(host, stop)}>
+          <Button needs="missions:run" owner={mission.owner} onClick={() => attempt(host, stop)}>
             <Icon name="stop" /> Stop
           </Button>
         )}

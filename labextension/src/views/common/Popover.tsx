@@ -3,6 +3,7 @@ import { type KeyboardEvent, type ReactNode, useId, useLayoutEffect, useRef, use
 import { attempt, useServices } from '../services';
 import { Icon } from './buttons';
 import type { IconName } from './icons';
+import { lackOf, type Needs, useMe } from './rights';
 
 const MARGIN = 4;
 
@@ -96,7 +97,7 @@ export function moveFocusWithArrows(event: KeyboardEvent<HTMLElement>): void {
   items.at((index + step) % items.length)?.focus();
 }
 
-export interface MenuItem {
+export interface MenuItem extends Needs {
   label: string;
   run: () => unknown;
   disabled?: boolean;
@@ -108,11 +109,13 @@ export interface MenuItem {
 
 export function Menu(props: { label: string; icon?: IconName; items: MenuItem[] }) {
   const { host } = useServices();
+  const me = useMe();
+  const items = props.items.map(item => ({ ...item, lacking: item.lacking ?? lackOf(me, item) }));
   const face = <Icon name={props.icon ?? 'ellipses'} />;
   return (
     <Popover label={props.label} className="timon-icon-button" face={face} role="menu">
       {close =>
-        props.items.map((item, index) => (
+        items.map((item, index) => (
           <button
             key={index}
             type="button"

@@ -1,8 +1,15 @@
 import type { ButtonHTMLAttributes } from 'react';
 
 import { type IconName, ICONS } from './icons';
+import { lackOf, type Needs, useMe } from './rights';
 
-type ButtonProps = ButtonHTMLAttributes<HTMLButtonElement>;
+type ButtonProps = ButtonHTMLAttributes<HTMLButtonElement> & Needs;
+
+/** Without the right that it `needs`, it is disabled and names that right. */
+function Control({ needs, owner, ...props }: ButtonProps) {
+  const lacking = lackOf(useMe(), { needs, owner });
+  return <button type="button" {...props} {...(lacking && { disabled: true, title: lacking })} />;
+}
 
 export function Icon({ name }: { name: IconName }) {
   return <span className="timon-icon" aria-hidden dangerouslySetInnerHTML={{ __html: ICONS[name] }} />;
@@ -12,11 +19,11 @@ export function Button({
   look = 'plain',
   ...props
 }: ButtonProps & { look?: 'plain' | 'primary' | 'danger' }) {
-  return <button type="button" className="timon-button" data-look={look} {...props} />;
+  return <Control className="timon-button" data-look={look} {...props} />;
 }
 
 export function LinkButton(props: ButtonProps) {
-  return <button type="button" className="timon-link" {...props} />;
+  return <Control className="timon-link" {...props} />;
 }
 
 export function IconButton({
@@ -26,15 +33,8 @@ export function IconButton({
   ...props
 }: ButtonProps & { icon: IconName; label: string; look?: 'primary' }) {
   return (
-    <button
-      type="button"
-      className="timon-icon-button"
-      data-look={look}
-      title={label}
-      aria-label={label}
-      {...props}
-    >
+    <Control className="timon-icon-button" data-look={look} title={label} aria-label={label} {...props}>
       <Icon name={icon} />
-    </button>
+    </Control>
   );
 }

@@ -13,7 +13,7 @@ const SHOWN = 200;
 
 export function NotificationsPage() {
   const { client, host } = useServices();
-  const lacking = useLacking('missions:run');
+  const lacking = useLacking('missions:read');
   const now = useNow(60_000);
   const { value, error, reload } = useLive(
     useCallback(() => client.call('notification.list', { limit: SHOWN }), [client]),

@@ -8,6 +8,7 @@ import { AgentName } from '../common/Avatar';
 import { IconButton } from '../common/buttons';
 import { compactCount, dollars, exactCount, totalTokens, UNKNOWN } from '../common/format';
 import { NoModelBadge, titleBesideBadge } from '../common/Header';
+import { OwnerBadge } from '../common/OwnerBadge';
 import { attempt, useServices } from '../services';
 import type { MissionsSession } from './session';
 
@@ -86,6 +87,7 @@ export const Row = memo(function Row({ session, mission, backend, id, index, sel
         <StateMark mission={mission} />
         <span className="timon-ellipsis">{mission.title}</span>
         <NoModelBadge backend={backend} />
+        <OwnerBadge owner={mission.owner} />
         <TaskLink mission={mission} tabIndex={selected ? 0 : -1} />
       </div>
       {cells.map(([column, text, hover]) => (
@@ -101,7 +103,15 @@ export const Row = memo(function Row({ session, mission, backend, id, index, sel
         </div>
       ))}
       <div role="gridcell" data-column="Actions">
-        {isRunning(mission) && <IconButton icon="stop" label="Stop" {...action('stop')} />}
+        {isRunning(mission) && (
+          <IconButton
+            icon="stop"
+            label="Stop"
+            needs="missions:run"
+            owner={mission.owner}
+            {...action('stop')}
+          />
+        )}
         <IconButton icon="launch" label="Open the chat" {...action('open')} />
         <IconButton icon="download" label="Export as Markdown" {...action('export')} />
       </div>

@@ -37,6 +37,7 @@ export function TemplateList({ session, close }: TemplatesProps) {
           </button>
           <IconButton
             icon="remove"
+            needs="agents:manage"
             label={`Delete ${template.name}`}
             onClick={() => attempt(services.host, () => deleteTemplate(services, template.name))}
           />
@@ -67,7 +68,7 @@ export function Templates({ session, close }: TemplatesProps) {
             value={name}
             onChange={event => setName(event.target.value)}
           />
-          <Button type="submit" disabled={!name.trim() || saving.busy}>
+          <Button type="submit" needs="agents:manage" disabled={!name.trim() || saving.busy}>
             Save
           </Button>
         </form>

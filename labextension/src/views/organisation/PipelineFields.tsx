@@ -83,20 +83,26 @@ export function AutonomyField({ form }: { form: Form }) {
 }
 
 export function PipelineFields({ form: { bound } }: { form: Form }) {
+  const commandsLacking = useLacking('agents:privileged-config');
   return (
     <div className="timon-form">
       <TextField
         label="Check command"
+        disabled={Boolean(commandsLacking)}
         code
         placeholder="pytest -q"
-        hint="It must pass before a review, and on the merged result. A failure goes back to the coder."
+        hint={
+          commandsLacking ??
+          'It must pass before a review, and on the merged result. A failure goes back to the coder.'
+        }
         {...bound('check')}
       />
       <TextField
         label="Set-up command"
+        disabled={Boolean(commandsLacking)}
         code
         placeholder="npm ci"
-        hint="Run once in each task's new worktree."
+        hint={commandsLacking ?? "Run once in each task's new worktree."}
         {...bound('setup')}
       />
       <TextField

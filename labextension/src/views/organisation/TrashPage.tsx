@@ -25,12 +25,10 @@ export function TrashPage() {
     'trash',
     'agents'
   );
-  // Reading it takes the right to change it, and the list does not.
-  const { value: settings } = useLive(
-    useCallback(() => client.call('agent.trash.configure', {}), [client]),
-    'trash'
-  );
   const lacking = useLacking('agents:manage');
+  // Reading it takes the right to change it, and the list does not.
+  const readSettings = useCallback(() => client.call('agent.trash.configure', {}), [client]);
+  const { value: settings } = useLive(lacking ? null : readSettings, 'trash');
   if (error) return <Failure title="The trash cannot be listed" message={error} retry={reload} />;
   if (!entries) return <Loading />;
   return (

@@ -1,5 +1,6 @@
 import { type KeyboardEvent, useEffect, useRef } from 'react';
 
+import { SignedIn } from '../accounts/SignedIn';
 import { importAgents } from '../agents/actions';
 import { AgentEditor } from '../agents/AgentEditor';
 import { NewAgent } from '../agents/NewAgent';
@@ -34,6 +35,7 @@ const PAGES: [PageName, string][] = [
   ['notifications', 'Notifications'],
   ['vault', 'Vault and profiles'],
   ['roles', 'Roles and projects'],
+  ['accounts', 'Accounts'],
   ['trash', 'Agent trash']
 ];
 
@@ -63,6 +65,7 @@ export function Panel(props: PanelProps) {
           <WorkingStrip look="faces" onOpen={chat => props.navigator.openChat(chat)} />
         )}
         <CurrentView {...props} />
+        {route.view === 'agents' && <SignedIn />}
       </div>
     </UnsavedContext.Provider>
   );
@@ -130,7 +133,12 @@ function Home({ navigator }: { navigator: Navigator }) {
     })),
     { label: 'Budgets', run: () => host.openBudgets?.(), startsGroup: true },
     { label: 'Backends', run: () => navigator.show({ view: 'backends' }) },
-    { label: 'Stop everything…', run: () => stopEverything(services), disabled: firstRun }
+    {
+      label: 'Stop everything…',
+      run: () => stopEverything(services),
+      disabled: firstRun,
+      needs: 'missions:run'
+    }
   ];
   return (
     <>

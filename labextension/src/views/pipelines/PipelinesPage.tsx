@@ -7,7 +7,7 @@ import { OpenTask, RunHistory, RunStatus } from '../automations/RunHistory';
 import { Button } from '../common/buttons';
 import { counted } from '../common/format';
 import { useKept, useLive, useTask } from '../common/hooks';
-import { useLacking } from '../common/rights';
+import { lackOf, useLacking, useMe } from '../common/rights';
 import { Loading, Problem } from '../common/states';
 import type { PageProps } from '../page';
 import { useServices } from '../services';
@@ -48,7 +48,12 @@ function Steps({ id, lacking }: { id: string; lacking: string | undefined }) {
       <Problem message={task.error} />
       <div className="timon-actions">
         {!run.ended_at && (
-          <Button title={lacking} disabled={Boolean(lacking) || task.busy} onClick={() => task.run(cancel)}>
+          <Button
+            owner={run.owner}
+            title={lacking}
+            disabled={Boolean(lacking) || task.busy}
+            onClick={() => task.run(cancel)}
+          >
             Cancel the run…
           </Button>
         )}
@@ -84,6 +89,7 @@ export function PipelinesPage({ target, onTarget }: PageProps) {
   );
   const value = useKept(loaded.value);
   const lacking = useLacking('kanban:write');
+  const me = useMe();
   const cannotRun = ({ enabled }: Pipeline) => lacking ?? (enabled ? undefined : 'It is switched off.');
   const kind: Kind<Pipeline> = {
     noun: 'pipeline',
@@ -102,7 +108,9 @@ export function PipelinesPage({ target, onTarget }: PageProps) {
     runNow: 'Run',
     cannotRun,
     tabs: {
-      Steps: pipeline => <PipelineForm {...{ pipeline, lacking, onTarget }} />,
+      Steps: pipeline => (
+        <PipelineForm {...{ pipeline, onTarget }} lacking={lacking ?? lackOf(me, pipeline)} />
+      ),
       Run: pipeline => (
         <InputForm
           fields={fieldsOf(pipeline)}

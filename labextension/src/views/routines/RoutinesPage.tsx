@@ -6,7 +6,7 @@ import { AutomationRuns } from '../automations/AutomationRuns';
 import { OnlyWhileRunning, StoppedByHub } from '../automations/fields';
 import { RunStatus } from '../automations/RunHistory';
 import { useLive } from '../common/hooks';
-import { useLacking } from '../common/rights';
+import { lackOf, useLacking, useMe } from '../common/rights';
 import type { PageProps } from '../page';
 import { useServices } from '../services';
 import { RoutineForm } from './RoutineForm';
@@ -26,7 +26,14 @@ export function RoutinesPage(page: PageProps) {
     'agents'
   );
   const lacking = useLacking('kanban:write');
-  const form = (routine?: Routine) => <RoutineForm {...{ routine, lacking }} onTarget={page.onTarget} />;
+  const me = useMe();
+  const form = (routine?: Routine) => (
+    <RoutineForm
+      routine={routine}
+      lacking={lacking ?? lackOf(me, { owner: routine?.owner })}
+      onTarget={page.onTarget}
+    />
+  );
   return (
     <AutomationPage<Routine>
       {...page}

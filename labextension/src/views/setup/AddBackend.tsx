@@ -38,7 +38,11 @@ export function AddBackend() {
       />
       <Problem message={task.error} />
       <div className="timon-actions">
-        <Button type="submit" disabled={task.busy || !name || !command.trim()}>
+        <Button
+          type="submit"
+          needs="agents:privileged-config"
+          disabled={task.busy || !name || !command.trim()}
+        >
           Add
         </Button>
       </div>

@@ -46,18 +46,32 @@ export function BackendTile({ backend, onChat }: { backend: Backend; onChat: () 
       <Problem message={task.error} />
       <div className="timon-actions">
         {installed && (
-          <Button look="primary" disabled={task.busy || isUnready} onClick={() => task.run(onChat)}>
+          <Button
+            look="primary"
+            needs="agents:manage"
+            disabled={task.busy || isUnready}
+            onClick={() => task.run(onChat)}
+          >
             Start a chat
           </Button>
         )}
         {!installed && backend.installable && (
-          <Button disabled={install?.busy} onClick={() => void catalogue.install(name)}>
+          <Button
+            needs="agents:privileged-config"
+            disabled={install?.busy}
+            onClick={() => void catalogue.install(name)}
+          >
             {install?.busy && <Spinner />}
             {install?.busy ? 'Installing…' : 'Install'}
           </Button>
         )}
         {!backend.builtin && (
-          <Button onClick={() => task.run(() => removeBackend(services, name))}>Remove</Button>
+          <Button
+            needs="agents:privileged-config"
+            onClick={() => task.run(() => removeBackend(services, name))}
+          >
+            Remove
+          </Button>
         )}
       </div>
     </li>

@@ -44,7 +44,12 @@ export function Attachments({ task, readOnly }: { task: Task; readOnly: boolean 
               {name}
             </LinkButton>
             {!readOnly && (
-              <IconButton icon="close" label={`Remove ${name}`} onClick={() => run(() => remove(name))} />
+              <IconButton
+                icon="close"
+                owner={task.owner}
+                label={`Remove ${name}`}
+                onClick={() => run(() => remove(name))}
+              />
             )}
           </span>
         ))}

@@ -5,6 +5,7 @@ import { ColumnAgentFields, type ColumnAgents } from '../board/ColumnAgents';
 import { IconButton } from '../common/buttons';
 import { Field, SelectField, TextField } from '../common/Field';
 import { useLoaded } from '../common/hooks';
+import { lackOf, useMe } from '../common/rights';
 import { useUnsavedChanges } from '../common/unsaved';
 import { attempt, useServices } from '../services';
 import { Form } from './Form';
@@ -38,6 +39,7 @@ export function EditForm({ thread, onClose }: { thread: Thread; onClose: () => v
   useUnsavedChanges(changed);
 
   const mayWait = task.step === null && !isEnded(task);
+  const notTheirs = lackOf(useMe(), task);
   const whole = /^-?\d+$/.test(fields.priority.trim());
   const save = async () => {
     const { title, body, after, priority, start, columns } = edits;
@@ -68,9 +70,17 @@ export function EditForm({ thread, onClose }: { thread: Thread; onClose: () => v
       onClose={onClose}
       onLeave={() => attempt(host, leave)}
     >
-      <TextField label="Title" value={fields.title} onChange={title => edit({ title })} autoFocus />
+      <TextField
+        label="Title"
+        disabled={Boolean(notTheirs)}
+        hint={notTheirs}
+        value={fields.title}
+        onChange={title => edit({ title })}
+        autoFocus
+      />
       <TextField
         label="Description"
+        disabled={Boolean(notTheirs)}
         hint={task.step && 'An agent at work reads it only in its next round. Comment to tell it now.'}
         rows={8}
         value={fields.body}

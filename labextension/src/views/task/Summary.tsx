@@ -42,7 +42,7 @@ interface SummaryProps {
 export function Summary({ thread, diff, onOpen, onChanges }: SummaryProps) {
   const { task, dependencies } = thread;
   const { branch, merge_sha: sha, pull_request: request } = task;
-  const { projects } = useCatalogue();
+  const { projects, me } = useCatalogue();
   const stages = stagesOf(thread, named(projects, task.project));
   return (
     <>
@@ -66,6 +66,7 @@ export function Summary({ thread, diff, onOpen, onChanges }: SummaryProps) {
         <Fact name="Project">{task.project}</Fact>
         <Fact name="Column">{columnOf(task, projects)?.name}</Fact>
         <Fact name="Agent">{task.agent && <AgentName name={task.agent} />}</Fact>
+        <Fact name="Account">{me && task.owner !== me.account && task.owner}</Fact>
         <Fact name="Round">{changesFiles(task) && task.round}</Fact>
         <Fact name="Cost">
           {(task.started_at ?? task.cost_usd) && task.type !== 'todo' && dollars(task.cost_usd)}

@@ -18,6 +18,8 @@ export function TaskMenu({ thread, onSteer, onDeleted }: TaskMenuProps) {
     label,
     run,
     disabled: !task.actions.includes(action),
+    needs: 'kanban:write',
+    owner: action === 'discard' || action === 'delete' ? task.owner : undefined,
     startsGroup: action === 'cancel'
   });
   const items = [

@@ -6,7 +6,7 @@ import { AutomationRuns } from '../automations/AutomationRuns';
 import { StoppedByHub } from '../automations/fields';
 import { RunStatus } from '../automations/RunHistory';
 import { useLive } from '../common/hooks';
-import { useLacking } from '../common/rights';
+import { lackOf, useLacking, useMe } from '../common/rights';
 import type { PageProps } from '../page';
 import { useServices } from '../services';
 import { Rehearse } from './Rehearse';
@@ -21,6 +21,8 @@ export function TriggersPage(page: PageProps) {
     'agents'
   );
   const lacking = useLacking('triggers:manage');
+  const me = useMe();
+  const lackingOn = (trigger?: Trigger) => lacking ?? lackOf(me, { owner: trigger?.owner });
   const [uncopied, setUncopied] = useState<Partial<Record<string, SavedTrigger>>>({});
   const onSaved = (saved: SavedTrigger) =>
     setUncopied(last => {
@@ -37,7 +39,7 @@ export function TriggersPage(page: PageProps) {
         {saved && (
           <Secrets saved={saved} onDone={() => setUncopied({ ...uncopied, [saved.id]: undefined })} />
         )}
-        <TriggerForm {...{ trigger, lacking, onSaved }} onTarget={page.onTarget} />
+        <TriggerForm {...{ trigger, onSaved }} lacking={lackingOn(trigger)} onTarget={page.onTarget} />
       </>
     );
   };
@@ -60,11 +62,13 @@ export function TriggersPage(page: PageProps) {
         aside: ({ last_status: status }) => status && <RunStatus status={status} />,
         setEnabled: ({ id }, on) => client.call(on ? 'trigger.enable' : 'trigger.disable', { name: id }),
         runNow: 'Test',
+        cannotRun: lackingOn,
         tabs: {
           Settings: form,
           Test: trigger => (
             <Rehearse
-              {...{ trigger, lacking }}
+              trigger={trigger}
+              lacking={lackingOn(trigger)}
               onRun={() => page.onTarget({ item: trigger.id, tab: 'History' })}
             />
           ),

@@ -8,6 +8,7 @@ import type { TabProps } from '../agents/tab';
 import { LinkButton } from '../common/buttons';
 import { SelectField } from '../common/Field';
 import { useLive } from '../common/hooks';
+import { useLacking } from '../common/rights';
 import { Problem } from '../common/states';
 import { useCatalogue, useServices } from '../services';
 import { useProfiles } from './useVault';
@@ -31,6 +32,7 @@ export function LlmTab({ agent, settings, change }: TabProps) {
     'vault',
     'backends'
   );
+  const mayNotManage = useLacking('agents:manage');
   const usual = profiles.find(each => each.default && each.backend === backendName);
   // One CLI's model names mean nothing to another.
   const movedTo = (backend: string) => {
@@ -39,7 +41,8 @@ export function LlmTab({ agent, settings, change }: TabProps) {
   };
   const follow = (chosen: string) => {
     const backend = profiles.find(each => each.name === chosen)?.backend ?? backendName;
-    change({ profile: chosen, ...movedTo(backend) });
+    // The daemon moves the backend with the profile, and that is all that a developer may send.
+    change({ profile: chosen, ...(mayNotManage ? {} : movedTo(backend)) });
   };
   const manage = host.showPage && (
     <LinkButton onClick={() => void host.showPage?.('vault', profile ? { profile } : {})}>

@@ -7,6 +7,7 @@ import { ModelFields } from '../agents/ModelFields';
 import { Button, LinkButton } from '../common/buttons';
 import { CheckField, TextField } from '../common/Field';
 import { useLoaded } from '../common/hooks';
+import { useMe } from '../common/rights';
 import { Prose } from '../common/states';
 import { useUnsavedChanges } from '../common/unsaved';
 import type { PageProps } from '../page';
@@ -48,7 +49,7 @@ export function ProfileForm({ saved, profiles, secrets, onTarget }: ProfileFormP
   const services = useServices();
   const { client, host } = services;
   const { backends } = useCatalogue();
-  const me = useLoaded(useCallback(() => client.call('whoami', {}), [client])).value?.account;
+  const me = useMe()?.account;
   // Laid over what is saved, so that the form follows changes made elsewhere.
   const [edits, setEdits] = useState<Partial<Draft>>({});
   const original = draftOf(saved, backends.find(each => each.installed)?.name ?? '');

@@ -18,15 +18,17 @@ function isChosen(secret: Secret, target: PageTarget): boolean {
 /** The target is `{ profile }`, `{ secret }` with its `project` or `agent`, or `{ form }` with either word. */
 export function VaultPage({ target, onTarget }: PageProps) {
   const [profiles, secrets] = [useProfiles(), useSecrets()];
+  const lacking = useLacking('vault:manage');
   if (profiles.error) {
     return <Failure title="The profiles cannot be read" message={profiles.error} retry={profiles.reload} />;
   }
-  if (!profiles.value || !(secrets.value ?? secrets.error)) return <Loading />;
+  if (!profiles.value || !(secrets.value ?? secrets.error ?? lacking)) return <Loading />;
   const stored = secrets.value ?? [];
   const list = (
     <>
       <Group title="Secrets" add="New secret" onAdd={() => onTarget({ form: 'secret' })}>
         <Problem message={secrets.error} />
+        {lacking && <p className="timon-hint">{lacking}</p>}
         {secrets.value?.length === 0 && <p className="timon-hint">None yet.</p>}
         {stored.map(secret => (
           <SplitEntry

@@ -2,6 +2,7 @@ import { useCallback } from 'react';
 
 import type { Profile, Secret } from '../../api/generated';
 import { type Loaded, useLive } from '../common/hooks';
+import { useLacking } from '../common/rights';
 import type { PageTarget } from '../page';
 import { useServices } from '../services';
 
@@ -14,7 +15,7 @@ export function useProfiles(): Loaded<Profile[]> {
 export function useSecrets(): Loaded<Secret[]> {
   const { client } = useServices();
   const load = useCallback(() => client.call('vault.list', {}), [client]);
-  return useLive(load, 'vault', 'profiles', 'agents', 'backends');
+  return useLive(useLacking('vault:manage') ? null : load, 'vault', 'profiles', 'agents', 'backends');
 }
 
 /** The arguments, and the page's target, that say whom a secret is for. */

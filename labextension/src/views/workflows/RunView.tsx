@@ -9,7 +9,7 @@ import { download } from '../common/download';
 import { TextField } from '../common/Field';
 import { duration } from '../common/format';
 import { useLive, useTask } from '../common/hooks';
-import { useLacking } from '../common/rights';
+import { lackOf, useMe } from '../common/rights';
 import { Loading, Problem, Prose } from '../common/states';
 import { attempt, useServices } from '../services';
 
@@ -27,7 +27,7 @@ export function RunView({ id }: { id: string }) {
   const load = useCallback(() => client.call('workflow.status', { run_id: id }), [client, id]);
   const { value: run, error } = useLive(load, 'workflows');
   const [chosen, choose] = useState<string>();
-  const lacking = useLacking('workflows:run');
+  const lacking = lackOf(useMe(), { needs: 'workflows:run', owner: run?.owner });
   const task = useTask();
   if (!run) return error ? <Problem message={error} /> : <Loading />;
   const node = run.nodes.find(each => each.id === chosen) ?? telling(run);

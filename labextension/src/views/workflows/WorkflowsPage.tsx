@@ -5,7 +5,7 @@ import { AutomationPage, type Kind } from '../automations/AutomationPage';
 import { InputForm } from '../automations/InputForm';
 import { RunHistory, RunStatus } from '../automations/RunHistory';
 import { useKept, useLive } from '../common/hooks';
-import { useLacking } from '../common/rights';
+import { lackOf, useLacking, useMe } from '../common/rights';
 import type { PageProps } from '../page';
 import { useServices } from '../services';
 import { DraftTab, NewWorkflow } from './DraftTab';
@@ -39,6 +39,7 @@ export function WorkflowsPage({ target, onTarget }: PageProps) {
   );
   // A lost connection must not take a draft away.
   const value = useKept(loaded.value);
+  const me = useMe();
   const [lacking, mayNotRun] = [useLacking('workflows:manage'), useLacking('workflows:run')];
   const cannotRun = ({ version, enabled }: WorkflowCard) =>
     mayNotRun ?? (version ? (enabled ? undefined : 'It is switched off.') : 'Publish it first.');
@@ -59,7 +60,7 @@ export function WorkflowsPage({ target, onTarget }: PageProps) {
     runNow: 'Run',
     cannotRun,
     tabs: {
-      Draft: workflow => <DraftTab {...{ workflow, lacking, onTarget }} />,
+      Draft: workflow => <DraftTab {...{ workflow, onTarget }} lacking={lacking ?? lackOf(me, workflow)} />,
       Run: workflow => (
         <InputForm
           fields={workflow.input}
@@ -72,7 +73,11 @@ export function WorkflowsPage({ target, onTarget }: PageProps) {
       ),
       History: workflow => <History name={workflow.id} />,
       Versions: workflow => (
-        <VersionsTab {...{ workflow, lacking }} onRestored={() => show(workflow, 'Draft')} />
+        <VersionsTab
+          workflow={workflow}
+          lacking={lacking ?? lackOf(me, workflow)}
+          onRestored={() => show(workflow, 'Draft')}
+        />
       )
     },
     newForm: <NewWorkflow {...{ lacking, onTarget }} />
