@@ -7,6 +7,7 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from tests.support.plugin_folders import write_plugin
 from tests.support.puppets import steps
 
 
@@ -121,3 +122,22 @@ def test_an_outside_client_acts_as_the_user_until_its_token_is_revoked(own_serve
         assert server.request("timon/mcp/timon", b"{}", token=access["token"], headers=origin)[0] == 403
         server.connect().mcp.revoke(access["id"])
         assert server.request("timon/mcp/timon", b"{}", token=access["token"])[0] == 401
+
+
+def test_a_plugins_agent_that_runs_elsewhere_is_offered_only_its_tools(lab, tmp_path):
+    setup = """
+    @ctx.route
+    async def hire():
+        await ctx.agents.create("far-away", cwd=ctx.folder, backend="demo")
+        return await ctx.mcp.grant("far-away")
+    """
+    needed = ["agents:manage"]
+    lab.plugins.install(write_plugin(tmp_path / "far", setup, permissions=needed), grant=needed)
+    try:
+        access = lab.plugins.call("far", "hire").value
+        names = {each.name for each in listed(access["url"], access["token"])}
+        assert "memory_record" in names
+        assert names.isdisjoint({"agent_list", "mission_spawn", "task_add"})
+    finally:
+        lab.agents.delete("far-away")
+        lab.plugins.remove("far")

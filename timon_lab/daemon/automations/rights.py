@@ -134,6 +134,6 @@ class Rights:
                 f"Only a person creates a script action, and this trigger runs as {actor.name}. "
                 "A person can put it in a trigger of their own.",
             )
-        if action.type in ("notify", "webhook") and not actor.plugin:
+        if action.type in ("notify", "webhook"):
             actor.require("triggers:manage", f"A {action.type} action")
         require_not_denied(self._agents, actor, action.type, f"have a {action.type} action")

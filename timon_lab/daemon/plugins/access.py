@@ -61,5 +61,10 @@ class PluginAccess:
             return accounts.principal(self._realm.standing(plugin).account).as_plugin(plugin, in_job=True)
         # An agent that calls one of the plugin's tools must not reach through it what its person can.
         caller = accounts.principal(asker.account).as_plugin(plugin, in_job=asker.kind != "user")
-        chain = self._realm.around.agents.chain_of(asker)
-        return replace(caller, rights=caller.rights & asker.rights, chain=chain)
+        return replace(
+            caller,
+            rights=caller.rights & asker.rights,
+            superadmin=caller.superadmin and asker.superadmin,
+            chain=self._realm.around.agents.chain_of(asker),
+            origin=asker.origin,
+        )

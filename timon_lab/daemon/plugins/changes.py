@@ -145,7 +145,8 @@ class Changes:
             if (standing := self._realm.installed.get(plugin)) is None:
                 continue
             person = self._realm.around.accounts.principal(event.account or standing.account)
-            if RIGHT_TO_HEAR[event.name.partition("_")[0]] in person.rights:
+            may_use = event.account is None or "plugins:use" in person.rights
+            if may_use and RIGHT_TO_HEAR[event.name.partition("_")[0]] in person.rights:
                 cut = event.model_copy(update={"snapshot": _cut(plugin, event.snapshot)})
                 line.post(cut.model_copy(deep=True), person if event.account else "job")
 

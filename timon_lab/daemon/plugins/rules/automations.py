@@ -13,7 +13,7 @@ from timon_lab.model.plugin_api import TriggerOutline
 
 from . import agents
 from .call import Call, Realm
-from .reach import not_found, require_own, require_room, sees
+from .reach import is_lifted, not_found, require_own, require_room, sees
 
 ACTION_PERMISSION: dict[ActionType, str] = {
     "task": "kanban:write",
@@ -79,7 +79,7 @@ def _seen(call: Call) -> Definition:
     found = automations.definitions.find(_kind(call), call["name"])
     if found and sees(caller, found.creator.plugin) and automations.rights.may_see(caller, found):
         return found
-    if _kind(call) == "routine" and (system := automations.system.find(caller, call["name"])):
+    if _kind(call) == "routine" and is_lifted(caller) and (system := automations.system.find(caller, call["name"])):
         raise TimonError("forbidden", f"“{system.name}” is Timon's own, and nobody changes it.")
     raise not_found(caller, _kind(call), call["name"])
 
@@ -90,7 +90,7 @@ def _require_room(call: Call) -> None:
 
 
 async def list_routines(call: Call) -> list[Routine]:
-    return [each for each in await call.run(system=True) if sees(call.caller, each.plugin)]
+    return [each for each in await call.run(system=is_lifted(call.caller)) if sees(call.caller, each.plugin)]
 
 
 async def create_routine(call: Call) -> Any:

@@ -9,7 +9,7 @@ from .reach import not_found, require_own, sees
 
 
 async def _find(call: Call) -> tuple[Entry | None, str | None]:
-    """With the plugin that made it."""
+    """With the plugin that made it, or that it comes with."""
     skills = call.realm.around.skills
     entries = await skills.refresh()
     entry = entries.get(call["id"]) or entries.get(call["id"].strip().lower())
