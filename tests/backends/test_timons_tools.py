@@ -1,6 +1,8 @@
+import http.client
 import json
 import re
 import uuid
+from contextlib import closing
 
 import pytest
 
@@ -55,3 +57,11 @@ def test_the_shells_timon_acts_as_the_agent_and_sees_no_server_token(bench):
     assert bench.server.env["JUPYTERHUB_API_TOKEN"] not in variables
     own_token = re.search(r"^TIMON_TOKEN=(.+)", variables, re.MULTILINE)[1]
     assert not any(own_token in " ".join(process.cmdline()) for process in bench.processes(mission))
+
+    # Other users of the machine can reach any port that the CLI opens.
+    sockets = [each for process in bench.processes(mission) for each in process.net_connections("tcp")]
+    for address in [each.laddr for each in sockets if each.status == "LISTEN"]:
+        with closing(http.client.HTTPConnection(*address)) as stranger:
+            stranger.request("GET", "/session")
+            assert stranger.getresponse().status == 401
+    assert not re.search(r"^(OPENCODE_SERVER_PASSWORD=.|TMPDIR=.*opencode-tmp)", variables, re.MULTILINE)

@@ -2,6 +2,7 @@ import { isRunning } from './catalogue';
 import type { Client, Event, Follower } from './client';
 import type { Activity } from './generated';
 import { Store } from './store';
+import { laterWhileSeen } from './whileSeen';
 
 /** A map changes hundreds of missions' states in a row. */
 const PAUSE_MS = 300;
@@ -15,7 +16,7 @@ export class Activities extends Store<{ all: Activity[] }> implements Follower {
   private readonly states = new Map<string, string>();
   private stale = false;
   private reading = false;
-  private ageing: ReturnType<typeof setTimeout> | undefined;
+  private cancelAgeing?: () => void;
 
   constructor(private readonly client: Client) {
     super({ all: [] });
@@ -43,7 +44,7 @@ export class Activities extends Store<{ all: Activity[] }> implements Follower {
     this.stale = true;
     if (this.reading) return;
     this.reading = true;
-    clearTimeout(this.ageing);
+    this.cancelAgeing?.();
     while (this.stale) {
       this.stale = false;
       const all = await this.client.call('agent.working', {}).catch(() => null);
@@ -53,7 +54,7 @@ export class Activities extends Store<{ all: Activity[] }> implements Follower {
     }
     this.reading = false;
     if (this.failed || this.get().all.some(each => !each.at_work)) {
-      this.ageing = setTimeout(() => void this.read(), AGEING_MS);
+      this.cancelAgeing = laterWhileSeen(() => void this.read(), AGEING_MS);
     }
   }
 }

@@ -2,6 +2,7 @@ import type { Client, Event, Follower } from './client';
 import type { BudgetStatus, Limits, Mission } from './generated';
 import { Store } from './store';
 import { messageOf } from './transport';
+import { laterWhileSeen } from './whileSeen';
 
 /** Each charge is announced, and a map makes many a second. */
 const THROTTLE_MS = 500;
@@ -29,7 +30,7 @@ export class BudgetWatch extends Store<BudgetsState> implements Follower {
   private reads = 0;
   private reading = Promise.resolve();
   private soon: number | undefined;
-  private recheck: number | undefined;
+  private cancelRecheck?: () => void;
 
   constructor(private readonly client: Client) {
     super({ budgets: null, limits: null, error: null, missionId: null, mission: null, missionError: null });
@@ -68,7 +69,7 @@ export class BudgetWatch extends Store<BudgetsState> implements Follower {
       missionId === null ? null : call('mission.get', { mission_id: missionId }).catch(messageOf)
     ]).catch(messageOf);
     if (read !== this.reads) return;
-    clearTimeout(this.recheck);
+    this.cancelRecheck?.();
     if (typeof result === 'string') {
       this.update({ error: result });
       return;
@@ -77,7 +78,7 @@ export class BudgetWatch extends Store<BudgetsState> implements Follower {
     const [mission, missionError] = typeof found === 'string' ? [null, found] : [found, null];
     this.update({ budgets, limits, mission, missionError, error: null });
     if (budgets.some(budget => budget.per === 'day')) {
-      this.recheck = setTimeout(() => this.refreshSoon(), RECHECK_MS);
+      this.cancelRecheck = laterWhileSeen(() => this.refreshSoon(), RECHECK_MS);
     }
   }
 

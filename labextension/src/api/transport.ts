@@ -30,6 +30,13 @@ async function failureOf(response: Response): Promise<ApiError> {
     error?: { code?: string; message?: string };
   } | null;
   if (body?.error?.code && body.error.message) return new ApiError(body.error.code, body.error.message);
+  // Timon's own refusals are JSON, so this is the Hub, answering in the server's place.
+  if (response.headers.has('X-JupyterHub-Version') && response.status !== 404) {
+    return new ApiError(
+      'unavailable',
+      'JupyterHub has stopped this server. Reload the page to start it again.'
+    );
+  }
   if (response.status === 401 || response.status === 403) {
     return new ApiError('forbidden', 'You are signed out of Jupyter. Reload the page to sign in again.');
   }

@@ -56,6 +56,7 @@ def test_a_mission_runs_cells_as_its_agent_in_a_kernel_that_ends_with_it(worker,
 
     pid = work("run", cell="pid")["output"]
     files = set(server.home.glob(".kernels/*")) - others
+    assert any("curve_secretkey" in each.read_text() for folder in files for each in folder.glob("*.json"))
     work.mission.kill()
     assert files and not alive(pid)
     until(lambda: not any(file.exists() for file in files), "the kernel's files to go")

@@ -32,7 +32,7 @@ def enter(info):
         depth += 1
     elif info.raw_cell == source:
         depth = 1
-        before.update({name: os.environ.get(name) for name in variables})
+        before.update({name: os.environ.pop(name, None) for name in [*withheld, *variables]})
         os.environ.update(variables)
         if leased:
             with contextlib.suppress(OSError), open(holder, "w") as file:
@@ -69,12 +69,16 @@ shell.events.register("post_run_cell", leave)
 """
 CALL_OFF = "getattr(__import__('IPython').get_ipython(), '_timon_call_off', int)()"
 
+SERVERS_TOKENS = ("JUPYTERHUB_API_TOKEN", "JPY_API_TOKEN", "JUPYTER_TOKEN")
+"""A user's kernel inherits these, and an agent's code must not come upon them."""
+
 
 def disguise(source: str, url: str, token: str, lease: Lease | None = None) -> Disguise:
     """As expressions, which a kernel neither echoes to its clients nor keeps in its history."""
     files = (lease.home, lease.path, lease.holder) if lease else ("", "", "")
     given = {
         "source": source,
+        "withheld": SERVERS_TOKENS,
         "variables": {"TIMON_URL": url, "TIMON_TOKEN": token},
         **dict(zip(("home", "lease", "holder"), map(str, files), strict=True)),
     }

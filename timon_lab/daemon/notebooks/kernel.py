@@ -53,7 +53,10 @@ class Kernel:
         # A mission's label comes first, so that whatever ends its processes ends this one too.
         self._label = f"{place.caller.mission_id or 'notebooks'}:{kernel_id}"
         self._manager = AsyncKernelManager(
-            kernel_name=name, connection_file=str(self._folder / f"kernel-{kernel_id}.json")
+            kernel_name=name,
+            connection_file=str(self._folder / f"kernel-{kernel_id}.json"),
+            # Otherwise any user of the machine can subscribe to its outputs.
+            transport_encryption="auto",
         )
         self._client: AsyncKernelClient | None = None
         self._token = ""

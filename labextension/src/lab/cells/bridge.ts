@@ -20,6 +20,14 @@ function browserId(): string {
   return id;
 }
 
+function newsIn({ notebooks, used_at }: PageState): string {
+  return notebooks.length ? JSON.stringify([notebooks, used_at]) : '';
+}
+
+function isOnlyItsFile({ context }: OpenNotebook): boolean {
+  return !context.model.dirty && !context.sessionContext.session?.kernel;
+}
+
 /** Tells the daemon which notebooks this tab has open, and fetches its orders for them. */
 export class Bridge {
   private readonly id = UUID.uuid4();
@@ -27,6 +35,7 @@ export class Bridge {
   private round = 0;
   private usedAt = 0;
   private told = '';
+  private serving = 0;
 
   constructor(
     private readonly services: Services,
@@ -41,20 +50,20 @@ export class Bridge {
     };
     if (document.hasFocus()) this.usedAt = Date.now();
     window.addEventListener('focus', used);
+    document.addEventListener('visibilitychange', this.announce);
     window.addEventListener('pagehide', () => this.takeLeave(serverSettings));
   }
 
   /** The daemon ends the call that it holds as soon as a newer one arrives. */
   readonly announce = (): void => {
-    const { notebooks, used_at } = this.state();
-    const news = notebooks.length ? JSON.stringify([notebooks, used_at]) : '';
-    if (news === this.told) return;
-    this.told = news;
-    void this.wait();
+    if (newsIn(this.state()) !== this.told) void this.wait();
   };
 
   private state(): PageState {
-    const known = this.services.catalogue.get().loaded ? this.notebooks() : [];
+    const { loaded, hub } = this.services.catalogue.get();
+    // JupyterHub's proxy takes each call for activity, so a forgotten tab leaves to the daemon what it can.
+    const resting = hub && document.hidden && !this.serving && this.notebooks().every(isOnlyItsFile);
+    const known = loaded && !resting ? this.notebooks() : [];
     const notebooks = known.map(({ path, context }) => ({ path, unsaved: context.model.dirty }));
     return { id: this.id, browser: this.browser, round: this.round, used_at: this.usedAt, notebooks };
   }
@@ -63,6 +72,7 @@ export class Bridge {
     const { call } = this.services.client;
     const round = ++this.round;
     const page = this.state();
+    this.told = newsIn(page);
     let pause = RETRY_SECONDS;
     try {
       const work = await call('notebook.page.wait', { page });
@@ -84,10 +94,13 @@ export class Bridge {
     // The daemon waits for a run's report for as long as this tab lives, so one lost call must not lose it.
     const insist = (report: Report) => send(report).catch(() => rest(RETRY_SECONDS).then(() => send(report)));
     const notebook = this.notebooks().find(each => each.path === order.path);
+    this.serving++;
     try {
       await insist(notebook ? await carryOut(notebook, order) : { outcome: 'closed' });
     } catch (error) {
       await insist({ outcome: 'failed', problem: messageOf(error) }).catch(() => undefined);
+    } finally {
+      this.serving--;
     }
   }
 

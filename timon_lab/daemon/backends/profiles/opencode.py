@@ -2,6 +2,7 @@
 
 import json
 import re
+import secrets
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -89,6 +90,7 @@ class Opencode(Profile):
         }
         environment = {
             **keys,
+            **_kept_from_other_users(launch, self.home),
             **{f"OPENCODE_DISABLE_{part}": "1" for part in SWITCHED_OFF},
             **dict.fromkeys(("OPENCODE_CONFIG_CONTENT", "OPENCODE_CONFIG_DIR", "OPENCODE_PERMISSION"), ""),
             "OPENCODE_PURE": "0",
@@ -127,6 +129,16 @@ def _state(launch: Launch) -> CliState:
     data.mkdir(parents=True, exist_ok=True)
     others = (("XDG_CACHE_HOME", ".cache"), ("XDG_STATE_HOME", ".local/state"))
     return CliState((data,), tuple(user_folder(launch, *each) / "opencode" for each in others))
+
+
+def _kept_from_other_users(launch: Launch, home: Home) -> dict[str, str]:
+    """It serves its sessions on a loopback port, and would share `/tmp/opencode` with the whole machine."""
+    (temporary := home.backends / ".opencode-tmp").mkdir(parents=True, exist_ok=True)
+    return {
+        "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(32),
+        "TMPDIR": str(temporary),
+        "TIMON_TMPDIRS": json.dumps([str(temporary), launch.environment.get("TMPDIR") or "/tmp"]),
+    }
 
 
 def _provider_settings(launch: Launch) -> Json:

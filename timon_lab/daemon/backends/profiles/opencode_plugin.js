@@ -53,3 +53,13 @@ export const LeaveOutThePromptsPath = async () => ({
     system.forEach((text, index) => (system[index] = text.replace(LABEL, "\n")));
   },
 });
+
+const [OWN_TMPDIR, USERS_TMPDIR] = JSON.parse(process.env.TIMON_TMPDIRS ?? "[]");
+
+export const KeepOwnSettingsFromTheShell = async () => ({
+  "shell.env": async (_, { env }) => {
+    env.OPENCODE_SERVER_PASSWORD = "";
+    // A launcher may have chosen another.
+    if (USERS_TMPDIR && process.env.TMPDIR === OWN_TMPDIR) env.TMPDIR = USERS_TMPDIR;
+  },
+});
