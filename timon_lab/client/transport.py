@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -10,7 +11,7 @@ from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from timon_lab.home import Home
 from timon_lab.model.errors import TimonError
@@ -21,6 +22,7 @@ from .identity import Endpoint, given_endpoint
 MOVE_SECONDS = 5.0
 # Reads that are safe to send again when the connection breaks under them.
 LONG_READS = ("mission.wait", "mission.events", "client.next_calls")
+STOPPED_BY_HUB = "JupyterHub has no running server at this address. Start it on the Hub's home page."
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,11 @@ def _jsonable(value: Any) -> Any:
     )
 
 
+def _as_a_hub_spells_it(url: str) -> str:
+    """A user's name may be typed as it is, and its server knows only one way of escaping it."""
+    return re.sub(r"(?<=/user/).+", lambda found: quote(unquote(found[0]), safe="/@~"), url)
+
+
 def _body(response: Response) -> bytes:
     if response.status == 200:
         return response.body
@@ -65,6 +72,8 @@ def _body(response: Response) -> bytes:
         error = json.loads(response.body)["error"]
         raise TimonError(error["code"], error["message"])
     except (ValueError, KeyError, TypeError):
+        if b"<title>JupyterHub</title>" in response.body:
+            raise TimonError("unavailable", STOPPED_BY_HUB) from None
         raise TimonError(
             "unavailable", f"The server answered {response.status}. Is Timon Lab installed there?"
         ) from None
@@ -113,7 +122,7 @@ class Route:
         endpoint = self.endpoint()
         given = {name: value for name, value in arguments.items() if value is not None}
         return Request(
-            f"{endpoint.url.rstrip('/')}/timon/api/{operation.replace('.', '/')}",
+            f"{_as_a_hub_spells_it(endpoint.url).rstrip('/')}/timon/api/{operation.replace('.', '/')}",
             {
                 "Authorization": f"Bearer {endpoint.token}",
                 "Content-Type": "application/json",

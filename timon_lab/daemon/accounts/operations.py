@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -50,7 +50,9 @@ def _require_well_formed(kind: Kind, name: str) -> None:
 
 
 class AccountOperations:
-    def __init__(self, accounts: Accounts, tokens: Tokens, events: EventStream, url: str) -> None:
+    def __init__(
+        self, accounts: Accounts, tokens: Tokens, events: EventStream, url: Callable[[], str]
+    ) -> None:
         self._accounts, self._tokens, self._events, self._url = accounts, tokens, events, url
 
     @operation("account.list", right="accounts:manage")
@@ -140,7 +142,7 @@ class AccountOperations:
         self._require_not_above(caller, name, f"make a token for {name}")
         record, token = await self._tokens.issue_saved(name, label, caller)
         self._events.publish(ChangedEvent(topic="accounts"))
-        return McpAccess(id=record.id, url=f"{self._url}timon/mcp/timon", token=token)
+        return McpAccess(id=record.id, url=f"{self._url()}timon/mcp/timon", token=token)
 
     @operation("account.token.list", right="accounts:manage")
     async def list_tokens(self, caller: Principal, *, name: Name | None = None) -> list[McpToken]:

@@ -33,7 +33,7 @@ class AgentTokens(Belongings):
         token = f"{START}{holder.id}.{secrets.token_urlsafe(32)}"
         kept = json.dumps([_digest(token), caller.account, caller.in_job])
         await self._around.vault.keep(f"agent-token/{holder.id}", kept)
-        return McpAccess(id=holder.id, url=f"{self._around.url}timon/mcp/timon", token=token)
+        return McpAccess(id=holder.id, url=f"{self._around.public_url}timon/mcp/timon", token=token)
 
     @operation("agent.token.revoke", right="agents:manage", writes=True, callers="plugins")
     async def revoke(self, caller: Principal, agent: str) -> None:

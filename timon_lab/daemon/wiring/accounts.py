@@ -5,7 +5,7 @@ from .parts import Groups
 
 GROUPS: Groups = {
     AccountOperations: lambda parts: AccountOperations(
-        parts.around.accounts, parts.around.tokens, parts.around.events, parts.hosting.url
+        parts.around.accounts, parts.around.tokens, parts.around.events, lambda: parts.around.public_url
     ),
     AuditOperations: lambda parts: AuditOperations(parts.around.store),
 }
