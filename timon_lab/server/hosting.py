@@ -8,6 +8,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import IO, TYPE_CHECKING
 
 from jupyter_core.paths import jupyter_path
@@ -16,10 +17,12 @@ from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.core.imports import load
 from timon_lab.daemon.core.principals import LOCAL_ACCOUNT
 from timon_lab.home import HEADLESS, Address, Home, Launcher
+from timon_lab.hub import this_hub
 from timon_lab.model.backends import Check
 from timon_lab.model.errors import TimonError
 
 from .relay import Call, Via, send
+from .side_door import open_side_door
 
 if TYPE_CHECKING:
     from timon_lab.daemon.wiring import Daemon
@@ -62,8 +65,10 @@ class DaemonHost:
         self._leaving = False
         self._calls, self._last_call = 0, time.monotonic()
 
-    @property
+    @cached_property
     def url(self) -> str:
+        if this_hub() and self._server.client_ca:
+            return open_side_door(self._server)
         ip = "127.0.0.1" if self._server.ip in ("", "*", "0.0.0.0", "::") else self._server.ip
         scheme = "https" if self._server.certfile else "http"
         return f"{scheme}://{f'[{ip}]' if ':' in ip else ip}:{self._server.port}{self._server.base_url}"
@@ -246,16 +251,15 @@ class DaemonHost:
             daemon.missions.around.events.publish(ChangedEvent(topic="backups"))
 
     async def _report_activity(self, daemon: "Daemon") -> None:
-        from timon_lab.daemon.wiring.activity import is_at_work, shows_work
+        from timon_lab.daemon.wiring.activity import is_active, shows_work
 
         def hear(event: "Event") -> None:
             if shows_work(event):
                 self.note_activity()
 
         daemon.missions.around.events.on_event.append(hear)
-        routines_count = self._app.policy.routines_keep_server_active
         while True:
-            if is_at_work(daemon) or (routines_count and daemon.automations.has_work_ahead):
+            if is_active(daemon):
                 self.note_activity()
             await asyncio.sleep(ACTIVITY_SECONDS)
 

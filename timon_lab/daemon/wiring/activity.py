@@ -9,16 +9,18 @@ HANDED_ON = ("agent", "task")
 
 
 def shows_work(event: Event) -> bool:
-    """Catches what begins and ends between two looks at `is_at_work`."""
+    """Catches what begins and ends between two looks at `is_active`."""
     return event.type == "task" or (event.type == "mission" and event.mission.state == "working")
 
 
-def is_at_work(daemon: Daemon) -> bool:
+def is_active(daemon: Daemon) -> bool:
+    routines_count = daemon.missions.around.policy.routines_keep_server_active
     return (
         any(each.busy and each.mission.state == "working" for each in daemon.missions.live.values())
         or _runs_a_tasks_step(daemon)
         or _runs_a_workflows_node(daemon)
         or daemon.automations.busy
+        or (routines_count and daemon.automations.has_work_ahead)
     )
 
 
