@@ -15,7 +15,7 @@ from .usage.metrics import Metrics
 
 log = logging.getLogger(__name__)
 
-LAST_EXPORT_SECONDS = 3.0
+LAST_EXPORT_SECONDS = 5.0
 """A Hub gives a server ten seconds to stop."""
 
 

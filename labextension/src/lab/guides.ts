@@ -9,6 +9,7 @@ import agentsFromCells from '../../../notebooks/agents-from-cells.ipynb';
 import kanban from '../../../notebooks/kanban.ipynb';
 import skillReads from '../../../notebooks/skill-reads.ipynb';
 import tour from '../../../notebooks/tour.ipynb';
+import usage from '../../../notebooks/usage.ipynb';
 import { messageOf } from '../api/transport';
 import type { Services } from '../views/services';
 import { guideIcon } from './icon';
@@ -42,6 +43,13 @@ const GUIDES = [
     caption: 'A notebook in which you find the skill that goes unread, and test a better description',
     file: 'skill-reads.ipynb',
     notebook: skillReads
+  },
+  {
+    command: 'timon:open-usage-guide',
+    title: 'Usage of several homes',
+    caption: 'A notebook in which one query reads the tokens and cost of several users',
+    file: 'usage.ipynb',
+    notebook: usage
   }
 ];
 

@@ -3,6 +3,7 @@ import { ICommandPalette, InputDialog } from '@jupyterlab/apputils';
 
 import type { Role, TrashedAgent } from '../api/generated';
 import { restoreAgent } from '../views/agents/actions';
+import { backUp } from '../views/backups/actions';
 import { named } from '../views/common/Avatar';
 import { moment } from '../views/common/format';
 import {
@@ -20,7 +21,7 @@ import { IServices } from './tokens';
 
 export const organisationPlugin: JupyterFrontEndPlugin<void> = {
   id: 'timon-lab:organisation',
-  description: 'Commands for roles, projects, poles, teams and the trash.',
+  description: 'Commands for roles, projects, poles, teams, backups and the trash.',
   autoStart: true,
   requires: [IServices],
   optional: [ICommandPalette],
@@ -86,6 +87,7 @@ export const organisationPlugin: JupyterFrontEndPlugin<void> = {
       'delete-team': forOneOf(teams, 'Delete a Team', name => deleteTeam(services, name)),
       'restore-agent': forATrashedAgent('Restore a Deleted Agent', restoreAgent),
       'purge-agent': forATrashedAgent('Delete a Trashed Agent for Good', purgeAgent),
+      'back-up': { label: 'Back Up Now', run: () => backUp(services) },
       'empty-trash': { label: 'Empty the Agent Trash…', run: () => emptyTrash(services) }
     });
   }

@@ -8,6 +8,7 @@ import subprocess
 import zipfile
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import duckdb
 import pytest
@@ -109,16 +110,14 @@ def test_a_failed_backup_leaves_nothing_and_the_nightly_one_says_so(open_home, m
     system = home.daemon.automations.system
     nightly = system.declared[0]
 
-    def full_disk(*_):
-        raise OSError(28, "No space left on device")
-
+    free = iter([10**12] * 3)
     with monkeypatch.context() as patch:
-        patch.setattr(packing.Packer, "_copy", full_disk)
+        patch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=next(free, 0)))
         home.run(system.run_due(system.next_run(nightly)))
     assert not list(home.home.backups.iterdir()) and not home.home.database_copy.parent.exists()
     [failed], [told] = home("routine.runs", name="nightly backup"), home("notification.list")
     assert (
-        failed.status == "failed" and "No space left" in told.body and told.title == "Nightly backup failed"
+        failed.status == "failed" and "MB free" in told.body and told.title == "Nightly backup failed"
     )
     assert (system.next_run(nightly) - failed.started_at).total_seconds() <= 3600
 

@@ -25,6 +25,13 @@ def test_leftovers_are_committed_without_caches(project, folder):
     assert worktree.is_clean() and worktree.has_changes("main")
 
 
+def test_a_branch_whose_worktree_was_in_a_lost_home_is_opened_in_the_new_one(project, tmp_path):
+    lost = project.task(files={"saved": "x"})
+    shutil.rmtree(lost.path)
+    found = project.repository.open_worktree(tmp_path / "new home" / lost.path.name, lost.branch, "main")
+    assert set(contents(found.path)) == FIRST | {"saved"}
+
+
 def test_opening_again_keeps_the_work(project, folder):
     worktree = project.task(files={"saved": "x"})
     write(worktree.path, {"a.txt": "unsaved"})

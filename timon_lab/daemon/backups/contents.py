@@ -20,8 +20,6 @@ KEPT_IF_PRESENT = frozenset({".tokens.json", ".repositories"})
 AUTHORED = frozenset({"agents", "skills", "plugins"})
 REBUILDABLE = frozenset({"node_modules", ".venv", ".cache", "__pycache__"})
 """Left out, except within what is `AUTHORED`."""
-TIED_TO_ROWS = ("agents", "skills", "trash", ".vault")
-"""They change together with rows, so they are read while no agent or skill can change."""
 SET_ASIDE = "replaced-"
 """Starts the name of a folder with what a restore replaced, where no backup could be made of it."""
 
@@ -33,6 +31,22 @@ def is_content(name: str) -> bool:
 def top_entries(home: Home) -> list[str]:
     """Without the database's folder."""
     return sorted(name for name in os.listdir(home.root) if is_content(name) and name != ".store")  # noqa: PTH208
+
+
+def sections(home: Home, missions: set[str]) -> tuple[list[str], list[str]]:
+    """What changes together with the rows of agents and skills, and the rest, which can be large."""
+    tied: list[str] = []
+    rest: list[str] = []
+    for name in top_entries(home):
+        if name == home.missions.name:
+            # The folder of a mission that began since would look like history that was lost.
+            rest += [f"{name}/{each.name}" for each in home.missions.glob("*") if each.name in missions]
+        elif name == home.trash.name:
+            for each in home.trash.glob("*"):
+                (rest if each.name == "worktrees" else tied).append(f"{name}/{each.name}")
+        else:
+            (tied if name in ("agents", "skills", ".vault") else rest).append(name)
+    return tied, rest
 
 
 def walk(home: Home, name: str, unreadable: Callable[[str], None]) -> Iterator[tuple[str, Path]]:

@@ -1,6 +1,7 @@
 """Backing up a home while its daemon works."""
 
 import asyncio
+import errno
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -17,8 +18,16 @@ from timon_lab.model.errors import TimonError
 from timon_lab.model.events import ChangedEvent
 
 from .archive import described
-from .contents import DATABASE, TIED_TO_ROWS, top_entries
+from .contents import DATABASE, sections
 from .packing import packing
+
+RESERVE = 100_000_000
+"""Bytes that a backup leaves free, since on a full disk the daemon has to stop its agents."""
+
+
+def _require_room(folder: Path, needed: int = 0) -> None:
+    if shutil.disk_usage(folder).free < needed + RESERVE:
+        raise OSError(errno.ENOSPC, f"It would leave under {RESERVE / 1e6:.0f} MB free")
 
 
 class Backups:
@@ -65,28 +74,31 @@ class Backups:
         self, cursor: Connection, reason: BackupReason, folder: Path, let_go: Callable[[], None]
     ) -> Path:
         home, copy = self._home, self._home.database_copy
+
+        def may_go_on() -> None:
+            self.around.store.require_open()
+            _require_room(folder)
+
+        # In case the last one was interrupted at its very end.
+        cursor.execute("DETACH DATABASE IF EXISTS backup")
         shutil.rmtree(copy.parent, ignore_errors=True)
+        _require_room(home.database.parent, home.database.stat().st_size)
         copy.parent.mkdir(mode=0o700)
         try:
             with packing(home, folder, reason, len(MIGRATIONS)) as packer:
-                packer.may_go_on = self.around.store.require_open
+                packer.may_go_on = may_go_on
                 with attached(cursor, copy):
                     # Its first read fixes the moment that the whole transaction sees.
                     packer.count_rows(cursor)
                     missions = {key for (key,) in cursor.execute("SELECT id FROM store.missions").fetchall()}
-                    entries = top_entries(home)
-                    for name in filter(entries.__contains__, TIED_TO_ROWS):
+                    tied, rest = sections(home, missions)
+                    for name in tied:
                         packer.add_tree(name)
                     let_go()
                     [(source,)] = cursor.execute("SELECT current_database()").fetchall()
                     cursor.execute(f'COPY FROM DATABASE "{source}" TO backup')
-                for name in entries:
-                    if name == home.missions.name:
-                        # The folder of one that began since would look like history that was lost.
-                        for each in sorted(missions & {each.name for each in home.missions.iterdir()}):
-                            packer.add_tree(f"{name}/{each}")
-                    elif name not in TIED_TO_ROWS:
-                        packer.add_tree(name)
+                for name in rest:
+                    packer.add_tree(name)
                 packer.add(DATABASE, copy)
         finally:
             shutil.rmtree(copy.parent, ignore_errors=True)

@@ -1,5 +1,6 @@
 """The backups in a home's folder: listing, finding and pruning them. None of it needs a daemon."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -38,7 +39,7 @@ def named(home: Home, name: str) -> Backup:
 
 def located(home: Home, backup: str) -> Path:
     """By its name or its whole path."""
-    if not (path := Path(backup)).is_absolute() or "\0" in backup:
+    if "\0" in backup or not (path := Path(os.path.expanduser(backup))).is_absolute():  # noqa: PTH111
         return Path(named(home, backup).path)
     if path.is_dir():
         raise TimonError("invalid", f"{path} is a folder. Name one backup's {SUFFIX} file.")

@@ -62,6 +62,7 @@ class Steps:
         self._begin(task)
         try:
             await self._stages.settle(task)
+            await self._workshop.revive(task)
             await self.take_stock(task)
             while await self._through_columns(task) and (step := task.step) in self._handlers:
                 outcome = await self._handlers[step](task)

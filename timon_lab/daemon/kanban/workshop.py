@@ -23,7 +23,7 @@ from .briefs import fenced
 from .sandboxing import has_sandboxed_work
 from .staffing import Staffing
 from .stages import Site
-from .work import Blocked, Work
+from .work import NEW_MISSION, Blocked, Work
 
 
 def has_git(folder: str) -> bool:
@@ -99,6 +99,27 @@ class Workshop:
         # Or a crash could leave a worktree that no task knows of.
         await self._board.commit()
         await repository.open_worktree(path, branch, start)
+
+    async def revive(self, task: Work) -> None:
+        """Makes its worktree again from its branch if it is gone, as it is from a restored home."""
+        is_gone = (
+            task.worktree
+            and task.step not in (None, "prepare", "finish")
+            and not Path(task.worktree).exists()
+        )
+        if (
+            is_gone
+            and not task.landed
+            and await (repository := await self.repository(task)).has_branch(task.branch or "")
+        ):
+            path = self._home.worktrees / task.id
+            if task.worktree != str(path):
+                # A mission keeps the folder that it began in.
+                self._board.change(task, worktree=str(path), **NEW_MISSION)
+                await self._board.commit()
+            await repository.open_worktree(path, task.branch or "", task.bases[0])
+            self._board.say(task, f"Its worktree was gone, and was made again from what {task.branch} holds.")
+            await self.furnish(task)
 
     async def furnish(self, task: Work) -> None:
         """Copies the project's files into the new worktree, and runs its set-up command."""

@@ -99,6 +99,10 @@ class Worktree:
             if path in linked_worktrees(self.places.common):
                 removal.delete(path)
                 git.run("worktree", "remove", "--force", "--force", str(path))
+            for each in checkouts_of(git, self.places.common, self.branch):
+                # It was in a home that has since moved, or been lost.
+                if each.folder.name == path.name and not each.folder.exists():
+                    git.run("worktree", "remove", "--force", "--force", str(each.folder))
             tip, start = look_up(git, self.branch, start_sha)
             if tip:
                 what = ["--", str(path), self.branch]

@@ -1,0 +1,13 @@
+import shutil
+
+from tests.support.boards import close, git, script, write
+from tests.support.puppets import call
+
+
+def test_a_task_whose_worktree_is_gone_goes_on_from_its_branch(shop):
+    commit = {"shell": "git add . && git -c user.name=A -c user.email=a@example.org commit -qm Half"}
+    task = shop.add(code=[write("half.txt", "Half."), commit, call("task_block", reason="Tired.")])
+    shutil.rmtree(shop.rest(task, "blocked").worktree)
+    shop.lab.tasks.retry(task.id, note=script(code=[close()]))
+    shop.rest(task)
+    assert git(shop.folder, "show", "main:half.txt") == "Half."
