@@ -1,0 +1,52 @@
+import json
+
+from playwright.sync_api import expect
+
+from tests.browser.lab_page import NOTIFICATIONS, PATIENCE_MS, LabPage
+from tests.support.hub import PASSWORD
+
+
+class HubPage(LabPage):
+    """JupyterLab on a Hub's server, in a browser profile of the visitor's own."""
+
+    def __init__(self, browser, server):
+        context = browser.browser.new_context(viewport={"width": 1280, "height": 800})
+        context.set_default_timeout(PATIENCE_MS)
+        super().__init__(context, server)
+
+    def sign_in(self):
+        """Returns while JupyterLab is still loading, so that several can load at once."""
+        server, page = self.server, self.page
+        no_news = {"raw": json.dumps({"fetchNews": "false"})}
+        server.request(f"lab/api/settings/{NOTIFICATIONS}", no_news, method="PUT")
+        page.goto(f"{server.url}lab/workspaces/{self.workspace}")
+        page.get_by_label("Username").fill(server.visitor)
+        page.get_by_label("Password").fill(PASSWORD)
+        page.get_by_role("button", name="Sign in").click()
+        if server.visitor != server.owner:
+            page.get_by_role("button", name="Authorize").click()
+        return self
+
+    def loaded(self):
+        self._ready()
+        expect(self.page.locator(".jp-Launcher")).to_be_focused()
+        return self
+
+
+class HubPages:
+    """JupyterLab takes seconds to load, so a visitor's page is kept until it is closed."""
+
+    def __init__(self, browser):
+        self._browser, self._kept = browser, {}
+
+    def on(self, *servers):
+        new = [each for each in servers if (each.url, each.visitor) not in self._kept]
+        for page in [HubPage(self._browser, each).sign_in() for each in new]:
+            self._kept[page.server.url, page.server.visitor] = page.loaded()
+        return [self._kept[each.url, each.visitor] for each in servers]
+
+    def close(self, *servers):
+        """Those on these servers, or all."""
+        for url, visitor in list(self._kept):
+            if not servers or url in [each.url for each in servers]:
+                self._kept.pop((url, visitor)).page.context.close()
