@@ -7,7 +7,7 @@ export default tseslint.config(
   js.configs.recommended,
   {
     // In the Python package, which .ci/lint checks from the repository's root.
-    files: ['**/notebook/loader.js'],
+    files: ['**/notebook/loader.js', '**/plugin_templates/*/browser.js'],
     languageOptions: { globals: { document: 'readonly', location: 'readonly', URL: 'readonly' } }
   },
   {

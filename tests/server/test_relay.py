@@ -11,7 +11,9 @@ import pytest
 from tests.daemon.store.test_history import ENDLESS
 from tests.server.test_mcp import listed, token_of
 from tests.server.test_routes import PATHS, listen
+from tests.support.accounts import account_on
 from tests.support.errors import refused
+from tests.support.plugin_folders import write_plugin
 from tests.support.puppets import puppet_agent
 from tests.support.server import Server, free_port, until
 from timon_lab.home import Home
@@ -69,6 +71,16 @@ def test_operations_reach_the_owner_and_the_root_is_that_of_the_server_called(ow
     query = f"timon/api/history/query?query=select+?,?&params=a+%26&params=%C3%A9&token={relay.token}"
     assert relay.request(query, token=None)[1]["rows"] == [["a &", "é"]]
     assert relay.request("timon/api/openapi.json")[1]["servers"] == [{"url": "/second/timon/api"}]
+
+
+def test_a_plugins_route_is_served_by_the_owner_as_whoever_called(owner, relay, tmp_path):
+    who = "@ctx.route(read_only=True)\ndef who(greeting: str):\n    return [greeting, ctx.caller.account]"
+    relay.connect().plugins.install(write_plugin(tmp_path / "desk", who))
+    viewer, token, _ = account_on(owner, "viewer")
+    assert relay.request("timon/plugins/desk/who", {"greeting": "é"}) == (200, ["é", "user"])
+    assert relay.request("timon/plugins/desk/who?greeting=hi", token=token) == (200, ["hi", viewer])
+    assert relay.request("timon/plugins/desk/nothing")[0] == 404
+    relay.connect().plugins.remove("desk")
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ PATHS = [
         "timon/mcp/timon",
         "timon/mcp/timon_ask",
         "timon/mcp/attached",
+        "timon/plugins/any/route",
         "timon/oauth/0123/callback",
     ),
 ]

@@ -11,6 +11,7 @@ import { notificationsPlugin } from './notifications';
 import { organisationPlugin } from './organisation';
 import { pagesPlugin } from './pages';
 import { panelPlugin } from './panel';
+import { pluginPagesPlugin } from './plugins';
 import { servicesPlugin } from './services';
 import { tabsPlugin } from './tabs';
 import { widgetsPlugin } from './widgets';
@@ -25,6 +26,7 @@ export default [
   multichatsPlugin,
   budgetsPlugin,
   pagesPlugin,
+  pluginPagesPlugin,
   guidesPlugin,
   agentCommandsPlugin,
   organisationPlugin,

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import traceback
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -28,10 +29,10 @@ from .manifest import HOST_HALF
 from .sources import forget_modules, import_host
 from .state import State
 from .tools import as_operation
-from .worker import Worker
+from .worker import Worker, short_turns
 
 MOST_CALLS = 100
-PING_SECONDS = 0.5
+PING_SECONDS, BRIEF_SECONDS = 0.5, 0.1
 
 
 @dataclass(frozen=True)
@@ -183,14 +184,14 @@ class Run:
         seconds = self._grounds.policy.plugin_blocked_seconds
         while True:
             answered = self._worker.ping()
-            try:
-                await asyncio.wait_for(answered.wait(), seconds)
-            except TimeoutError:
-                self._found_blocked(seconds)
-                await answered.wait()
-                self._blocked = None
-                self._log.info("It answers again.")
-                self._grounds.changed()
+            if not await _within(BRIEF_SECONDS, answered):
+                with short_turns():
+                    if not await _within(seconds - BRIEF_SECONDS, answered):
+                        self._found_blocked(seconds)
+                        await answered.wait()
+                        self._blocked = None
+                        self._log.info("It answers again.")
+                        self._grounds.changed()
             await asyncio.sleep(PING_SECONDS)
 
     def _found_blocked(self, seconds: float) -> None:
@@ -281,6 +282,14 @@ class Run:
             if (path := Path(frame.f_code.co_filename)).is_relative_to(self._folder)
         ]
         return one_line(said, 500) + "".join(lines[-1:])
+
+
+async def _within(seconds: float, event: asyncio.Event) -> bool:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    # Also if the daemon's own loop was what stood still.
+    return event.is_set()
 
 
 def _pass_cancellation(error: BaseException) -> None:

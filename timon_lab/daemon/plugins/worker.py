@@ -6,15 +6,31 @@ import ctypes
 import sys
 import threading
 import traceback
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 T = TypeVar("T")
 
 GRACE_SECONDS = 2.0
+SHORT_TURN_SECONDS = 0.0001
+_USUAL_TURN_SECONDS = sys.getswitchinterval()
+_silent: set[object] = set()
+
+
+@contextmanager
+def short_turns() -> Iterator[None]:
+    """A thread that computes keeps the interpreter for a whole turn after each of Jupyter's system calls."""
+    _silent.add(mark := object())
+    sys.setswitchinterval(SHORT_TURN_SECONDS)
+    try:
+        yield
+    finally:
+        _silent.remove(mark)
+        if not _silent:
+            sys.setswitchinterval(_USUAL_TURN_SECONDS)
 
 
 class _Detached(ThreadPoolExecutor):

@@ -66,6 +66,7 @@ export const ICONS = {
   pin: outline('M8 3.5h8M9.5 3.5V10L6 14.5h12L14.5 10V3.5M12 14.5V21'),
   pipeline: outline('M2.5 9h5v6h-5zm14 0h5v6h-5zm-9 3h9M12 9.5l2.5 2.5-2.5 2.5'),
   plug: outline('M9 3v5m6-5v5M6 8h12v4a6 6 0 0 1-12 0zm6 10v3'),
+  puzzle: outline('M4 8h4.5a2.6 2.6 0 1 1 3 0H16v4.5a2.6 2.6 0 1 1 0 3V20H4z'),
   spark: outline('M12 3c1 5.5 3.5 8 9 9-5.5 1-8 3.5-9 9-1-5.5-3.5-8-9-9 5.5-1 8-3.5 9-9'),
   book: outline('M12 6.5C10 5 7 4.5 3 4.5v14c4 0 7 .5 9 2 2-1.5 5-2 9-2v-14c-4 0-7 .5-9 2v14'),
   clock: outline('M12 4a8 8 0 1 0 0 16 8 8 0 0 0 0-16m0 4v4l3 2'),

@@ -24,7 +24,11 @@ export function SkillDetail({ id, skill, target, onTarget }: PageProps & { id: s
       <div className="timon-page timon-skill">
         {skill && <Summary skill={skill} leftOut={target.leftOut} onDeleted={() => onTarget({})} />}
         {skill && !system && <Attachments skill={skill} />}
-        <SkillFiles id={id} readOnly={system} startEditing={Boolean(target.edit)} />
+        <SkillFiles
+          id={id}
+          readOnly={Boolean(skill && skill.source !== 'home')}
+          startEditing={Boolean(target.edit)}
+        />
       </div>
     </div>
   );
@@ -52,11 +56,13 @@ function Summary({ skill, leftOut, onDeleted }: { skill: Skill; leftOut?: string
         <div className="timon-actions">
           <h3>{id}</h3>
           <PluginBadge of={skill} />
-          <span className="timon-badge">{system ? 'system, read-only' : 'in the Timon home'}</span>
+          <span className="timon-badge">
+            {skill.source === 'home' ? 'in the Timon home' : `${skill.source}, read-only`}
+          </span>
         </div>
         <div className="timon-actions">
           <Button onClick={() => attempt(host, save)}>Export</Button>
-          {!system && (
+          {skill.source === 'home' && (
             <Button disabled={!!lacking} title={lacking} onClick={() => attempt(host, remove)}>
               Delete
             </Button>

@@ -37,7 +37,7 @@ export function SkillList({ skills, outside, outsideError, target, onTarget }: S
           onChoose={() => onTarget({ skill: skill.id })}
         />
       ));
-  const [own, system] = [entries('home'), entries('system')];
+  const [own, system, ofPlugins] = [entries('home'), entries('system'), entries('plugin')];
   const theirs = outside.filter(each => matches(query, each));
   return (
     <div className="timon-skill-list" onKeyDown={moveAlongEntries}>
@@ -69,6 +69,7 @@ export function SkillList({ skills, outside, outsideError, target, onTarget }: S
           <p className="timon-hint">{query ? 'None matches.' : 'None yet. Write one, or import a folder.'}</p>
         )}
       </Group>
+      {ofPlugins.length > 0 && <Group title="From plugins">{ofPlugins}</Group>}
       {system.length > 0 && <Group title="System skills">{system}</Group>}
       {(theirs.length > 0 || outsideError) && (
         <Group title="Claude Code’s own">

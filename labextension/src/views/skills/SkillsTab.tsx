@@ -111,7 +111,7 @@ function OwnSkills({ context, plan }: { context: RowContext; plan: SkillPlan }) 
   const [query, setQuery] = useState('');
   const { form, skills } = context;
   const inherited = new Set(plan.inherited.map(each => each.id));
-  const home = [...skills.values()].filter(skill => skill.source === 'home').map(skill => skill.id);
+  const home = [...skills.values()].filter(skill => skill.source !== 'system').map(skill => skill.id);
   // In the saved order, so that a row does not jump away from the click that checks it.
   const ids = [...new Set([...form.saved.keys(), ...home])].filter(
     id =>
