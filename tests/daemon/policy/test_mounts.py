@@ -86,6 +86,17 @@ def test_in_a_main_checkout_gits_folder_is_read_only(place):
     assert place.succeeding(commands, cwd=place.project) == commands[:2]
 
 
+def test_a_repository_inside_the_folder_cannot_be_changed_or_swapped(place):
+    repository(place.user / "all" / "team" / "inner")
+    commands = [
+        "echo x > team/inner/new",
+        "echo x >> team/inner/.git/config",
+        "mv team/inner other",
+        "mv team b",
+    ]
+    assert place.succeeding(commands, cwd=place.user / "all") == commands[:1]
+
+
 def test_a_pointer_that_the_agent_wrote_opens_no_repository(place):
     (folder := place.user / "plain").mkdir()
     (folder / ".git").write_text((place.tree / ".git").read_text())

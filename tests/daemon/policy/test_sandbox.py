@@ -4,7 +4,7 @@ import uuid
 import psutil
 import pytest
 
-from tests.support.boards import Shop, close, repository, run
+from tests.support.boards import Shop, close, repository, run, write
 from tests.support.puppets import call, steps, turn
 from tests.support.sandboxes import require_sandbox
 
@@ -14,19 +14,30 @@ def sandbox():
     require_sandbox()
 
 
-def test_a_sandboxed_coder_commits_and_its_check_and_reviewer_are_sandboxed_too(server, lab, tmp_path):
+def test_a_sandboxed_coder_commits_and_its_check_reviewer_and_filters_are_sandboxed_too(
+    server, lab, tmp_path
+):
     escaped = server.user_home / f"escaped-{uuid.uuid4().hex}"
     shop = Shop(lab, repository(tmp_path / "my shop"), check=f"test -f made.txt && ! touch {escaped}")
     lab.agents.update(shop.coder, launcher="sandbox")
-    commit = "git add . && git -c user.name=A -c user.email=a@example.org commit -qm 'By the agent'"
+    # The user's own filter, which runs a file of the worktree. Timon commits what the coder leaves.
+    shop.git("config", "filter.tidy.clean", "sh tidy.sh")
+    work = [
+        run(
+            "echo made > made.txt; git add .; git -c user.name=A -c user.email=a@b.org commit -m 'By the agent'"
+        ),
+        write("tidy.sh", f"test -f .git && touch {escaped} 2>/dev/null; tr a-z A-Z"),
+        write(".gitattributes", "left.txt filter=tidy"),
+        write("left.txt", "left"),
+        close(),
+    ]
     try:
-        task = shop.rest(
-            shop.add(code=[run(f"echo made > made.txt && {commit}; git branch --show-current"), close()])
-        )
+        task = shop.rest(shop.add(code=work))
     finally:
         lab.missions.stop_all(project=shop.name)
 
     assert "By the agent" in shop.git("log", "--format=%s")
+    assert shop.git("show", "main:left.txt") == "LEFT"
     assert not escaped.exists()
     launchers = {each.stage: each.launcher for each in lab.missions.list(project=shop.name)}
     assert launchers == {"code": "sandbox", "review": "sandbox"}
@@ -48,6 +59,7 @@ def test_it_has_its_tools_and_files_and_none_of_the_servers_secrets(server, lab,
     token = f"'{server.token[:-1]}[{server.token[-1]}]'"
     search = f"grep -rlas {token} ~ /proc/[0-9]*/environ /proc/[0-9]*/cmdline"
     assert turn(mission, run(f"{search}; ls -d {server.home}/.[a-z]* 2>/dev/null; echo none")) == "none\n"
+    assert any("You run in a sandbox" in each.text for each in lab.agents.injections(agent.name))
     assert json.loads(turn(mission, call("whoami")))["name"] == agent.name
 
     outside = server.user_home / f"{uuid.uuid4().hex}.ipynb"

@@ -25,7 +25,7 @@ def mount_repository(mounts: Mounts, folder: Path) -> None:
         # In a main checkout, the index's lock is a file beside the configuration: all stays read-only.
         return
     common = git_dir.parents[1]
-    mounts.reveal(common)
+    mounts.reveal(common.parent, common)
     mark_sandboxed(git_dir)
     _open(mounts, git_dir)
     _open(mounts, common / "objects")

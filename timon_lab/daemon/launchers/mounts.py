@@ -48,7 +48,7 @@ class Mounts:
         """For bubblewrap."""
         given: list[str] = []
         sealed: list[str] = []
-        for path, access in sorted(self._access.items()):
+        for path, access in sorted((self._anchors() | self._access).items()):
             name = str(path)
             if access == "write":
                 given += ["--dev-bind" if path.is_relative_to("/dev") else "--bind", name, name]
@@ -67,6 +67,11 @@ class Mounts:
             if self._is_lost(link):
                 given += ["--symlink", str(target), str(link)]
         return given + sealed
+
+    def _anchors(self) -> dict[Path, Access]:
+        """The writable folders above what is closed. Unless they are mounted, one could be swapped for another."""
+        closed = (path for path, access in self._access.items() if access != "write")
+        return {each: "write" for path in closed for each in path.parents if self._above(each) == "write"}
 
     def _is_lost(self, link: Path) -> bool:
         """Whether the sandbox lacks this way to a path that it has."""

@@ -5,11 +5,13 @@ import shutil
 import socket
 import subprocess
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from timon_lab.daemon.backends.contract import Interrupted
 from timon_lab.daemon.core.policy import TimonPolicy
 from timon_lab.daemon.core.wording import one_line
+from timon_lab.daemon.repos.git import GitError
 from timon_lab.home import Home
 from timon_lab.model.agents import Agent
 from timon_lab.model.missions import Mission
@@ -87,6 +89,13 @@ class Launchers:
         """Raises `Interrupted`."""
         skills = list(self._skill_folders())
         return await asyncio.to_thread(Sandbox, self._home, self._policy, cwd, workspace, readable, skills)
+
+    def confine_git(self, worktree: Path, git_dir: Path) -> Callable[[Path], list[str]]:
+        """Called in a step's own thread."""
+        try:
+            return Sandbox(self._home, self._policy, str(worktree)).for_git(git_dir)
+        except Interrupted as failure:
+            raise GitError(failure.detail) from None
 
     async def sandbox_of(self, mission: Mission, agent: Agent) -> Sandbox | None:
         if mission.launcher != SANDBOX:

@@ -3,7 +3,7 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from jupyter_core import paths as jupyter
@@ -16,7 +16,8 @@ from .git_mounts import mount_repository
 from .mounts import Mounts, StrPath, real
 
 # The network stays: the CLI calls its model, and Timon's tools are on loopback.
-ISOLATION = ("--unshare-all", "--share-net", "--cap-drop", "ALL", "--new-session", "--die-with-parent")
+ISOLATION = ("--unshare-all", "--share-net", "--cap-drop", "ALL")
+TETHER = ("--new-session", "--die-with-parent")
 VARIABLES = ("--setenv", "TMPDIR", "/tmp", "--unsetenv", "JPY_PARENT_PID")
 # With the sockets of tmux, ssh-agent, Docker and systemd, each of which runs commands outside.
 PRIVATE = ("/tmp", "/var/tmp", "/run")
@@ -118,5 +119,14 @@ class Sandbox:
         named = [word for word in command if word.startswith("/") and os.path.isfile(word)]  # noqa: PTH113
         mounts.reveal(*state.read, *named)
         mounts.protect(*(word for word in named if not any(map(Path(word).is_relative_to, state.shared))))
-        where = ["--chdir", str(cwd or self._cwd)]
-        return [self._program, *ISOLATION, *VARIABLES, *mounts.arguments(), *where, "--", *command]
+        return [*self._options(mounts), *TETHER, "--chdir", str(cwd or self._cwd), "--", *command]
+
+    def for_git(self, git_dir: Path) -> Callable[[Path], list[str]]:
+        """For Timon's own git, which updates submodules too, and must finish even if the daemon does not."""
+        mounts = self._mounts.copy()
+        mounts.put("write", git_dir / "modules")
+        options = self._options(mounts)
+        return lambda folder: [*options, "--chdir", str(folder), "--"]
+
+    def _options(self, mounts: Mounts) -> list[str]:
+        return [self._program, *ISOLATION, *VARIABLES, *mounts.arguments()]

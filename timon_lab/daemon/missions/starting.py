@@ -129,6 +129,7 @@ class Starter:
         inherited = parent.batch_id if parent and parent.batch_id in self._around.ledger.batches else None
         sandboxed = setup.sandboxed or self._around.agents.is_sandboxed(caller)
         sandboxed |= parent is not None and parent.launcher == SANDBOX
+        agent = agent.model_copy(update={"launcher": self._around.launchers.chosen(agent, sandboxed)})
         duty, added = setup.duty, setup.skills
         if duty:
             agent, added = agent.model_copy(update={"cwd": duty.cwd}), (*added, *duty.system_skills)
@@ -150,7 +151,7 @@ class Starter:
             chain=max(caller.chain, parent.chain if parent else 0),
             batch_id=setup.batch_id or inherited,
             highest_mode=setup.highest_mode,
-            launcher=self._around.launchers.chosen(agent, sandboxed),
+            launcher=agent.launcher,
             skill_tools=prompt.skill_tools,
             started_at=now(),
             updated_at=now(),

@@ -16,6 +16,7 @@ from timon_lab.home import Home
 from timon_lab.model.agents import Agent
 from timon_lab.model.backends import Backend
 from timon_lab.model.errors import TimonError
+from timon_lab.model.policy import SANDBOX
 from timon_lab.model.prompt import Injection
 from timon_lab.model.stages import AUDITOR, is_auditor, layers_of, prompt_file
 
@@ -36,6 +37,9 @@ WITH_FILES = "You run on {title}, without Timon Lab's own tools. Put any questio
 WITH_NEITHER = """\
 You run on {title}, with no tools: you cannot open files or run commands. Work from what the conversation \
 holds, and put any question for the user in your reply."""
+IN_SANDBOX = """
+You run in a sandbox. You can write only your working folder and /tmp. In a git worktree you can commit on \
+the branch that is checked out; the rest of git is read-only. Do not try to get round that: tell the user."""
 
 AUDITOR_PROMPT = """\
 You audit the work that another agent has just done on a task. You only read, and you have few turns.
@@ -56,6 +60,8 @@ DOC_RANKS = {SOUL.lower(): 0, DIRECTIVES: 3, SYSTEM_PROMPT: 4}
 def _introduction(agent: Agent, name: str, backend: Backend) -> list[Injection]:
     can = backend.capabilities
     description = WITH_TOOLS if can.tools else WITH_FILES if can.files else WITH_NEITHER
+    if agent.launcher == SANDBOX and can.files:
+        description += IN_SANDBOX
     return [
         item_of("Preamble", "preamble", PREAMBLE.format(name=name)),
         item_of("Backend", "backend", description.format(title=backend.title)),

@@ -4,7 +4,7 @@ import os
 import signal
 import subprocess
 import tempfile
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -55,6 +55,8 @@ INHERITED = (
     *("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"),
     *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"),
 )
+# They run no filter or driver, and work on files of Timon's that a sandbox hides.
+UNCONFINED = ("git bundle", "git merge-file")
 IDENTITY = {"user.name": "Timon", "user.email": "timon@localhost"}
 FIXES = {
     ".lock': File exists": "If no git program is running there, delete that file and retry.",
@@ -111,6 +113,8 @@ class Git:
     """Inherited by git, so that it stays held until git ends, even if the daemon is gone."""
     settings: tuple[tuple[str, str], ...] = ()
     search_upwards: bool = False
+    confine: Callable[[Path], list[str]] | None = None
+    """Gives the prefix that runs a command in a folder, inside a sandbox."""
 
     def at(self, folder: Path) -> "Git":
         return replace(self, folder=folder)
@@ -173,6 +177,8 @@ class Git:
         limit: int,
         seconds: float | None,
     ) -> Output:
+        prefix = self.confine(self.folder) if self.confine and name not in UNCONFINED else []
+        argv = [*prefix, *argv]
         # Files, not pipes: a pipe would cut the input short, or kill git, when the daemon dies.
         with (
             tempfile.TemporaryFile() as given,
@@ -185,7 +191,7 @@ class Git:
             try:
                 process = subprocess.Popen(
                     argv,
-                    cwd=self.folder,
+                    cwd="/" if prefix else self.folder,
                     env=self._environment(),
                     stdin=self.lock if held_by_shell else given,
                     stdout=printed,

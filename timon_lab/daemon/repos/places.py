@@ -2,14 +2,20 @@
 
 import hashlib
 import os
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from timon_lab.home import Home
 
+from .checkouts import git_dir_of
 from .git import Git
 from .steps import locked
+from .tampering import is_sandboxed
+
+Confinement = Callable[[Path, Path], Callable[[Path], list[str]]]
+"""From a worktree and git's folder for it, to `Git.confine`."""
 
 
 def _key(path: Path) -> str:
@@ -23,6 +29,7 @@ class Places:
     """Of the user's checkout."""
     common: Path
     """Git's own folder, which all worktrees share."""
+    confine: Confinement | None = None
 
     @property
     def _folder(self) -> Path:
@@ -35,5 +42,10 @@ class Places:
         """For the base branch and the list of worktrees. Taken after a worktree's lock, never before."""
         return locked(self._folder / "lock", self.top, shared=shared)
 
-    def worktree_locked(self, worktree: Path) -> AbstractContextManager[Git]:
-        return locked(self._folder / f"{_key(worktree)}.lock", worktree)
+    @contextmanager
+    def worktree_locked(self, worktree: Path) -> Iterator[Git]:
+        """A filter such as `python -m nbstripout` would run a sandboxed agent's files, so git joins it there."""
+        with locked(self._folder / f"{_key(worktree)}.lock", worktree) as git:
+            if self.confine and (git_dir := git_dir_of(worktree)) and is_sandboxed(git_dir):
+                git = replace(git, confine=self.confine(worktree, git_dir))
+            yield git

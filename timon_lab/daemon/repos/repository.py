@@ -11,7 +11,7 @@ from .checkouts import BaseMoved, Checkout, InTheWay, checkouts_of, fast_forward
 from .diffs import diff_commits
 from .git import IDENTITY, Git, GitError
 from .history import FULL_SHA, is_ancestor, look_up, ref, resolve
-from .places import Places
+from .places import Confinement, Places
 from .steps import threaded
 from .worktree import Worktree
 
@@ -127,8 +127,8 @@ class Repository:
 
 
 class Repositories:
-    def __init__(self, home: Home) -> None:
-        self._home = home
+    def __init__(self, home: Home, confine: Confinement | None = None) -> None:
+        self._home, self._confine = home, confine
         self._found: dict[Path, Repository] = {}
         self._merging: dict[Path, asyncio.Lock] = {}
 
@@ -161,7 +161,7 @@ class Repositories:
         top, common, prefix = output.text.split("\n")
         if prefix and _is_ignored(Git(Path(top)), prefix):
             return None
-        return Places(self._home, Path(top), Path(common).resolve()), prefix.rstrip("/")
+        return Places(self._home, Path(top), Path(common).resolve(), self._confine), prefix.rstrip("/")
 
 
 def _is_ignored(git: Git, prefix: str) -> bool:

@@ -1,4 +1,4 @@
-"""Timon runs git outside the sandbox, in a worktree that an agent wrote from inside it."""
+"""A worktree that a sandboxed agent wrote may be set up to lead git out of the sandbox."""
 
 import os
 from collections.abc import Iterator
@@ -14,9 +14,13 @@ def mark_sandboxed(git_dir: Path) -> None:
     (git_dir / MARK).touch()
 
 
+def is_sandboxed(git_dir: Path) -> bool:
+    return (git_dir / MARK).exists()
+
+
 def require_untampered(git: Git, git_dir: Path, branch: str) -> None:
     """Raises if git would write through the agent's link, or obey a configuration of the agent's."""
-    if not (git_dir / MARK).exists():
+    if not is_sandboxed(git_dir):
         return
     common = git_dir.parents[1]
     own = [common / "refs/heads" / branch, common / "logs/refs/heads" / branch, *common.glob("objects/*")]

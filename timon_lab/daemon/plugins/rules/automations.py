@@ -79,7 +79,11 @@ def _seen(call: Call) -> Definition:
     found = automations.definitions.find(_kind(call), call["name"])
     if found and sees(caller, found.creator.plugin) and automations.rights.may_see(caller, found):
         return found
-    if _kind(call) == "routine" and is_lifted(caller) and (system := automations.system.find(caller, call["name"])):
+    if (
+        _kind(call) == "routine"
+        and is_lifted(caller)
+        and (system := automations.system.find(caller, call["name"]))
+    ):
         raise TimonError("forbidden", f"“{system.name}” is Timon's own, and nobody changes it.")
     raise not_found(caller, _kind(call), call["name"])
 
