@@ -245,11 +245,11 @@ def test_an_agent_is_copied_exported_imported_deleted_and_restored(ui, lab, agen
     panel.choose(f"More actions for {copy}", "Delete…")
     ui.answer_dialog("Delete")
     expect(panel.field(copy)).to_have_count(0)
-    ui.toast("in the trash").get_by_role("button", name="Restore").click()
+    ui.answer_toast("in the trash", "Restore")
     expect(panel.field(copy)).to_be_visible()
     lab.multichats.delete(copy)
 
-    panel.choose("More actions", "Agent trash")
+    panel.choose("More actions", "Backups and trash")
     entries = main_tab(ui, "timon-trash").root.get_by_role("listitem", name=copy, exact=True)
     for _ in range(2):
         lab.agents.delete(copy)

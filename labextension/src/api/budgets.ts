@@ -21,8 +21,11 @@ export interface BudgetsState {
 }
 
 /** What tells one budget from another. */
-export function keyOf({ scope, target, per }: Pick<BudgetStatus, 'scope' | 'target' | 'per'>): string {
-  return JSON.stringify([scope, target?.toLowerCase() ?? '', per]);
+export function keyOf(
+  budget: Pick<BudgetStatus, 'scope' | 'target' | 'per'> & { by_operator?: boolean }
+): string {
+  const { scope, target, per, by_operator } = budget;
+  return JSON.stringify([scope, target?.toLowerCase() ?? '', per, Boolean(by_operator)]);
 }
 
 /** The budgets and limits, kept up to date. Hand it to `Client.follow`. */

@@ -7,6 +7,7 @@ import type {
   Model,
   MultichatTemplate,
   Pole,
+  Policy,
   Project,
   Role,
   Team
@@ -43,6 +44,7 @@ export interface CatalogueState {
   poles: Pole[];
   teams: Team[];
   rootDir: string;
+  policy?: Policy;
   /** Set under JupyterHub. */
   hub?: { sparesRoutines: boolean };
   /** Goes up whenever remembered answers may have changed. */
@@ -82,6 +84,7 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
   private readonly models = new Map<string, Promise<Model[]>>();
   private readonly renameListeners = new Set<(from: string, to: string) => void>();
   private readonly pictures = new Map<string, Promise<string>>();
+  private policy: Policy | undefined;
   private reads = 0;
   private latestRead = Promise.resolve();
   private changedDuringRead: Mission[] | null = null;
@@ -110,6 +113,8 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
 
   reset(): void {
     this.models.clear();
+    // It changes only when the server restarts.
+    this.policy = undefined;
     this.permissionsChanged();
     void this.refresh();
   }
@@ -149,6 +154,7 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       call('pole.list', {}),
       call('team.list', {}),
       call('daemon.status', {}),
+      this.policy ?? call('policy.get', {}),
       asking
     ]).catch(messageOf);
     const [now, before] = [await asking.catch(() => undefined), this.get().me];
@@ -160,8 +166,21 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       this.update({ error: result, me, loaded: this.get().loaded && me === before });
       return;
     }
-    const [agents, backends, missions, waiting, onTasks, templates, roles, projects, poles, teams, status] =
-      result;
+    const [
+      agents,
+      backends,
+      missions,
+      waiting,
+      onTasks,
+      templates,
+      roles,
+      projects,
+      poles,
+      teams,
+      status,
+      policy
+    ] = result;
+    this.policy = policy;
     const namesBefore = new Map(this.get().agents.map(({ id, name }) => [id, name]));
     this.update({
       loaded: true,
@@ -175,6 +194,7 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       projects,
       poles,
       teams,
+      policy,
       rootDir: status.root_dir,
       hub: status.hub_user === null ? undefined : { sparesRoutines: status.routines_keep_server_active }
     });

@@ -5,6 +5,7 @@ import { LabIcon } from '@jupyterlab/ui-components';
 import type { ComponentType } from 'react';
 
 import { AccountsPage } from '../views/accounts/AccountsPage';
+import { BackupsPage } from '../views/backups/BackupsPage';
 import { BoardPage } from '../views/board/BoardPage';
 import { ICONS, type IconName } from '../views/common/icons';
 import { GraphPage } from '../views/graph/GraphPage';
@@ -13,8 +14,9 @@ import { NotificationsPage } from '../views/inbox/NotificationsPage';
 import { InjectionsPage } from '../views/injections/InjectionsPage';
 import { MemoryPage } from '../views/memory/MemoryPage';
 import { RolesPage } from '../views/organisation/RolesPage';
-import { TrashPage } from '../views/organisation/TrashPage';
 import { PipelinesPage } from '../views/pipelines/PipelinesPage';
+import { PluginsPage } from '../views/plugins/PluginsPage';
+import { PolicyPage } from '../views/policy/PolicyPage';
 import { SkillReadsPage } from '../views/reads/SkillReadsPage';
 import { RoutinesPage } from '../views/routines/RoutinesPage';
 import { ServersPage } from '../views/servers/ServersPage';
@@ -51,13 +53,15 @@ const PAGES: Record<PageName, Page> = {
   workflows: { label: 'Workflows', icon: 'workflow', View: WorkflowsPage, inLauncher: true },
   vault: { label: 'Vault and Profiles', icon: 'key', View: VaultPage },
   roles: { label: 'Roles and Projects', icon: 'people', View: RolesPage },
-  accounts: { label: 'Accounts', icon: 'lock', View: AccountsPage },
-  trash: { label: 'Agent Trash', icon: 'remove', View: TrashPage }
+  accounts: { label: 'Accounts', icon: 'people', View: AccountsPage },
+  policy: { label: 'Policy', icon: 'lock', View: PolicyPage },
+  plugins: { label: 'Plugins', icon: 'puzzle', View: PluginsPage },
+  trash: { label: 'Backups and Trash', icon: 'remove', View: BackupsPage }
 };
 
 export const pagesPlugin: JupyterFrontEndPlugin<void> = {
   id: 'timon-lab:pages',
-  description: 'The pages about what agents are told and given.',
+  description: 'The pages that the panel’s menu leads to.',
   autoStart: true,
   requires: [IServices],
   optional: [ILayoutRestorer, ICommandPalette, ILauncher],

@@ -15,6 +15,8 @@ export type PageName =
   | 'vault'
   | 'roles'
   | 'accounts'
+  | 'policy'
+  | 'plugins'
   | 'trash';
 
 /** What a page shows, such as `{ skill: 'style' }`. It is kept across a reload. */

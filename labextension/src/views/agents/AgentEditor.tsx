@@ -4,7 +4,7 @@ import type { Agent } from '../../api/generated';
 import { AgentFace } from '../common/Avatar';
 import { Header, NoModelBadge } from '../common/Header';
 import { useLive } from '../common/hooks';
-import { PluginBadge } from '../common/PluginBadge';
+import { OriginBadge } from '../common/OriginBadge';
 import { Menu, type MenuItem } from '../common/Popover';
 import { useLacking } from '../common/rights';
 import { Failure, Loading } from '../common/states';
@@ -38,7 +38,7 @@ export function AgentEditor({ name, tab, onTab, onBack, onDeleted, menu = [] }: 
         face={agent && <AgentFace agent={agent} />}
         badge={
           <>
-            <PluginBadge of={agent} />
+            <OriginBadge of={agent} />
             <NoModelBadge backend={backend} />
           </>
         }

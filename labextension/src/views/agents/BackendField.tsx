@@ -4,6 +4,7 @@ import { SelectField } from '../common/Field';
 import { Fold } from '../common/Fold';
 import { titleBesideBadge } from '../common/Header';
 import { Problem, Prose } from '../common/states';
+import { backendOption } from '../policy/choices';
 import { useCatalogue } from '../services';
 
 const ABILITIES: [keyof Capabilities, string][] = [
@@ -29,11 +30,14 @@ function labelOf(backend: Backend): string {
 export function BackendField({ value, onChange }: { value: string; onChange: (backend: string) => void }) {
   const { backends } = useCatalogue();
   const backend = backends.find(candidate => candidate.name === value);
-  const options = backends.map(each => ({ value: each.name, label: labelOf(each) }));
+  const options = backends.map(each => backendOption(each, labelOf(each)));
   const hint = backend && (
     <>
       <Prose text={backend.description} />
-      {!backend.installed && <Problem message={backend.fix ?? 'It is not installed.'} />}
+      <Problem message={backend.forbidden} />
+      {!backend.installed && !backend.forbidden && (
+        <Problem message={backend.fix ?? 'It is not installed.'} />
+      )}
       <Fold summary={<span>What it can do</span>}>
         <ul className="timon-abilities">
           {ABILITIES.map(([key, text]) => (

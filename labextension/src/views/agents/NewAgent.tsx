@@ -25,7 +25,7 @@ export function NewAgent({ onSaved, onBack }: { onSaved: (agent: Agent) => void;
   const { client, catalogue, host } = useServices();
   const known = useCatalogue();
   const [blank] = useState(() => {
-    const installed = known.backends.filter(backend => backend.installed);
+    const installed = known.backends.filter(backend => backend.installed && !backend.forbidden);
     const backend = installed.find(candidate => candidate.capabilities.has_model) ?? installed[0];
     return blankSettings(host.currentFolder?.() ?? known.rootDir, backend?.name ?? '');
   });

@@ -1,4 +1,3 @@
-import type { Agent } from '../../api/generated';
 import { named } from '../common/Avatar';
 import { LinkButton } from '../common/buttons';
 import { SelectField, TextField } from '../common/Field';
@@ -6,15 +5,14 @@ import { useLacking } from '../common/rights';
 import { Prose } from '../common/states';
 import { projectNames } from '../organisation/projectNames';
 import type { PageTarget } from '../page';
+import { modeOptions, preapprovalLimit } from '../policy/choices';
+import { LauncherField } from '../policy/LauncherField';
 import { attempt, useCatalogue, useServices } from '../services';
 import { MODES } from './modes';
 import type { Settings } from './settings';
 import type { TabProps } from './tab';
 
-export const MODE_OPTIONS = Object.entries(MODES).map(([mode, { label }]) => ({
-  value: mode as Agent['permission_mode'],
-  label
-}));
+const ALLOWED_TOOLS = 'Used without asking. One per line, such as `Bash(git log *)` or `Edit(docs/*)`.';
 
 /** Ties a field to one of the settings. */
 export function bound<Key extends keyof Settings>({ settings, change }: TabProps, key: Key) {
@@ -22,25 +20,27 @@ export function bound<Key extends keyof Settings>({ settings, change }: TabProps
 }
 
 export function PermissionFields(tab: TabProps) {
-  const backend = useCatalogue().backends.find(candidate => candidate.name === tab.settings.backend);
+  const { backends, policy } = useCatalogue();
+  const backend = backends.find(candidate => candidate.name === tab.settings.backend);
   const lacking = useLacking('agents:privileged-config');
   return (
     <>
       <SelectField
         label="Permission mode"
-        options={MODE_OPTIONS.map(option => ({
+        options={modeOptions(policy).map(option => ({
           ...option,
-          disabled: !!lacking && option.value === 'bypass'
+          disabled: option.disabled || (!!lacking && option.value === 'bypass')
         }))}
         hint={MODES[tab.settings.permission_mode].meaning}
         {...bound(tab, 'permission_mode')}
       />
+      <LauncherField {...bound(tab, 'launcher')} />
       <TextField
         label="Allowed tools"
         rows={2}
         code
         disabled={Boolean(lacking)}
-        hint={lacking ?? 'Used without asking. One per line, such as `Bash(git log *)` or `Edit(docs/*)`.'}
+        hint={lacking ?? `${ALLOWED_TOOLS} ${preapprovalLimit(policy) ?? ''}`}
         {...bound(tab, 'allowed_tools')}
       />
       <TextField

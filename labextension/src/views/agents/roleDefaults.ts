@@ -1,6 +1,7 @@
 import type { CatalogueState } from '../../api/catalogue';
 import type { Project, RoleDefaultsOutput } from '../../api/generated';
 import { named } from '../common/Avatar';
+import { cappedMode, requiredLauncher } from '../policy/choices';
 import type { Settings } from './settings';
 
 export function defaultsIn(project: Project | undefined, role: string): RoleDefaultsOutput | undefined {
@@ -25,9 +26,15 @@ function overlaid(settings: Settings, defaults: RoleDefaultsOutput | undefined):
 }
 
 /** What a new agent's form starts from with that role and project, so that it shows what will be saved. */
-export function withDefaults(blank: Settings, { roles, projects }: CatalogueState): Settings {
+export function withDefaults(blank: Settings, { roles, projects, policy }: CatalogueState): Settings {
   const [role, project] = [named(roles, blank.role), named(projects, blank.project)];
   const settings = overlaid(overlaid(blank, role), role && defaultsIn(project, role.name));
   const needs_repository = ['coder', 'reviewer', 'merger'].includes(role?.name ?? '');
-  return { ...settings, needs_repository, cwd: project?.folder ?? blank.cwd };
+  return {
+    ...settings,
+    needs_repository,
+    cwd: project?.folder ?? blank.cwd,
+    permission_mode: cappedMode(settings.permission_mode, policy),
+    launcher: requiredLauncher(policy) ?? settings.launcher
+  };
 }

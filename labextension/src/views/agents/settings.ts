@@ -17,6 +17,7 @@ export interface Settings {
   reader_model: string;
   skill_delivery: Agent['skill_delivery'];
   permission_mode: Agent['permission_mode'];
+  launcher: string;
   allowed_tools: string;
   denied_tools: string;
   prompt: string;
@@ -47,6 +48,7 @@ export function blankSettings(cwd: string, backend: string): Settings {
     reader_model: '',
     skill_delivery: 'auto',
     permission_mode: 'ask',
+    launcher: '',
     allowed_tools: '',
     denied_tools: '',
     prompt: '',
@@ -77,6 +79,7 @@ export function settingsOf(agent: Agent, prompt: string): Settings {
     reader_model: agent.reader_model ?? '',
     skill_delivery: agent.skill_delivery,
     permission_mode: agent.permission_mode,
+    launcher: agent.launcher ?? '',
     allowed_tools: agent.allowed_tools.join('\n'),
     denied_tools: agent.denied_tools.join('\n'),
     prompt,

@@ -6,7 +6,7 @@ import { Header } from '../common/Header';
 import { type Loaded, useTask } from '../common/hooks';
 import type { IconName } from '../common/icons';
 import { OwnerBadge } from '../common/OwnerBadge';
-import { PluginBadge } from '../common/PluginBadge';
+import { OriginBadge } from '../common/OriginBadge';
 import { moveFocusWithArrows } from '../common/Popover';
 import { lackOf, useMe } from '../common/rights';
 import { Split, SplitEntry } from '../common/Split';
@@ -32,6 +32,8 @@ export interface Kind<T extends Automation> {
   intro: ReactNode;
   /** Above the list, at all times. */
   notice?: ReactNode;
+  /** Below the list. */
+  footer?: ReactNode;
   /** Why this account can change none of them. */
   lacking?: string;
   /** The line under its name in the list. */
@@ -80,7 +82,7 @@ export function AutomationPage<T extends Automation>({ items, ...props }: Props<
             aside={kind.aside?.(item)}
             detail={
               <>
-                <PluginBadge of={item} short /> <OwnerBadge owner={item.owner} /> {kind.detail(item)}
+                <OriginBadge of={item} short /> <OwnerBadge owner={item.owner} /> {kind.detail(item)}
               </>
             }
             chosen={item === chosen}
@@ -95,6 +97,7 @@ export function AutomationPage<T extends Automation>({ items, ...props }: Props<
         </div>
       ))}
       {!items.value.length && <p className="timon-hint">No {noun} yet.</p>}
+      {kind.footer}
     </section>
   );
   const detail = () => {
@@ -140,7 +143,7 @@ function Detail<T extends Automation>({ item, kind, target, onTarget }: Props<T>
         title={item.name}
         badge={
           <>
-            <PluginBadge of={item} />
+            <OriginBadge of={item} />
             <OwnerBadge owner={item.owner} />
             {!item.enabled && <span className="timon-badge">off</span>}
           </>

@@ -6,6 +6,7 @@ import { CopyButton } from '../common/CopyButton';
 import { Field } from '../common/Field';
 import { counted, moment } from '../common/format';
 import { useLive, useTask } from '../common/hooks';
+import { useLacking, useMe } from '../common/rights';
 import { Loading, Problem, Spinner } from '../common/states';
 import { useServices } from '../services';
 import { deleteBackup, restoreBackup, sizeOf } from './actions';
@@ -22,8 +23,8 @@ const REASONS = {
 export function BackupsSection({ retention }: { retention: Retention | undefined }) {
   const services = useServices();
   const { client } = services;
-  const { value: me } = useLive(useCallback(() => client.call('whoami', {}), [client]), 'accounts');
-  const allowed = me?.rights.includes('daemon:manage');
+  const [me, lacking] = [useMe(), useLacking('daemon:manage')];
+  const allowed = me && !lacking;
   const list = useCallback(() => client.call('backup.list', {}), [client]);
   const { value: backups, error } = useLive(allowed ? list : null, 'backups');
   const [all, setAll] = useState(false);
@@ -44,7 +45,6 @@ export function BackupsSection({ retention }: { retention: Retention | undefined
       (await restoreBackup(services, backup)) ? 'Restored. What was here before is the latest backup.' : ''
     );
   const remove = (backup: Backup) => run('', () => deleteBackup(services, backup).then(() => ''));
-  const lacking = me && !allowed ? 'This needs the right daemon:manage.' : undefined;
   const notOwner = me && !me.superadmin ? 'Only a superadmin restores or deletes a backup.' : undefined;
   return (
     <section className="timon-form timon-backups" aria-label="Backups">
@@ -75,7 +75,9 @@ export function BackupsSection({ retention }: { retention: Retention | undefined
         </ul>
       )}
       {backups && backups.length > SHOWN_AT_FIRST && (
-        <LinkButton onClick={() => setAll(!all)}>{all ? 'Show fewer' : `Show all ${backups.length}`}</LinkButton>
+        <LinkButton onClick={() => setAll(!all)}>
+          {all ? 'Show fewer' : `Show all ${backups.length}`}
+        </LinkButton>
       )}
       {me?.superadmin && <FromFile restore={restore} />}
     </section>
@@ -113,15 +115,17 @@ interface EntryProps {
 
 function Entry({ backup, notOwner, restore, remove }: EntryProps) {
   const { agents, skills, missions, unreadable, problem } = backup;
-  const counts = Object.entries({ agent: agents, skill: skills, mission: missions }).flatMap(([noun, count]) =>
-    count === null ? [] : [counted(count, noun)]
+  const counts = Object.entries({ agent: agents, skill: skills, mission: missions }).flatMap(
+    ([noun, count]) => (count === null ? [] : [counted(count, noun)])
   );
   return (
     <li className="timon-tile timon-backup" aria-label={backup.name}>
       <div>
         <div className="timon-row">
           <strong>{moment(backup.created_at)}</strong>
-          <span className="timon-badge">{backup.reason && !problem ? REASONS[backup.reason] : 'unusable'}</span>
+          <span className="timon-badge">
+            {backup.reason && !problem ? REASONS[backup.reason] : 'unusable'}
+          </span>
         </div>
         <p className="timon-hint">{[...counts, sizeOf(backup), backup.name].join(' · ')}</p>
         <Problem message={problem} />
@@ -157,7 +161,13 @@ function FromFile({ restore }: { restore: (path: string) => void }) {
       <Field label="Restore from a file" hint="Its whole path, or its name in the file browser's folder.">
         {control => (
           <div className="timon-inline-form">
-            <input {...control} data-code spellCheck={false} value={typed} onChange={event => setTyped(event.target.value)} />
+            <input
+              {...control}
+              data-code
+              spellCheck={false}
+              value={typed}
+              onChange={event => setTyped(event.target.value)}
+            />
             <Button type="submit" disabled={!path}>
               Restore the file…
             </Button>

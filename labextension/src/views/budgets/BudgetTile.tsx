@@ -10,7 +10,8 @@ import type { BudgetsSession } from './session';
 
 const STATES = { ok: 'Within budget', warning: 'Nearly used up', reached: 'Used up' };
 
-function headingOf({ scope, target, per }: BudgetStatus): [whose: string, kind: string] {
+function headingOf({ scope, target, per, by_operator }: BudgetStatus): [whose: string, kind: string] {
+  if (by_operator) return ['The operator’s', `all agents, per ${per}`];
   if (scope === 'mission') return ['Its own budget', 'each limit replaces the same one per mission'];
   return scope === 'daemon' ? ['All agents', `per ${per}`] : [target ?? '', `${scope}, per ${per}`];
 }
@@ -36,20 +37,24 @@ export function BudgetTile({ session, budget }: { session: BudgetsSession; budge
             </span>
           )}
         </div>
-        <IconButton
-          icon="edit"
-          needs="agents:privileged-config"
-          label="Edit"
-          data-control={key}
-          disabled={editing}
-          onClick={() => session.edit(key)}
-        />
-        <IconButton
-          icon="remove"
-          needs="agents:privileged-config"
-          label="Remove"
-          onClick={() => attempt(host, () => session.remove(budget))}
-        />
+        {!budget.by_operator && (
+          <>
+            <IconButton
+              icon="edit"
+              needs="agents:privileged-config"
+              label="Edit"
+              data-control={key}
+              disabled={editing}
+              onClick={() => session.edit(key)}
+            />
+            <IconButton
+              icon="remove"
+              needs="agents:privileged-config"
+              label="Remove"
+              onClick={() => attempt(host, () => session.remove(budget))}
+            />
+          </>
+        )}
       </div>
       {counts ? (
         <div className="timon-fields">

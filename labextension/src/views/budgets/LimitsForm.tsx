@@ -5,7 +5,7 @@ import type { Limits } from '../../api/generated';
 import { Button } from '../common/buttons';
 import { TextField } from '../common/Field';
 import { Problem } from '../common/states';
-import { useServices } from '../services';
+import { useCatalogue, useServices } from '../services';
 import { type Range, readAmount, typedAmount } from './amounts';
 import { type Refusals, useRefusals } from './useRefusals';
 
@@ -34,6 +34,7 @@ const FIELDS: { name: Name; label: string; hint: string; range: Range }[] = [
 
 export function LimitsForm({ watch, limits }: { watch: BudgetWatch; limits: Limits }) {
   const { client } = useServices();
+  const most = useCatalogue().policy?.max_concurrent_missions;
   // Only what was typed is sent, so that a change made elsewhere is not undone.
   const [typed, setTyped] = useState<Partial<Record<Name, string>>>({});
   const [saved, setSaved] = useState(false);
@@ -70,7 +71,9 @@ export function LimitsForm({ watch, limits }: { watch: BudgetWatch; limits: Limi
             key={name}
             data-control={name}
             label={label}
-            hint={hint}
+            hint={
+              name === 'concurrent_missions' && most ? `${hint} The operator allows ${most} at most.` : hint
+            }
             value={typed[name] ?? typedAmount(limits[name])}
             error={refusals[name]}
             onChange={text => {

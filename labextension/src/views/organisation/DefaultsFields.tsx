@@ -1,8 +1,8 @@
 import type { Agent, RoleDefaultsOutput } from '../../api/generated';
-import { MODE_OPTIONS } from '../agents/fields';
 import { ModelFields } from '../agents/ModelFields';
 import { rulesIn } from '../agents/settings';
 import { SelectField, TextField } from '../common/Field';
+import { backendOption, modeOptions } from '../policy/choices';
 import { useCatalogue } from '../services';
 import { useProfiles } from '../vault/useVault';
 
@@ -50,7 +50,7 @@ export function DefaultsFields({
   value: Defaults;
   change: (part: Partial<Defaults>) => void;
 }) {
-  const { backends } = useCatalogue();
+  const { backends, policy } = useCatalogue();
   const { value: profiles = [] } = useProfiles();
   const backend = backends.find(candidate => candidate.name === value.backend);
   const bound = <Key extends keyof Defaults>(key: Key) => ({
@@ -70,7 +70,7 @@ export function DefaultsFields({
       <SelectField
         label="Backend"
         value={value.backend}
-        options={[UNSET, ...backends.map(({ name, title }) => ({ value: name, label: title }))]}
+        options={[UNSET, ...backends.map(each => backendOption(each, each.title))]}
         onChange={name => change({ backend: name, model: '', thinking: '', profile: '' })}
       />
       {backend && (
@@ -80,7 +80,11 @@ export function DefaultsFields({
           onChange={({ model, thinking }) => change({ model, thinking })}
         />
       )}
-      <SelectField label="Permission mode" options={[UNSET, ...MODE_OPTIONS]} {...bound('permission_mode')} />
+      <SelectField
+        label="Permission mode"
+        options={[UNSET, ...modeOptions(policy)]}
+        {...bound('permission_mode')}
+      />
       <TextField label="Allowed tools" rows={2} code hint="One per line." {...bound('allowed_tools')} />
       <TextField label="Denied tools" rows={2} code hint="One per line." {...bound('denied_tools')} />
     </div>

@@ -7,7 +7,7 @@ import { MissionList } from '../chat/MissionList';
 import { Avatar } from '../common/Avatar';
 import { IconButton, LinkButton } from '../common/buttons';
 import { NoModelBadge, titleBesideBadge } from '../common/Header';
-import { PluginBadge } from '../common/PluginBadge';
+import { OriginBadge } from '../common/OriginBadge';
 import { Menu } from '../common/Popover';
 import { useCatalogue, useServices } from '../services';
 import { CHAT, isValidFor } from '../stages/names';
@@ -89,7 +89,7 @@ export function AgentEntry({
                 main
               </span>
             )}
-            <PluginBadge of={agent} short />
+            <OriginBadge of={agent} short />
             <NoModelBadge backend={backend} />
           </span>
           <span className="timon-ellipsis timon-hint">

@@ -12,6 +12,7 @@ import { Menu } from '../common/Popover';
 import { useLacking } from '../common/rights';
 import { UnsavedContext } from '../common/unsaved';
 import type { PageName } from '../page';
+import { PluginWidgets } from '../plugins/PluginWidgets';
 import { attempt, useCatalogue, useServices, useStore } from '../services';
 import { Backends } from '../setup/Backends';
 import { WorkingStrip } from '../working/WorkingStrip';
@@ -36,7 +37,9 @@ const PAGES: [PageName, string][] = [
   ['vault', 'Vault and profiles'],
   ['roles', 'Roles and projects'],
   ['accounts', 'Accounts'],
-  ['trash', 'Agent trash']
+  ['policy', 'Policy'],
+  ['plugins', 'Plugins'],
+  ['trash', 'Backups and trash']
 ];
 
 interface PanelProps {
@@ -65,6 +68,7 @@ export function Panel(props: PanelProps) {
           <WorkingStrip look="faces" onOpen={chat => props.navigator.openChat(chat)} />
         )}
         <CurrentView {...props} />
+        {route.view === 'agents' && <PluginWidgets />}
         {route.view === 'agents' && <SignedIn />}
       </div>
     </UnsavedContext.Provider>

@@ -5,6 +5,7 @@ import { AutomationPage } from '../automations/AutomationPage';
 import { AutomationRuns } from '../automations/AutomationRuns';
 import { OnlyWhileRunning, StoppedByHub } from '../automations/fields';
 import { RunStatus } from '../automations/RunHistory';
+import { SystemRoutines } from '../backups/SystemRoutines';
 import { useLive } from '../common/hooks';
 import { lackOf, useLacking, useMe } from '../common/rights';
 import type { PageProps } from '../page';
@@ -43,6 +44,7 @@ export function RoutinesPage(page: PageProps) {
         icon: 'clock',
         lacking,
         notice: <StoppedByHub />,
+        footer: <SystemRoutines />,
         intro: (
           <>
             <p>A routine gives an agent the same task on a schedule, such as a report each morning.</p>

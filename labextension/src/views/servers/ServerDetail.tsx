@@ -4,7 +4,7 @@ import type { McpServer } from '../../api/generated';
 import { Button } from '../common/buttons';
 import { counted } from '../common/format';
 import { useTask } from '../common/hooks';
-import { PluginBadge } from '../common/PluginBadge';
+import { OriginBadge } from '../common/OriginBadge';
 import { useLacking } from '../common/rights';
 import { Problem, Prose } from '../common/states';
 import type { PageProps } from '../page';
@@ -36,7 +36,7 @@ export function ServerDetail({ server, onTarget }: { server: McpServer } & Pick<
           <div className="timon-section-head">
             <div className="timon-actions">
               <h3>{name}</h3>
-              <PluginBadge of={server} />
+              <OriginBadge of={server} />
               <span role="status">
                 <State state={server.state} checking={busy} />
               </span>

@@ -65,7 +65,7 @@ export function BackendTile({ backend, onChat }: { backend: Backend; onChat: () 
             {install?.busy ? 'Installing…' : 'Install'}
           </Button>
         )}
-        {!backend.builtin && (
+        {!backend.builtin && !backend.by_operator && (
           <Button
             needs="agents:privileged-config"
             onClick={() => task.run(() => removeBackend(services, name))}

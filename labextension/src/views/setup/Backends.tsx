@@ -6,7 +6,9 @@ import { AddGateway } from './AddGateway';
 import { BackendTile } from './BackendTile';
 
 export function Backends({ onChat }: { onChat: (backend: Backend) => Promise<void> }) {
-  const { backends } = useCatalogue();
+  const { backends: all, policy } = useCatalogue();
+  const backends = all.filter(backend => !backend.forbidden);
+  const ruledOut = all.filter(backend => backend.forbidden).map(backend => backend.title);
   const groups = {
     Installed: backends.filter(backend => backend.installed),
     'Not installed': backends.filter(backend => !backend.installed)
@@ -26,12 +28,19 @@ export function Backends({ onChat }: { onChat: (backend: Backend) => Promise<voi
             </section>
           )
       )}
-      <Fold summary={<span>Add a chat endpoint</span>}>
-        <AddGateway />
-      </Fold>
-      <Fold summary={<span>Add another program</span>}>
-        <AddBackend />
-      </Fold>
+      {ruledOut.length > 0 && (
+        <p className="timon-hint">The operator does not allow {ruledOut.join(', ')}.</p>
+      )}
+      {policy?.adds_backends && (
+        <>
+          <Fold summary={<span>Add a chat endpoint</span>}>
+            <AddGateway />
+          </Fold>
+          <Fold summary={<span>Add another program</span>}>
+            <AddBackend />
+          </Fold>
+        </>
+      )}
     </>
   );
 }

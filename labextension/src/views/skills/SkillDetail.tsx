@@ -6,7 +6,7 @@ import { download } from '../common/download';
 import { Fold } from '../common/Fold';
 import { counted } from '../common/format';
 import { useLive } from '../common/hooks';
-import { PluginBadge } from '../common/PluginBadge';
+import { OriginBadge } from '../common/OriginBadge';
 import { useLacking } from '../common/rights';
 import { Problem, Prose } from '../common/states';
 import type { PageProps } from '../page';
@@ -55,7 +55,7 @@ function Summary({ skill, leftOut, onDeleted }: { skill: Skill; leftOut?: string
       <div className="timon-section-head">
         <div className="timon-actions">
           <h3>{id}</h3>
-          <PluginBadge of={skill} />
+          <OriginBadge of={skill} />
           <span className="timon-badge">
             {skill.source === 'home' ? 'in the Timon home' : `${skill.source}, read-only`}
           </span>

@@ -37,7 +37,8 @@ export function SkillList({ skills, outside, outsideError, target, onTarget }: S
           onChoose={() => onTarget({ skill: skill.id })}
         />
       ));
-  const [own, system, ofPlugins] = [entries('home'), entries('system'), entries('plugin')];
+  const [own, system] = [entries('home'), entries('system')];
+  const [ofLibrary, ofPlugins] = [entries('library'), entries('plugin')];
   const theirs = outside.filter(each => matches(query, each));
   return (
     <div className="timon-skill-list" onKeyDown={moveAlongEntries}>
@@ -69,6 +70,7 @@ export function SkillList({ skills, outside, outsideError, target, onTarget }: S
           <p className="timon-hint">{query ? 'None matches.' : 'None yet. Write one, or import a folder.'}</p>
         )}
       </Group>
+      {ofLibrary.length > 0 && <Group title="The operator’s library">{ofLibrary}</Group>}
       {ofPlugins.length > 0 && <Group title="From plugins">{ofPlugins}</Group>}
       {system.length > 0 && <Group title="System skills">{system}</Group>}
       {(theirs.length > 0 || outsideError) && (

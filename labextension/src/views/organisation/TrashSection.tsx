@@ -6,14 +6,14 @@ import { Face, named } from '../common/Avatar';
 import { Button } from '../common/buttons';
 import { Field } from '../common/Field';
 import { moment } from '../common/format';
-import { Header } from '../common/Header';
 import { useLive, useTask } from '../common/hooks';
 import { useLacking } from '../common/rights';
 import { Failure, Loading } from '../common/states';
 import { attempt, useCatalogue, useServices } from '../services';
 import { emptyTrash, keepTrashFor, purgeAgent } from './actions';
 
-export function TrashPage() {
+/** `mostDays` is the operator's limit. */
+export function TrashSection({ mostDays }: { mostDays: number | null }) {
   const services = useServices();
   const { client, host } = services;
   const {
@@ -32,8 +32,10 @@ export function TrashPage() {
   if (error) return <Failure title="The trash cannot be listed" message={error} retry={reload} />;
   if (!entries) return <Loading />;
   return (
-    <>
-      <Header title="Agent trash">
+    <section className="timon-form timon-trash" aria-label="Agent trash">
+      <div className="timon-row">
+        <h3>Agent trash</h3>
+        <span className="timon-spacer" />
         <Button
           title={lacking}
           disabled={!entries.length || Boolean(lacking)}
@@ -41,24 +43,20 @@ export function TrashPage() {
         >
           Empty the trash…
         </Button>
-      </Header>
-      <div className="timon-body">
-        <div className="timon-page timon-trash">
-          <p className="timon-muted">
-            {entries.length ? '' : 'The trash is empty. '}A deleted agent waits here with its settings, docs,
-            memory and checked skills. {lacking}
-          </p>
-          {entries.length > 0 && (
-            <ul className="timon-form">
-              {entries.map(entry => (
-                <Entry key={entry.id} entry={entry} disabled={Boolean(lacking)} />
-              ))}
-            </ul>
-          )}
-          {settings && <KeptFor key={settings.days} days={settings.days} />}
-        </div>
       </div>
-    </>
+      <p className="timon-muted">
+        {entries.length ? '' : 'The trash is empty. '}A deleted agent waits here with its settings, docs,
+        memory and checked skills. {lacking}
+      </p>
+      {entries.length > 0 && (
+        <ul className="timon-form">
+          {entries.map(entry => (
+            <Entry key={entry.id} entry={entry} disabled={Boolean(lacking)} />
+          ))}
+        </ul>
+      )}
+      {settings && <KeptFor key={settings.days} days={settings.days} mostDays={mostDays} />}
+    </section>
   );
 }
 
@@ -90,7 +88,7 @@ function Entry({ entry, disabled }: { entry: TrashedAgent; disabled: boolean }) 
   );
 }
 
-function KeptFor({ days }: { days: number }) {
+function KeptFor({ days, mostDays }: { days: number; mostDays: number | null }) {
   const services = useServices();
   const [typed, setTyped] = useState(String(days));
   const task = useTask();
@@ -101,7 +99,11 @@ function KeptFor({ days }: { days: number }) {
         task.run(() => keepTrashFor(services, typed));
       }}
     >
-      <Field label="Days to keep a deleted agent" error={task.error ?? undefined}>
+      <Field
+        label="Days to keep a deleted agent"
+        hint={mostDays && `The operator allows ${mostDays} at most.`}
+        error={task.error ?? undefined}
+      >
         {control => (
           <div className="timon-inline-form">
             <input
