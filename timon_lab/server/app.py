@@ -80,9 +80,12 @@ class TimonLab(ExtensionApp):
 
     async def _start_jupyter_server_extension(self, serverapp: Any) -> None:
         # Without a terminal, Jupyter lets SIGINT skip `stop_extension`. A closed terminal sends SIGHUP.
+        loop = asyncio.get_running_loop()
         for number in (signal.SIGINT, signal.SIGHUP):
             if signal.getsignal(number) in (signal.default_int_handler, signal.SIG_DFL):
-                asyncio.get_running_loop().add_signal_handler(number, serverapp.stop)
+                loop.add_signal_handler(number, serverapp.stop)
+        # Jupyter's own handler logs, so it raises and stops nothing if it interrupts a line of the log.
+        loop.add_signal_handler(signal.SIGTERM, serverapp.stop)
         if this_hub():
             self.settings["timon_shells"].equip(serverapp, self.host.url)
         self.host.start()
