@@ -72,6 +72,7 @@ class Journal:
         self._turns: dict[int, Turn] = {}
         self._whole_calls: dict[int, ToolCall] = {}
         self._mission_changed = False
+        self._stored_row: dict[str, Any] = {}
         self._changes: list[Change] = []
         self._after_commit: list[Event] = []
         self._committing = asyncio.Lock()
@@ -231,7 +232,13 @@ class Journal:
             self._changes.append(lambda connection: insert(connection, "chunks", [chunk]))
         if self._mission_changed:
             self._mission_changed = False
-            row = mission_row(self.mission, self.session_id)
+            before, self._stored_row = self._stored_row, mission_row(self.mission, self.session_id)
+            # DuckDB's cost is per column, and a list's is that of deleting and inserting the row.
+            row = {
+                name: value
+                for name, value in self._stored_row.items()
+                if name in ("id", "updated_at") or name not in before or before[name] != value
+            }
             self._changes.append(lambda connection: update(connection, "missions", row, ["id"]))
             self._after_commit.append(
                 MissionEvent(mission_id=mission_id, mission=self.mission, whose=self._whose)

@@ -52,11 +52,15 @@ def part_row(mission_id: str, part: Part) -> Row:
 
 
 def select_missions(connection: Connection, where: str, values: Sequence[Any], limit: int) -> list[Mission]:
+    return _select(connection, f"{where} ORDER BY m.updated_at DESC LIMIT ?", [*values, limit])
+
+
+def _select(connection: Connection, which: str, values: Sequence[Any]) -> list[Mission]:
     rows = fetch(
         connection,
         "SELECT m.*, a.name AS agent FROM store.missions m JOIN store.agents a ON a.id = m.agent_id"
-        f" WHERE {where} ORDER BY m.updated_at DESC LIMIT ?",
-        [*values, limit],
+        f" WHERE {which}",
+        values,
     )
     queued = fetch(
         connection,
@@ -72,7 +76,7 @@ def no_mission(mission_id: str) -> TimonError:
 
 
 def select_mission(connection: Connection, mission_id: str) -> Mission:
-    if found := select_missions(connection, "m.id = ?", [mission_id], 1):
+    if found := _select(connection, "m.id = ?", [mission_id]):
         return found[0]
     raise no_mission(mission_id)
 
