@@ -116,9 +116,7 @@ def test_a_failed_backup_leaves_nothing_and_the_nightly_one_says_so(open_home, m
         home.run(system.run_due(system.next_run(nightly)))
     assert not list(home.home.backups.iterdir()) and not home.home.database_copy.parent.exists()
     [failed], [told] = home("routine.runs", name="nightly backup"), home("notification.list")
-    assert (
-        failed.status == "failed" and "MB free" in told.body and told.title == "Nightly backup failed"
-    )
+    assert failed.status == "failed" and "MB free" in told.body and told.title == "Nightly backup failed"
     assert (system.next_run(nightly) - failed.started_at).total_seconds() <= 3600
 
     assert home("routine.run", name="Nightly backup").status == "done"

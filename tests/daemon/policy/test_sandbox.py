@@ -23,9 +23,8 @@ def test_a_sandboxed_coder_commits_and_its_check_reviewer_and_filters_are_sandbo
     # The user's own filter, which runs a file of the worktree. Timon commits what the coder leaves.
     shop.git("config", "filter.tidy.clean", "sh tidy.sh")
     work = [
-        run(
-            "echo made > made.txt; git add .; git -c user.name=A -c user.email=a@b.org commit -m 'By the agent'"
-        ),
+        run("echo made > made.txt; git add ."),
+        run("git -c user.name=A -c user.email=a@example.org commit -m 'By the agent'"),
         write("tidy.sh", f"test -f .git && touch {escaped} 2>/dev/null; tr a-z A-Z"),
         write(".gitattributes", "left.txt filter=tidy"),
         write("left.txt", "left"),

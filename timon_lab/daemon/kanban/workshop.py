@@ -43,7 +43,7 @@ def commit_message(task: Work, verb: str = "") -> str:
 class Workshop:
     def __init__(self, around: Surroundings, board: Board, staffing: Staffing) -> None:
         self._around, self._home, self._board, self._staffing = around, around.home, board, staffing
-        self._repositories = Repositories(around.home)
+        self._repositories = Repositories(around.home, around.launchers.confine_git)
 
     async def repository(self, task: Work) -> Repository:
         if repository := await self._repositories.find(task.folder or ""):

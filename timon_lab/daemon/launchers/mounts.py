@@ -69,7 +69,7 @@ class Mounts:
         return given + sealed
 
     def _anchors(self) -> dict[Path, Access]:
-        """The writable folders above what is closed. Unless they are mounted, one could be swapped for another."""
+        """The writable folders above what is closed. Unless mounted, each could be swapped for another."""
         closed = (path for path, access in self._access.items() if access != "write")
         return {each: "write" for path in closed for each in path.parents if self._above(each) == "write"}
 

@@ -44,7 +44,7 @@ class Places:
 
     @contextmanager
     def worktree_locked(self, worktree: Path) -> Iterator[Git]:
-        """A filter such as `python -m nbstripout` would run a sandboxed agent's files, so git joins it there."""
+        """A filter could run a sandboxed agent's files, so git runs in the sandbox too."""
         with locked(self._folder / f"{_key(worktree)}.lock", worktree) as git:
             if self.confine and (git_dir := git_dir_of(worktree)) and is_sandboxed(git_dir):
                 git = replace(git, confine=self.confine(worktree, git_dir))
