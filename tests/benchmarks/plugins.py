@@ -41,7 +41,9 @@ def main():
                     times[name, path] += [milliseconds(server, path) for _ in range(REQUESTS)]
     for (name, path), each in times.items():
         slow = statistics.quantiles(each, n=20)[-1]
-        print(f"A handler that {name:9} {path:22} median {statistics.median(each):6.1f} ms, p95 {slow:6.1f} ms")
+        print(
+            f"A handler that {name:9} {path:22} median {statistics.median(each):6.1f} ms, p95 {slow:6.1f} ms"
+        )
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ from tests.support.server import Server
 @pytest.fixture(scope="module")
 def browser():
     try:
-        with chromium() as context:
+        with chromium(thrifty=True) as context:
             yield context
     except NoBrowserError as missing:
         (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(str(missing))

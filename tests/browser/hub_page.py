@@ -2,7 +2,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.browser.lab_page import NOTIFICATIONS, PATIENCE_MS, LabPage
+from tests.browser.lab_page import NOTIFICATIONS, LabPage, new_profile
 from tests.support.hub import PASSWORD
 
 
@@ -10,9 +10,7 @@ class HubPage(LabPage):
     """JupyterLab on a Hub's server, in a browser profile of the visitor's own."""
 
     def __init__(self, browser, server):
-        context = browser.browser.new_context(viewport={"width": 1280, "height": 800})
-        context.set_default_timeout(PATIENCE_MS)
-        super().__init__(context, server)
+        super().__init__(new_profile(browser.browser), server)
 
     def sign_in(self):
         """Returns while JupyterLab is still loading, so that several can load at once."""

@@ -15,6 +15,8 @@ SHELL = "chromium-headless-shell"
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 NOTIFICATIONS = "@jupyterlab/apputils-extension:notification"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--no-proxy-server"]
+# A page lives too briefly to earn back the optimiser's work, or that of collecting garbage often.
+THRIFTY = ["--js-flags=--min-semi-space-size=64 --max-optimization-level=1", "--disable-gpu"]
 
 
 class NoBrowserError(Exception):
@@ -22,7 +24,8 @@ class NoBrowserError(Exception):
 
 
 @contextmanager
-def chromium():
+def chromium(thrifty=False):
+    """A `thrifty` one uses less of the processor, and is not for measuring."""
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
         found = filter(None, map(shutil.which, [SHELL, playwright.chromium.executable_path, *BROWSERS]))
@@ -31,11 +34,16 @@ def chromium():
                 "No browser was found. Put Chromium or Chrome on PATH, "
                 "or run `.venv/bin/playwright install --with-deps chromium`."
             )
-        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
-        context = browser.new_context(viewport={"width": 1280, "height": 800})
-        context.set_default_timeout(PATIENCE_MS)
-        yield context
+        browser = playwright.chromium.launch(executable_path=program, args=QUIET + THRIFTY * thrifty)
+        yield new_profile(browser, thrifty)
         browser.close()
+
+
+def new_profile(browser, thrifty=True):
+    motion = "reduce" if thrifty else "no-preference"
+    context = browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion=motion)
+    context.set_default_timeout(PATIENCE_MS)
+    return context
 
 
 class View:
@@ -133,6 +141,10 @@ class LabPage:
 
     def toast(self, text):
         return self.page.locator(".Toastify__toast", has_text=text)
+
+    def answer_toast(self, text, label):
+        """A real click waits for the toast to stand still, by when a busy machine has let it close."""
+        self.toast(text).get_by_role("button", name=label).dispatch_event("click")
 
     def upload(self, button, name, content):
         with self.page.expect_file_chooser() as chooser:

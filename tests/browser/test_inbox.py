@@ -14,7 +14,7 @@ def test_the_seat_moves_a_request_is_answered_and_notifications_show_once(ui, la
     lab.agents.update(name, role="orchestrator")
     panel.choose(f"More actions for {name}", "Set as main")
     expect(ui.panel.get_by_role("region", name=name).locator(".timon-badge")).to_have_text("main")
-    ui.toast("is the main orchestrator").get_by_role("button", name="Undo").click()
+    ui.answer_toast("is the main orchestrator", "Undo")
     expect(ui.panel.get_by_role("region", name=first).get_by_text("main", exact=True)).to_be_visible()
 
     panel.choose(f"More actions for {name}", "Show its inbox")
@@ -29,7 +29,7 @@ def test_the_seat_moves_a_request_is_answered_and_notifications_show_once(ui, la
     answer = {"id": request.id, "text": "<i>March</i>"}
     agent.run(steps(call("tool_write", name="message_reply", arguments=answer)))
     expect(inbox.root.get_by_role("region", name="Its replies to you")).to_contain_text("<i>March</i>")
-    ui.toast("<i>March</i>").get_by_role("button", name="Show all").click()
+    ui.answer_toast("<i>March</i>", "Show all")
 
     page = View(ui.page.locator("#timon-notifications"))
     wake = page.field("Wake the main orchestrator for each recap")
@@ -39,7 +39,7 @@ def test_the_seat_moves_a_request_is_answered_and_notifications_show_once(ui, la
         expect(wake).to_be_checked(checked=wanted)
         assert lab.notifications.settings().wake_main is wanted
     lab.notifications.send("Blocked", level="warning", task_id="t1", project="shop")
-    ui.toast("Blocked").get_by_role("button", name="Open task").click()
+    ui.answer_toast("Blocked", "Open task")
     expect(ui.page.locator("#timon-board")).to_be_visible()
 
     address = ui.page.url
@@ -49,7 +49,7 @@ def test_the_seat_moves_a_request_is_answered_and_notifications_show_once(ui, la
     ui.page.goto(address)
     expect(ui.page.locator(".Toastify__toast")).to_contain_text(["5 new notifications. The latest: Missed 4"])
     expect(ui.page.locator(".Toastify__toast")).to_have_count(1)
-    ui.toast("5 new").get_by_role("button", name="Show all").click()
+    ui.answer_toast("5 new", "Show all")
     expect(page.root.get_by_role("listitem").first).to_contain_text("Missed 4")
     page.button("Dismiss all").click()
     expect(page.root).to_contain_text("Nothing needs your attention")

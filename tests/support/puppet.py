@@ -21,18 +21,16 @@ A task's body may hold a line {"script": {KEY: STEPS}}. The steps played are tho
 
 Any other message is echoed. With --forgetful it cannot load a session; with --clingy it outlives its stdin;
 with --same-id all its sessions have one ID; with --signed-out it asks for a sign-in.
+
+It is started over a thousand times, so what few steps need is imported there.
 """
 
 import json
 import os
 import queue
 import re
-import subprocess
 import sys
 import threading
-import urllib.request
-import uuid
-from pathlib import Path
 
 writing = threading.Lock()
 cancelled = threading.Event()
@@ -113,7 +111,7 @@ class Turn:
         print(text, end="", flush=True)
 
     def permit(self, call):
-        call = {"toolCallId": uuid.uuid4().hex, "title": "A call", **call}
+        call = {"toolCallId": os.urandom(16).hex(), "title": "A call", **call}
         self.update({"sessionUpdate": "tool_call", **call})
         options = [{"optionId": kind, "name": kind, "kind": kind} for kind in ("allow_once", "reject_once")]
         params = {"sessionId": self.session, "toolCall": call, "options": options}
@@ -125,7 +123,12 @@ class Turn:
 
     def result(self, size):
         content = [{"type": "content", "content": {"type": "text", "text": "x" * (size - 3) + "END"}}]
-        call = {"toolCallId": uuid.uuid4().hex, "title": "Read a lot", "kind": "read", "status": "completed"}
+        call = {
+            "toolCallId": os.urandom(16).hex(),
+            "title": "Read a lot",
+            "kind": "read",
+            "status": "completed",
+        }
         self.update({"sessionUpdate": "tool_call", **call, "content": content})
 
     def mcp(self, call):
@@ -138,6 +141,8 @@ class Turn:
         self.say(" ".join(tool["name"] for tool in ask_server(server, "tools/list", {})["tools"]) or "none")
 
     def shell(self, command):
+        import subprocess
+
         done = subprocess.run(command, shell=True, stdin=subprocess.DEVNULL, capture_output=True, text=True)
         self.say(done.stdout + done.stderr)
 
@@ -151,12 +156,16 @@ class Turn:
         self.say(json.dumps(facts[what]))
 
     def keep(self, path):
+        from pathlib import Path
+
         Path(path).write_text(self.text)
 
     def hold(self, until):
         if until in ("cancel", "forever"):
             (cancelled if until == "cancel" else threading.Event()).wait()
         else:
+            from pathlib import Path
+
             Path(until).read_bytes()
 
     def usage(self, tokens):
@@ -175,6 +184,8 @@ class Turn:
 
 
 def ask_server(server, method, params):
+    import urllib.request
+
     headers = {header["name"]: header["value"] for header in servers[server]["headers"]}
     headers |= {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
     body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
@@ -208,7 +219,7 @@ def main():
         elif method == "session/new":
             send(
                 id=message["id"],
-                result={"sessionId": "only" if "--same-id" in sys.argv else uuid.uuid4().hex},
+                result={"sessionId": "only" if "--same-id" in sys.argv else os.urandom(16).hex()},
             )
         elif method == "session/load" and "--forgetful" not in sys.argv:
             send(id=message["id"], result={})

@@ -5,7 +5,7 @@ import sys
 import uuid
 from pathlib import Path
 
-PUPPET = [sys.executable, str(Path(__file__).with_name("puppet.py"))]
+PUPPET = [sys.executable, "-S", str(Path(__file__).with_name("puppet.py"))]
 
 
 def puppet_agent(lab, cwd, name=None, flags=(), **settings):
