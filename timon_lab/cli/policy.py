@@ -30,5 +30,7 @@ def get(as_json: bool) -> None:
         click.echo(f"    {each['meaning']}")
     if found["files"]:
         click.echo(printable(f"\nFrom {', '.join(found['files'])}"))
+    for problem in found["library_problems"]:
+        click.secho(printable(f"Left out of the library: {problem}"), fg="red")
     if not found["settings"]:
         click.echo("The operator has set no limits.")

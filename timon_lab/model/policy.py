@@ -62,3 +62,5 @@ class Policy(Record):
     adds_backends: bool
     """Whether people may add backends of their own."""
     launchers: list[Launcher]
+    library_problems: list[str]
+    """Why some of the library's agents were left out."""

@@ -15,7 +15,7 @@ from jupyter_core.paths import jupyter_path
 
 from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.core.imports import load
-from timon_lab.daemon.core.principals import LOCAL_ACCOUNT
+from timon_lab.daemon.core.principals import LOCAL_ACCOUNT, Principal
 from timon_lab.home import HEADLESS, Address, Home, Launcher
 from timon_lab.hub import this_hub
 from timon_lab.model.backends import Check
@@ -257,7 +257,13 @@ class DaemonHost:
             if shows_work(event):
                 self.note_activity()
 
+        def hear_of_change(caller: Principal) -> None:
+            # Reads do not count, since an open page makes them by itself.
+            if caller.kind == "user" and caller.origin.surface != "daemon":
+                self.note_activity()
+
         daemon.missions.around.events.on_event.append(hear)
+        daemon.dispatcher.on_change.append(hear_of_change)
         while True:
             if is_active(daemon):
                 self.note_activity()

@@ -44,9 +44,6 @@ class OperationHandler(PassingHandler):
                 result = await self.while_connected(daemon.dispatcher.dispatch(caller, name, arguments))
         except TimonError as error:
             self.refuse(error)
-        if operation.writes and caller.kind == "user":
-            # Reads do not count, since an open page makes them by itself.
-            self.host.note_activity()
         binary = isinstance(result, bytes)
         self.set_header("Content-Type", "application/octet-stream" if binary else "application/json")
         self.set_header("Cache-Control", "no-store")

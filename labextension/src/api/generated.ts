@@ -2533,6 +2533,8 @@ export interface Policy {
   /** Whether people may add backends of their own. */
   adds_backends: boolean;
   launchers: Launcher[];
+  /** Why some of the library's agents were left out. */
+  library_problems: string[];
 }
 
 export type PolicyGetArguments = Record<string, never>;

@@ -11,7 +11,7 @@ import type { Route } from '../views/panel/navigator';
 import type { Services } from '../views/services';
 import { removeBackend } from '../views/setup/removeBackend';
 import { agentsFor, CHAT } from '../views/stages/names';
-import { addCommands, forOneOf } from './commands';
+import { addCommands, forOneOf, needing } from './commands';
 import { timonIcon } from './icon';
 import { IServices, ISidePanel, OPEN_TAB, type SidePanel } from './tokens';
 
@@ -51,20 +51,9 @@ export const agentCommandsPlugin: JupyterFrontEndPlugin<void> = {
       forOneOf(talkers, 'Chat with an Agent', run, () => navigator.agent);
     const chatInTab = forAChat(agent => app.commands.execute(OPEN_TAB, { agent }));
 
-    addCommands(app, palette, services.host, {
+    addCommands(app, palette, services, {
       'show-agents': { label: 'Show Agents', run: () => go({ view: 'agents' }) },
       'show-backends': { label: 'Show Backends', run: () => go({ view: 'backends' }) },
-      'install-backend': forOneOf(
-        backendsThat(backend => backend.installable && !backend.installed),
-        'Install a Backend',
-        name => Promise.all([go({ view: 'backends' }), services.catalogue.install(name)])
-      ),
-      'remove-backend': forOneOf(
-        backendsThat(backend => !backend.builtin),
-        'Remove a Backend',
-        name => removeBackend(services, name)
-      ),
-      'new-agent': { label: 'New Agent', run: () => go({ view: 'new-agent' }) },
       'chat-with-agent': forAChat(agent => go({ view: 'chat', agent, missionId: null })),
       launch: {
         label: 'Agent Chat',
@@ -91,13 +80,30 @@ export const agentCommandsPlugin: JupyterFrontEndPlugin<void> = {
           requestAnimationFrame(() => panel.widget.node.querySelector<HTMLElement>(SEARCH)?.focus());
         }
       },
-      'rename-agent': forAnAgent('Rename an Agent', agent => renameAgent(services, agent)),
-      'duplicate-agent': forAnAgent('Duplicate an Agent', agent => duplicateAgent(services, agent)),
       'export-agent': forAnAgent('Export an Agent', agent => exportAgent(services, agent)),
-      'import-agents': { label: 'Import Agents…', run: () => importAgents(services) },
-      'delete-agent': forAnAgent('Delete an Agent', agent => navigator.deleteAgent(agent)),
-      'stop-agent': forAnAgent("Stop an Agent's Conversations", agent => stopEverything(services, agent)),
-      'stop-everything': { label: 'Stop Everything…', run: () => stopEverything(services) }
+      ...needing('agents:manage', {
+        'new-agent': { label: 'New Agent', run: () => go({ view: 'new-agent' }) },
+        'rename-agent': forAnAgent('Rename an Agent', agent => renameAgent(services, agent)),
+        'duplicate-agent': forAnAgent('Duplicate an Agent', agent => duplicateAgent(services, agent)),
+        'import-agents': { label: 'Import Agents…', run: () => importAgents(services) },
+        'delete-agent': forAnAgent('Delete an Agent', agent => navigator.deleteAgent(agent))
+      }),
+      ...needing('agents:privileged-config', {
+        'install-backend': forOneOf(
+          backendsThat(backend => backend.installable && !backend.installed && !backend.forbidden),
+          'Install a Backend',
+          name => Promise.all([go({ view: 'backends' }), services.catalogue.install(name)])
+        ),
+        'remove-backend': forOneOf(
+          backendsThat(backend => !backend.builtin && !backend.by_operator),
+          'Remove a Backend',
+          name => removeBackend(services, name)
+        )
+      }),
+      ...needing('missions:run', {
+        'stop-agent': forAnAgent("Stop an Agent's Conversations", agent => stopEverything(services, agent)),
+        'stop-everything': { label: 'Stop Everything…', run: () => stopEverything(services) }
+      })
     });
     launcher?.add({ command: 'timon:launch', category: 'Other', rank: 4 });
   }

@@ -9,7 +9,7 @@ import { Budgets } from '../views/budgets/Budgets';
 import { BudgetsSession, NEW_BUDGET, removeBudget } from '../views/budgets/session';
 import type { Services } from '../views/services';
 import { alertOnBudgets } from './budgetAlerts';
-import { addCommands, forOneOf } from './commands';
+import { addCommands, forOneOf, needing } from './commands';
 import { budgetsIcon } from './icon';
 import { CATEGORY, IServices, SHOW_BUDGETS } from './tokens';
 import { ViewTab } from './viewTab';
@@ -94,10 +94,12 @@ export const budgetsPlugin: JupyterFrontEndPlugin<void> = {
         return budget && run(budget);
       });
     };
-    addCommands(app, palette, services.host, {
-      'add-budget': { label: 'Add a Budget…', run: () => show().edit(NEW_BUDGET) },
-      'edit-budget': forABudget('Edit a Budget', budget => show().edit(keyOf(budget))),
-      'remove-budget': forABudget('Remove a Budget', budget => removeBudget(services, budget))
+    addCommands(app, palette, services, {
+      ...needing('agents:privileged-config', {
+        'add-budget': { label: 'Add a Budget…', run: () => show().edit(NEW_BUDGET) },
+        'edit-budget': forABudget('Edit a Budget', budget => show().edit(keyOf(budget))),
+        'remove-budget': forABudget('Remove a Budget', budget => removeBudget(services, budget))
+      })
     });
 
     const isVisible = () => !document.hidden && tracker.find(tab => tab.isVisible) !== undefined;

@@ -5,7 +5,7 @@ import { isRunning } from '../api/catalogue';
 import type { ChatSession } from '../views/chat/session';
 import type { MultichatSession } from '../views/multichat/session';
 import type { Services } from '../views/services';
-import { addCommands, type Command } from './commands';
+import { addCommands, type Command, needing } from './commands';
 import {
   type ChatTabs,
   IChatTabs,
@@ -96,9 +96,9 @@ export const chatCommandsPlugin: JupyterFrontEndPlugin<void> = {
     const started = (chat: ChatSession) => chat.mission;
     const running = (chat: ChatSession) => isRunning(chat.mission);
 
-    addCommands(app, palette, host, {
+    addCommands(app, palette, services, {
       'focus-chat': onWhole('Go to the Message Box', chat => chat.focus()),
-      'new-conversation': onWhole('New Conversation', chat => chat.startNew()),
+      'new-conversation': { ...onWhole('New Conversation', chat => chat.startNew()), needs: 'missions:run' },
       'move-to-tab': onChat(
         'Move the Chat to a Tab',
         chat => panel.dock(chat),
@@ -110,14 +110,8 @@ export const chatCommandsPlugin: JupyterFrontEndPlugin<void> = {
         run: () => tabs.undock()
       },
       'switch-conversation': onChat('Switch the Conversation…', chat => chat.goTo('conversations')),
-      'choose-model': onChat('Choose the Model and Thinking…', chat => chat.goTo('model')),
       'show-usage': onChat('Show Context, Tokens and Cost', chat => chat.goTo('usage'), started),
       'toggle-injections': onChat('Show or Hide Injections Beside the Chat', chat => chat.togglePane()),
-      'renew-mission': onChat(
-        'Go On in a New Mission, with the Present Prompt',
-        chat => chat.renew(true),
-        started
-      ),
       'copy-mission-id': onChat('Copy the Mission ID', chat => chat.copyId(), started),
       'export-chat': onChat('Export the Conversation as Markdown', chat => chat.export(), started),
       'copy-code': onLastCode('Copy the Last Code Block', code => host.copy(code)),
@@ -127,31 +121,43 @@ export const chatCommandsPlugin: JupyterFrontEndPlugin<void> = {
       'replace-cell': onLastCode('Replace the Active Cell with the Last Code Block', code =>
         host.notebook?.replaceCell(code)
       ),
-      send: onWhole('Send the Message', chat => chat.send()),
-      'interrupt-and-send': onWhole(
-        'Interrupt and Send the Message',
-        chat => chat.send({ interrupt: true }),
-        running
-      ),
-      withdraw: onWhole(
-        'Withdraw the Last Queued Message',
-        chat => chat.withdraw(),
-        chat => chat.mission?.queued.length
-      ),
-      'attach-cell': onWhole('Attach the Active Cell to the Chat', chat => chat.attachActiveCell()),
-      'attach-files': onWhole('Attach Files to the Chat…', chat => chat.attachFiles()),
       'focus-card': onChat(
         'Go to the Open Card',
         chat => chat.goTo('card'),
         chat => chat.openCard
       ),
-      allow: answering('Allow the Open Request', 'allow'),
-      'allow-session': answering('Allow the Open Request for This Session or Map', 'allow_session'),
-      'allow-always': answering('Always Allow the Open Request', 'allow_always'),
-      deny: answering('Deny the Open Request', 'deny'),
-      stop: onWhole("Stop the Agent's Turn", chat => chat.stop(), running),
-      kill: onChat("Kill the Agent's Processes…", chat => chat.kill(), started),
-      close: onChat('Close the Conversation', chat => chat.close(), started)
+      ...needing(
+        'missions:run',
+        {
+          'choose-model': onChat('Choose the Model and Thinking…', chat => chat.goTo('model')),
+          'renew-mission': onChat(
+            'Go On in a New Mission, with the Present Prompt',
+            chat => chat.renew(true),
+            started
+          ),
+          send: onWhole('Send the Message', chat => chat.send()),
+          'interrupt-and-send': onWhole(
+            'Interrupt and Send the Message',
+            chat => chat.send({ interrupt: true }),
+            running
+          ),
+          withdraw: onWhole(
+            'Withdraw the Last Queued Message',
+            chat => chat.withdraw(),
+            chat => chat.mission?.queued.length
+          ),
+          'attach-cell': onWhole('Attach the Active Cell to the Chat', chat => chat.attachActiveCell()),
+          'attach-files': onWhole('Attach Files to the Chat…', chat => chat.attachFiles()),
+          allow: answering('Allow the Open Request', 'allow'),
+          'allow-session': answering('Allow the Open Request for This Session or Map', 'allow_session'),
+          'allow-always': answering('Always Allow the Open Request', 'allow_always'),
+          deny: answering('Deny the Open Request', 'deny'),
+          stop: onWhole("Stop the Agent's Turn", chat => chat.stop(), running),
+          kill: onChat("Kill the Agent's Processes…", chat => chat.kill(), started),
+          close: onChat('Close the Conversation', chat => chat.close(), started)
+        },
+        () => current()?.mission?.owner
+      )
     });
     app.contextMenu.addItem({ command: 'timon:attach-cell', selector: '.jp-Notebook .jp-Cell' });
   }

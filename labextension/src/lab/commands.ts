@@ -2,8 +2,8 @@ import type { JupyterFrontEnd } from '@jupyterlab/application';
 import { type ICommandPalette, InputDialog } from '@jupyterlab/apputils';
 import type { LabIcon } from '@jupyterlab/ui-components';
 
-import type { Host } from '../views/host';
-import { attempt } from '../views/services';
+import { lackOf, missingRight } from '../views/common/rights';
+import { attempt, type Services } from '../views/services';
 import { CATEGORY } from './tokens';
 
 export interface Command {
@@ -11,7 +11,22 @@ export interface Command {
   icon?: LabIcon;
   isEnabled?: () => boolean;
   isToggled?: () => boolean;
+  /** Without this right it is disabled, and its label names the right. */
+  needs?: string;
+  /** The account whose mission it would act on now. */
+  owner?: () => string | undefined;
   run: () => unknown;
+}
+
+/** Commands that all take one right. */
+export function needing(
+  needs: string,
+  commands: Record<string, Command>,
+  owner?: Command['owner']
+): Record<string, Command> {
+  return Object.fromEntries(
+    Object.entries(commands).map(([name, each]) => [name, { ...each, needs, owner }])
+  );
 }
 
 /** A command that first asks which one is meant, if there is a choice. */
@@ -37,15 +52,31 @@ export function forOneOf(
 export function addCommands(
   app: JupyterFrontEnd,
   palette: ICommandPalette | null,
-  host: Host,
+  { catalogue, host }: Services,
   commands: Record<string, Command>
 ): void {
-  for (const [name, { run, ...appearance }] of Object.entries(commands)) {
+  let { me } = catalogue.get();
+  catalogue.subscribe(() => {
+    if (me === catalogue.get().me) return;
+    ({ me } = catalogue.get());
+    for (const [name, { needs }] of Object.entries(commands))
+      if (needs) app.commands.notifyCommandChanged(`timon:${name}`);
+  });
+  for (const [name, { label, isEnabled, needs, owner, run, ...appearance }] of Object.entries(commands)) {
     const command = `timon:${name}`;
+    const wanted = () => ({ needs, owner: owner?.() });
+    const missing = () => missingRight(me, wanted());
     app.commands.addCommand(command, {
       ...appearance,
+      // The palette and the menus show no tooltip.
+      label: () => (missing() ? `${label} (needs ${missing()})` : label),
+      isEnabled: () => !missing() && (isEnabled?.() ?? true),
       describedBy: { args: { type: 'object', properties: {} } },
-      execute: () => attempt(host, run)
+      execute() {
+        const lacking = lackOf(me, wanted());
+        if (lacking) host.reportError(lacking);
+        else attempt(host, run);
+      }
     });
     palette?.addItem({ command, category: CATEGORY });
   }

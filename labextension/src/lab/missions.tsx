@@ -7,7 +7,7 @@ import type { Mission } from '../api/generated';
 import { Missions } from '../views/missions/Missions';
 import { type Filters, MissionsSession, NO_FILTERS } from '../views/missions/session';
 import type { Services } from '../views/services';
-import { addCommands, type Command } from './commands';
+import { addCommands, type Command, needing } from './commands';
 import { missionsIcon } from './icon';
 import { CATEGORY, IServices, SHOW_MISSIONS } from './tokens';
 import { ViewTab } from './viewTab';
@@ -96,15 +96,21 @@ export const missionsPlugin: JupyterFrontEndPlugin<void> = {
         return session?.selected && applies(session.selected) && session[action](session.selected);
       }
     });
-    addCommands(app, palette, services.host, {
+    addCommands(app, palette, services, {
       'clear-mission-filters': {
         label: 'Clear the Filters of the Missions Table',
         isEnabled: () => visible()?.isFiltered ?? false,
         run: () => visible()?.filter(NO_FILTERS)
       },
       'open-mission': onSelected("Open the Selected Mission's Chat", 'open'),
-      'stop-mission': onSelected('Stop the Selected Mission', 'stop', isRunning),
-      'export-mission': onSelected('Export the Selected Mission as Markdown', 'export')
+      'export-mission': onSelected('Export the Selected Mission as Markdown', 'export'),
+      ...needing(
+        'missions:run',
+        {
+          'stop-mission': onSelected('Stop the Selected Mission', 'stop', isRunning)
+        },
+        () => visible()?.selected?.owner
+      )
     });
   }
 };

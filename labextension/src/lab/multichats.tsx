@@ -6,7 +6,7 @@ import { UUID } from '@lumino/coreutils';
 import { Multichat } from '../views/multichat/Multichat';
 import { deleteTemplate, MultichatSession, type MultichatTarget } from '../views/multichat/session';
 import type { Services } from '../views/services';
-import { addCommands, type Command, forOneOf } from './commands';
+import { addCommands, type Command, forOneOf, needing } from './commands';
 import { multichatIcon } from './icon';
 import { CATEGORY, IMultichatTabs, IServices, type MultichatTabs, OPEN_MULTICHAT } from './tokens';
 import { ViewTab } from './viewTab';
@@ -99,29 +99,33 @@ export const multichatsPlugin: JupyterFrontEndPlugin<MultichatTabs> = {
     const lacking = (session: MultichatSession) =>
       session.get().columns.filter(column => session.get().unsent[column.target.agent]);
 
-    addCommands(app, palette, services.host, {
+    addCommands(app, palette, services, {
       'choose-agents': onMultichat("Choose the Multichat's Agents…", session => session.goTo('agents')),
-      'send-again': onMultichat(
-        'Send Again to the Agents That Missed a Message',
-        async session => {
-          for (const column of lacking(session)) await session.resend(column);
-        },
-        session => lacking(session).length
-      ),
-      'save-template': onMultichat(
-        'Save the Multichat as a Template…',
-        async session => {
-          const { value } = await InputDialog.getText({ title: 'Save as a Template', label: 'Name' });
-          if (value !== null) await session.saveTemplate(value);
-        },
-        session => session.target.agents.length
-      ),
       'open-template': forOneOf(names, 'Open a Multichat Template', name =>
         app.commands.execute(OPEN_MULTICHAT, { agents: templates().find(each => each.name === name)?.agents })
       ),
-      'delete-template': forOneOf(names, 'Delete a Multichat Template', name =>
-        deleteTemplate(services, name)
-      )
+      ...needing('agents:manage', {
+        'save-template': onMultichat(
+          'Save the Multichat as a Template…',
+          async session => {
+            const { value } = await InputDialog.getText({ title: 'Save as a Template', label: 'Name' });
+            if (value !== null) await session.saveTemplate(value);
+          },
+          session => session.target.agents.length
+        ),
+        'delete-template': forOneOf(names, 'Delete a Multichat Template', name =>
+          deleteTemplate(services, name)
+        )
+      }),
+      ...needing('missions:run', {
+        'send-again': onMultichat(
+          'Send Again to the Agents That Missed a Message',
+          async session => {
+            for (const column of lacking(session)) await session.resend(column);
+          },
+          session => lacking(session).length
+        )
+      })
     });
     return { current };
   }

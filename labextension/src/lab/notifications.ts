@@ -7,7 +7,7 @@ import { setAsMain } from '../views/agents/actions';
 import { counted } from '../views/common/format';
 import { openRuns, openTask } from '../views/inbox/openTask';
 import { attempt, type Services } from '../views/services';
-import { addCommands, forOneOf } from './commands';
+import { addCommands, forOneOf, needing } from './commands';
 import { IServices } from './tokens';
 
 /** More than these at once become one toast that counts them. */
@@ -132,7 +132,7 @@ export const notificationsPlugin: JupyterFrontEndPlugin<void> = {
   requires: [IServices],
   optional: [ICommandPalette],
   activate(app, services: Services, palette: ICommandPalette | null) {
-    const { catalogue, client, host } = services;
+    const { catalogue, client } = services;
     const boardIsVisible = () =>
       [...app.shell.widgets('main')].some(widget => widget.id === 'timon-board' && widget.isVisible);
     const announcer = new Announcer(services, boardIsVisible);
@@ -140,12 +140,14 @@ export const notificationsPlugin: JupyterFrontEndPlugin<void> = {
     // A toast under the splash screen would use up its time unseen.
     void app.restored.then(() => client.follow(announcer));
     const others = () => catalogue.get().agents.flatMap(agent => (agent.main ? [] : [agent.name]));
-    addCommands(app, palette, host, {
-      'set-main-agent': forOneOf(others, 'Set the Main Orchestrator', name => setAsMain(services, name)),
+    addCommands(app, palette, services, {
       'dismiss-notifications': {
         label: "Dismiss Timon's Notifications",
         run: () => client.call('notification.dismiss', { everything: true })
-      }
+      },
+      ...needing('agents:manage', {
+        'set-main-agent': forOneOf(others, 'Set the Main Orchestrator', name => setAsMain(services, name))
+      })
     });
   }
 };

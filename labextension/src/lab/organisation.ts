@@ -16,7 +16,7 @@ import {
   resetRole
 } from '../views/organisation/actions';
 import type { Services } from '../views/services';
-import { addCommands, type Command, forOneOf } from './commands';
+import { addCommands, type Command, forOneOf, needing } from './commands';
 import { IServices } from './tokens';
 
 export const organisationPlugin: JupyterFrontEndPlugin<void> = {
@@ -52,43 +52,45 @@ export const organisationPlugin: JupyterFrontEndPlugin<void> = {
       }
     });
 
-    addCommands(app, palette, host, {
-      'add-column': forOneOf(projects, 'Add a Column to a Board', project =>
-        host.showPage?.('board', { project, columns: project })
-      ),
-      'new-role': { label: 'New Role', run: () => host.showPage?.('roles', { new: 'role' }) },
+    addCommands(app, palette, services, {
       'edit-role': forOneOf(
         rolesThat(() => true),
         'Edit a Role',
         role => host.showPage?.('roles', { role })
       ),
-      'reset-role': forOneOf(
-        rolesThat(role => role.modified),
-        "Reset a Role's Prompt",
-        name => resetRole(services, name)
-      ),
-      'delete-role': forOneOf(
-        rolesThat(role => !role.builtin),
-        'Delete a Role',
-        name => deleteRole(services, name)
-      ),
-      'new-project': { label: 'New Project', run: () => host.showPage?.('roles', { new: 'project' }) },
       'edit-project': forOneOf(projects, 'Edit a Project', project => host.showPage?.('roles', { project })),
-      'delete-project': forOneOf(projects, 'Delete a Project', name => deleteProject(services, name)),
-      'new-pole': { label: 'New Pole', run: () => host.showPage?.('roles', { new: 'pole' }) },
       'edit-pole': forOneOf(poles, 'Edit a Pole', name =>
         host.showPage?.('roles', { pole: named(catalogue.get().poles, name)?.id })
       ),
-      'delete-pole': forOneOf(poles, 'Delete a Pole', name => deletePole(services, name)),
-      'new-team': { label: 'New Team', run: () => host.showPage?.('roles', { new: 'team' }) },
       'edit-team': forOneOf(teams, 'Edit a Team', name =>
         host.showPage?.('roles', { team: named(catalogue.get().teams, name)?.id })
       ),
-      'delete-team': forOneOf(teams, 'Delete a Team', name => deleteTeam(services, name)),
-      'restore-agent': forATrashedAgent('Restore a Deleted Agent', restoreAgent),
-      'purge-agent': forATrashedAgent('Delete a Trashed Agent for Good', purgeAgent),
-      'back-up': { label: 'Back Up Now', run: () => backUp(services) },
-      'empty-trash': { label: 'Empty the Agent Trash…', run: () => emptyTrash(services) }
+      'back-up': { label: 'Back Up Now', needs: 'daemon:manage', run: () => backUp(services) },
+      ...needing('agents:manage', {
+        'add-column': forOneOf(projects, 'Add a Column to a Board', project =>
+          host.showPage?.('board', { project, columns: project })
+        ),
+        'new-role': { label: 'New Role', run: () => host.showPage?.('roles', { new: 'role' }) },
+        'reset-role': forOneOf(
+          rolesThat(role => role.modified),
+          "Reset a Role's Prompt",
+          name => resetRole(services, name)
+        ),
+        'delete-role': forOneOf(
+          rolesThat(role => !role.builtin),
+          'Delete a Role',
+          name => deleteRole(services, name)
+        ),
+        'new-project': { label: 'New Project', run: () => host.showPage?.('roles', { new: 'project' }) },
+        'delete-project': forOneOf(projects, 'Delete a Project', name => deleteProject(services, name)),
+        'new-pole': { label: 'New Pole', run: () => host.showPage?.('roles', { new: 'pole' }) },
+        'delete-pole': forOneOf(poles, 'Delete a Pole', name => deletePole(services, name)),
+        'new-team': { label: 'New Team', run: () => host.showPage?.('roles', { new: 'team' }) },
+        'delete-team': forOneOf(teams, 'Delete a Team', name => deleteTeam(services, name)),
+        'restore-agent': forATrashedAgent('Restore a Deleted Agent', restoreAgent),
+        'purge-agent': forATrashedAgent('Delete a Trashed Agent for Good', purgeAgent),
+        'empty-trash': { label: 'Empty the Agent Trash…', run: () => emptyTrash(services) }
+      })
     });
   }
 };

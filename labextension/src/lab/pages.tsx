@@ -110,9 +110,10 @@ export const pagesPlugin: JupyterFrontEndPlugin<void> = {
         name: () => id
       });
     }
-    addCommands(app, palette, services.host, {
+    addCommands(app, palette, services, {
       'add-task': {
         label: 'Add a Task',
+        needs: 'kanban:write',
         run: () => app.commands.execute('timon:show-board', { target: { new: 'task' }, merging: true })
       }
     });

@@ -70,7 +70,7 @@ export const workingPlugin: JupyterFrontEndPlugin<void> = {
       isToggled: () => working.get().choices[option],
       run: () => working.choose({ [option]: !working.get().choices[option] })
     });
-    addCommands(app, palette, host, {
+    addCommands(app, palette, services, {
       'focus-working-agents': {
         label: 'Go to the Working Agents',
         isEnabled: () => bar.isVisible,

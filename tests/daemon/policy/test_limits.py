@@ -146,7 +146,7 @@ def test_every_user_gets_the_librarys_skills_and_agents_and_cannot_change_them(g
     assert do("agent.doc.get", agent="mine", file="system-prompt.md").text == "Help."
     assert do("agent.get", name="helper").cwd == str(skills)
     assert do("agent.get", name="retired").library
-    broken, taken = do.daemon.missions.around.agents.library_problems
+    broken, taken = do("policy.get").library_problems
     assert "not valid JSON" in broken
     assert "mine of your own" in taken
 

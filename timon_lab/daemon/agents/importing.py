@@ -57,6 +57,10 @@ def _require_content(entry: Entry) -> None:
         require_fit(name, text)
     if entry.picture:
         decode_picture(entry.picture)
+    require_spelling(entry)
+
+
+def require_spelling(entry: Entry) -> None:
     for key in entry.model_extra or ():
         # Any other key may be another noun's, but a misspelt `denied_tools` must not be dropped unseen.
         if get_close_matches(key[:100].lower().replace("-", "_"), Entry.model_fields, cutoff=0.85):

@@ -12,7 +12,7 @@ from timon_lab.text import read_text
 
 from .directory import PERSONAL, Agents
 from .exports import Document, Entry, parse
-from .importing import Import
+from .importing import Import, require_spelling
 from .roles import Roles
 from .seat import working_folder
 from .trash import Trash
@@ -55,6 +55,8 @@ class AgentLibrary:
             elif (present := agents.find(name)) and not present.library:
                 self._report(file, f"You have an agent {name} of your own. Rename it, and restart Timon.")
             else:
+                # Here, since fitting it drops the keys that it does not know.
+                require_spelling(entry)
                 named.add(name)
                 entries.append(self._fitted(entry, served_folder))
         arrival = Import(agents, self._roles, self._timon, None, None)

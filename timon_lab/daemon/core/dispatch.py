@@ -86,6 +86,8 @@ class Dispatcher:
     ) -> None:
         self._judge, self._audit, self._plugins = judge, audit, plugins
         self._served = {each.name: (each, group) for group in groups for each in operations_of(type(group))}
+        self.on_change: list[Callable[[Principal], None]] = []
+        """Each is told who has changed something."""
 
     def add(self, operation: Operation) -> None:
         """One that is not declared in a group, such as a plugin's tool."""
@@ -131,6 +133,8 @@ class Dispatcher:
             self._audit.record(caller, operation, arguments, error=error)
             raise
         self._audit.record(caller, operation, arguments, result)
+        for hear in self.on_change:
+            hear(caller)
         return result
 
     async def _serve(self, caller: Principal, name: str, arguments: Mapping[str, Any]) -> Any:

@@ -1,5 +1,6 @@
 """Checks of the policy's settings that their traits cannot make. Each raises `ValueError`."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -75,3 +76,5 @@ def check_folders(folders: list[str]) -> None:
     for folder in folders:
         if not Path(folder).expanduser().is_dir():
             raise ValueError(f"{folder} is not a folder. Create it, or take it off the list.")
+        if not os.access(Path(folder).expanduser(), os.R_OK | os.X_OK):
+            raise ValueError(f"{folder} cannot be read. Let every user read it, as `chmod -R a+rX` does.")

@@ -56,6 +56,7 @@ class PolicyOperations:
             max_concurrent_missions=policy.max_concurrent_missions,
             adds_backends=policy.allowed_backends is None,
             launchers=await self._around.launchers.describe_all(),
+            library_problems=self._around.agents.library_problems,
         )
 
     @operation("launcher.list", right="agents:read", callers="all")

@@ -4,6 +4,7 @@ import { UUID } from '@lumino/coreutils';
 import type { Order, PageState, Report } from '../../api/generated';
 import { messageOf } from '../../api/transport';
 import { recall, remember } from '../../views/cells/remembered';
+import { missingRight } from '../../views/common/rights';
 import type { Services } from '../../views/services';
 import type { OpenNotebook } from './notebook';
 import { carryOut } from './orders';
@@ -60,10 +61,10 @@ export class Bridge {
   };
 
   private state(): PageState {
-    const { loaded, hub } = this.services.catalogue.get();
+    const { loaded, hub, me } = this.services.catalogue.get();
     // JupyterHub's proxy takes each call for activity, so a forgotten tab leaves to the daemon what it can.
     const resting = hub && document.hidden && !this.serving && this.notebooks().every(isOnlyItsFile);
-    const known = loaded && !resting ? this.notebooks() : [];
+    const known = loaded && !resting && !missingRight(me, { needs: 'missions:run' }) ? this.notebooks() : [];
     const notebooks = known.map(({ path, context }) => ({ path, unsaved: context.model.dirty }));
     return { id: this.id, browser: this.browser, round: this.round, used_at: this.usedAt, notebooks };
   }

@@ -5,7 +5,7 @@ import type { INotebookTracker, NotebookPanel } from '@jupyterlab/notebook';
 
 import type { NotebookHelp } from '../../views/cells/help';
 import type { Services } from '../../views/services';
-import { addCommands, type Command } from '../commands';
+import { addCommands, type Command, needing } from '../commands';
 import { timonIcon } from '../icon';
 import { hasFailed } from './decorations';
 
@@ -17,7 +17,7 @@ type OnCell = (help: NotebookHelp, id: string, cell: Cell) => unknown;
 export function addCellCommands(
   app: JupyterFrontEnd,
   palette: ICommandPalette | null,
-  { host }: Services,
+  services: Services,
   tracker: INotebookTracker,
   helpOf: (panel: NotebookPanel) => NotebookHelp | undefined
 ): void {
@@ -44,22 +44,7 @@ export function addCellCommands(
       (help, id) => help.openProposals(id).length
     );
 
-  addCommands(app, palette, host, {
-    'ask-about-cell': {
-      label: 'Ask Agent…',
-      icon: timonIcon,
-      // The cell toolbar asks this before the notebook has loaded, and never again.
-      isEnabled: () => tracker.currentWidget !== null,
-      run: () => onActiveCell((help, id) => help.openForm(id))
-    },
-    'fix-cell': command(
-      'Fix with Agent',
-      (help, id) => help.ask(id, ''),
-      (_help, _id, cell) => hasFailed(cell.model)
-    ),
-    'accept-change': onProposal("Accept the Agent's Change", 'accept'),
-    'accept-change-and-run': onProposal("Accept the Agent's Change and Run It", 'accept and run'),
-    'reject-change': onProposal("Reject the Agent's Change", 'reject'),
+  addCommands(app, palette, services, {
     'close-cell-answer': command(
       "Close the Agent's Answer",
       (help, id) => {
@@ -67,7 +52,24 @@ export function addCellCommands(
         return Promise.all(help.below(id).map(each => help.dismiss(each)));
       },
       (help, id) => help.cellsWithHelp().has(id)
-    )
+    ),
+    ...needing('missions:run', {
+      'ask-about-cell': {
+        label: 'Ask Agent…',
+        icon: timonIcon,
+        // The cell toolbar asks this before the notebook has loaded, and never again.
+        isEnabled: () => tracker.currentWidget !== null,
+        run: () => onActiveCell((help, id) => help.openForm(id))
+      },
+      'fix-cell': command(
+        'Fix with Agent',
+        (help, id) => help.ask(id, ''),
+        (_help, _id, cell) => hasFailed(cell.model)
+      ),
+      'accept-change': onProposal("Accept the Agent's Change", 'accept'),
+      'accept-change-and-run': onProposal("Accept the Agent's Change and Run It", 'accept and run'),
+      'reject-change': onProposal("Reject the Agent's Change", 'reject')
+    })
   });
   const place = { selector: '.jp-Notebook .jp-Cell', rank: MENU_RANK };
   app.contextMenu.addItem({ ...place, type: 'separator' });

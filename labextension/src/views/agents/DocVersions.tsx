@@ -5,6 +5,7 @@ import { Button, LinkButton } from '../common/buttons';
 import { SelectField } from '../common/Field';
 import { Fold } from '../common/Fold';
 import { useKept, useLive, useLoaded, useTask } from '../common/hooks';
+import { Changeable } from '../common/readOnly';
 import { useLacking } from '../common/rights';
 import { Failure, Loading, Problem } from '../common/states';
 import { useServices } from '../services';
@@ -97,12 +98,14 @@ function Version({
   return (
     <>
       {options.length > 0 && (
-        <SelectField
-          label="Compare with"
-          value={other}
-          options={[{ value: '', label: 'Nothing: read it whole' }, ...options]}
-          onChange={setOther}
-        />
+        <Changeable>
+          <SelectField
+            label="Compare with"
+            value={other}
+            options={[{ value: '', label: 'Nothing: read it whole' }, ...options]}
+            onChange={setOther}
+          />
+        </Changeable>
       )}
       {before && after ? (
         <SideBySide before={before} after={after} />

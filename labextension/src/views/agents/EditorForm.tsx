@@ -1,9 +1,10 @@
 import { type ComponentType, type KeyboardEvent, useContext, useState } from 'react';
 
 import type { Agent } from '../../api/generated';
-import { Button } from '../common/buttons';
+import { Button, LinkButton } from '../common/buttons';
 import { useEdits } from '../common/edits';
 import { useTask } from '../common/hooks';
+import { ReadOnlyContext } from '../common/readOnly';
 import { useLacking } from '../common/rights';
 import { Problem } from '../common/states';
 import { TabList } from '../common/TabList';
@@ -15,7 +16,7 @@ import { SkillsTab } from '../skills/SkillsTab';
 import { StageFormProvider } from '../stages/form';
 import { StagesTab } from '../stages/StagesTab';
 import { LlmTab } from '../vault/LlmTab';
-import { saveName } from './actions';
+import { duplicateAgent, OF_THE_LIBRARY, saveName } from './actions';
 import { HistoryTab } from './HistoryTab';
 import { IdentityTab } from './IdentityTab';
 import { OrchestrationTab } from './OrchestrationTab';
@@ -108,28 +109,31 @@ export function EditorForm({ agent, prompt, tab, onTab, onRevert }: EditorFormPr
           <div className="timon-view timon-editor-main">
             <Readiness agent={agent} />
             <Problem message={prompt.error} />
-            <StageFormProvider agent={agent}>
-              {opened.map(each => {
-                const View = VIEWS[each];
-                return (
-                  <div
-                    key={each}
-                    className="timon-body"
-                    role="tabpanel"
-                    aria-label={each}
-                    hidden={each !== tab}
-                  >
-                    <View
-                      agent={agent}
-                      settings={draft.settings}
-                      change={draft.change}
-                      name={naming.values.name}
-                      onName={naming.bound('name').onChange}
-                    />
-                  </div>
-                );
-              })}
-            </StageFormProvider>
+            {agent.library && <LibraryNote name={agent.name} />}
+            <ReadOnlyContext.Provider value={agent.library ? OF_THE_LIBRARY : undefined}>
+              <StageFormProvider agent={agent}>
+                {opened.map(each => {
+                  const View = VIEWS[each];
+                  return (
+                    <div
+                      key={each}
+                      className="timon-body"
+                      role="tabpanel"
+                      aria-label={each}
+                      hidden={each !== tab}
+                    >
+                      <View
+                        agent={agent}
+                        settings={draft.settings}
+                        change={draft.change}
+                        name={naming.values.name}
+                        onName={naming.bound('name').onChange}
+                      />
+                    </div>
+                  );
+                })}
+              </StageFormProvider>
+            </ReadOnlyContext.Provider>
           </div>
         </div>
         <div className="timon-form-foot">
@@ -148,5 +152,20 @@ export function EditorForm({ agent, prompt, tab, onTab, onRevert }: EditorFormPr
         </div>
       </div>
     </PendingSavesContext.Provider>
+  );
+}
+
+function LibraryNote({ name }: { name: string }) {
+  const services = useServices();
+  return (
+    <p className="timon-ready">
+      From the operator’s library. You choose only its working folder and its profiles.{' '}
+      <LinkButton
+        needs="agents:manage"
+        onClick={() => attempt(services.host, () => duplicateAgent(services, name))}
+      >
+        Duplicate it…
+      </LinkButton>
+    </p>
   );
 }

@@ -3,6 +3,7 @@ import { useState } from 'react';
 import type { Backend, Profile } from '../../api/generated';
 import { NumberField, SelectField } from '../common/Field';
 import { titleBesideBadge } from '../common/Header';
+import { backendOption } from '../policy/choices';
 import { useCatalogue } from '../services';
 import { useModels } from './ModelFields';
 import { type Settings, USUAL_LARGE_KB } from './settings';
@@ -69,10 +70,9 @@ function Reader({ settings, change, profiles }: TabProps & { profiles: Profile[]
           { value: '', label: 'The same as the agent' },
           ...backends
             .filter(each => each.capabilities.has_model)
-            .map(each => ({
-              value: each.name,
-              label: titleBesideBadge(each) + (each.installed ? '' : ' (not installed)')
-            }))
+            .map(each =>
+              backendOption(each, titleBesideBadge(each) + (each.installed ? '' : ' (not installed)'))
+            )
         ]}
         error={chosen && backend && !backend.installed ? (backend.fix ?? undefined) : undefined}
         hint={chosen ? `The files that it reads go to ${backend?.title ?? chosen}, with ${key}.` : undefined}

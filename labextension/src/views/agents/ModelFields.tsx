@@ -6,13 +6,14 @@ import { LinkButton } from '../common/buttons';
 import { Field, SelectField } from '../common/Field';
 import { capitalised } from '../common/format';
 import { type Loaded, useLoaded } from '../common/hooks';
+import { useReadOnly } from '../common/readOnly';
 import { useServices } from '../services';
 
 export function useModels(backend: Backend | undefined): Loaded<Model[]> {
   const { catalogue } = useServices();
   const name = backend?.name ?? '';
   const load = useCallback(() => catalogue.modelsOf(name), [catalogue, name]);
-  return useLoaded(backend?.installed ? load : null);
+  return useLoaded(backend?.installed && !backend.forbidden ? load : null);
 }
 
 export function findModel(models: Model[] | undefined, id: string): Model | undefined {
@@ -42,7 +43,10 @@ export function ModelFields({ backend, choice, inherited, onChange }: ModelField
     onChange({ model, thinking: keepsLevel ? choice.thinking : '' });
   };
   const thinking = (choice.model ? findModel(models, choice.model) : usual)?.thinking;
-  const asking = backend.installed && !models ? `Asking ${backend.title} for its models…` : undefined;
+  const asking =
+    backend.installed && !backend.forbidden && !models
+      ? `Asking ${backend.title} for its models…`
+      : undefined;
   return (
     <>
       <SelectField
@@ -80,10 +84,13 @@ function ThinkingField({ thinking, value: saved, inherited, onChange }: Thinking
     onChange(level);
   };
   const { control, levels } = thinking;
+  const disabled = Boolean(useReadOnly());
   const hint = value ? (
     <>
       {control === 'levels' && `${capitalised(value)}. `}
-      <LinkButton onClick={() => choose('')}>Use the default</LinkButton>
+      <LinkButton disabled={disabled} onClick={() => choose('')}>
+        Use the default
+      </LinkButton>
     </>
   ) : inherited ? (
     `${capitalised(inherited)}, from the profile.`
@@ -97,6 +104,7 @@ function ThinkingField({ thinking, value: saved, inherited, onChange }: Thinking
           <input
             {...attributes}
             type="range"
+            disabled={disabled}
             data-unset={!value}
             max={levels.length - 1}
             value={value ? levels.indexOf(value) : Math.floor((levels.length - 1) / 2)}
@@ -107,7 +115,13 @@ function ThinkingField({ thinking, value: saved, inherited, onChange }: Thinking
         ) : (
           <div {...attributes} className="timon-segments" role="group" aria-label="Thinking">
             {levels.map(level => (
-              <button key={level} type="button" aria-pressed={level === value} onClick={() => choose(level)}>
+              <button
+                key={level}
+                type="button"
+                disabled={disabled}
+                aria-pressed={level === value}
+                onClick={() => choose(level)}
+              >
                 {capitalised(level)}
               </button>
             ))}

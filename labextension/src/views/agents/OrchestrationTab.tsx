@@ -5,6 +5,7 @@ import { AgentFace, AgentName } from '../common/Avatar';
 import { Button, Icon, IconButton } from '../common/buttons';
 import { CheckField } from '../common/Field';
 import { useKept, useLive } from '../common/hooks';
+import { useReadOnly } from '../common/readOnly';
 import { Failure, Loading } from '../common/states';
 import { useCatalogue, useServices } from '../services';
 import { bound, ReportsToField } from './fields';
@@ -51,6 +52,7 @@ function Orchestrated({ agent, saved }: { agent: Agent; saved: Orchestration }) 
   // By ID, which outlasts a rename. Null is the inherited list, and undefined what is saved.
   const [draft, setDraft] = useState<Set<string> | null>();
   const [query, setQuery] = useState('');
+  const readOnly = useReadOnly();
 
   const save = useCallback(
     async ({ name }: Agent) => {
@@ -103,27 +105,38 @@ function Orchestrated({ agent, saved }: { agent: Agent; saved: Orchestration }) 
           {inherited ? origin : 'This list stands alone: its role and the reporting lines add nothing to it.'}
         </p>
       </div>
-      <div className="timon-actions">
-        <Button
-          disabled={[...reports].every(each => isListed.has(each))}
-          onClick={() => list([...listed, ...reports])}
-        >
-          Add reports
-        </Button>
-        <AddTeam teams={teams} own={saved.teams} onAdd={team => list([...listed, ...among(team.agents)])} />
-        <Button onClick={() => list(others)}>All</Button>
-        <Button onClick={() => list([])}>None</Button>
-        <Button disabled={inherited} onClick={() => setDraft(agent.orchestrates === null ? undefined : null)}>
-          Restore inherited
-        </Button>
-      </div>
-      <input
-        aria-label="Add an agent"
-        placeholder="Search for an agent to add"
-        value={query}
-        onChange={event => setQuery(event.target.value)}
-        onKeyDown={event => event.key === 'Enter' && add(found[0])}
-      />
+      {!readOnly && (
+        <>
+          <div className="timon-actions">
+            <Button
+              disabled={[...reports].every(each => isListed.has(each))}
+              onClick={() => list([...listed, ...reports])}
+            >
+              Add reports
+            </Button>
+            <AddTeam
+              teams={teams}
+              own={saved.teams}
+              onAdd={team => list([...listed, ...among(team.agents)])}
+            />
+            <Button onClick={() => list(others)}>All</Button>
+            <Button onClick={() => list([])}>None</Button>
+            <Button
+              disabled={inherited}
+              onClick={() => setDraft(agent.orchestrates === null ? undefined : null)}
+            >
+              Restore inherited
+            </Button>
+          </div>
+          <input
+            aria-label="Add an agent"
+            placeholder="Search for an agent to add"
+            value={query}
+            onChange={event => setQuery(event.target.value)}
+            onKeyDown={event => event.key === 'Enter' && add(found[0])}
+          />
+        </>
+      )}
       {query.trim() && (
         <div className="timon-found">
           {found.slice(0, OFFERED).map(other => (
@@ -156,6 +169,7 @@ function Orchestrated({ agent, saved }: { agent: Agent; saved: Orchestration }) 
             <span className="timon-spacer" />
             <IconButton
               icon="close"
+              disabled={Boolean(readOnly)}
               label={`Take ${other.name} off the list`}
               onClick={() => list(listed.filter(each => each !== other))}
             />

@@ -1,6 +1,7 @@
 import type { Agent } from '../../api/generated';
 import { LinkButton } from '../common/buttons';
 import { CheckField, NumberField, SelectField, TextField } from '../common/Field';
+import { Changeable } from '../common/readOnly';
 import { attempt, useServices } from '../services';
 import { bound } from './fields';
 import type { SavedTabProps } from './tab';
@@ -18,12 +19,16 @@ export function WorkspaceTab(tab: SavedTabProps) {
   const showMemory = () => host.showPage?.('memory', { agent: tab.agent.name });
   return (
     <div className="timon-form">
-      <TextField
-        label="Working folder"
-        code
-        hint={host.currentFolder && <LinkButton onClick={browsed}>Use the file browser's folder</LinkButton>}
-        {...bound(tab, 'cwd')}
-      />
+      <Changeable>
+        <TextField
+          label="Working folder"
+          code
+          hint={
+            host.currentFolder && <LinkButton onClick={browsed}>Use the file browser's folder</LinkButton>
+          }
+          {...bound(tab, 'cwd')}
+        />
+      </Changeable>
       <CheckField label="Needs a repository" {...bound(tab, 'needs_repository')} />
       <NumberField
         label="Tasks at once"

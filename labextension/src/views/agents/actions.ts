@@ -7,6 +7,7 @@ import type { MenuItem } from '../common/Popover';
 import type { Services } from '../services';
 
 const NAME_LENGTH = 64;
+export const OF_THE_LIBRARY = 'It comes from the operator’s library. Duplicate it to make changes.';
 
 function freeName({ catalogue }: Services, name: string, suffix: string): string {
   const taken = new Set(catalogue.get().agents.map(agent => agent.name));
@@ -184,14 +185,15 @@ export function agentActions(
 ): MenuItem[] {
   const remove = async () => (await deleteAgent(services, name)) && onDeleted?.();
   const agent = services.catalogue.get().agents.find(each => each.name === name);
+  const fixed = agent?.library ? OF_THE_LIBRARY : lacking;
   return [
     { label: 'Show its inbox', run: () => services.host.showPage?.('inbox', { agent: agent?.id }) },
     { label: 'Show its injections', run: () => services.host.showPage?.('injections', { agent: name }) },
     { label: 'Show in the graph', run: () => services.host.showPage?.('graph', { agent: name }) },
-    { label: 'Rename…', run: () => renameAgent(services, name), lacking, startsGroup: true },
+    { label: 'Rename…', run: () => renameAgent(services, name), lacking: fixed, startsGroup: true },
     { label: 'Duplicate…', run: () => duplicateAgent(services, name), lacking },
     { label: 'Export', run: () => exportAgent(services, name) },
     { label: 'Set as main', run: () => setAsMain(services, name), lacking, disabled: agent?.main },
-    { label: 'Delete…', run: remove, lacking, startsGroup: true }
+    { label: 'Delete…', run: remove, lacking: fixed, startsGroup: true }
   ];
 }

@@ -96,7 +96,7 @@ export function BoardPage({ target, onTarget }: PageProps) {
         <Toolbar
           {...{ filters, onlyNeeding }}
           onFilter={filter}
-          needing={needing.length}
+          needing={needing}
           onOnlyNeeding={setOnlyNeeding}
           onDrawer={show}
         />

@@ -6,8 +6,9 @@ import { AgentFace, AgentName } from '../common/Avatar';
 import { Icon } from '../common/buttons';
 import { counted, dollars, moment } from '../common/format';
 import { Menu } from '../common/Popover';
+import { useMe } from '../common/rights';
 import { Spinner } from '../common/states';
-import { type CardType, type Progress, progressOf, type Tone, toneOf, TYPES } from './progress';
+import { type CardType, type Progress, progressOf, someoneElse, type Tone, toneOf, TYPES } from './progress';
 import { effectOf, isAtWork, movesOf } from './statuses';
 
 /** The same for every card, and never replaced, so that a card is drawn again only when its task changes. */
@@ -130,6 +131,7 @@ function Track({ label, stages, passed, busy }: Progress & { busy: boolean }) {
 const TO_DO: Partial<Record<string, string>> = { approval: 'Approve its merge.', pick: 'Pick an attempt.' };
 
 function Note({ task, tone }: { task: TaskCard; tone: Tone }) {
+  const who = someoneElse(useMe(), task) ?? 'you';
   const asked = task.open_requests > 0;
   const rests = tone === 'you' && task.status === 'backlog';
   const waiting = rests ? 'Move it on.' : ((task.hold && TO_DO[task.hold]) ?? task.waiting_for);
@@ -139,7 +141,7 @@ function Note({ task, tone }: { task: TaskCard; tone: Tone }) {
       {tone !== 'waiting' && (
         <strong>
           <Icon name={tone === 'you' ? 'people' : 'warning'} />
-          {tone === 'you' ? 'Waits for you' : 'Needs a fix'}
+          {tone === 'you' ? `Waits for ${who}` : 'Needs a fix'}
         </strong>
       )}
       <p>{text}</p>

@@ -1,17 +1,19 @@
+import type { TaskCard } from '../../api/generated';
 import { named } from '../common/Avatar';
 import { Button, Icon } from '../common/buttons';
 import { exactCount } from '../common/format';
 import { Menu } from '../common/Popover';
-import { useLacking } from '../common/rights';
+import { useLacking, useMe } from '../common/rights';
 import type { PageTarget } from '../page';
 import { useCatalogue } from '../services';
 import type { Filters } from './arrange';
+import { someoneElse } from './progress';
 
 interface ToolbarProps {
   filters: Filters;
   onFilter: (change: Partial<Filters>) => void;
-  /** How many of the filtered tasks cannot go on without a person. */
-  needing: number;
+  /** The filtered tasks that cannot go on without a person. */
+  needing: TaskCard[];
   onlyNeeding: boolean;
   onOnlyNeeding: (only: boolean) => void;
   onDrawer: (drawer: PageTarget) => void;
@@ -20,6 +22,8 @@ interface ToolbarProps {
 export function Toolbar({ filters, onFilter, needing, onlyNeeding, onOnlyNeeding, onDrawer }: ToolbarProps) {
   const { agents, projects } = useCatalogue();
   const lacking = useLacking('agents:manage');
+  const me = useMe();
+  const who = needing.some(task => someoneElse(me, task)) ? 'a person' : 'you';
   const chosen = named(projects, filters.project);
   const settings = (chosen ? [chosen] : projects).map(({ name }) => ({
     label: `Settings of ${name}`,
@@ -49,7 +53,7 @@ export function Toolbar({ filters, onFilter, needing, onlyNeeding, onOnlyNeeding
         value={filters.search}
         onChange={event => onFilter({ search: event.target.value })}
       />
-      {(needing > 0 || onlyNeeding) && (
+      {(needing.length > 0 || onlyNeeding) && (
         <Button
           data-needing
           title="Show only what is blocked, or has a card to answer"
@@ -57,7 +61,7 @@ export function Toolbar({ filters, onFilter, needing, onlyNeeding, onOnlyNeeding
           onClick={() => onOnlyNeeding(!onlyNeeding)}
         >
           <Icon name="people" />
-          {exactCount(needing)} {needing === 1 ? 'needs' : 'need'} you
+          {exactCount(needing.length)} {needing.length === 1 ? 'needs' : 'need'} {who}
         </Button>
       )}
       <Menu

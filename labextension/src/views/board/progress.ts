@@ -1,4 +1,5 @@
-import type { Project, TaskCard } from '../../api/generated';
+import type { Identity, Project, TaskCard } from '../../api/generated';
+import { missingRight, personOf } from '../common/rights';
 
 type Step = NonNullable<TaskCard['step']>;
 const STAGES = ['Code', 'Check', 'Review', 'Merge'] as const;
@@ -65,6 +66,18 @@ export function toneOf(task: TaskCard): Tone | null {
   if (task.open_requests > 0 || task.hold || restsUnmerged(task)) return 'you';
   if (task.status === 'blocked') return 'failed';
   return task.waiting_for ? 'waiting' : null;
+}
+
+/** Whom the task waits for, unless the person at this page can do it. */
+export function someoneElse(
+  me: Identity | undefined,
+  { open_requests, owner }: TaskCard
+): string | undefined {
+  if (!open_requests) return missingRight(me, { needs: 'kanban:write' }) && 'a person';
+  return (
+    missingRight(me, { needs: 'missions:run', owner }) &&
+    (owner === me?.account ? 'a person' : personOf(owner))
+  );
 }
 
 export function needsPerson(task: TaskCard): boolean {

@@ -4,7 +4,7 @@ import type { Request, ToolCall } from '../../api/generated';
 import { Button, Icon, LinkButton } from '../common/buttons';
 import { Fold } from '../common/Fold';
 import { useTask } from '../common/hooks';
-import { lackOf, useMe } from '../common/rights';
+import { lackOf, personOf, useMe } from '../common/rights';
 import { Problem } from '../common/states';
 import type { PlannedTask } from '../plans/editing';
 import { OpenPlan } from '../plans/OpenPlan';
@@ -108,7 +108,8 @@ function Permission({ request, busy, answer }: AnswerProps) {
   const { call } = request;
   const title = useShortTitle(request.title);
   const notTheirs =
-    useMe()?.account !== request.owner && `Only ${request.owner}, whose mission it is, can give this answer.`;
+    useMe()?.account !== request.owner &&
+    `Only ${personOf(request.owner)}, whose mission it is, can give this answer.`;
   const widerAnswers = [request.batch_id ? FOR_MAP : FOR_SESSION, ALWAYS];
   const showsItself = call && call.id !== NOTEBOOK_CALL && (call.command ?? call.url ?? call.changes.length);
   return (

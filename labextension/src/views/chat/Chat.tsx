@@ -128,7 +128,8 @@ export function Chat({ session, onBack, menu = [] }: ChatProps) {
           ) : agent ? (
             <div className="timon-chat-foot">
               {mission && <Queue mission={mission} onWithdraw={turn => session.withdraw(turn)} />}
-              {backend && !backend.installed && (
+              <Problem message={backend?.forbidden} />
+              {backend && !backend.installed && !backend.forbidden && (
                 <Problem message={`${backend.title} is not installed. ${backend.fix ?? ''}`} />
               )}
               {mission && (

@@ -1,5 +1,6 @@
 import { type ReactNode, useId } from 'react';
 
+import { useReadOnly } from './readOnly';
 import { Problem, Prose } from './states';
 
 interface FieldProps {
@@ -43,12 +44,14 @@ interface TextFieldProps {
 
 export function TextField({ label, hint, error, onChange, code = false, ...props }: TextFieldProps) {
   const Control = props.rows ? 'textarea' : 'input';
+  const disabled = Boolean(useReadOnly()) || props.disabled;
   return (
     <Field label={label} hint={hint} error={error}>
       {control => (
         <Control
           {...control}
           {...props}
+          disabled={disabled}
           data-code={code}
           spellCheck={!code}
           autoComplete="off"
@@ -66,10 +69,17 @@ type NumberFieldProps = Pick<TextFieldProps, 'label' | 'value' | 'onChange' | 'h
 
 /** For a whole number. Its value is the text typed, which may be empty. */
 export function NumberField({ label, hint, onChange, ...props }: NumberFieldProps) {
+  const disabled = Boolean(useReadOnly());
   return (
     <Field label={label} hint={hint}>
       {control => (
-        <input {...control} {...props} type="number" onChange={event => onChange(event.target.value)} />
+        <input
+          {...control}
+          {...props}
+          disabled={disabled}
+          type="number"
+          onChange={event => onChange(event.target.value)}
+        />
       )}
     </Field>
   );
@@ -88,6 +98,7 @@ interface SelectFieldProps<Value extends string> {
 
 export function SelectField<Value extends string>(props: SelectFieldProps<Value>) {
   const { value, options } = props;
+  const disabled = Boolean(useReadOnly()) || props.disabled;
   // A saved value stays selected even when it is no longer on offer.
   const shown: typeof options = options.some(option => option.value === value)
     ? options
@@ -98,7 +109,7 @@ export function SelectField<Value extends string>(props: SelectFieldProps<Value>
         <select
           {...control}
           autoFocus={props.autoFocus}
-          disabled={props.disabled}
+          disabled={disabled}
           value={value}
           onChange={event => props.onChange(event.target.value as Value)}
         >
@@ -114,9 +125,15 @@ export function SelectField<Value extends string>(props: SelectFieldProps<Value>
 }
 
 export function CheckField(props: { label: string; value: boolean; onChange: (value: boolean) => void }) {
+  const disabled = Boolean(useReadOnly());
   return (
     <label className="timon-check">
-      <input type="checkbox" checked={props.value} onChange={event => props.onChange(event.target.checked)} />
+      <input
+        type="checkbox"
+        disabled={disabled}
+        checked={props.value}
+        onChange={event => props.onChange(event.target.checked)}
+      />
       {props.label}
     </label>
   );

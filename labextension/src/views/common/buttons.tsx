@@ -1,13 +1,14 @@
 import type { ButtonHTMLAttributes } from 'react';
 
 import { type IconName, ICONS } from './icons';
-import { lackOf, type Needs, useMe } from './rights';
+import { lackOf, type Needs, useLacking, useMe } from './rights';
 
 type ButtonProps = ButtonHTMLAttributes<HTMLButtonElement> & Needs;
 
 /** Without the right that it `needs`, it is disabled and names that right. */
 function Control({ needs, owner, ...props }: ButtonProps) {
-  const lacking = lackOf(useMe(), { needs, owner });
+  const ofAnother = lackOf(useMe(), { owner });
+  const lacking = useLacking(...(needs ? [needs] : [])) ?? ofAnother;
   return <button type="button" {...props} {...(lacking && { disabled: true, title: lacking })} />;
 }
 

@@ -2,6 +2,7 @@ import { useContext, useSyncExternalStore } from 'react';
 
 import type { Identity } from '../../api/generated';
 import { ServicesContext } from '../services';
+import { useReadOnly } from './readOnly';
 
 /** What a control takes. */
 export interface Needs {
@@ -19,17 +20,27 @@ export function useMe(): Identity | undefined {
   return useSyncExternalStore(catalogue?.subscribe ?? never, () => catalogue?.get().me);
 }
 
-/** What to say on a disabled control, if the account may not use it. */
-export function lackOf(me: Identity | undefined, { needs, owner }: Needs): string | undefined {
-  if (!me) return undefined;
-  if (needs && !me.rights.includes(needs)) return `This needs the right ${needs}.`;
-  if (owner && owner !== me.account && !me.rights.includes('others:manage'))
-    return `This belongs to ${owner}, so it needs the right others:manage.`;
-  return undefined;
+/** An account within a sentence, where a bare "user" would name nobody. */
+export function personOf(account: string): string {
+  return account === 'user' ? 'the server’s owner' : account;
 }
 
-/** As `lackOf`, for the first of the rights that is missing. */
+export function missingRight(me: Identity | undefined, { needs, owner }: Needs): string | undefined {
+  const all = [needs, owner && owner !== me?.account ? 'others:manage' : undefined];
+  return all.find(right => right && me && !me.rights.includes(right));
+}
+
+/** What to say on a disabled control, if the account may not use it. */
+export function lackOf(me: Identity | undefined, { needs, owner }: Needs): string | undefined {
+  const right = missingRight(me, { needs, owner });
+  if (!right) return undefined;
+  if (right === needs || !owner) return `This needs the right ${right}.`;
+  return `This belongs to ${personOf(owner)}, so it needs the right ${right}.`;
+}
+
+/** As `lackOf`, for the first of the rights that is missing. No right changes an agent that is read-only. */
 export function useLacking(...rights: string[]): string | undefined {
-  const me = useMe();
+  const [me, readOnly] = [useMe(), useReadOnly()];
+  if (readOnly && rights.includes('agents:manage')) return readOnly;
   return rights.map(needs => lackOf(me, { needs })).find(Boolean);
 }

@@ -3,6 +3,7 @@ import { useEffect, useRef, useState } from 'react';
 import { SYSTEM_PROMPT } from '../agents/Docs';
 import { asArguments } from '../agents/settings';
 import type { TabProps } from '../agents/tab';
+import { Changeable } from '../common/readOnly';
 import { StageChoice } from '../stages/parts';
 import { ItemList } from './ItemList';
 import { type AgentArguments, useInjections } from './usePrompt';
@@ -41,7 +42,11 @@ export function InjectionsTab({ agent, settings }: TabProps) {
   return (
     <div ref={element} className="timon-view">
       <ItemList loaded={loaded} agent={agent?.name} held={held} takesInstructions={global_instructions}>
-        {agent && <StageChoice agent={agent} value={stage} onChange={setStage} />}
+        {agent && (
+          <Changeable>
+            <StageChoice agent={agent} value={stage} onChange={setStage} />
+          </Changeable>
+        )}
         <p className="timon-muted">
           With this form’s settings and the saved skills and stages. An edit here is saved at once.
         </p>

@@ -5,6 +5,9 @@ import { rulesIn } from '../agents/settings';
 import type { useEdits } from '../common/edits';
 import { CheckField, NumberField, SelectField, TextField } from '../common/Field';
 import { useLacking } from '../common/rights';
+import { Prose } from '../common/states';
+import { preapprovalLimit, requiredLauncher, RULED_OUT } from '../policy/choices';
+import { useCatalogue } from '../services';
 
 const AUTONOMY: Record<Project['autonomy'], [label: string, meaning: string]> = {
   edit: [
@@ -19,6 +22,10 @@ const AUTONOMY: Record<Project['autonomy'], [label: string, meaning: string]> = 
   ],
   bypass: ['Anything', 'They ask for nothing, and may change files anywhere. Denied tools still hold.']
 };
+const SANDBOXED = 'Commands run in the sandbox, as the operator’s policy requires.';
+const NOT_SANDBOXED =
+  "Commands are not sandboxed unless the agent's launcher is `sandbox`. They run under your account, and a " +
+  'script or a test that an agent wrote can do whatever you can.';
 const DELIVERIES: { value: Project['delivery']; label: string }[] = [
   { value: 'merge', label: 'Merged into the base branch' },
   { value: 'pull_request', label: 'Pushed, as a pull request (needs gh)' }
@@ -55,6 +62,8 @@ export function AutonomyField({ form }: { form: Form }) {
   const name = useId();
   const { value, onChange } = form.bound('autonomy');
   const lacking = useLacking('agents:privileged-config');
+  const { policy } = useCatalogue();
+  const limit = preapprovalLimit(policy);
   return (
     <div className="timon-field timon-autonomy" role="radiogroup" aria-labelledby={name}>
       <strong id={name}>What may its agents do on a task, with no one watching?</strong>
@@ -65,18 +74,19 @@ export function AutonomyField({ form }: { form: Form }) {
             name={name}
             value={level}
             checked={level === value}
-            disabled={level === 'bypass' && Boolean(lacking)}
+            disabled={level === 'bypass' && Boolean(limit ?? lacking)}
             onChange={() => onChange(level as typeof value)}
           />
           <span>
             {label} {level === 'run' && <span className="timon-badge">default</span>}
+            {level === 'bypass' && limit && RULED_OUT}
           </span>
           <span className="timon-hint">{meaning}</span>
         </label>
       ))}
       <p className="timon-notice">
-        Commands are not sandboxed. They run under your account, and a script or a test that an agent wrote
-        can do whatever you can. An agent's own permissions apply as well.
+        <Prose text={requiredLauncher(policy) === 'sandbox' ? SANDBOXED : NOT_SANDBOXED} /> An agent's own
+        permissions apply as well. {limit && <Prose text={limit} />}
       </p>
     </div>
   );

@@ -99,7 +99,12 @@ export function AgentEntry({
           </span>
         </button>
         {chats && (
-          <IconButton icon="add" label={`New conversation with ${name}`} onClick={() => chat(null)} />
+          <IconButton
+            icon="add"
+            needs="missions:run"
+            label={`New conversation with ${name}`}
+            onClick={() => chat(null)}
+          />
         )}
         <IconButton
           icon="edit"

@@ -21,6 +21,9 @@ export function PolicyPage() {
       <Header title="The operator’s policy" />
       <div className="timon-body" tabIndex={0}>
         <div className="timon-page">
+          {policy.library_problems.map(problem => (
+            <Problem key={problem} message={`Left out of the library: ${problem}`} />
+          ))}
           {policy.settings.length > 0 ? (
             <section className="timon-form" aria-label="Limits">
               <p className="timon-hint">

@@ -4,7 +4,7 @@ import { MODES } from '../agents/modes';
 type Mode = Agent['permission_mode'];
 
 const LOWEST_FIRST = Object.keys(MODES) as Mode[];
-const RULED_OUT = ' (not allowed by the operator)';
+export const RULED_OUT = ' (not allowed by the operator)';
 
 export function cappedMode(mode: Mode, policy: Policy | undefined): Mode {
   const highest = policy?.highest_permission_mode ?? 'bypass';

@@ -6,6 +6,7 @@ import { Fold } from '../common/Fold';
 import { counted } from '../common/format';
 import { useLacking } from '../common/rights';
 import { Failure, Loading } from '../common/states';
+import { backendOption } from '../policy/choices';
 import { useCatalogue } from '../services';
 import { type StageValues, useStageForm } from './form';
 import {
@@ -185,10 +186,7 @@ function AuditorModel({ stage, tab }: { stage: string; tab: SavedTabProps }) {
           { value: '', label: usual ? `Default (${usual.title})` : "The agent's, with its key" },
           ...backends
             .filter(each => each.capabilities.tools)
-            .map(each => ({
-              value: each.name,
-              label: each.title + (each.installed ? '' : ' (not installed)')
-            }))
+            .map(each => backendOption(each, each.title + (each.installed ? '' : ' (not installed)')))
         ]}
         onChange={chosen => form.edit(stage, { backend: chosen, model: '' })}
       />

@@ -4,6 +4,7 @@ import type { Task, Thread } from '../../api/generated';
 import { Button } from '../common/buttons';
 import { counted, moment } from '../common/format';
 import { useTask } from '../common/hooks';
+import { useLacking } from '../common/rights';
 import { Problem, Prose } from '../common/states';
 import { Link } from '../markdown/Link';
 import { Markdown } from '../markdown/Markdown';
@@ -21,9 +22,16 @@ const HOLDS: Record<NonNullable<Task['hold']>, string> = {
   pull_request: 'Waits for its pull request to be merged'
 };
 
-function headline(task: Task): [StageState, string] | null {
+const HOLDS_FOR_READERS: typeof HOLDS = {
+  ...HOLDS,
+  approval: 'Waits for an approval',
+  pick: 'Waits for a person to pick an attempt',
+  checkout: 'Waits for the checkout'
+};
+
+function headline(task: Task, holds: typeof HOLDS): [StageState, string] | null {
   const ended = task.ended_at ? `, ${moment(task.ended_at)}` : '';
-  if (task.status === 'blocked') return task.hold ? ['waiting', HOLDS[task.hold]] : ['blocked', 'Blocked'];
+  if (task.status === 'blocked') return task.hold ? ['waiting', holds[task.hold]] : ['blocked', 'Blocked'];
   if (task.status === 'cancelled') return ['skipped', `Cancelled${ended}`];
   if (task.status === 'done')
     return ['passed', `${task.merge_sha && task.base ? `Merged into ${task.base}` : 'Done'}${ended}`];
@@ -63,7 +71,8 @@ export function Standing({ thread, form, onSteer }: StandingProps) {
   const { busy, error, run } = useTask();
   const { task } = thread;
   const column = columnOf(task, useCatalogue().projects);
-  const [state, title] = headline(task) ?? [];
+  const lacking = useLacking('kanban:write');
+  const [state, title] = headline(task, lacking ? HOLDS_FOR_READERS : HOLDS) ?? [];
   if (!state) return form;
 
   const [{ call }, task_id] = [services.client, task.id];
@@ -73,8 +82,14 @@ export function Standing({ thread, form, onSteer }: StandingProps) {
   const hasAgent = Boolean(column && (task.column_agents[column.stage] ?? column.agent));
   const failure = task.hold === null;
   const kept = task.actions.includes('discard') ? keptWorktrees(thread).length : 0;
-  const button = (label: string, onClick: () => void, primary = false) => (
-    <Button look={primary ? 'primary' : 'plain'} disabled={busy} onClick={onClick}>
+  const button = (label: string, onClick: () => void, primary = false, owner?: string) => (
+    <Button
+      needs="kanban:write"
+      owner={owner}
+      look={primary ? 'primary' : 'plain'}
+      disabled={busy}
+      onClick={onClick}
+    >
       {label}
     </Button>
   );
@@ -120,7 +135,7 @@ export function Standing({ thread, form, onSteer }: StandingProps) {
             task.moves.includes('ready') &&
             task.status !== 'running' &&
             button(task.status === 'backlog' ? 'Move to Ready' : 'Reopen', start)}
-          {kept > 0 && button(`Discard ${counted(kept, 'kept worktree')}…`, discarding)}
+          {kept > 0 && button(`Discard ${counted(kept, 'kept worktree')}…`, discarding, false, task.owner)}
         </div>
       )}
       <Problem message={error} />

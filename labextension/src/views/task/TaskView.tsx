@@ -6,7 +6,7 @@ import { named } from '../common/Avatar';
 import { IconButton, LinkButton } from '../common/buttons';
 import { capitalised } from '../common/format';
 import { Header } from '../common/Header';
-import { useLacking } from '../common/rights';
+import { lackOf, useMe } from '../common/rights';
 import { Problem } from '../common/states';
 import { TabList } from '../common/TabList';
 import { FolderContext } from '../markdown/Link';
@@ -60,7 +60,8 @@ interface TaskViewProps {
 
 export function TaskView({ live, thread: read, onOpen, onClose }: TaskViewProps) {
   const { requests, error } = useStore(live);
-  const lacking = useLacking('kanban:write');
+  const me = useMe();
+  const lacking = lackOf(me, { needs: 'kanban:write' });
   const task = lacking ? { ...read.task, actions: [], moves: [] } : read.task;
   const thread = { ...read, task };
   const project = named(useCatalogue().projects, task.project);
@@ -129,7 +130,10 @@ export function TaskView({ live, thread: read, onOpen, onClose }: TaskViewProps)
           )}
           {requests.map(request => (
             <div key={request.id} className="timon-task-form">
-              <span className="timon-muted">{request.agent} waits for your answer.</span>
+              <span className="timon-muted">
+                {request.agent} waits for{' '}
+                {lackOf(me, { needs: 'missions:run', owner: request.owner }) ? 'an' : 'your'} answer.
+              </span>
               <Card request={request} />
             </div>
           ))}

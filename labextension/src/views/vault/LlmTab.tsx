@@ -8,6 +8,7 @@ import type { TabProps } from '../agents/tab';
 import { LinkButton } from '../common/buttons';
 import { SelectField } from '../common/Field';
 import { useLive } from '../common/hooks';
+import { Changeable } from '../common/readOnly';
 import { useLacking } from '../common/rights';
 import { Problem } from '../common/states';
 import { useCatalogue, useServices } from '../services';
@@ -54,17 +55,19 @@ export function LlmTab({ agent, settings, change }: TabProps) {
   return (
     <div className="timon-form">
       {withProfiles && (
-        <SelectField
-          label="Profile"
-          options={[
-            { value: '', label: usual ? `The backend’s default (${usual.name})` : 'None' },
-            ...profiles.map(optionOf)
-          ]}
-          hint={manage}
-          error={error}
-          value={profile}
-          onChange={follow}
-        />
+        <Changeable>
+          <SelectField
+            label="Profile"
+            options={[
+              { value: '', label: usual ? `The backend’s default (${usual.name})` : 'None' },
+              ...profiles.map(optionOf)
+            ]}
+            hint={manage}
+            error={error}
+            value={profile}
+            onChange={follow}
+          />
+        </Changeable>
       )}
       {!profile && <BackendField value={backendName} onChange={name => change(movedTo(name))} />}
       {backend && (!profile || model || thinking) && (
@@ -76,7 +79,7 @@ export function LlmTab({ agent, settings, change }: TabProps) {
         />
       )}
       {withProfiles && (
-        <>
+        <Changeable>
           <SelectField
             label="At a usage limit"
             options={[
@@ -89,7 +92,7 @@ export function LlmTab({ agent, settings, change }: TabProps) {
           />
           <Problem message={resolved.error} />
           {resolved.value && <NextMission resolved={resolved.value} />}
-        </>
+        </Changeable>
       )}
       {agent && <LargeReadsFields settings={settings} change={change} profiles={profiles} />}
     </div>

@@ -52,7 +52,7 @@ export function ProfileForm({ saved, profiles, secrets, onTarget }: ProfileFormP
   const me = useMe()?.account;
   // Laid over what is saved, so that the form follows changes made elsewhere.
   const [edits, setEdits] = useState<Partial<Draft>>({});
-  const original = draftOf(saved, backends.find(each => each.installed)?.name ?? '');
+  const original = draftOf(saved, backends.find(each => each.installed && !each.forbidden)?.name ?? '');
   const draft = { ...original, ...edits };
   const changed = JSON.stringify(draft) !== JSON.stringify(original);
   useUnsavedChanges(changed);
