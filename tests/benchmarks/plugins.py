@@ -13,6 +13,7 @@ from tests.support.server import Server, until
 
 ROUNDS, REQUESTS = 5, 40
 PATHS = ("api/contents", "timon/api/agent/list")
+WITHOUT = "There is no plugin"
 TOP = """
 import threading, time
 
@@ -50,15 +51,21 @@ def main():
     quick = ["--TimonPolicy.plugin_blocked_seconds=1"]
     with tempfile.TemporaryDirectory() as folder, Server(folder, args=quick) as server:
         lab = server.connect()
+
+        def measure(name):
+            for path in PATHS:
+                times[name, path] += [milliseconds(server, path) for _ in range(REQUESTS)]
+
         for _ in range(ROUNDS):
+            measure(WITHOUT)
             for name, (code, state) in HANDLERS.items():
                 setup = f"ctx.on_stop(stopped.set)\n@ctx.every(seconds=60)\nasync def work():\n    {code}"
                 lab.plugins.install(write_plugin(Path(folder, "probe"), setup, top=TOP))
                 until(lambda state=state: lab.plugins.get("probe").state == state, state)
-                for path in PATHS:
-                    times[name, path] += [milliseconds(server, path) for _ in range(REQUESTS)]
+                measure(name)
+            lab.plugins.remove("probe")
     print(f"| The handler | {' | '.join(PATHS)} |")
-    for name in HANDLERS:
+    for name in (WITHOUT, *HANDLERS):
         print(f"| {name} | {' | '.join(cell(times[name, path]) for path in PATHS)} |")
 
 

@@ -192,3 +192,22 @@ def test_delivery_is_serial_bounded_and_outlives_an_error(scene, plugin, monkeyp
     go_on.set()
     assert [heard.get(timeout=PATIENCE) for _ in range(3)] == [("m3", 2), ("m4", 0), ("m5", 0)]
     assert "The outside system is down." in scene.lab.plugins.log(plugin).text
+
+
+def test_delivery_outlives_a_listener_that_is_cancelled_or_never_ends(scene, plugin, monkeypatch):
+    agent = Things(scene, scene.ctx("job", plugin)).agent
+
+    async def listener(ctx, event):
+        if event.snapshot.model == "cancelled":
+            raise asyncio.CancelledError
+        if event.snapshot.model == "endless":
+            await asyncio.Event().wait()
+        return event.snapshot.model
+
+    heard = scene.listen("agent_updated", plugin=plugin, then=listener)
+    monkeypatch.setattr(scene.policy, "plugin_call_seconds", 0.1)
+    for model in ("cancelled", "endless", "fine"):
+        scene.lab.agents.update(agent, model=model)
+    assert heard.get(timeout=PATIENCE) == "fine"
+    [failure] = scene.lab.plugins.get(plugin).failures
+    assert failure.count == 2 and "over 0.1 seconds, and was cancelled" in failure.message

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import shutil
+import sys
 import sysconfig
 import threading
 
@@ -13,6 +14,7 @@ from tests.support.plugin_folders import Barrier, Hosted, write_plugin
 from tests.support.server import until
 from timon_lab.cli.plugins import new
 from timon_lab.daemon.core.masking import masker
+from timon_lab.daemon.plugins import worker
 from timon_lab.daemon.plugins.run import MOST_CALLS
 
 PING = "@ctx.route\nasync def ping():\n    return 'pong'\n"
@@ -286,6 +288,17 @@ def test_a_blocked_handler_is_located_and_a_busy_loop_ends_with_its_plugin(hoste
     hosted.in_state("blocked", "busy")
     hosted("plugin.disable", id="busy")
     until(lambda: not threads_of("busy"), "its thread to end")
+
+
+def test_work_in_a_thread_gets_short_turns_and_ends_with_its_plugin(hosted, monkeypatch):
+    monkeypatch.setattr(worker, "GRACE_SECONDS", 0.05)
+    spin = "def spin():\n    while True: pass"
+    hosted.install("ctx.task = asyncio.create_task(asyncio.to_thread(spin))", id="aside", top=spin)
+    until(lambda: len(threads_of("aside")) == 2, "its second thread")
+    assert sys.getswitchinterval() < 0.001
+    hosted("plugin.disable", id="aside")
+    hosted.run(asyncio.to_thread(until, lambda: not threads_of("aside"), "its threads to end"))
+    assert sys.getswitchinterval() > 0.001
 
 
 def test_settings_are_typed_kept_and_a_secret_stays_in_the_vault(hosted):

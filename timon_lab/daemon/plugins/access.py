@@ -16,7 +16,7 @@ from timon_lab.model.plugin_errors import PluginCallerError
 from .agent_tokens import AgentTokens
 from .changes import Changes
 from .gate import Gate
-from .line import Asker, Line, Report
+from .line import Asker, Hear, Line
 from .permissions import with_included
 from .rules import agents, automations
 from .rules.call import Realm, Standing
@@ -42,10 +42,10 @@ class PluginAccess:
         self._realm.installed.pop(plugin, None)
         await self.tokens.revoke_all(plugin)
 
-    def connect(self, plugin: str, loop: asyncio.AbstractEventLoop, report: Report) -> Line:
+    def connect(self, plugin: str, loop: asyncio.AbstractEventLoop, hear: Hear) -> Line:
         """For an admitted plugin that starts on `loop`. `Facades(line)` is its `ctx`. Close it at the end."""
         permissions = self._realm.installed[plugin].permissions
-        self._realm.lines[plugin] = Line(plugin, permissions, partial(self._call, plugin), loop, report)
+        self._realm.lines[plugin] = Line(plugin, permissions, partial(self._call, plugin), loop, hear)
         if "events:subscribe" in permissions:
             self._changes.watch()
         return self._realm.lines[plugin]

@@ -1,7 +1,6 @@
 """A plugin's line to the daemon. Calls hop from its loop to the daemon's, and events the other way."""
 
 import asyncio
-import inspect
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
@@ -18,8 +17,8 @@ WAITING_EVENTS = 1000
 AUTOMATIONS = ("routine.", "trigger.", "pipeline.", "workflow.")
 Asker = Principal | Literal["job", "anonymous"]
 Listener = Callable[[PluginEvent], Awaitable[object] | None]
-Report = Callable[[str, BaseException], object]
-"""Is told, on the plugin's loop, the name of an event and what a listener of it raised."""
+Hear = Callable[[Listener, PluginEvent], Awaitable[None]]
+"""Runs a listener on the plugin's loop, and keeps its errors from the delivery."""
 
 _asker: ContextVar[Asker] = ContextVar("asker", default="job")
 
@@ -33,11 +32,11 @@ class Line:
         permissions: frozenset[str],
         call: Callable[[Asker, str, dict[str, Any]], Awaitable[Any]],
         loop: asyncio.AbstractEventLoop,
-        report: Report,
+        hear: Hear,
     ) -> None:
         self.plugin, self.permissions, self.closed = plugin, permissions, False
         self.listeners: dict[str, list[Listener]] = {}
-        self._call, self._loop, self._report = call, loop, report
+        self._call, self._loop, self._hear = call, loop, hear
         self._daemon = asyncio.get_running_loop()
         self._waiting: deque[tuple[int, PluginEvent, Asker]] = deque(maxlen=WAITING_EVENTS)
         self._sent = self._handled = 0
@@ -87,12 +86,8 @@ class Line:
             number, event, asker = self._waiting.popleft()
             event.missed, self._handled = number - self._handled - 1, number
             for listener in list(self.listeners.get(event.name, ())):
-                try:
-                    with _asking(asker):
-                        if inspect.isawaitable(outcome := listener(event)):
-                            await outcome
-                except (Exception, SystemExit) as error:
-                    self._report(event.name, error)
+                with _asking(asker):
+                    await self._hear(listener, event)
 
 
 @contextmanager

@@ -19,12 +19,14 @@ from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.wording import did_you_mean, one_line
 from timon_lab.daemon.store.database import Store
 from timon_lab.model.errors import TimonError
+from timon_lab.model.plugin_api import PluginEvent
 from timon_lab.model.plugins import PluginFailure, PluginState
 from timon_lab.model.system import Identity
 
 from .access import PluginAccess
 from .context import Additions, Context, Timer, current_caller
 from .handlers import Handler, called
+from .line import Listener
 from .manifest import HOST_HALF
 from .sources import forget_modules, import_host
 from .state import State
@@ -32,7 +34,7 @@ from .tools import as_operation
 from .worker import Worker, short_turns
 
 MOST_CALLS = 100
-PING_SECONDS, BRIEF_SECONDS = 0.5, 0.1
+PING_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Run:
         # A name of its own each time: an import that never ended still holds the lock of the last one.
         self._package, self._installed = package or f"timon_plugin_{new_id()}", package is not None
         self._worker = Worker(f"plugin:{plugin_id}", partial(self._report, "a task of its own"))
-        self._line = grounds.access.connect(plugin_id, self._worker.loop, self._report_listener)
+        self._line = grounds.access.connect(plugin_id, self._worker.loop, self._hear)
         self.additions = Additions()
         self._ctx = Context(
             self._line, self.additions, folder, settings, State(grounds.store, self._line), log
@@ -182,17 +184,16 @@ class Run:
 
     async def _watch(self) -> None:
         seconds = self._grounds.policy.plugin_blocked_seconds
-        while True:
-            answered = self._worker.ping()
-            if not await _within(BRIEF_SECONDS, answered):
-                with short_turns():
-                    if not await _within(seconds - BRIEF_SECONDS, answered):
-                        self._found_blocked(seconds)
-                        await answered.wait()
-                        self._blocked = None
-                        self._log.info("It answers again.")
-                        self._grounds.changed()
-            await asyncio.sleep(PING_SECONDS)
+        # From the start: code that computes in bursts, or in another thread, answers every ping.
+        with short_turns():
+            while True:
+                if not await _within(seconds, answered := self._worker.ping()):
+                    self._found_blocked(seconds)
+                    await answered.wait()
+                    self._blocked = None
+                    self._log.info("It answers again.")
+                    self._grounds.changed()
+                await asyncio.sleep(PING_SECONDS)
 
     def _found_blocked(self, seconds: float) -> None:
         at = f", at {position}" if (position := self._worker.position(self._folder)) else ""
@@ -266,8 +267,19 @@ class Run:
         self._worker.tell_daemon(self._note, handler.label, None)
         return value
 
-    def _report_listener(self, event: str, error: BaseException) -> None:
-        self._report(f"a listener of {event}", error)
+    async def _hear(self, listener: Listener, event: PluginEvent) -> None:
+        """Events come one at a time, so a listener that never ended would silence all the others."""
+        seconds = self._grounds.policy.plugin_call_seconds
+        try:
+            async with asyncio.timeout(seconds) as limit:
+                await called(listener, event)
+        except BaseException as error:
+            _pass_cancellation(error)
+            late = TimonError(
+                "unavailable",
+                f"It took over {seconds:g} seconds, and was cancelled. Start a task for long work.",
+            )
+            self._report(f"a listener of {event.name}", late if limit.expired() else error)
 
     def _report(self, where: str, error: BaseException) -> None:
         if not self._line.closed:

@@ -17,24 +17,29 @@ T = TypeVar("T")
 GRACE_SECONDS = 2.0
 SHORT_TURN_SECONDS = 0.0001
 _USUAL_TURN_SECONDS = sys.getswitchinterval()
-_silent: set[object] = set()
+_wanting: set[object] = set()
 
 
 @contextmanager
 def short_turns() -> Iterator[None]:
     """A thread that computes keeps the interpreter for a whole turn after each of Jupyter's system calls."""
-    _silent.add(mark := object())
+    _wanting.add(mark := object())
     sys.setswitchinterval(SHORT_TURN_SECONDS)
     try:
         yield
     finally:
-        _silent.remove(mark)
-        if not _silent:
+        _wanting.remove(mark)
+        if not _wanting:
             sys.setswitchinterval(_USUAL_TURN_SECONDS)
 
 
 class _Detached(ThreadPoolExecutor):
     """Python joins a pool's threads at exit, so a `to_thread` that hangs would keep Jupyter running."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self._name = name
+        self._working: set[threading.Thread] = set()
 
     def submit(self, work: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         future: Future[T] = Future()
@@ -45,9 +50,23 @@ class _Detached(ThreadPoolExecutor):
                     future.set_result(work(*args, **kwargs))
                 except BaseException as error:
                     future.set_exception(error)
+            self._working.discard(thread)
 
-        threading.Thread(target=run, daemon=True).start()
+        self._working.add(thread := threading.Thread(target=run, name=self._name, daemon=True))
+        thread.start()
         return future
+
+    def interrupt(self) -> None:
+        for thread in self._working.copy():
+            _interrupt(thread)
+
+
+def _interrupt(thread: threading.Thread) -> None:
+    """The only way out of a busy loop. A blocking call gets it when it returns."""
+    if thread.is_alive():
+        ctypes.pythonapi.PyThreadState_SetAsyncExc(
+            ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit)
+        )
 
 
 class Worker:
@@ -55,7 +74,8 @@ class Worker:
 
     def __init__(self, name: str, on_stray_error: Callable[[BaseException], None]) -> None:
         self.loop, self._daemon = asyncio.new_event_loop(), asyncio.get_running_loop()
-        self.loop.set_default_executor(_Detached())
+        self._helpers = _Detached(name)
+        self.loop.set_default_executor(self._helpers)
         self.loop.set_exception_handler(self._hear_of_error)
         self._on_stray_error = on_stray_error
         self._ending, self._ended = False, asyncio.Event()
@@ -114,14 +134,13 @@ class Worker:
                 self._winding_up = self.loop.create_task(wind_up())
 
         self.loop.call_soon_threadsafe(begin, context=contextvars.Context())
+        # Cancelling a `to_thread` leaves its thread at work.
+        self._daemon.call_later(GRACE_SECONDS, self._helpers.interrupt)
         with suppress(TimeoutError):
             await asyncio.wait_for(self._ended.wait(), 0 if at_once else GRACE_SECONDS)
         if not self._ended.is_set():
             self._stop_loop()
-            if self._thread.is_alive():
-                # The only way out of a busy loop. A blocking call gets it when it returns.
-                thread = ctypes.c_ulong(self._thread.ident or 0)
-                ctypes.pythonapi.PyThreadState_SetAsyncExc(thread, ctypes.py_object(SystemExit))
+            _interrupt(self._thread)
 
     def _hear_of_error(self, _: object, details: dict[str, Any]) -> None:
         if "exception" in details:
