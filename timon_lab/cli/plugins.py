@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -58,7 +59,8 @@ def new(folder: Path, template: str, as_json: bool) -> None:
     if as_json:
         show({"id": plugin_id, "folder": str(folder), "template": template}, as_json)
     else:
-        click.echo(printable(f"Wrote the plugin {plugin_id}. To run it: timon plugin install {folder}"))
+        command = f"timon plugin install {shlex.quote(str(folder))}"
+        click.echo(printable(f"Wrote the plugin {plugin_id}. To run it: {command}"))
 
 
 @plugin.command()
@@ -200,8 +202,14 @@ def _where(source: str) -> Json:
         if source in installed and installed[source]["kind"] == "folder":
             return {"folder": installed[source]["source"]}
         offered = {each["id"] for each in call_daemon("plugin.available", {})}
-        if source in installed or source in offered or not path.exists():
+        if source in installed or source in offered:
             return {"package": source}
+        if not path.exists():
+            raise TimonError(
+                "not_found",
+                f"There is no folder {source} here, and no Python package declares such a plugin. Give the "
+                "folder's path, or install the package in the environment that runs Jupyter.",
+            )
     return {"folder": os.path.abspath(path)}  # noqa: PTH100
 
 

@@ -259,6 +259,15 @@ def test_what_it_created_stays_its_own_and_a_copy_is_not(scene, who):
     assert lab.skills.put(own.skill, skill_text(own.skill)).plugin is None
 
 
+@pytest.mark.parametrize(("maker", "changer"), [("job", "ann"), ("ann", "job")])
+def test_a_job_and_a_request_change_what_the_other_created(scene, maker, changer):
+    own, ctx = Things(scene, scene.ctx(maker)), scene.ctx(changer)
+    assert ctx.agents.update(own.agent, description="New").description == "New"
+    assert ctx.routines.update(own.routine, prompt="New").prompt == "New"
+    assert not ctx.triggers.disable(own.trigger).enabled
+    assert ctx.skills.put(own.skill, skill_text(own.skill) + "New").plugin == "probe"
+
+
 def test_a_job_is_not_told_the_names_of_others(scene, stage):
     with refused("not_found", "A job reaches only") as error:
         scene.ctx("job").agents.get(stage.anns.agent[:-1])

@@ -144,7 +144,7 @@ def test_a_plugin_that_cannot_start_is_reported_and_stops_no_other(hosted):
     for name, (parts, problem) in broken.items():
         plugin = hosted.install(id=name, **parts)
         assert (plugin.state, plugin.routes) == ("failed", []) and problem in plugin.problem
-        assert problem in hosted.notified(f"{name} could not start").body
+        assert problem in hosted.notified(f"{name} has failed").body
     assert "1 / 0" in hosted("plugin.log", id="raises").text
     with refused("unavailable", "has failed"):
         hosted.call("ping", "raises")
@@ -359,8 +359,9 @@ def test_removing_switches_off_and_names_its_automations_and_disabling_changes_n
     assert [(each.enabled, each.next_run) for each in (routine, trigger)] == [(False, None)] * 2
 
 
-def test_the_sync_template_keeps_agents_in_step_with_a_roster(hosted, tmp_path):
+def test_the_sync_template_keeps_agents_in_step_with_a_roster(hosted, tmp_path, capsys):
     new.main([str(folder := tmp_path / "Team Sync"), "--template", "sync"], standalone_mode=False)
+    assert f"timon plugin install '{folder}'" in capsys.readouterr().out
     asked = [each.name for each in hosted("plugin.inspect", folder=str(folder)).permissions]
     hosted("plugin.install", folder=str(folder), grant=asked)
 

@@ -39,7 +39,7 @@ def test_a_manifest_loads_however_it_was_saved_and_no_code_runs(tmp_path, name, 
 @pytest.mark.parametrize(
     ("text", "fix"),
     [
-        ('id = "sync"', "`api_version = 10` must stand"),
+        ('id = "sync"', "`api_version = 10` is missing"),
         ('id = "sync"\napi_version = "10"', "with no quotes"),
         ('id = "sync"\napi_version = 9', "is 9, .* newer release of the plugin"),
         ('id = "sync"\napi_version = 11\nlater = 1', "is 11, .* Upgrade Timon Lab"),
@@ -49,14 +49,15 @@ def test_a_manifest_loads_however_it_was_saved_and_no_code_runs(tmp_path, name, 
         (HEAD + 'permissions = "agents:read"', "must be a list"),
         (HEAD + "permission = []", "Did you mean 'permissions'"),
         (HEAD + "version = 1.0", "between double quotes"),
-        (HEAD + "name = “Sync”", "line 3.* straight double quotes"),
+        (HEAD + "name = “Sync”", "line 3.* straight quotes"),
+        (HEAD + 'name =\xa0"Sync"', r"Mend or remove 'name =\\xa0"),
         (HEAD + '[settings]\nurl = "x"', r"\[settings.NAME\]"),
         (HEAD + "[settings.url]\npermissions = []", "Move it up"),
         (HEAD + "[settings.url]\ndefault = [1]", "text, a number"),
         (HEAD + '[settings.key]\nsecret = true\ndefault = "hunter2"', "Remove it"),
         (HEAD + "a = " + "[" * 20_000, "not TOML"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_a_wrong_manifest_names_the_fix(text, fix):
     with refused("invalid", fix):

@@ -34,6 +34,7 @@ def test_the_command_line_shows_what_is_asked_and_installs_only_on_a_yes(server,
     manifest.write_text(manifest.read_text().replace('"agents:read"', '"agents:read", "skills:write"'))
     assert "is there already" in server.cli("plugin", "new", "board", cwd=tmp_path).stderr
 
+    assert "no folder bored here" in server.cli("plugin", "install", "bored", cwd=tmp_path).stderr
     unanswered = server.cli("plugin", "install", "board", cwd=tmp_path)
     assert unanswered.returncode == 1 and "add --yes" in unanswered.stderr and lab.plugins.list() == []
     marked = [line.split()[0] for line in unanswered.stdout.splitlines() if "[sensitive]" in line]

@@ -219,7 +219,7 @@ class Plugins:
         row, contents, plugin.revision = plugin.row, plugin.contents, new_id()
         if row.enabled and plugin.obstacle:
             plugin.diary.logger.error(plugin.obstacle)
-            self._notify(f"The plugin {row.id} could not start", plugin.obstacle)
+            self._notify(f"The plugin {row.id} has failed", plugin.obstacle)
         elif row.enabled and plugin.ungranted:
             self._notify(f"The plugin {row.id} asks for more permissions", plugin.ungranted)
         if plugin.is_active and contents and contents.host and self._grounds:

@@ -75,7 +75,7 @@ def parse_manifest(text: str) -> Manifest:
     try:
         given = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        raise _invalid(f"it is not TOML: {error}. Text goes between straight double quotes.") from None
+        raise _invalid(f"it is not TOML: {error}. {_mend(text, error)}") from None
     # First, since another version may have other keys.
     _require_version(given.get("api_version"))
     _require_known(given, _KEYS, "key")
@@ -97,10 +97,21 @@ def _invalid(problem: str) -> TimonError:
     return TimonError("invalid", f"In {MANIFEST}, {problem}")
 
 
+def _mend(text: str, error: Exception) -> str:
+    form = 'Write key = "text", with straight quotes and plain spaces.'
+    if (place := re.search(r"at line (\d+)", str(error))) is None:
+        return form
+    # As Python spells it, so that a no-break space shows.
+    line = text.split("\n")[int(place[1]) - 1]
+    return f"Mend or remove {line[:100]!r}. {form}"
+
+
 def _require_version(version: object) -> None:
     line = f"`api_version = {API_VERSION}`"
+    if version is None:
+        raise _invalid(f"the line {line} is missing. It must stand above any [table].")
     if type(version) is not int:
-        raise _invalid(f"the line {line} must stand above any [table], with no quotes.")
+        raise _invalid(f"`api_version` must be a whole number. Write {line}, with no quotes.")
     if version != API_VERSION:
         fix = "Upgrade Timon Lab" if version > API_VERSION else "Get a newer release of the plugin"
         raise _invalid(

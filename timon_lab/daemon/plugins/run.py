@@ -179,7 +179,7 @@ class Run:
     def _fail(self, problem: str) -> None:
         self._fatal = problem
         self._log.error(problem)
-        self._grounds.notify(f"The plugin {self._id} could not start", problem)
+        self._grounds.notify(f"The plugin {self._id} has failed", problem)
         self.stop()
 
     async def _watch(self) -> None:

@@ -11,7 +11,9 @@ export function Permissions({ of, ungranted }: { of: PluginOffer; ungranted?: st
       <ul className="timon-plugin-permissions">
         {of.permissions.map(({ name, text, sensitive, granted }) => (
           <li key={name}>
-            <code>{name}</code>
+            <span>
+              <code>{name}</code>
+            </span>
             <span>
               {text}{' '}
               {sensitive && (
