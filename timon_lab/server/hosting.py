@@ -15,7 +15,7 @@ from jupyter_core.paths import jupyter_path
 
 from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.core.imports import load
-from timon_lab.daemon.core.principals import LOCAL_ACCOUNT, Principal
+from timon_lab.daemon.core.principals import LOCAL_ACCOUNT
 from timon_lab.home import HEADLESS, Address, Home, Launcher
 from timon_lab.hub import this_hub
 from timon_lab.model.backends import Check
@@ -26,7 +26,6 @@ from .side_door import open_side_door
 
 if TYPE_CHECKING:
     from timon_lab.daemon.wiring import Daemon
-    from timon_lab.model.events import Event
 
     from .app import TimonLab
 
@@ -251,19 +250,9 @@ class DaemonHost:
             daemon.missions.around.events.publish(ChangedEvent(topic="backups"))
 
     async def _report_activity(self, daemon: "Daemon") -> None:
-        from timon_lab.daemon.wiring.activity import is_active, shows_work
+        from timon_lab.daemon.wiring.activity import is_active, on_activity
 
-        def hear(event: "Event") -> None:
-            if shows_work(event):
-                self.note_activity()
-
-        def hear_of_change(caller: Principal) -> None:
-            # Reads do not count, since an open page makes them by itself.
-            if caller.kind == "user" and caller.origin.surface != "daemon":
-                self.note_activity()
-
-        daemon.missions.around.events.on_event.append(hear)
-        daemon.dispatcher.on_change.append(hear_of_change)
+        on_activity(daemon, self.note_activity)
         while True:
             if is_active(daemon):
                 self.note_activity()

@@ -3,14 +3,17 @@
 import asyncio
 import json
 import os
+from dataclasses import replace
 
 import pytest
 
 from tests.support.boards import repository, script
+from tests.support.errors import refused
 from tests.support.puppets import PUPPET, shell, steps
 from tests.support.receiver import receiving
 from tests.support.server import until
-from timon_lab.daemon.wiring.activity import is_active
+from timon_lab.daemon.core.principals import Origin, Principal
+from timon_lab.daemon.wiring.activity import is_active, on_activity
 
 
 @pytest.fixture
@@ -74,3 +77,21 @@ def test_an_enabled_routine_counts_only_if_the_operator_says_so(clocked):
     # Timon's own routines, such as the nightly backup, are still enabled.
     clocked("routine.disable", name="Daily")
     assert not is_active(clocked.daemon)
+
+
+def test_a_persons_change_counts_and_a_read_a_refusal_or_an_automations_change_does_not(clocked):
+    noted, person = [], replace(Principal.user(), origin=Origin("mcp"))
+    on_activity(clocked.daemon, lambda: noted.append(True))
+
+    def counts(caller, operation, **arguments):
+        noted.clear()
+        clocked.run(clocked.daemon.dispatcher.dispatch(caller, operation, arguments))
+        return bool(noted)
+
+    assert counts(person, "notification.send", title="Done")
+    assert not counts(person, "notification.list")
+    for inside in (Principal.user(), Principal.system()):
+        assert not counts(inside, "notification.send", title="Done")
+    with refused("forbidden"):
+        counts(replace(person, rights=frozenset()), "notification.send", title="Done")
+    assert not noted

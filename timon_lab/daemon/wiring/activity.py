@@ -1,5 +1,8 @@
 """Whether the daemon is at work, for those who stop idle servers. Waiting for a person is not work."""
 
+from collections.abc import Callable
+
+from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.events import Event
 
 from . import Daemon
@@ -8,9 +11,20 @@ from . import Daemon
 HANDED_ON = ("agent", "task")
 
 
-def shows_work(event: Event) -> bool:
-    """Catches what begins and ends between two looks at `is_active`."""
-    return event.type == "task" or (event.type == "mission" and event.mission.state == "working")
+def on_activity(daemon: Daemon, note: Callable[[], None]) -> None:
+    """Has `note` called for what begins and ends between two looks at `is_active`."""
+
+    def hear(event: Event) -> None:
+        if event.type == "task" or (event.type == "mission" and event.mission.state == "working"):
+            note()
+
+    def hear_of_change(caller: Principal) -> None:
+        # Reads do not count, since an open page makes them by itself.
+        if caller.kind == "user" and caller.origin.surface != "daemon":
+            note()
+
+    daemon.missions.around.events.on_event.append(hear)
+    daemon.dispatcher.on_change.append(hear_of_change)
 
 
 def is_active(daemon: Daemon) -> bool:
