@@ -190,6 +190,9 @@ def test_a_conversation_is_its_accounts_in_every_list_and_in_the_cache(lab, agen
     for read in (*reads, other.missions.wait, other.prompts.status):
         with refused("forbidden", "history:read"):
             read(mine.mission_id)
+    lab.budgets.set(mission=mine.mission_id, runs=9)
+    with refused("forbidden", "history:read"):
+        other.budgets.list(mission=mine.mission_id)
     for steer in (other.missions.kill, other.missions.close, other.missions.configure):
         with refused("forbidden", "others:manage"):
             steer(mine.mission_id)

@@ -11,6 +11,7 @@ from timon_lab.model.budgets import Amount, Budget, BudgetStatus, Dollars, Limit
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import ChangedEvent
 
+from .sight import require_sees
 from .supervisor import Missions
 
 
@@ -67,6 +68,8 @@ class BudgetOperations:
     @operation("budget.list", right="missions:read", callers="all")
     async def list_all(self, caller: Principal, *, mission: str | None = None) -> list[BudgetStatus]:
         """List the budgets with what is spent of them. That of a single mission shows when it is named."""
+        if Key("mission", mission or "", "mission") in self._ledger.budgets:
+            require_sees(caller, (await self._missions.conversation(mission or "")).mission)
         keys = [
             key
             for key in sorted(self._ledger.budgets)
