@@ -45,8 +45,23 @@ def test_an_admin_grants_and_reads_the_audit_and_a_viewer_meets_only_disabled_co
     expect(chat.button("Allow")).to_be_disabled()
     expect(chat.root).to_contain_text("You can only read here. This needs the right missions:run.")
 
+    def command(name):
+        return page.evaluate(
+            "id => [jupyterapp.commands.label(id), jupyterapp.commands.isEnabled(id)]", f"timon:{name}"
+        )
+
+    assert command("copy-mission-id") == ["Copy the Mission ID", True]
+    assert command("new-agent") == ["New Agent (needs agents:manage)", False]
+    assert command("allow") == ["Allow the Open Request (needs missions:run)", False]
+
     lab.accounts.grant(name, "developer", rights=["history:read"])
-    expect(chat.card).to_contain_text("This belongs to user, so it needs the right others:manage.")
+    expect(chat.card).to_contain_text(re.compile("the server.s owner, so it needs the right others:manage"))
+    assert command("new-conversation") == ["New Conversation", True]
+    assert command("allow") == ["Allow the Open Request (needs others:manage)", False]
+    lab.accounts.grant(name, "developer", rights=["others:manage"])
+    expect(chat.button("Allow")).to_be_enabled()
+    assert command("allow") == ["Allow the Open Request", True]
+    assert command("allow-always") == ["Always Allow the Open Request", False]
     ui.command("timon:open-agent-editor", agent=agent.name, tab="LLM")
     editor = View(page.locator("#jp-main-dock-panel .timon", has=page.locator(".timon-editor-frame")))
     editor.field("Profile").select_option(name)

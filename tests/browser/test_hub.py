@@ -186,6 +186,8 @@ def test_a_team_sees_one_live_board_and_each_has_the_rights_of_their_group(hub, 
         viewer.tasks.add("Mine", project="mill", type="todo")
 
     [card] = until(admin.requests.list, "the card")
+    for board, whom in zip(boards, ("you", "ada", "ada"), strict=True):
+        expect(board.card("Count sacks")).to_contain_text(f"Waits for {whom}")
     for lacking in (developer, viewer):
         with refused("forbidden"):
             lacking.requests.answer(card.id, "allow_always")
@@ -193,11 +195,15 @@ def test_a_team_sees_one_live_board_and_each_has_the_rights_of_their_group(hub, 
     for chat in chats[1:]:
         expect(chat.card).to_contain_text("make report")
         expect(chat.button("Always allow")).to_be_disabled()
+    boards[1].card("Count sacks").click()
+    attach = boards[1].drawer.button("Attach a file…")
+    expect(attach).to_be_disabled()
+    expect(attach).to_have_attribute("title", "This belongs to ada, so it needs the right others:manage.")
     chats[0].button("Always allow").click()
     for board in boards:
         expect(board.card("Count sacks", "done")).to_be_visible()
     assert admin.tasks.get(task.id).status == "done"
-    assert [each.owner for each in admin.permissions.list()] == ["ada"]
+    assert [each.account for each in admin.permissions.list()] == ["ada"]
     pages.close(team)
 
     # A share, as its owner makes it. The guest's groups count there too.

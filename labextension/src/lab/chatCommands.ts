@@ -84,6 +84,8 @@ export const chatCommandsPlugin: JupyterFrontEndPlugin<void> = {
         chat =>
           chat.openCard?.kind === 'permission' &&
           chat.openCard.answers.includes(answer) &&
+          // An answer that is remembered is the mission's own account's to give.
+          (!answer.startsWith('allow_') || chat.openCard.owner === services.catalogue.get().me?.account) &&
           (chat !== inPanel() || panel.widget.isVisible)
       );
     const onLastCode = (label: string, run: (code: string) => unknown) =>

@@ -28,12 +28,20 @@ class ChatTab extends ViewTab<ChatSession> {
   ) {
     super(services, new ChatSession(services, target), id, { ...titleOf(target), icon: timonIcon });
     this.host = services.host;
+    this.node.tabIndex = -1;
+    this.node.style.outline = 'none';
     this.session.subscribe(() => Object.assign(this.title, titleOf(this.session.target)));
   }
 
   async undock(): Promise<void> {
     this.panel.reveal();
     if (await this.panel.navigator.go({ view: 'chat', ...this.session.target })) this.close();
+  }
+
+  /** One who may only read has no message box, and Lab's current tab is the one with the keyboard. */
+  protected override onActivateRequest(): void {
+    if (!this.node.contains(document.activeElement)) this.node.focus();
+    super.onActivateRequest();
   }
 
   protected view() {

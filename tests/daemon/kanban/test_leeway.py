@@ -62,7 +62,7 @@ def test_denied_tools_and_plan_mode_come_first_and_without_a_worktree_it_only_re
 def test_a_task_that_waits_on_a_card_shows_it_and_notifies(shop, lab):
     task = shop.add(code=[edit("a.txt"), shell("pytest"), shell("git push"), close()])
     task = shop.reach(task, lambda it: it.open_requests)
-    assert task.waiting_for == "Waits for your answer to a card."
+    assert task.waiting_for == "Waits for an answer to a card."
     [card] = lab.requests.list(task.mission_id)
     assert card.title == "git push"
 

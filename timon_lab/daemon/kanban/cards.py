@@ -45,7 +45,7 @@ def _waiting_for(task: Work, busy: Work, tasks: Mapping[str, Work], open_request
     if task.status == "blocked":
         return (task.blocked_reason or "").partition("\n")[0]
     if open_requests:
-        return "Waits for your answer to a card."
+        return "Waits for an answer to a card."
     if task.status == "running" and busy.type == "audit" and not busy.queued:
         return f"Waits for the auditor of {busy.assignee}."
     if task.status == "running" and busy.queued:

@@ -2,6 +2,7 @@ import type { Agent } from '../../api/generated';
 import { LinkButton } from '../common/buttons';
 import { CheckField, NumberField, SelectField, TextField } from '../common/Field';
 import { Changeable } from '../common/readOnly';
+import { lackOf, useMe } from '../common/rights';
 import { attempt, useServices } from '../services';
 import { bound } from './fields';
 import type { SavedTabProps } from './tab';
@@ -15,16 +16,21 @@ const MEMORY_SCOPES: { value: Agent['memory_scope']; label: string }[] = [
 
 export function WorkspaceTab(tab: SavedTabProps) {
   const { host } = useServices();
+  const lacking = lackOf(useMe(), { needs: 'agents:manage' });
   const browsed = () => tab.change({ cwd: host.currentFolder?.() ?? tab.settings.cwd });
   const showMemory = () => host.showPage?.('memory', { agent: tab.agent.name });
   return (
     <div className="timon-form">
-      <Changeable>
+      <Changeable unless={lacking}>
         <TextField
           label="Working folder"
           code
           hint={
-            host.currentFolder && <LinkButton onClick={browsed}>Use the file browser's folder</LinkButton>
+            host.currentFolder && (
+              <LinkButton disabled={Boolean(lacking)} title={lacking} onClick={browsed}>
+                Use the file browser's folder
+              </LinkButton>
+            )
           }
           {...bound(tab, 'cwd')}
         />

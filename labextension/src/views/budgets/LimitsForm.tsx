@@ -4,6 +4,7 @@ import type { BudgetWatch } from '../../api/budgets';
 import type { Limits } from '../../api/generated';
 import { Button } from '../common/buttons';
 import { TextField } from '../common/Field';
+import { useLacking } from '../common/rights';
 import { Problem } from '../common/states';
 import { useCatalogue, useServices } from '../services';
 import { type Range, readAmount, typedAmount } from './amounts';
@@ -35,6 +36,7 @@ const FIELDS: { name: Name; label: string; hint: string; range: Range }[] = [
 export function LimitsForm({ watch, limits }: { watch: BudgetWatch; limits: Limits }) {
   const { client } = useServices();
   const most = useCatalogue().policy?.max_concurrent_missions;
+  const lacking = useLacking('agents:privileged-config');
   // Only what was typed is sent, so that a change made elsewhere is not undone.
   const [typed, setTyped] = useState<Partial<Record<Name, string>>>({});
   const [saved, setSaved] = useState(false);
@@ -71,6 +73,7 @@ export function LimitsForm({ watch, limits }: { watch: BudgetWatch; limits: Limi
             key={name}
             data-control={name}
             label={label}
+            disabled={Boolean(lacking)}
             hint={
               name === 'concurrent_missions' && most ? `${hint} The operator allows ${most} at most.` : hint
             }
@@ -90,7 +93,7 @@ export function LimitsForm({ watch, limits }: { watch: BudgetWatch; limits: Limi
         </Button>
         {changed && <Button onClick={revert}>Cancel</Button>}
         <span className="timon-hint" role="status">
-          {saved && !changed && 'Saved.'}
+          {lacking ?? (saved && !changed && 'Saved.')}
         </span>
       </div>
     </form>

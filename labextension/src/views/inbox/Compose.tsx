@@ -30,7 +30,14 @@ export function MessageForm({ send, lacking, children, ...field }: MessageFormPr
   };
   return (
     <form className="timon-form" onSubmit={submit} onKeyDown={onKeyDown}>
-      <TextField {...field} rows={2} value={text} onChange={setText} error={task.error ?? undefined} />
+      <TextField
+        {...field}
+        {...(lacking && { disabled: true, hint: lacking })}
+        rows={2}
+        value={text}
+        onChange={setText}
+        error={task.error ?? undefined}
+      />
       <div className="timon-actions">
         <Button look="primary" title={lacking ?? 'Ctrl+Enter'} disabled={!ready} onClick={submit}>
           Send

@@ -4,6 +4,7 @@ import { Icon, IconButton, LinkButton } from '../common/buttons';
 import { chooseFiles } from '../common/chooseFiles';
 import { download } from '../common/download';
 import { useTask } from '../common/hooks';
+import { lackOf, useMe } from '../common/rights';
 import { Problem, Spinner } from '../common/states';
 import { useServices } from '../services';
 
@@ -13,6 +14,7 @@ export function Attachments({ task, readOnly }: { task: Task; readOnly: boolean 
   const { client, host } = useServices();
   const { busy, error, run } = useTask();
   const task_id = task.id;
+  const notTheirs = lackOf(useMe(), task);
   const add = async () => {
     for (const file of await chooseFiles('', true)) {
       if (file.size > LARGEST_MB * 1e6)
@@ -54,7 +56,13 @@ export function Attachments({ task, readOnly }: { task: Task; readOnly: boolean 
           </span>
         ))}
         {!readOnly && (
-          <button type="button" className="timon-quiet-button" onClick={() => run(add)}>
+          <button
+            type="button"
+            className="timon-quiet-button"
+            disabled={Boolean(notTheirs)}
+            title={notTheirs}
+            onClick={() => run(add)}
+          >
             {busy ? <Spinner /> : <Icon name="attach" />}
             Attach a file…
           </button>

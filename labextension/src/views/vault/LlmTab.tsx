@@ -34,6 +34,7 @@ export function LlmTab({ agent, settings, change }: TabProps) {
     'backends'
   );
   const mayNotManage = useLacking('agents:manage');
+  const mayNotChoose = useLacking('agents:profile');
   const usual = profiles.find(each => each.default && each.backend === backendName);
   // One CLI's model names mean nothing to another.
   const movedTo = (backend: string) => {
@@ -55,7 +56,7 @@ export function LlmTab({ agent, settings, change }: TabProps) {
   return (
     <div className="timon-form">
       {withProfiles && (
-        <Changeable>
+        <Changeable unless={mayNotChoose}>
           <SelectField
             label="Profile"
             options={[
@@ -79,7 +80,7 @@ export function LlmTab({ agent, settings, change }: TabProps) {
         />
       )}
       {withProfiles && (
-        <Changeable>
+        <Changeable unless={mayNotChoose}>
           <SelectField
             label="At a usage limit"
             options={[
