@@ -13,16 +13,22 @@ from typing import Any
 
 from jupyter_core import paths
 from jupyter_server.serverapp import ServerApp
-from traitlets import TraitError
+from traitlets import Dict, List, TraitError
 from traitlets.config import Config
-from traitlets.config.loader import PyFileConfigLoader
+from traitlets.config.loader import (
+    DeferredConfigList,
+    DeferredConfigString,
+    LazyConfigValue,
+    PyFileConfigLoader,
+)
 
 from timon_lab.daemon.core.policy import TimonPolicy
 from timon_lab.daemon.core.wording import did_you_mean
 from timon_lab.model.errors import TimonError
 
 SECTION = TimonPolicy.__name__
-PATTERNS = ("jupyter*config.d/*.json", "jupyter*config.py", "jupyter*config.json")
+JSON, PY = "[jJ][sS][oO][nN]", "[pP][yY]"
+PATTERNS = (f"jupyter*config.d/*.{JSON}", f"jupyter*config.{PY}", f"jupyter*config.{JSON}")
 COMMAND_LINE = "the server's own options"
 
 
@@ -44,7 +50,7 @@ def _load(file: Path) -> Config:
         # Without the zeros, UTF-16 is found too.
         if b"timonpol" not in content.lower().replace(b"\0", b""):
             return Config()
-        if file.suffix == ".json":
+        if file.suffix.lower() == ".json":
             return Config(json.loads(content))
         return PyFileConfigLoader(file.name, str(file.parent)).load_config()
     except Exception as error:  # It is a program, and can raise anything.
@@ -66,7 +72,20 @@ def _section(config: Config, source: object) -> dict[str, Any]:
     for name in section.keys() - set(known):
         hint = did_you_mean(name, known) or f" It has: {', '.join(sorted(known))}."
         raise _mistake(source, f"{SECTION} has no setting {name!r}.{hint}")
-    return dict(section)
+    return {name: _meant(name, value, source) for name, value in section.items()}
+
+
+def _meant(name: str, value: Any, source: object) -> Any:
+    """Left to traitlets, each of these forms could come to None, which means no limit."""
+    trait = TimonPolicy.class_traits()[name]
+    if isinstance(value, DeferredConfigString) and isinstance(trait, List):
+        return DeferredConfigList([value])
+    if isinstance(value, LazyConfigValue):
+        whole = isinstance(trait, List | Dict) and value.get_value({} if isinstance(trait, Dict) else [])
+        if not whole:
+            raise _mistake(source, f"{name} is given no value. Write c.{SECTION}.{name} = VALUE.")
+        return whole
+    return value
 
 
 def read_policy(own: Config) -> TimonPolicy:

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 from jupyter_core import paths
@@ -37,11 +38,23 @@ def test_the_systems_file_outranks_options_and_options_outrank_the_users_file(fo
     assert set(policy.files) == {str(system), str(own)}
 
 
+def test_a_list_counts_as_one_option_as_several_and_when_appended_to(folders):
+    (folders["system"] / "jupyter_server_config.py").write_text(
+        "c.TimonPolicy.allowed_plugins.append('notes')\nc.TimonPolicy.daily_budget.update({'usd': 5})"
+    )
+    options = ["allowed_backends=demo", "http_allow=a.example.org", "http_allow=b.example.org"]
+
+    policy = read_policy(KVArgParseConfigLoader([f"--TimonPolicy.{each}" for each in options]).load_config())
+
+    assert (policy.allowed_backends, policy.http_allow) == (["demo"], ["a.example.org", "b.example.org"])
+    assert (policy.allowed_plugins, policy.daily_budget) == (["notes"], {"usd": 5})
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_drop_in_file_counts_however_it_was_saved(folders, encoding):
     (folder := folders["environment"] / "jupyter_server_config.d").mkdir()
     text = '{"TimonPolicy":\r\n{"daily_budget": {"runs": 3}}}\r\n'
-    (folder / "limits.json").write_bytes(text.encode(encoding))
+    (folder / "limits.JSON").write_bytes(text.encode(encoding))
     assert read_policy(Config()).daily_budget == {"runs": 3}
 
 
@@ -64,6 +77,7 @@ def test_the_manuals_examples_are_accepted(folders, page, tmp_path):
         ("c.TimonPolicy.highest_permission_mode = 'accept_edits'", "accept-edits"),
         ("c.TimonPolicy.max_concurrent_missions = 0", "max_concurrent_missions"),
         ("c.TimonPolicy.daily_budget = {'token': 5}", "Did you mean 'tokens'?"),
+        ("c.TimonPolicy.daily_budget.usd = 5", "given no value"),
         ("c.TimonPolicy.mission_budget = {'usd': -1}", "usd"),
         ("c.TimonPolicy.preapprovable_tools = ['Bash(a) Bash(b)']", "not a tool rule"),
         ("c.TimonPolicy.required_launcher = 'sandbx'", "Did you mean 'sandbox'?"),
@@ -83,3 +97,12 @@ def test_a_mistake_is_refused_with_its_file(folders, line, said):
         read_policy(Config())
     assert str(file) in refusal.value.message
     assert said in refusal.value.message
+
+
+def test_a_library_that_the_user_cannot_read_is_a_mistake(folders, tmp_path, monkeypatch):
+    (library := tmp_path / "library").mkdir(mode=0)
+    if os.getuid() == 0:  # Root reads every folder.
+        monkeypatch.setattr(os, "access", lambda path, _: path != library)
+    with pytest.raises(TimonError, match="Let every user read it"):
+        read_policy(Config({"TimonPolicy": {"agent_folders": [str(library)]}}))
+    library.rmdir()
