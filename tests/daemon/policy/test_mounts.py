@@ -50,6 +50,9 @@ def test_secrets_are_hidden_and_the_rest_is_read_only(place):
     ]
     hidden += ["my timon/.backups/one", "my timon/missions/other/backend/servers.json", ".ssh/id", ".aws/key"]
     hidden += [".jupyter/jupyter_server_config.py", ".local/share/jupyter/runtime/jpserver-1.json"]
+    hidden += ["other disk/two"]
+    (place.user / "other disk").mkdir()
+    place.home.backups.symlink_to(place.user / "other disk")
     shown = ["data.csv", "my timon/skills/style/SKILL.md", "my timon/tasks/1/plan.txt", "cache/file"]
     for name in (*hidden, *shown):
         (place.user / name).parent.mkdir(parents=True, exist_ok=True)

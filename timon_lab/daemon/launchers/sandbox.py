@@ -39,6 +39,8 @@ def bubblewrap() -> str:
 def _secrets(home: Home, policy: TimonPolicy) -> list[StrPath]:
     return [
         *(home.root, "~/.timon", "~/.ssh"),
+        # The backups, the database or the vault may be a link to another disk.
+        *(each for each in home.root.glob(".*") if each.is_symlink()),
         *(jupyter.jupyter_runtime_dir(), *jupyter.jupyter_config_path()),
         Path(jupyter.jupyter_data_dir(), "notebook_secret"),
         *policy.token_files,
