@@ -107,6 +107,11 @@ class Home:
         return self.root / ".tokens.json"
 
     @property
+    def spent_today(self) -> Path:
+        """In no backup, so that a restore does not undo it."""
+        return self.root / ".spent.json"
+
+    @property
     def global_instructions(self) -> Path:
         return self.root / "instructions.md"
 

@@ -10,7 +10,7 @@ DATABASE = ".store/timon.duckdb"
 DATABASE_LOG = f"{DATABASE}.wal"
 OF_THE_PLACE = frozenset(
     {
-        *(".backups", ".restore", "daemon.lock", "daemon.log", ".daemon.json", ".hub-user"),
+        *(".backups", ".restore", "daemon.lock", "daemon.log", ".daemon.json", ".hub-user", ".spent.json"),
         *("backends", "worktrees", ".runs", ".kernels", ".uploads", "lost+found"),
     }
 )

@@ -1,8 +1,11 @@
 """The budgets, and what each has spent. Kept in memory, because running turns ask at every step."""
 
+import asyncio
+import json
 import shlex
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 from datetime import date, datetime, time
 from typing import NamedTuple
 
@@ -11,6 +14,7 @@ from timon_lab.daemon.core.clock import new_id
 from timon_lab.daemon.core.events import EventStream
 from timon_lab.daemon.core.policy import TimonPolicy
 from timon_lab.daemon.store.database import Connection, Store, insert
+from timon_lab.home import write_atomically
 from timon_lab.model.agents import Agent
 from timon_lab.model.backends import Backend
 from timon_lab.model.budgets import Budget, Period, Scope
@@ -21,6 +25,7 @@ from timon_lab.model.missions import Mission
 from .gauges import Gauge, Spent
 
 Payer = tuple[Scope, str]
+EVERYONE: Payer = ("daemon", "")
 PERIODS: tuple[Period, ...] = ("day", "mission")
 SPENT_SINCE = """
     SELECT m.agent_id, m.project, count(*) AS runs, coalesce(sum(t.cost_usd), 0) AS usd,
@@ -58,7 +63,7 @@ def require_measurable(budget: Budget, backend: Backend) -> None:
 
 
 def _payers(agent_id: str, project: str | None) -> list[Payer]:
-    payers: list[Payer] = [("daemon", ""), ("agent", agent_id)]
+    payers: list[Payer] = [EVERYONE, ("agent", agent_id)]
     return [*payers, ("project", project.lower())] if project else payers
 
 
@@ -87,6 +92,21 @@ class Ledger:
                 self._daily[payer] += Spent(**row)
         for row in await self._store.rows(SPENT_BY_READERS):
             self._by_readers[row["parent_id"]] = Spent(row["tokens"], row["usd"])
+        if "day" in self.imposed:
+            await asyncio.to_thread(self._recall_the_day)
+
+    async def close(self) -> None:
+        """A restore follows a close, and must not give the operator's daily budget anew."""
+        if "day" in self.imposed:
+            noted = json.dumps({self._day.isoformat(): asdict(self._daily[EVERYONE])})
+            with suppress(OSError):  # On a full disk, the rest must still close.
+                await asyncio.to_thread(write_atomically, self._agents.home.spent_today, noted)
+
+    def _recall_the_day(self) -> None:
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            noted = json.loads(self._agents.home.spent_today.read_bytes())[self._day.isoformat()]
+            stored = asdict(self._daily[EVERYONE])
+            self._daily[EVERYONE] = Spent(**{name: max(stored[name], noted[name]) for name in stored})
 
     def spent_by(self, mission: Mission, runs: int) -> Spent:
         """With what its readers spent."""
@@ -156,7 +176,7 @@ class Ledger:
         fix = "Only the operator can raise it."
         if per == "mission":
             return Gauge("the operator's budget per mission", self.imposed[per], by_mission, fix)
-        spent = self._today()["daemon", ""]
+        spent = self._today()[EVERYONE]
         return Gauge("the operator's daily budget", self.imposed[per], spent, f"{fix} It resets at midnight.")
 
     def target_name(self, key: Key) -> str:

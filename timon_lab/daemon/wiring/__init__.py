@@ -250,5 +250,6 @@ class Daemon:
             await around.tool_servers.close()
             await around.backends.close()
             await around.audit.settle()
+            await around.ledger.close()
             await self.upkeep.close()
             await around.store.close()
