@@ -63,7 +63,7 @@ class Agent(Record):
     main: bool = False
     """It holds the main seat."""
     library: bool = False
-    """It comes from the operator's library, and is read-only but for its working folder and profiles."""
+    """It is the operator's, and read-only but for its working folder, profiles and MCP servers."""
     folder: str
     """Where its Markdown docs are."""
     owner: str

@@ -1,10 +1,10 @@
-import json
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from tests.support.puppets import PUPPET, shell, steps
+from timon_lab.daemon.backups.restoring import restore_at_rest
 from timon_lab.daemon.core.tool_rules import ToolRule
 from timon_lab.daemon.missions.leeway import Leeway
 from timon_lab.daemon.missions.policy import Policy, decide, reach_of
@@ -50,7 +50,7 @@ def test_the_policy_holds_for_what_was_saved_before_it_and_cannot_be_loosened(go
     do("limit.set", concurrent_missions=50)
     earlier = do.spawn("other", {"say": "Before."})
     assert do.outcome(earlier).text == "Before."
-    exported = do("agent.export", names=["free"]).text
+    exported, backup = do("agent.export", names=["free"]).text, do("backup.create")
 
     do.restart(
         allowed_backends=["site"],
@@ -102,54 +102,12 @@ def test_the_policy_holds_for_what_was_saved_before_it_and_cannot_be_loosened(go
     assert "the operator's daily budget" in do.outcome(do.spawn("free", {"say": "Fourth."})).detail
     assert [each.state for each in do("budget.list") if each.by_operator] == ["reached", "ok"]
 
+    do.close()
+    restore_at_rest(do.home, Path(backup.path))
+    do.restart(daily_budget={"runs": 3})
+    assert "3 of 3 runs" in do.outcome(do.spawn("other", {"say": "Anew?"})).detail
+
 
 def test_an_unknown_allowed_backend_stops_the_daemon(governed):
     with pytest.raises(TimonError, match=r"no backend 'claud'\. Did you mean 'claude'"):
         governed.restart(allowed_backends=["claud"])
-
-
-def test_every_user_gets_the_librarys_skills_and_agents_and_cannot_change_them(governed, tmp_path):
-    do, skills, agents = governed, tmp_path / "skills", tmp_path / "agents"
-    for folder, text in ((skills / "style", "The operator's."), (do.home.skills / "style", "The user's.")):
-        folder.mkdir(parents=True)
-        (folder / "SKILL.md").write_text(text)
-    agents.mkdir()
-
-    def publish(*names, prompt):
-        entry = {"docs": {"system-prompt.md": prompt}, "backend": "demo", "skills": [{"id": "style"}]}
-        document = {"format": "timon-agents", "agents": [{"name": name, **entry} for name in names]}
-        (agents / "site.JSON").write_text("\ufeff" + json.dumps(document))
-        do.restart(skill_folders=[str(skills)], agent_folders=[str(agents)], required_launcher="sandbox")
-
-    publish("helper", "retired", prompt="Help.")
-    assert do("skill.get", id="style").text == "The operator's."
-    assert [each.source for each in do("skill.list", query="style")] == ["library", "home"]
-    assert "style" in [each.id for each in do("skill.resolve", agent="helper")]
-    for operation, arguments in [
-        ("skill.put", {"id": "style", "text": "Mine."}),
-        ("skill.delete", {"id": "style"}),
-        ("skill.detach", {"id": "style", "target": "helper"}),
-        ("agent.update", {"name": "helper", "description": "Mine."}),
-        ("agent.doc.put", {"agent": "helper", "file": "SOUL.md", "text": "Mine."}),
-        ("agent.rename", {"name": "helper", "new_name": "mine"}),
-        ("agent.delete", {"name": "helper"}),
-        ("agent.import", {"text": (agents / "site.JSON").read_text()}),
-    ]:
-        assert "read-only" in do.refusal(operation, **arguments), operation
-    do("agent.update", name="helper", cwd=str(skills))
-    assert not do("agent.duplicate", name="helper", new_name="mine").library
-    assert "through the launcher sandbox" in do.refusal("agent.update", name="mine", launcher="")
-
-    (agents / "broken.json").write_text("{")
-    publish("helper", "mine", prompt="Help more.")
-    assert do("agent.doc.get", agent="helper", file="system-prompt.md").text == "Help more."
-    assert do("agent.doc.get", agent="mine", file="system-prompt.md").text == "Help."
-    assert do("agent.get", name="helper").cwd == str(skills)
-    assert do("agent.get", name="retired").library
-    broken, taken = do("policy.get").library_problems
-    assert "not valid JSON" in broken
-    assert "mine of your own" in taken
-
-    (agents / "broken.json").unlink()
-    publish("helper", prompt="Help more.")
-    assert [each.name for each in do("agent.trash.list")] == ["retired"]

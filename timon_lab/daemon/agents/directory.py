@@ -43,8 +43,8 @@ def require_own(caller: Principal, agent: Agent) -> None:
     if agent.library and caller.kind != "system":
         raise TimonError(
             "forbidden",
-            f"{agent.name} comes from the operator's library, and is read-only but for its working folder "
-            "and profiles. Duplicate it, and change the copy.",
+            f"{agent.name} comes from the operator's library, and is read-only but for its working folder, "
+            "profiles and MCP servers. Duplicate it, and change the copy.",
         )
 
 
@@ -188,13 +188,17 @@ class Agents:
             actor.require_orchestrates(target, doing)
 
     def require_outranks(self, caller: Principal, target: Agent, doing: str) -> None:
-        """As `require_orchestrates`, and the target is neither above the caller's mode nor the library's."""
-        require_own(caller, target)
+        """As `require_orchestrates`, and the target is not above the caller's mode."""
         if actor := self.actor(caller):
             actor.require_outranks(target, doing)
 
+    def require_may_change(self, caller: Principal, target: Agent, doing: str) -> None:
+        """As `require_outranks`, and the target is not the library's."""
+        require_own(caller, target)
+        self.require_outranks(caller, target, doing)
+
     def require_may_write(self, caller: Principal, target: Agent, file: str) -> None:
-        self.require_outranks(caller, target, "change the docs of")
+        self.require_may_change(caller, target, "change the docs of")
         require_person_for_auditor(caller, stage_of_doc(file), "prompt")
 
     def require_free(self, name: str) -> None:
@@ -248,7 +252,7 @@ class Agents:
             before = self.named(name)
             personal = prompt is None and settings.keys() <= PERSONAL and caller.kind == "user"
             if not (before.library and personal):
-                self.require_outranks(caller, before, "change")
+                self.require_may_change(caller, before, "change")
             require_permitted(self.policy, settings)
             changes = self.checked(caller, before.name, settings)
             if changes.get("backend", before.backend) != before.backend:
@@ -266,7 +270,7 @@ class Agents:
 
     async def rename(self, caller: Principal, agent: Agent, name: str) -> Agent:
         async with self.changing:
-            self.require_outranks(caller, self.with_id(agent.id), "rename")
+            self.require_may_change(caller, self.with_id(agent.id), "rename")
             self.require_free(name)
             stored = self._stored[self.with_id(agent.id).id]
             return await self.keep(caller, stored.model_copy(update={"name": name}), "renamed")

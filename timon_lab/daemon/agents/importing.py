@@ -61,10 +61,11 @@ def _require_content(entry: Entry) -> None:
 
 
 def require_spelling(entry: Entry) -> None:
-    for key in entry.model_extra or ():
+    known = {*Entry.model_fields, "skills", "servers"}
+    for key in sorted((entry.model_extra or {}).keys() - known):
         # Any other key may be another noun's, but a misspelt `denied_tools` must not be dropped unseen.
-        if get_close_matches(key[:100].lower().replace("-", "_"), Entry.model_fields, cutoff=0.85):
-            hint = did_you_mean(key, Entry.model_fields)
+        if get_close_matches(key[:100].lower().replace("-", "_"), known, cutoff=0.85):
+            hint = did_you_mean(key, known)
             raise TimonError("invalid", f"There is no setting {key!r}.{hint}")
 
 

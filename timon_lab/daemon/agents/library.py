@@ -8,7 +8,7 @@ from pathlib import Path
 
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.errors import TimonError
-from timon_lab.text import read_text
+from timon_lab.text import decode
 
 from .directory import PERSONAL, Agents
 from .exports import Document, Entry, parse
@@ -18,6 +18,25 @@ from .seat import working_folder
 from .trash import Trash
 
 log = logging.getLogger(__name__)
+
+
+def _files(folders: list[str]) -> list[Path]:
+    listed = (file for folder in folders for file in sorted(Path(folder).expanduser().iterdir()))
+    return [file for file in listed if file.suffix.lower() == ".json" and not file.name.startswith(".")]
+
+
+def _read(file: Path) -> Document:
+    try:
+        return parse("The file", decode(file.read_bytes(), "The file"))
+    except OSError as error:
+        raise TimonError(
+            "invalid", f"The file cannot be read: {error.strerror}. Let every user read it."
+        ) from None
+
+
+def _linked_to(document: Document) -> set[str]:
+    links = (name for each in document.agents for name in (each.reports_to, *(each.orchestrates or ())))
+    return {name.lower() for name in links if name}
 
 
 class AgentLibrary:
@@ -30,23 +49,28 @@ class AgentLibrary:
         agents, named, complete = self._agents, set[str](), True
         for row in await agents.store.rows("SELECT value FROM store.settings WHERE name = 'library_agents'"):
             agents.library = set(json.loads(row["value"]))
-        for folder in agents.policy.agent_folders:
-            for file in sorted(Path(folder).expanduser().iterdir()):
-                if file.suffix.lower() != ".json" or file.name.startswith("."):
-                    continue
-                try:
-                    document = parse(file.name, await asyncio.to_thread(read_text, file))
-                    await self._bring(file, document, named, served_folder)
-                except (TimonError, OSError) as error:
-                    self._report(file, str(error))
-                    complete = False
+        unlinked: list[tuple[Document, set[str]]] = []
+        for file in _files(agents.policy.agent_folders):
+            try:
+                document = self._share_of(file, await asyncio.to_thread(_read, file), named)
+                await self._bring(document, served_folder)
+                unlinked.append((document, _linked_to(document) - agents.names()))
+            except TimonError as error:
+                self._report(file, error.message)
+                complete = False
+        for document, lacked in unlinked:
+            # A later file has brought a lead of theirs, or one whom they orchestrate.
+            if lacked & agents.names():
+                with suppress(TimonError):  # The lines would make a circle.
+                    await self._bring(document, served_folder)
         withdrawn = [each for each in agents.all() if each.library and each.name not in named]
         for agent in withdrawn if complete else ():
             with suppress(TimonError):  # The holder of the main seat stays, as the user's own.
                 await Trash(agents).put(self._timon, agent.name)
             await self._keep(agents.library - {agent.id})
 
-    async def _bring(self, file: Path, document: Document, named: set[str], served_folder: str) -> None:
+    def _share_of(self, file: Path, document: Document, named: set[str]) -> Document:
+        """Without the agents whose names are taken."""
         agents, entries = self._agents, []
         for entry in document.agents:
             name = entry.name.strip().lower()
@@ -58,7 +82,11 @@ class AgentLibrary:
                 # Here, since fitting it drops the keys that it does not know.
                 require_spelling(entry)
                 named.add(name)
-                entries.append(self._fitted(entry, served_folder))
+                entries.append(entry)
+        return document.model_copy(update={"agents": entries})
+
+    async def _bring(self, document: Document, served_folder: str) -> None:
+        agents, entries = self._agents, [self._fitted(each, served_folder) for each in document.agents]
         arrival = Import(agents, self._roles, self._timon, None, None)
         await arrival.plan([document.model_copy(update={"agents": entries})])
         try:
@@ -72,6 +100,9 @@ class AgentLibrary:
         fields = entry.model_dump(include={*Entry.model_fields, "skills"})
         if present := self._agents.find(entry.name.strip()):
             fields |= present.model_dump(include=set(PERSONAL))
+            if present.profile:
+                # Choosing it dropped the file's model, which may be another backend's.
+                fields |= present.model_dump(include={"backend", "model", "thinking"})
         if not Path(fields["cwd"] or "\0").expanduser().is_dir():
             fields["cwd"] = working_folder(Path(served_folder), self._agents.home.root / "workspace")
         return Entry(**fields)

@@ -73,7 +73,7 @@ class Trash:
     async def put(self, caller: Principal, name: str) -> Agent:
         async with self._agents.changing:
             agent = self._agents.named(name)
-            self._agents.require_outranks(caller, agent, "delete")
+            self._agents.require_may_change(caller, agent, "delete")
             require_no_seat(agent)
             if caller.agent_id == agent.id:
                 raise TimonError(

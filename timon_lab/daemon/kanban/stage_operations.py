@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from timon_lab.daemon.agents.directory import require_own
 from timon_lab.daemon.agents.docs import SYSTEM_PROMPT, DocFolder
 from timon_lab.daemon.agents.stages import known_stages, require_valid_for, stage_named
 from timon_lab.daemon.core.arguments import FileText, Label
@@ -72,7 +73,7 @@ class StageOperations:
         replace all that the stage has of its own. Switching a system skill off needs `confirm`.
         """
         async with self._changing:
-            found, stage = self._find(agent, stage)
+            found, stage = self._find(caller, agent, stage)
             changes: dict[str, Any] = {} if max_turns is None else {"max_turns": max_turns or None}
             if system_skills_off is not None:
                 changes["system_skills_off"] = self._switched_off(found, stage, system_skills_off, confirm)
@@ -105,7 +106,7 @@ class StageOperations:
             raise TimonError("invalid", "An auditor is switched on or off for one stage. Name it.")
         changes: dict[str, Any] = {} if max_turns is None else {"max_turns": max_turns or None}
         async with self._changing:
-            found, own = self._find(agent, auditor_of(stage))
+            found, own = self._find(caller, agent, auditor_of(stage))
             if backend is not None:
                 name = self._judging_backend(backend.strip().lower()) if backend.strip() else None
                 if name != found.stage_settings.get(own, StageSettings()).backend:
@@ -125,7 +126,7 @@ class StageOperations:
 
         With no `text` it starts as a copy of the prompt that it replaces. It is a doc like any other.
         """
-        found, stage = self._find(agent, stage)
+        found, stage = self._find(caller, agent, stage)
         folder, name = DocFolder(found.folder), prompt_file(stage)
         if text is None:
             general = prompt_file(AUDITOR) if is_auditor(stage) else SYSTEM_PROMPT
@@ -138,7 +139,7 @@ class StageOperations:
     async def remove_prompt(self, caller: Principal, agent: str, stage: Label) -> None:
         """Delete a stage's own prompt, which brings back the general one. Its versions stay."""
         stage = stage_named(stage, self._agents.projects.all(), or_gone=True)
-        await self._agents.docs.remove(caller, self._agents.named(agent), prompt_file(stage))
+        await self._agents.docs.remove(caller, self._changeable(caller, agent), prompt_file(stage))
 
     @operation("agent.stage.copy", right="agents:manage", writes=True)
     async def copy(
@@ -152,10 +153,10 @@ class StageOperations:
     ) -> list[AgentStage]:
         """Copy one stage's own skills or MCP grants over those of the agent's other stages, or of some."""
         async with self._changing:
-            found, stage = self._find(agent, stage)
+            found, stage = self._find(caller, agent, stage)
             rows = (await self._stages.rows(found)).values()
             peers = (it.stage for it in rows if it.valid and is_auditor(it.stage) == is_auditor(stage))
-            named = [self._find(agent, each)[1] for each in to] if to else peers
+            named = [self._find(caller, agent, each)[1] for each in to] if to else peers
             for other in (targets := [each for each in named if each != stage]):
                 if what == "skills":
                     modes = self._skills.attachments.at(stage_place(found.id, stage))
@@ -171,7 +172,7 @@ class StageOperations:
         The versions of its prompts stay, and can be restored.
         """
         async with self._changing:
-            found = self._agents.named(agent)
+            found = self._changeable(caller, agent)
             wanted = stage and stage_named(stage, self._agents.projects.all(), or_gone=True)
             rows = [
                 each
@@ -184,8 +185,12 @@ class StageOperations:
             await self._stages.unlist(caller, found, [each.stage for each in rows if each.orphaned])
         return rows
 
-    def _find(self, agent: str, name: str) -> tuple[Agent, str]:
-        found, stage = self._agents.named(agent), stage_named(name, self._agents.projects.all())
+    def _changeable(self, caller: Principal, agent: str) -> Agent:
+        require_own(caller, found := self._agents.named(agent))
+        return found
+
+    def _find(self, caller: Principal, agent: str, name: str) -> tuple[Agent, str]:
+        found, stage = self._changeable(caller, agent), stage_named(name, self._agents.projects.all())
         if base := audited_by(stage):
             require_valid_for(found, base)
         return found, stage

@@ -47,7 +47,7 @@ def require_may_change(skills: "Skills", caller: Principal, place: Place, change
         return
     agent = skills.agents.with_id(place.agent_id)
     require_person_for_auditor(caller, place.stage, "skills")
-    skills.agents.require_outranks(caller, agent, "change the skills of")
+    skills.agents.require_may_change(caller, agent, "change the skills of")
 
     def received(skill: str) -> bool:
         wider = ruling_on(skill, skills.attachments.all, [it for it in agent_places(agent) if it != place])
