@@ -21,6 +21,7 @@ WITHOUT_PLURAL = {
     "docs",
     "history",
     "instructions",
+    "policy",
     "main",
     "mcp",
     "memory",

@@ -991,7 +991,7 @@ class AsyncPreferencesApi:
         await self._call('preference.set', {'key': key, 'value': value})
 
 
-class AsyncPolicysApi:
+class AsyncPolicyApi:
     def __init__(self, call: AsyncCall) -> None:
         self._call = call
 
@@ -2143,7 +2143,7 @@ class AsyncApi:
         self.pipelines = AsyncPipelinesApi(call)
         self.plugins = AsyncPluginsApi(call)
         self.poles = AsyncPolesApi(call)
-        self.policys = AsyncPolicysApi(call)
+        self.policy = AsyncPolicyApi(call)
         self.preferences = AsyncPreferencesApi(call)
         self.profiles = AsyncProfilesApi(call)
         self.projects = AsyncProjectsApi(call)

@@ -991,7 +991,7 @@ class PreferencesApi:
         self._call('preference.set', {'key': key, 'value': value})
 
 
-class PolicysApi:
+class PolicyApi:
     def __init__(self, call: Call) -> None:
         self._call = call
 
@@ -2143,7 +2143,7 @@ class Api:
         self.pipelines = PipelinesApi(call)
         self.plugins = PluginsApi(call)
         self.poles = PolesApi(call)
-        self.policys = PolicysApi(call)
+        self.policy = PolicyApi(call)
         self.preferences = PreferencesApi(call)
         self.profiles = ProfilesApi(call)
         self.projects = ProjectsApi(call)

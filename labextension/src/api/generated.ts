@@ -170,7 +170,7 @@ export interface Agent {
   own_picture: boolean;
   /** It holds the main seat. */
   main: boolean;
-  /** It comes from the operator's library, and is read-only but for its working folder and profiles. */
+  /** It is the operator's, and read-only but for its working folder, profiles and MCP servers. */
   library: boolean;
   /** Where its Markdown docs are. */
   folder: string;
@@ -2918,7 +2918,7 @@ export interface RenamedAgent {
   own_picture: boolean;
   /** It holds the main seat. */
   main: boolean;
-  /** It comes from the operator's library, and is read-only but for its working folder and profiles. */
+  /** It is the operator's, and read-only but for its working folder, profiles and MCP servers. */
   library: boolean;
   /** Where its Markdown docs are. */
   folder: string;

@@ -2,6 +2,7 @@ import { type KeyboardEvent, useCallback, useState } from 'react';
 
 import { Button, Icon } from '../common/buttons';
 import { useKept, useLive, useTask } from '../common/hooks';
+import { useReadOnly } from '../common/readOnly';
 import { useLacking } from '../common/rights';
 import { Failure, Loading, Problem } from '../common/states';
 import { useServices } from '../services';
@@ -33,7 +34,7 @@ export function Docs({ agent: { name: agent }, settings, change }: SavedTabProps
     .filter(file => file !== SYSTEM_PROMPT && !file.includes('/') && !seen.includes(file));
   if (unseen?.length) setSeen([...seen, ...unseen]);
   const [added, setAdded] = useState<string>();
-  const lacking = useLacking('agents:manage');
+  const [lacking, readOnly] = [useLacking('agents:manage'), useReadOnly()];
   const task = useTask();
 
   if (!docs && list.error)
@@ -67,26 +68,30 @@ export function Docs({ agent: { name: agent }, settings, change }: SavedTabProps
           onChanged={list.reload}
         />
       ))}
-      <div className="timon-suggested-docs">
-        {Object.entries(SUGGESTED)
-          .filter(([file]) => !exists(file))
-          .map(([file, purpose]) => (
-            <button
-              key={file}
-              type="button"
-              aria-label={`Create ${file}`}
-              title={lacking}
-              disabled={Boolean(lacking)}
-              onClick={() => add(file)}
-            >
-              <Icon name="add" />
-              <span>
-                <strong>{file}</strong> <small>{purpose}</small>
-              </span>
-            </button>
-          ))}
-      </div>
-      <AnotherDoc lacking={lacking} onAdd={add} />
+      {!readOnly && (
+        <>
+          <div className="timon-suggested-docs">
+            {Object.entries(SUGGESTED)
+              .filter(([file]) => !exists(file))
+              .map(([file, purpose]) => (
+                <button
+                  key={file}
+                  type="button"
+                  aria-label={`Create ${file}`}
+                  title={lacking}
+                  disabled={Boolean(lacking)}
+                  onClick={() => add(file)}
+                >
+                  <Icon name="add" />
+                  <span>
+                    <strong>{file}</strong> <small>{purpose}</small>
+                  </span>
+                </button>
+              ))}
+          </div>
+          <AnotherDoc lacking={lacking} onAdd={add} />
+        </>
+      )}
       <Problem message={task.error ?? list.error} />
     </section>
   );

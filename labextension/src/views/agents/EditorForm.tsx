@@ -4,7 +4,7 @@ import type { Agent } from '../../api/generated';
 import { Button, LinkButton } from '../common/buttons';
 import { useEdits } from '../common/edits';
 import { useTask } from '../common/hooks';
-import { ReadOnlyContext } from '../common/readOnly';
+import { Changeable, ReadOnlyContext } from '../common/readOnly';
 import { useLacking } from '../common/rights';
 import { Problem } from '../common/states';
 import { TabList } from '../common/TabList';
@@ -36,7 +36,12 @@ const VIEWS: Record<EditorTab, ComponentType<SavedTabProps>> = {
   Workspace: WorkspaceTab,
   Permissions: PermissionsTab,
   Skills: SkillsTab,
-  MCP: ServersTab,
+  // The library brings no grants: they are each user's own.
+  MCP: tab => (
+    <Changeable>
+      <ServersTab {...tab} />
+    </Changeable>
+  ),
   Stages: StagesTab,
   Prompts: PromptsTab,
   Injections: InjectionsTab,
@@ -159,7 +164,7 @@ function LibraryNote({ name }: { name: string }) {
   const services = useServices();
   return (
     <p className="timon-ready">
-      From the operator’s library. You choose only its working folder and its profiles.{' '}
+      From the operator’s library. You choose only its working folder, profiles and MCP servers.{' '}
       <LinkButton
         needs="agents:manage"
         onClick={() => attempt(services.host, () => duplicateAgent(services, name))}

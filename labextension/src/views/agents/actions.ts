@@ -7,7 +7,7 @@ import type { MenuItem } from '../common/Popover';
 import type { Services } from '../services';
 
 const NAME_LENGTH = 64;
-export const OF_THE_LIBRARY = 'It comes from the operator’s library. Duplicate it to make changes.';
+export const OF_THE_LIBRARY = 'This agent comes from the operator’s library. Duplicate it to make changes.';
 
 function freeName({ catalogue }: Services, name: string, suffix: string): string {
   const taken = new Set(catalogue.get().agents.map(agent => agent.name));

@@ -6,6 +6,7 @@ function inWords(value: unknown): string {
   if (Array.isArray(value)) return value.map(inWords).join(', ') || 'none';
   if (typeof value === 'number') return value.toLocaleString('en');
   if (typeof value === 'string') return value;
+  if (typeof value === 'boolean') return value ? 'on' : 'off';
   if (value === null || typeof value !== 'object') return JSON.stringify(value);
   return inWords(Object.entries(value).map(([key, each]) => `${key}: ${inWords(each)}`));
 }
@@ -21,11 +22,17 @@ export function PolicyPage() {
       <Header title="The operator’s policy" />
       <div className="timon-body" tabIndex={0}>
         <div className="timon-page">
-          {policy.library_problems.map(problem => (
-            <Problem key={problem} message={`Left out of the library: ${problem}`} />
-          ))}
+          {policy.library_problems.length > 0 && (
+            <section className="timon-form" aria-label="Left out of the library">
+              <h3>Left out of the library</h3>
+              {policy.library_problems.map(problem => (
+                <Problem key={problem} message={problem} />
+              ))}
+            </section>
+          )}
           {policy.settings.length > 0 ? (
             <section className="timon-form" aria-label="Limits">
+              <h3>Limits</h3>
               <p className="timon-hint">
                 These hold for everyone, and cannot be changed from Timon.
                 {policy.files.length > 0 && ` They come from ${policy.files.join(', ')}.`}

@@ -1,3 +1,5 @@
+import type { ReactNode } from 'react';
+
 import { findModel, useModels } from '../agents/ModelFields';
 import { rulesIn } from '../agents/settings';
 import type { SavedTabProps } from '../agents/tab';
@@ -56,20 +58,31 @@ function summaryOf({
 export function StagesTab(tab: SavedTabProps) {
   const form = useStageForm();
   const valid = useValidStages(tab.settings);
-  const lacking = useLacking('agents:manage');
   if (!form.rows && form.error)
     return <Failure title="Its stages cannot be read" message={form.error} retry={form.reload} />;
   if (!form.rows) return <Loading />;
   return (
-    <fieldset className="timon-form timon-stages" disabled={Boolean(lacking)}>
-      <Orphans agent={tab.agent.name} />
-      <ValidFor {...tab} />
+    <div className="timon-form">
+      <Settings>
+        <Orphans agent={tab.agent.name} />
+        <ValidFor {...tab} />
+      </Settings>
       <div>
         <h4>On each stage</h4>
         {[...valid, AUDITOR].map(stage => (
           <Stage key={stage} {...{ stage, tab }} />
         ))}
       </div>
+    </div>
+  );
+}
+
+/** It holds no stage's fold, so that one who may not change the agent can still open them. */
+function Settings({ children }: { children: ReactNode }) {
+  const lacking = useLacking('agents:manage');
+  return (
+    <fieldset className="timon-form timon-stages" disabled={Boolean(lacking)}>
+      {children}
     </fieldset>
   );
 }
@@ -132,7 +145,7 @@ function Stage({ stage, tab }: { stage: string; tab: SavedTabProps }) {
   return (
     <section className="timon-stage" aria-label={title}>
       <Fold summary={summary}>
-        <div className="timon-form">
+        <Settings>
           {isAuditor(stage) && <AuditorModel {...{ stage, tab }} />}
           <NumberField
             label="Model turns"
@@ -157,10 +170,10 @@ function Stage({ stage, tab }: { stage: string; tab: SavedTabProps }) {
                 It reads the work in a mission of its own, and passes it or sends it back. With no verdict,
                 the task is blocked.
               </p>
-              {values.audited && <Stage stage={auditorOf(stage)} tab={tab} />}
             </div>
           )}
-        </div>
+        </Settings>
+        {takesAuditor(stage) && values.audited && <Stage stage={auditorOf(stage)} tab={tab} />}
       </Fold>
     </section>
   );
