@@ -64,6 +64,7 @@ def test_an_admin_grants_and_reads_the_audit_and_a_viewer_meets_only_disabled_co
     assert command("allow-always") == ["Always Allow the Open Request", False]
     ui.command("timon:open-agent-editor", agent=agent.name, tab="LLM")
     editor = View(page.locator("#jp-main-dock-panel .timon", has=page.locator(".timon-editor-frame")))
+    expect(editor.field("Backend")).to_be_disabled()
     editor.field("Profile").select_option(name)
     editor.button("Save").click()
     expect(editor.field("State of the form")).to_have_text("Saved")

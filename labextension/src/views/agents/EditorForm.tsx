@@ -115,7 +115,7 @@ export function EditorForm({ agent, prompt, tab, onTab, onRevert }: EditorFormPr
             <Readiness agent={agent} />
             <Problem message={prompt.error} />
             {agent.library && <LibraryNote name={agent.name} />}
-            <ReadOnlyContext.Provider value={agent.library ? OF_THE_LIBRARY : undefined}>
+            <ReadOnlyContext.Provider value={agent.library ? OF_THE_LIBRARY : mayNotManage}>
               <StageFormProvider agent={agent}>
                 {opened.map(each => {
                   const View = VIEWS[each];
