@@ -1,6 +1,11 @@
-"""The puppet with one more step, {"stream": [SHAPE, COUNT]}: that many chunks of 21 characters, flat out."""
+"""The puppet with two more steps, which write chunks of 21 characters:
+
+{"stream": [SHAPE, COUNT]}   flat out
+{"stamped": [COUNT, RATE]}   each with its number and the time, at a rate per second or else flat out
+"""
 
 import sys
+import time
 from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
@@ -34,6 +39,14 @@ class Streamer(puppet.Turn):
         shape, count = order
         for number in range(count):
             self.say(chunk(shape, number))
+
+    def stamped(self, order):
+        count, rate = order
+        start = time.monotonic()
+        for number in range(count):
+            if rate:
+                time.sleep(max(0, start + number / rate - time.monotonic()))
+            self.say(f"c{number:05}:{time.time() * 1000:.0f}" + (" " if (number + 1) % 10 else "\n\n"))
 
 
 if __name__ == "__main__":

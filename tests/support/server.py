@@ -73,12 +73,15 @@ class Server:
         ]
         self.process, self._quiet = None, quiet
 
-    def start(self):
-        """Returns once Timon answers, be it with a refusal."""
+    def launch(self):
         with self.log.open("ab") as log:
             self.process = subprocess.Popen(
                 self.command, cwd=self.root, env=self.env, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
+
+    def start(self):
+        """Returns once Timon answers, be it with a refusal."""
+        self.launch()
         status, _ = until(self._answers, "the server to start")
         if self._quiet and status == 200:
             self._quiet_main()
