@@ -233,5 +233,5 @@ class ReadOperations:
         """A withdrawn message is no turn to wait for."""
         if mission.queued:
             return mission.queued[-1].turn
-        sent = "mission_id = ? AND kind = 'user'"
-        return (await self._read(lambda connection: select_parts(connection, sent, [mission.id], 1)))[0].turn
+        latest = "SELECT max(turn) AS turn FROM store.parts WHERE mission_id = ? AND kind = 'user'"
+        return int((await self._around.store.rows(latest, [mission.id]))[0]["turn"])

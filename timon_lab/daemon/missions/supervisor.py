@@ -12,10 +12,10 @@ from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.processes import end_processes
 from timon_lab.daemon.prompt.archive import PromptArchive
 from timon_lab.model.agents import Agent, PermissionMode
+from timon_lab.model.confinement import SANDBOX
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import Event, MissionEvent
 from timon_lab.model.missions import Mission, TurnResult
-from timon_lab.model.policy import SANDBOX
 
 from .conversation import RESTART, STOPPED, Conversation
 from .rows import fold_streamed_text, select_stored, select_turn
@@ -126,11 +126,11 @@ class Missions:
 
     async def wait_for_turn(self, mission_id: str, number: int, timeout: float) -> TurnResult:
         """The turn once it has ended, or as it is when the time is up."""
+        unfinished = "FROM store.turns WHERE mission_id = ? AND turn = ? AND state IN ('queued', 'working')"
         async for _ in self.changes(mission_id, timeout):
-            turn = await self.around.store.read(lambda db: select_turn(db, mission_id, number))
-            if turn.state in ("done", "interrupted"):
+            if not await self.around.store.rows(f"SELECT 1 {unfinished}", [mission_id, number]):
                 break
-        return turn
+        return await self.around.store.read(lambda db: select_turn(db, mission_id, number))
 
     def require_running(self) -> None:
         if self._stopping:

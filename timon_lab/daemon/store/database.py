@@ -16,8 +16,8 @@ import duckdb
 from timon_lab.daemon.core.background import in_background
 from timon_lab.model.errors import TimonError
 
-from .masked import masking
 from .migrations import migrate
+from .statements import Statements
 from .views import create_views
 
 log = logging.getLogger(__name__)
@@ -123,6 +123,7 @@ class Store:
             self._connection = _connect(path, memory_limit)
         except (duckdb.Error, OSError) as error:
             raise self._unusable("open", error) from error
+        self._statements = Statements(self._connection)
         self._jobs: SimpleQueue[Job | None] = SimpleQueue()
         self._readers = ThreadPoolExecutor(4, thread_name_prefix="timon-read")
         self._queries: set[Connection] = set()
@@ -150,8 +151,9 @@ class Store:
         def run(attempt: int = 1) -> T:
             try:
                 with self._connection.cursor() as cursor:
-                    cursor.execute("BEGIN TRANSACTION READ ONLY")
-                    return query(cursor)
+                    reading = self._statements.reading(cursor)
+                    reading.execute("BEGIN TRANSACTION READ ONLY")
+                    return query(reading)
             except duckdb.Error as error:
                 if self._make_room(error, attempt):
                     return run(attempt + 1)
@@ -244,10 +246,11 @@ class Store:
 
     def _commit(self, cursor: Connection, batch: list[Job], attempt: int = 1) -> None:
         try:
-            cursor.begin()
+            writing = self._statements.writing(cursor)
+            writing.execute("BEGIN")
             for change, _ in batch:
-                change(masking(cursor))
-            cursor.commit()
+                change(writing)
+            writing.execute("COMMIT")
         except Exception as error:
             with suppress(duckdb.Error):
                 cursor.rollback()

@@ -1,9 +1,7 @@
 """Keeps the vault's values out of the database, and out of what is read from its earlier rows."""
 
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, cast
-
-from duckdb import DuckDBPyConnection
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from timon_lab.daemon.core.masking import masker
 
@@ -19,22 +17,8 @@ def _masked(value: Any) -> Any:
     return [_masked(each) for each in value] if isinstance(value, list | tuple) else value
 
 
-class _MaskingCursor:
-    def __init__(self, cursor: DuckDBPyConnection) -> None:
-        self._cursor = cursor
-
-    def execute(self, sql: str, parameters: Any = None) -> DuckDBPyConnection:
-        return self._cursor.execute(sql, _masked(parameters))
-
-    def executemany(self, sql: str, parameters: Iterable[Any]) -> DuckDBPyConnection:
-        return self._cursor.executemany(sql, _masked(list(parameters)))
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._cursor, name)
-
-
-def masking(cursor: DuckDBPyConnection) -> DuckDBPyConnection:
-    return cast(DuckDBPyConnection, _MaskingCursor(cursor)) if masker else cursor
+def masked_parameters(parameters: Any) -> Any:
+    return _masked(parameters) if masker else parameters
 
 
 def masked_batch(batch: "pyarrow.RecordBatch") -> "pyarrow.RecordBatch":
