@@ -50,6 +50,9 @@ def _jupyter_labextension_paths() -> list[dict[str, str]]:
 
 
 def _jupyter_server_extension_points() -> list[dict[str, Any]]:
-    from .server.app import TimonLab
+    from .daemon.core.imports import uncollected
+
+    with uncollected():
+        from .server.app import TimonLab
 
     return [{"module": "timon_lab.server.app", "app": TimonLab}]

@@ -1,3 +1,4 @@
+import gc
 import json
 import sys
 
@@ -53,6 +54,8 @@ def _fail(error: TimonError, status: int) -> None:
 
 def main() -> None:
     Route.program = "timon-cli"
+    # Otherwise Python walks all that the imports defined on its way out.
+    gc.freeze()
     try:
         sys.exit(timon(standalone_mode=False))
     except TimonError as error:

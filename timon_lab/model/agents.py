@@ -2,9 +2,9 @@ from datetime import datetime
 from typing import Literal
 
 from .base import Record
+from .confinement import PermissionMode as PermissionMode
 from .stages import StageSettings
 
-PermissionMode = Literal["plan", "ask", "accept-edits", "bypass"]
 MemoryScope = Literal["none", "session", "agent", "global"]
 SkillDelivery = Literal["auto", "inline", "native"]
 LargeReads = Literal["off", "suggest", "enforce"]

@@ -5,7 +5,6 @@ from pydantic import ConfigDict, Field
 from .agents import PermissionMode
 from .base import Record
 
-SANDBOX = "sandbox"
 Command = Annotated[list[Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]], Field(min_length=1)]
 
 

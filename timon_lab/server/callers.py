@@ -10,7 +10,7 @@ from jupyter_server.base.handlers import JupyterHandler
 from tornado.web import Finish, HTTPError
 
 from timon_lab.daemon.core.principals import LOCAL_ACCOUNT, Principal
-from timon_lab.daemon.core.tokens import PREFIX
+from timon_lab.daemon.core.token_text import PREFIX
 from timon_lab.daemon.core.visitors import Visitor, account_of
 from timon_lab.home import Address
 from timon_lab.model.errors import HTTP_STATUS, TimonError

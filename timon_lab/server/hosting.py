@@ -18,7 +18,6 @@ from timon_lab.daemon.core.imports import load
 from timon_lab.daemon.core.principals import LOCAL_ACCOUNT
 from timon_lab.home import HEADLESS, Address, Home, Launcher
 from timon_lab.hub import this_hub
-from timon_lab.model.backends import Check
 from timon_lab.model.errors import TimonError
 
 from .relay import Call, Via, send
@@ -26,6 +25,7 @@ from .side_door import open_side_door
 
 if TYPE_CHECKING:
     from timon_lab.daemon.wiring import Daemon
+    from timon_lab.model.backends import Check
 
     from .app import TimonLab
 
@@ -145,8 +145,10 @@ class DaemonHost:
             self._life.cancel()
         self._life = asyncio.create_task(self._live())
 
-    def extension_check(self) -> Check:
+    def extension_check(self) -> "Check":
         from jupyterlab_server.config import get_federated_extensions, get_page_config
+
+        from timon_lab.model.backends import Check
 
         name, folders = "Lab extension", jupyter_path("labextensions")
         if "timon-lab" not in get_federated_extensions(folders):

@@ -7,7 +7,7 @@ from jupyter_server.auth.identity import IdentityProvider, User
 from tornado.httputil import HTTPServerRequest
 from tornado.web import RequestHandler
 
-from timon_lab.daemon.core.tokens import PREFIX
+from timon_lab.daemon.core.token_text import PREFIX
 from timon_lab.hub import Hub
 
 

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
-from pydantic import TypeAdapter
 from pydantic_core import from_json
 
 from timon_lab.model.errors import TimonError
@@ -19,6 +18,8 @@ JUPYTER_ARGUMENTS = ("token", "_xsrf", "no_track_activity")
 
 
 def _takes_many(operation: "Operation", name: str) -> bool:
+    from pydantic import TypeAdapter
+
     annotation = next((each.annotation for each in operation.parameters if each.name == name), str)
     schema = TypeAdapter(annotation).json_schema()
     return any(each.get("type") == "array" for each in schema.get("anyOf", [schema]))

@@ -7,7 +7,7 @@ from typing import Any
 
 from jupyter_server import CallContext
 
-from timon_lab.daemon.core.tokens import digest_of, new_token
+from timon_lab.daemon.core.token_text import digest_of, new_token
 from timon_lab.daemon.core.visitors import account_of
 
 from .logins import visitor_of

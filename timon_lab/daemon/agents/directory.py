@@ -15,9 +15,9 @@ from timon_lab.daemon.store.database import Connection, Store, insert, update
 from timon_lab.home import Home
 from timon_lab.model.agent_history import SettingsChange
 from timon_lab.model.agents import Agent, DocInfo, PermissionMode
+from timon_lab.model.confinement import SANDBOX
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import ChangedEvent
-from timon_lab.model.policy import SANDBOX
 
 from . import history
 from .belongings import Belongings

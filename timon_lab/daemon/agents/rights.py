@@ -8,8 +8,8 @@ from typing import Any, get_args
 from timon_lab.daemon.core.modes import capped, is_above
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.agents import Agent, MemoryScope, PermissionMode
+from timon_lab.model.confinement import SANDBOX
 from timon_lab.model.errors import TimonError
-from timon_lab.model.policy import SANDBOX
 from timon_lab.model.stages import is_auditor
 
 from .chart import Chart, inherited_rule, objection, orchestrated, reports_of, rule_of

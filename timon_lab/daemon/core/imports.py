@@ -9,8 +9,6 @@ from importlib import import_module
 from importlib.util import resolve_name
 from types import ModuleType
 
-from pydantic import BaseModel
-
 _loaded: dict[str, ModuleType] = {}
 # One at a time, because an import changes settings of the whole process while it lasts.
 _loading = threading.Lock()
@@ -25,13 +23,13 @@ async def load(name: str, package: str | None = None, *, unused_models: bool = F
 def _load(name: str, unused_models: bool) -> ModuleType:
     with _loading:
         if name not in _loaded:
-            with _uncollected(), _models_deferred() if unused_models else nullcontext():
+            with uncollected(), _models_deferred() if unused_models else nullcontext():
                 _loaded[name] = import_module(name)
         return _loaded[name]
 
 
 @contextmanager
-def _uncollected() -> Iterator[None]:
+def uncollected() -> Iterator[None]:
     """What libraries define is never garbage, yet every full collection would stop to walk all of it."""
     was_enabled = gc.isenabled()
     gc.disable()
@@ -45,6 +43,8 @@ def _uncollected() -> Iterator[None]:
 
 @contextmanager
 def _models_deferred() -> Iterator[None]:
+    from pydantic import BaseModel
+
     usual = BaseModel.model_config
     BaseModel.model_config = {**usual, "defer_build": True}
     try:

@@ -2,7 +2,7 @@
 
 from typing import get_args
 
-from timon_lab.model.agents import PermissionMode
+from timon_lab.model.confinement import PermissionMode
 
 LOWEST_FIRST: tuple[PermissionMode, ...] = get_args(PermissionMode)
 

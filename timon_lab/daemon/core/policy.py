@@ -1,31 +1,15 @@
 """What an operator decides for everyone, in Jupyter's configuration. No operation changes it."""
 
-from collections.abc import Callable
 from typing import Any
 
-from traitlets import Bool, CaselessStrEnum, Dict, Enum, Float, Int, List, Unicode, Union, validate
+from traitlets import All, Bool, CaselessStrEnum, Dict, Enum, Float, Int, List, Unicode, Union, observe
 from traitlets.config import Configurable
 
+from timon_lab.model.confinement import SANDBOX
 from timon_lab.model.errors import TimonError
-from timon_lab.model.policy import SANDBOX
 
-from . import policy_checks
 from .modes import LOWEST_FIRST
-from .tool_rules import ToolRule
 from .wording import did_you_mean
-
-CHECKS: dict[str, Callable[[Any], object]] = {
-    "backends": policy_checks.check_backends,
-    "preapprovable_tools": lambda rules: list(map(ToolRule.parse, rules)),
-    "daily_budget": policy_checks.check_budget,
-    "mission_budget": policy_checks.check_budget,
-    "skill_folders": policy_checks.check_folders,
-    "agent_folders": policy_checks.check_folders,
-    "launchers": policy_checks.check_launchers,
-    "sandbox_writable": policy_checks.check_paths,
-    "sandbox_hidden": policy_checks.check_paths,
-    "usage_folder": lambda folder: policy_checks.check_paths([folder] if folder else []),
-}
 
 
 def _days(default: int | None, about: str) -> "Int[int | None, int | None]":
@@ -143,10 +127,14 @@ class TimonPolicy(Configurable):
         help="The hosts that a plugin's trigger may call, as `hooks.example.org` or `*.example.org`.",
     ).tag(config=True)
 
-    @validate(*CHECKS)
-    def _check_setting(self, proposal: Any) -> Any:
-        CHECKS[proposal.trait.name](proposal.value)
-        return proposal.value
+    @observe(All)
+    def _check_setting(self, change: Any) -> None:
+        if self.trait_metadata(change.name, "config"):
+            # Here, so that a server with no policy starts without pydantic.
+            from .policy_checks import CHECKS
+
+            if check := CHECKS.get(change.name):
+                check(change.new)
 
     def launcher_problem(self, name: str | None) -> str | None:
         known = [SANDBOX, *self.launchers]

@@ -2,14 +2,17 @@
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
 from timon_lab.model.budgets import Budget
-from timon_lab.model.policy import SANDBOX, CustomLauncher, ProvidedBackend
+from timon_lab.model.confinement import SANDBOX
+from timon_lab.model.policy import CustomLauncher, ProvidedBackend
 
+from .tool_rules import ToolRule
 from .wording import did_you_mean
 
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
@@ -78,3 +81,17 @@ def check_folders(folders: list[str]) -> None:
             raise ValueError(f"{folder} is not a folder. Create it, or take it off the list.")
         if not os.access(Path(folder).expanduser(), os.R_OK | os.X_OK):
             raise ValueError(f"{folder} cannot be read. Let every user read it, as `chmod -R a+rX` does.")
+
+
+CHECKS: dict[str, Callable[[Any], object]] = {
+    "backends": check_backends,
+    "preapprovable_tools": lambda rules: list(map(ToolRule.parse, rules)),
+    "daily_budget": check_budget,
+    "mission_budget": check_budget,
+    "skill_folders": check_folders,
+    "agent_folders": check_folders,
+    "launchers": check_launchers,
+    "sandbox_writable": check_paths,
+    "sandbox_hidden": check_paths,
+    "usage_folder": lambda folder: check_paths([folder] if folder else []),
+}

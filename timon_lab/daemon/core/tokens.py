@@ -1,8 +1,6 @@
 """Bearer tokens that open Timon's routes, and nothing else of Jupyter's. Only their hashes are kept."""
 
 import asyncio
-import hashlib
-import secrets
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -14,17 +12,9 @@ from timon_lab.model.system import McpToken
 
 from .clock import new_id, now
 from .principals import AGENT_RIGHTS, LOCAL_ACCOUNT, Origin, Principal
+from .token_text import digest_of, new_token
 
-PREFIX = "timon-"
 _SAVED = TypeAdapter(dict[str, McpToken])
-
-
-def digest_of(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
-
-
-def new_token() -> str:
-    return PREFIX + secrets.token_urlsafe(32)
 
 
 class Tokens:

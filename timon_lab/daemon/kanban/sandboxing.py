@@ -1,7 +1,7 @@
 """What runs a sandboxed agent's work runs in the sandbox too: later stages, and the project's commands."""
 
 from timon_lab.daemon.store.database import Store
-from timon_lab.model.policy import SANDBOX
+from timon_lab.model.confinement import SANDBOX
 
 from .board import Board
 from .work import Work

@@ -15,10 +15,10 @@ from timon_lab.daemon.missions.starting import Duty, Setup, Starter
 from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.daemon.skills.library import TASK_SKILL, WORKTREE_SKILL
 from timon_lab.model.agents import Agent
+from timon_lab.model.confinement import SANDBOX
 from timon_lab.model.diffs import Diff
 from timon_lab.model.errors import TimonError
 from timon_lab.model.missions import Mission
-from timon_lab.model.policy import SANDBOX
 from timon_lab.model.stages import AUDITOR, auditor_of, kind_of, layers_of
 from timon_lab.model.tasks import Comment
 

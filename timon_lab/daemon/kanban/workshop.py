@@ -14,9 +14,9 @@ from timon_lab.daemon.repos.git import listing
 from timon_lab.daemon.repos.pull_requests import fetch_base
 from timon_lab.daemon.repos.repository import Repositories, Repository
 from timon_lab.daemon.repos.worktree import Worktree
+from timon_lab.model.confinement import SANDBOX
 from timon_lab.model.diffs import Diff
 from timon_lab.model.organisation import Project
-from timon_lab.model.policy import SANDBOX
 
 from .board import Board
 from .briefs import fenced

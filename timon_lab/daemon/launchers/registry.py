@@ -14,8 +14,9 @@ from timon_lab.daemon.core.wording import one_line
 from timon_lab.daemon.repos.git import GitError
 from timon_lab.home import Home
 from timon_lab.model.agents import Agent
+from timon_lab.model.confinement import SANDBOX
 from timon_lab.model.missions import Mission
-from timon_lab.model.policy import SANDBOX, CustomLauncher, Launcher
+from timon_lab.model.policy import CustomLauncher, Launcher
 
 from .custom import Prefix, filled
 from .mounts import Mounts

@@ -9,10 +9,10 @@ from timon_lab.daemon.core.modes import capped
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.skills.rights import require_may_give
 from timon_lab.model.agents import Agent
+from timon_lab.model.confinement import SANDBOX
 from timon_lab.model.errors import TimonError
 from timon_lab.model.functions import Offer
 from timon_lab.model.missions import Mission
-from timon_lab.model.policy import SANDBOX
 
 from .asking import PATIENCE_SECONDS, Audience
 from .messages import Order

@@ -12,8 +12,8 @@ from timon_lab.daemon.budgets.places import Place
 from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.modes import capped
 from timon_lab.daemon.store.database import Connection, insert
+from timon_lab.model.confinement import SANDBOX
 from timon_lab.model.errors import TimonError
-from timon_lab.model.policy import SANDBOX
 from timon_lab.model.transcript import TextPart
 
 from .asking import LONG_PATIENCE_SECONDS, Audience

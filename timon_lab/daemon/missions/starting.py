@@ -19,9 +19,9 @@ from timon_lab.daemon.prompt.kept import BuiltPrompt, insert_prompt, select_prin
 from timon_lab.daemon.store.database import Connection, insert
 from timon_lab.model.agents import Agent, PermissionMode
 from timon_lab.model.budgets import Budget
+from timon_lab.model.confinement import SANDBOX
 from timon_lab.model.errors import TimonError
 from timon_lab.model.missions import Mission, Origin, RecordedTurn, Stage, Usage
-from timon_lab.model.policy import SANDBOX
 
 from .cache import SoFar, cache_key, conversation_until, recorded_reply, recorded_turns
 from .conversation import Conversation

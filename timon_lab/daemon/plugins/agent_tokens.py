@@ -8,7 +8,7 @@ from dataclasses import replace
 from timon_lab.daemon.agents.belongings import Belongings
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
-from timon_lab.daemon.core.tokens import PREFIX
+from timon_lab.daemon.core.token_text import PREFIX
 from timon_lab.model.system import McpAccess
 
 from .rules.call import Realm

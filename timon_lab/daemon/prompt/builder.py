@@ -15,8 +15,8 @@ from timon_lab.daemon.vault.safe import Vault
 from timon_lab.home import Home
 from timon_lab.model.agents import Agent
 from timon_lab.model.backends import Backend
+from timon_lab.model.confinement import SANDBOX
 from timon_lab.model.errors import TimonError
-from timon_lab.model.policy import SANDBOX
 from timon_lab.model.prompt import Injection
 from timon_lab.model.stages import AUDITOR, is_auditor, layers_of, prompt_file
 
