@@ -117,13 +117,6 @@ class PageState(Record):
     notebooks: list[OpenNotebook]
 
 
-class PageWork(Record):
-    waiting: bool
-    """There are orders to take."""
-    pause: float = 0
-    """Seconds to let pass before calling again."""
-
-
 class Disguise(Record):
     """Python expressions that make a kernel's next run of one cell act as an agent, and call that off."""
 
@@ -141,12 +134,23 @@ class Order(Record):
     kind: Literal["read", "change", "run", "interrupt", "show", "refresh"]
     outputs_from: str | None = None
     """The first cell whose outputs a read wants: the very first if empty, none if None."""
+    file_stamp: str | None = None
+    """For a read. While it stays the same, so has the file."""
     change: CellChange | None = None
     cell: StoredCell | None = None
     """To run, to interrupt, or to show the outputs of."""
     disguise: Disguise | None = None
     """Of an agent's run. It also tells which run to interrupt."""
     by_agent: bool = False
+
+
+class PageWork(Record):
+    waiting: bool
+    """There are orders to take."""
+    reads: list[Order] = []
+    """Orders that need no taking, since they change nothing."""
+    pause: float = 0
+    """Seconds to let pass before calling again."""
 
 
 class Report(Record):

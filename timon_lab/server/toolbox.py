@@ -77,7 +77,11 @@ class Toolbox:
         }
 
     async def listed(self) -> list[Json]:
-        featured = [_described(each) for each in self._permitted() if each.featured]
+        featured = [
+            _described(each)
+            for each in self._served.values()
+            if each.featured and self._dispatcher.permits(self._caller, each)
+        ]
         offered = [
             _tool(each.name, each.description, each.parameters, True) for each in await self._functions()
         ]

@@ -2082,6 +2082,8 @@ export interface Order {
   kind: "read" | "change" | "run" | "interrupt" | "show" | "refresh";
   /** The first cell whose outputs a read wants: the very first if empty, none if None. */
   outputs_from: string | null;
+  /** For a read. While it stays the same, so has the file. */
+  file_stamp: string | null;
   change: CellChange | null;
   /** To run, to interrupt, or to show the outputs of. */
   cell: StoredCell | null;
@@ -2129,6 +2131,8 @@ export interface PageState {
 export interface PageWork {
   /** There are orders to take. */
   waiting: boolean;
+  /** Orders that need no taking, since they change nothing. */
+  reads: Order[];
   /** Seconds to let pass before calling again. */
   pause: number;
 }

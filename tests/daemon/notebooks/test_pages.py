@@ -47,6 +47,23 @@ def test_an_order_goes_to_one_tab_and_unsaved_typing_outranks_recent_use():
     asyncio.run(scenario())
 
 
+def test_a_read_comes_with_the_answer_unless_a_change_is_ahead_of_it():
+    async def scenario():
+        pages = await with_tabs(state("tab"))
+        reading = asyncio.ensure_future(pages.ask(PLACE, Order(kind="read")))
+        work = await pages.wait("user", state("tab", round=2), 50)
+        assert not work.waiting and pages.take("user", "tab") == []
+        pages.report("user", "tab", work.reads[0].id, Report(outcome="done"))
+        assert (await reading).outcome == "done"
+
+        pages.tell(PLACE, Order(kind="change"))
+        pages.tell(PLACE, Order(kind="read"))
+        assert (await pages.wait("user", state("tab", round=3), 50)).reads == []
+        assert [order.kind for order in pages.take("user", "tab")] == ["change", "read"]
+
+    asyncio.run(scenario())
+
+
 def test_an_order_outlives_its_tab_only_if_the_tab_had_not_taken_it():
     async def scenario():
         pages = await with_tabs(state("first", used_at=9), state("second"))

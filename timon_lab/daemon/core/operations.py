@@ -47,11 +47,11 @@ class Operation:
     stages: tuple[str, ...] = ()
     lesser: Lesser | None = None
 
-    @property
+    @cached_property
     def tool_name(self) -> str:
         return self.name.replace(".", "_")
 
-    @property
+    @cached_property
     def tool_server(self) -> str:
         if self.name.startswith("server.relay."):
             # Not among Timon's own tools: each attached server has a route of its own.

@@ -34,6 +34,14 @@ class Written:
         return None if self.saved else UNSAVED
 
 
+async def _stamp(path: Path) -> str | None:
+    try:
+        status = await asyncio.to_thread(path.stat)
+    except OSError:
+        return None
+    return f"{status.st_ino}:{status.st_size}:{status.st_ctime_ns}"
+
+
 class Documents:
     def __init__(self, home: Home) -> None:
         self._home = home
@@ -41,7 +49,8 @@ class Documents:
         self._writing: WeakValueDictionary[Path, asyncio.Lock] = WeakValueDictionary()
 
     async def read(self, place: Place, outputs_from: str | None = None, create: bool = False) -> Snapshot:
-        report = await self.pages.ask(place, Order(kind="read", outputs_from=outputs_from))
+        order = Order(kind="read", outputs_from=outputs_from, file_stamp=await _stamp(place.path))
+        report = await self.pages.ask(place, order)
         if report and report.snapshot:
             return report.snapshot
         return (await asyncio.to_thread(NotebookFile, place.path, create)).snapshot

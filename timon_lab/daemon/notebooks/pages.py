@@ -1,7 +1,7 @@
 """The browser tabs that have notebooks open, and the orders on their way to them.
 
 A tab waits, takes its orders, and reports. Until it has taken an order, that can still go elsewhere:
-so a tab that was closed or frozen never acts late.
+so a tab that was closed or frozen never acts late. A read does no harm late, and is handed over at once.
 """
 
 import asyncio
@@ -53,6 +53,17 @@ class _Page:
     @property
     def untaken(self) -> list[_Errand]:
         return [each for each in self.errands.values() if not each.taken]
+
+    def work(self) -> PageWork:
+        if any(each.order.kind != "read" for each in self.untaken):
+            return PageWork(waiting=True)
+        return PageWork(waiting=False, reads=self.take())
+
+    def take(self) -> list[Order]:
+        errands = self.untaken
+        for errand in errands:
+            errand.taken = True
+        return [errand.order for errand in errands]
 
     def ring(self) -> None:
         if self.bell:
@@ -111,13 +122,13 @@ class Pages:
         absence = ABSENCE_SECONDS
         try:
             if page.untaken or not notebooks:
-                return PageWork(waiting=bool(page.untaken))
+                return page.work()
             if held >= HELD_PER_BROWSER:
                 return PageWork(waiting=False, pause=INTERVAL_SECONDS)
             page.bell = asyncio.Event()
             with suppress(TimeoutError):
                 await asyncio.wait_for(page.bell.wait(), timeout)
-            return PageWork(waiting=bool(page.untaken))
+            return page.work()
         except asyncio.CancelledError:
             absence = HUNG_UP_SECONDS
             raise
@@ -128,10 +139,7 @@ class Pages:
 
     def take(self, account: str, page_id: str) -> list[Order]:
         page = self._pages.get((account, page_id))
-        errands = page.untaken if page else []
-        for errand in errands:
-            errand.taken = True
-        return [errand.order for errand in errands]
+        return page.take() if page else []
 
     def report(self, account: str, page_id: str, order_id: str, report: Report) -> None:
         if page := self._pages.get((account, page_id)):

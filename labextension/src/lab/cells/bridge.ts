@@ -77,6 +77,7 @@ export class Bridge {
     let pause = RETRY_SECONDS;
     try {
       const work = await call('notebook.page.wait', { page });
+      for (const order of work.reads) void this.serve(order);
       if (work.waiting) {
         for (const order of await call('notebook.page.take', { page_id: this.id })) void this.serve(order);
       }

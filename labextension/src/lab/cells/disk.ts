@@ -10,6 +10,8 @@ export class Disk {
   private queue: Promise<unknown> = Promise.resolve();
   private saving: PromiseDelegate<void> | null = null;
   private saves = 0;
+  /** The daemon's stamp of the file when it was last found to be ours. */
+  private checked: string | null = null;
 
   constructor(
     private readonly context: NotebookPanel['context'],
@@ -24,10 +26,13 @@ export class Disk {
   }
 
   /** Loads the file again if something else has changed it, unless that could lose anything. */
-  catchUp(inUse: () => boolean, reload: () => Promise<void>): Promise<void> {
+  catchUp(inUse: () => boolean, reload: () => Promise<void>, stamp: string | null): Promise<void> {
     const safe = () => !this.context.model.dirty && !inUse();
     return this.inTurn(async () => {
-      if (safe() && (await this.state()) === 'changed' && safe()) await reload();
+      if (!safe() || (stamp && stamp === this.checked)) return;
+      const state = await this.state();
+      if (state === 'ours') this.checked = stamp;
+      else if (state === 'changed' && safe()) await reload();
     });
   }
 

@@ -117,7 +117,8 @@ export async function carryOut(notebook: OpenNotebook, order: Order): Promise<Re
   const spared = () => kind === 'refresh' && document.hasFocus() && cursorIn(notebook) !== undefined;
   await notebook.disk.catchUp(
     () => isRunning(notebook) || spared(),
-    () => reloadKeepingCursor(notebook)
+    () => reloadKeepingCursor(notebook),
+    order.file_stamp
   );
   if (!notebook.panels.size) return { outcome: 'closed' };
   notebook.ids.derive();
