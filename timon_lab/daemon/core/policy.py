@@ -115,7 +115,7 @@ class TimonPolicy(Configurable):
         5, min=0.1, help="A plugin whose event loop does not answer for this long is reported as blocked."
     ).tag(config=True)
     plugin_call_seconds = Float(
-        45, min=0.1, help="The longest that a plugin's set-up, route or tool may take."
+        45, min=0.1, help="The longest that a plugin's set-up, route, tool or listener may take."
     ).tag(config=True)
     exec_allow = List(
         Unicode(),
