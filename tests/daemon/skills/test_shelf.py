@@ -97,6 +97,25 @@ def test_a_header_that_never_closes_swallows_no_instructions():
     assert "never closes" in content.warnings[0]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        with_header("name: x\n\x1b[1;36mdescription:\x1b[0m Tides"),
+        with_header("\x1b[38;5;81mdescription\x1b(B\x1b[m: Tides"),
+        with_header("\x1b[01;31m\x1b[Kdescription:\x1b[m\x1b[K Tides"),
+        "\x1b[2m" + with_header("description: Tides"),
+    ],
+)
+def test_colour_codes_in_a_header_are_named_as_the_cause(text):
+    content = parse(text)
+    assert "colour codes" in content.problem and content.description == "Tides"
+
+
+def test_colour_codes_in_the_instructions_stay():
+    content = parse(with_header("description: Tides") + "\x1b[31mRed")
+    assert content.problem is None and content.document.instructions.endswith("\x1b[31mRed")
+
+
 def test_each_broken_skill_names_its_cause_and_hides_no_other(tmp_path):
     files = {
         "good/SKILL.md": BODY,

@@ -1,6 +1,7 @@
 """The skills on disk. People change them with any tool, so each look checks every file's status."""
 
 import os
+import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -17,6 +18,7 @@ from .header import Document, first_paragraph, split
 SYSTEM_FOLDER = Path(__file__).with_name("system")
 UNCLOSED = "The header never closes, so it is taken to end at its first blank line. Put `---` there."
 HEADER_CHARACTERS = 20_000
+_COLOUR = re.compile(r"\x1b(?:\[[0-9;:?]*[A-Za-z]|\(B)")
 Signature = tuple[int, ...]
 
 
@@ -37,7 +39,14 @@ class Content:
 
 def parse(text: str, name: str = MAIN) -> Content:
     document, problem = split(text), None
-    if not text.strip():
+    # In the instructions they may be meant, as a sample of output.
+    if "\x1b" in text and (plain := split(_COLOUR.sub("", text))).header != document.header:
+        document = plain
+        problem = (
+            f"The header of {name} has terminal colour codes, such as `ESC[0m`, which hide its fields. "
+            "Remove them, or save the text again with colours off."
+        )
+    elif not text.strip():
         problem = f"{name} is empty. Write the instructions in it."
     elif not document.instructions.strip():
         fix = (
