@@ -145,7 +145,9 @@ class References(Record):
     tasks: int = 0
     """The open ones that are assigned to it."""
     missions: int
+    """Those that you may see."""
     running_missions: int
+    """Every account's, since deleting it ends them all."""
     trash_days: int
 
 

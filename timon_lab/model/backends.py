@@ -34,6 +34,7 @@ class Backend(Record):
     description: str
     builtin: bool
     command: list[str] | None = None
+    """Of a program that was added. Its arguments are shown only with `agents:privileged-config`."""
     installed: bool
     installable: bool = False
     """`backend.install` can fetch it."""

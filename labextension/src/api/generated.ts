@@ -583,6 +583,7 @@ export interface Backend {
   title: string;
   description: string;
   builtin: boolean;
+  /** Of a program that was added. Its arguments are shown only with `agents:privileged-config`. */
   command: string[] | null;
   installed: boolean;
   /** `backend.install` can fetch it. */
@@ -2841,7 +2842,9 @@ export interface References {
   automations: string[];
   /** The open ones that are assigned to it. */
   tasks: number;
+  /** Those that you may see. */
   missions: number;
+  /** Every account's, since deleting it ends them all. */
   running_missions: number;
   trash_days: number;
 }

@@ -101,6 +101,17 @@ def test_each_bundle_is_allowed_and_denied_the_same_on(surface, server, agent, j
         assert named == expected, bundle
 
 
+def test_a_viewer_reads_no_backends_arguments_and_counts_no_others_missions(lab, agent, join):
+    viewer = join("viewer").lab
+    agent.run("Hello")
+    assert [each.agents.references(agent.name).missions for each in (lab, viewer)] == [1, 0]
+
+    whole, shown = ({it.name: it for it in each.backends.list()}["puppet"] for each in (lab, viewer))
+    assert shown.command == whole.command[:1] != whole.command
+    assert whole.command[-1] in whole.description
+    assert whole.command[-1] not in shown.model_dump_json()
+
+
 def heard_until(socket, last):
     """The events of a socket, up to the first for which `last` holds."""
     events = []

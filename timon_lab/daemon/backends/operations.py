@@ -9,6 +9,7 @@ from timon_lab.model.backends import Backend, Check, Model
 from timon_lab.model.errors import TimonError
 
 from .gateway.endpoint import Endpoint, base_url
+from .profiles.custom import without_arguments
 from .registry import Backends
 
 
@@ -19,7 +20,10 @@ class BackendOperations:
     @operation("backend.list", right="agents:read", callers="all")
     async def list_all(self, caller: Principal) -> list[Backend]:
         """List the programs that agents can run on, whether each is installed, and what it can do."""
-        return self._backends.describe_all()
+        backends = self._backends.describe_all()
+        if "agents:privileged-config" in caller.rights:
+            return backends
+        return [without_arguments(each) for each in backends]
 
     @operation("backend.add", right="agents:privileged-config", writes=True)
     async def add(self, caller: Principal, name: str, command: list[str]) -> Backend:

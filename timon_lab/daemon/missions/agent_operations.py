@@ -11,6 +11,7 @@ from timon_lab.model.backends import Check
 from timon_lab.model.errors import TimonError
 from timon_lab.model.multichats import MultichatTemplate
 
+from .finding import Selection
 from .readiness import readiness
 from .supervisor import Missions
 
@@ -71,7 +72,7 @@ class AgentMissionOperations:
     async def references(self, caller: Principal, name: str) -> References:
         """Show what names an agent, and would be touched by deleting it."""
         agent, others = self._agents.named(name), self._agents.all()
-        count = "SELECT count(*) AS missions FROM store.missions WHERE agent_id = ?"
+        visible = await Selection.of(caller, self._around, agent=agent.name)
         pipelines, workflows = self._flows_naming(agent)
         return References(
             templates=[each.name for each in await self._templates() if agent.name in each.agents],
@@ -88,7 +89,7 @@ class AgentMissionOperations:
             workflows=workflows,
             automations=self._automations(caller, agent),
             tasks=self._open_tasks(agent),
-            missions=(await self._around.store.rows(count, [agent.id]))[0]["missions"],
+            missions=(await self._around.store.read(visible.summary)).missions,
             running_missions=len(self._missions.running_for(agent)),
             trash_days=await self._trash.days(),
         )

@@ -3,9 +3,21 @@
 import shlex
 
 from timon_lab.home import Home
-from timon_lab.model.backends import Capabilities
+from timon_lab.model.backends import Backend, Capabilities
 
 from ..acp.profile import Profile
+
+
+def _description(command: list[str]) -> str:
+    return f"An ACP program: {shlex.join(command)}"
+
+
+def without_arguments(backend: Backend) -> Backend:
+    """They may hold a key."""
+    if not backend.command:
+        return backend
+    program = backend.command[:1]
+    return backend.model_copy(update={"command": program, "description": _description(program)})
 
 
 class Custom(Profile):
@@ -20,4 +32,4 @@ class Custom(Profile):
         super().__init__(home)
         self.name = self.title = name
         self.program = command
-        self.description = f"An ACP program: {shlex.join(command)}"
+        self.description = _description(command)
