@@ -1878,7 +1878,7 @@ class AgentsMainApi:
         return one(Agent, self._call('agent.main.get', {}))
 
     def set(self, agent: str) -> Agent:
-        """Give the main seat to an agent that has the orchestrator role and no project, and is not temporary.
+        """Give the main seat to an orchestrator that has no project, is not temporary, and can chat.
 
         The agent that held it stays, with its inbox."""
         return one(Agent, self._call('agent.main.set', {'agent': agent}))

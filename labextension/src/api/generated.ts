@@ -5084,7 +5084,7 @@ export interface Operations {
   "mcp.revoke": { arguments: McpRevokeArguments; result: null };
   /** Show the main orchestrator, which receives recaps and notifications. */
   "agent.main.get": { arguments: AgentMainGetArguments; result: Agent };
-  /** Give the main seat to an agent that has the orchestrator role and no project, and is not temporary. */
+  /** Give the main seat to an orchestrator that has no project, is not temporary, and can chat. */
   "agent.main.set": { arguments: AgentMainSetArguments; result: Agent };
   /** Leave a message in an agent's inbox: a note, or a request that asks for a reply. */
   "message.send": { arguments: MessageSendArguments; result: InboxMessage };

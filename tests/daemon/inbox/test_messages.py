@@ -116,6 +116,10 @@ def test_the_seat_moves_only_to_an_agent_that_fits_and_its_holder_stays_fit(lab,
         with refused("invalid", f"the holder must {fault}\\."):
             lab.agents.main.set(heir)
         lab.agents.update(heir, **mend)
+    lab.agents.update(heir, stages=["research"])
+    with refused("invalid", "the holder must be valid for the stage chat"):
+        lab.agents.main.set(heir)
+    lab.agents.update(heir, stages=[])
     try:
         assert lab.agents.main.set(heir).main
         assert [each.name for each in lab.agents.list() if each.main] == [heir]
@@ -127,6 +131,7 @@ def test_the_seat_moves_only_to_an_agent_that_fits_and_its_holder_stays_fit(lab,
             lambda: lab.agents.update(heir, role=""),
             lambda: lab.agents.update(heir, project="shop"),
             lambda: lab.agents.update(heir, temporary=True),
+            lambda: lab.agents.update(heir, stages=["research"]),
             lambda: lab.agents.history.restore(heir, 1),
             lambda: lab.agents.import_({"heir.json": exported}, dry_run=True),
         ):

@@ -61,7 +61,7 @@ def test_an_agent_runs_only_on_its_stages_with_their_default_limits(lab, shop, s
         shop.add(options={"assignee": tester})
     with refused("not_found", "no stage"):
         lab.agents.stages.set(tester, "cod", max_turns=3)
-    with refused("conflict", "must keep the stage chat"):
+    with refused("conflict", "must be valid for the stage chat"):
         lab.agents.update(lab.agents.main.get().name, stages=["code"])
 
     lab.agents.stages.set(tester, "chat", max_turns=3)

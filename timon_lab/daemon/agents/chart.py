@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Protocol
 
-from timon_lab.model.agents import Agent, OrchestrationRule
+from timon_lab.model.agents import OrchestrationRule
 
 ORCHESTRATOR = "orchestrator"
 
@@ -23,16 +23,6 @@ def rule_of(seat: Seat) -> OrchestrationRule:
 
 def inherited_rule(seat: Seat) -> OrchestrationRule:
     return "orchestrator role" if (seat.role or "").lower() == ORCHESTRATOR else "reporting lines"
-
-
-def seat_faults(agent: Agent) -> list[str]:
-    """The conditions of the main seat that it does not meet. Each follows "must"."""
-    met = {
-        "have the orchestrator role": inherited_rule(agent) == "orchestrator role",
-        "belong to no project": not agent.project,
-        "not be temporary": not agent.temporary,
-    }
-    return [condition for condition, holds in met.items() if not holds]
 
 
 def leads_of(chart: Chart, name: str) -> Iterator[str]:

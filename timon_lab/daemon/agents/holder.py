@@ -7,20 +7,27 @@ from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
 from timon_lab.model.stages import CHAT
 
-from .chart import seat_faults
+from .chart import inherited_rule
 from .stages import is_valid_for
 
 MOVE_FIRST = "A person can first give the seat to another orchestrator, with `timon agent main set`."
+
+
+def seat_faults(agent: Agent) -> list[str]:
+    """The conditions of the main seat that it does not meet. Each follows "must"."""
+    met = {
+        "have the orchestrator role": inherited_rule(agent) == "orchestrator role",
+        "belong to no project": not agent.project,
+        "not be temporary": not agent.temporary,
+        "be valid for the stage chat": is_valid_for(agent, CHAT),
+    }
+    return [condition for condition, holds in met.items() if not holds]
 
 
 def require_keeps_seat(edited: Agent) -> None:
     if edited.main and (faults := seat_faults(edited)):
         raise TimonError(
             "conflict", f"{edited.name} holds the main seat, so it must {' and '.join(faults)}. {MOVE_FIRST}"
-        )
-    if edited.main and not is_valid_for(edited, CHAT):
-        raise TimonError(
-            "conflict", f"{edited.name} holds the main seat, so it must keep the stage chat. {MOVE_FIRST}"
         )
 
 

@@ -4,15 +4,13 @@ import asyncio
 from itertools import count
 from pathlib import Path
 
-from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
-from timon_lab.model.agents import Agent
 from timon_lab.model.backends import Backend
-from timon_lab.model.errors import TimonError
 
-from .chart import ORCHESTRATOR, seat_faults
+from .chart import ORCHESTRATOR
 from .directory import Agents
 from .docs import SYSTEM_PROMPT
+from .holder import seat_faults
 
 NAME = "_main"
 DESCRIPTION = "Hands out work, and receives recaps and notifications."
@@ -75,31 +73,3 @@ class MainSeat:
         settings = {"role": ORCHESTRATOR, "cwd": cwd, "description": DESCRIPTION}
         made = await agents.create(Principal.system(), name, {SYSTEM_PROMPT: PROMPT}, settings)
         await agents.move_seat(made, follows_backends=True)
-
-
-class SeatOperations:
-    def __init__(self, agents: Agents) -> None:
-        self._agents = agents
-
-    @operation("agent.main.get", right="agents:read", callers="all")
-    async def get(self, caller: Principal) -> Agent:
-        """Show the main orchestrator, which receives recaps and notifications."""
-        return self._agents.main()
-
-    @operation("agent.main.set", right="agents:manage", writes=True)
-    async def move(self, caller: Principal, agent: str) -> Agent:
-        """Give the main seat to an agent that has the orchestrator role and no project, and is not temporary.
-
-        The agent that held it stays, with its inbox.
-        """
-        async with self._agents.changing:
-            heir = self._agents.named(agent)
-            if faults := seat_faults(heir):
-                raise TimonError(
-                    "invalid",
-                    f"{heir.name} cannot take the main seat: the holder must {' and '.join(faults)}. "
-                    "Change that in its settings first.",
-                )
-            if not heir.main:
-                await self._agents.move_seat(heir)
-            return self._agents.main()

@@ -1,4 +1,4 @@
-from timon_lab.daemon.agents.seat import SeatOperations
+from timon_lab.daemon.agents.seat_operations import SeatOperations
 from timon_lab.daemon.inbox.message_operations import MessageOperations
 from timon_lab.daemon.inbox.notification_operations import NotificationOperations
 
