@@ -35,8 +35,11 @@ def test_an_agent_follows_a_named_profile_the_default_or_its_own_values(lab, mod
     assert runs_on(lab, agent) == (here, "small", "low", usual)
     lab.agents.update(agent.name, model="own")
     assert runs_on(lab, agent) == (here, "own", "low", usual)
+    assert lab.profiles.resolve(agent.name, backend=there).model is None
     lab.agents.update(agent.name, profile=named.upper())
     assert runs_on(lab, agent) == (there, "large", None, named)
+    assert lab.profiles.resolve(agent.name, backend=here).profile == usual
+    assert [lab.skills.plan(agent.name, backend=each).route for each in (None, "demo")] == ["pasted", "tool"]
     with refused("conflict", agent.name):
         lab.profiles.rm(named)
     lab.agents.update(agent.name, backend=here)

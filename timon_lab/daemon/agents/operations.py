@@ -24,7 +24,7 @@ from .files import find_files
 from .limits import require_permitted
 from .names import name_problem, nearest_name
 from .roles import Roles
-from .settings import SETTINGS, Kilobytes, settings_of
+from .settings import Kilobytes, settings_among, settings_of
 from .stages import as_listed
 
 DEFAULT_PROMPT = "Help the user with the work in your working folder.\n"
@@ -33,10 +33,6 @@ Description = Annotated[str, Field(max_length=2000)]
 TaskLimit = Annotated[int, Field(ge=0, le=1000)]
 GiveSkills = Callable[[Principal, str, Sequence[str]], Callable[[Agent], Awaitable[None]]]
 """Raises unless the caller may give an agent of that name these skills. Returns what attaches them."""
-
-
-def _given(arguments: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in arguments.items() if name in SETTINGS and value is not None}
 
 
 class AgentOperations:
@@ -89,7 +85,7 @@ class AgentOperations:
 
         One that an agent creates reports to it, and has no right above its maker's.
         """
-        given, agents = self._meant(name, _given(locals())), self._agents
+        given, agents = self._meant(name, settings_among(locals())), self._agents
         require_permitted(agents.policy, given)
         attach = self._give_skills(caller, name, skills or ())
         if exist_ok and name in agents.names():
@@ -167,7 +163,7 @@ class AgentOperations:
         An agent changes only those it orchestrates, and gives none a right above its own.
         To change only `profile` or `fallback_profile`, the right `agents:profile` is enough.
         """
-        return await self._agents.update(caller, name, self._meant(name, _given(locals())), prompt)
+        return await self._agents.update(caller, name, self._meant(name, settings_among(locals())), prompt)
 
     def _meant(self, name: str, given: dict[str, Any]) -> dict[str, Any]:
         if "stages" not in given:

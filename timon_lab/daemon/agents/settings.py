@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -68,6 +69,11 @@ def tidied(settings: dict[str, Any], backends: Backends) -> dict[str, Any]:
     for key in checked.keys() & {"allowed_tools", "denied_tools"}:
         checked[key] = [str(ToolRule.parse(rule)) for rule in checked[key] if rule.strip()]
     return checked
+
+
+def settings_among(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that an operation was given."""
+    return {name: value for name, value in arguments.items() if name in SETTINGS and value is not None}
 
 
 def settings_of(agent: Agent) -> dict[str, Any]:

@@ -1,13 +1,12 @@
 """What an agent would be told, what a mission was told, and going on when the two have come apart."""
 
 import asyncio
-from typing import Any
 
 from timon_lab.daemon.agents.operations import DEFAULT_PROMPT
 from timon_lab.daemon.agents.settings import Kilobytes
 from timon_lab.daemon.agents.stages import stage_named
+from timon_lab.daemon.agents.trial import new_agent, tried
 from timon_lab.daemon.core.arguments import FileText, FolderPath, Label
-from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.prompt.archive import PromptArchive
@@ -23,7 +22,6 @@ from .rows import select_mission
 from .sight import require_sees
 from .surroundings import Surroundings
 
-CLEARABLE = ("role", "project", "profile")
 UNREAD = {"reads": 0, "missions_read": 0, "missions_offered": 0}
 READS = f"SELECT skill, {', '.join(UNREAD)} FROM main.skill_stats WHERE agent_id = ? AND measured"
 RENEWED_AS = "SELECT arg_max(id, started_at) AS id FROM store.missions WHERE previous_id = ?"
@@ -60,18 +58,12 @@ class PromptOperations:
         That is in a chat, or on a `stage`, which may be `auditor.STAGE`. The settings that are given stand in
         for the saved ones, and nothing is saved. With `unsaved`, the agent need not exist yet.
         """
-        given = locals().items()
-        changes: dict[str, Any] = {
-            key: it for key, it in given if key in Agent.model_fields and it is not None
-        }
-        changes |= {key: changes[key].strip().lower() or None for key in CLEARABLE if key in changes}
-        if backend:  # Or the saved profile's backend would win.
-            changes.setdefault("profile", None)
-        if unsaved:
-            prompt = DEFAULT_PROMPT if prompt is None else prompt
-        found = self._blank(caller, agent) if unsaved else self._around.agents.named(agent)
-        stage = stage and stage_named(stage, self._around.agents.projects.all())
-        built = await self._build(found.model_copy(update=changes), stage, system_skills_on(stage), prompt)
+        agents = self._around.agents
+        found = tried(new_agent(agents, caller, agent.lower()) if unsaved else agents.named(agent), locals())
+        if unsaved and prompt is None:
+            prompt = DEFAULT_PROMPT
+        stage = stage and stage_named(stage, agents.projects.all())
+        built = await self._build(found, stage, system_skills_on(stage), prompt)
         return await self._with_reads(found.id, built.items)
 
     @operation("mission.injections", right="missions:read")
@@ -103,18 +95,6 @@ class PromptOperations:
         [renewal] = await self._around.store.rows(RENEWED_AS, [mission_id])
         return PromptStatus(outdated=bool(changed), changed=changed, renewed_as=renewal["id"])
 
-    def _blank(self, caller: Principal, name: str) -> Agent:
-        backend = self._around.backends.default_name()
-        return Agent(
-            id="",
-            name=name.lower(),
-            cwd="",
-            folder="",
-            backend=backend,
-            owner=caller.account,
-            created_at=now(),
-        )
-
     async def _given(self, caller: Principal, mission_id: str) -> tuple[Mission, BuiltPrompt]:
         mission = await self._around.store.read(lambda connection: select_mission(connection, mission_id))
         return require_sees(caller, mission), await self._archive.get(mission_id)
@@ -129,7 +109,7 @@ class PromptOperations:
         self, agent: Agent, stage: str | None, added: tuple[str, ...] = (), unsaved_prompt: str | None = None
     ) -> BuiltPrompt:
         agent = self._around.profiles.resolve(agent, stage)
-        backend = self._around.backends.get(agent.backend.lower()).describe()
+        backend = self._around.backends.get(agent.backend).describe()
         return await self._around.prompts.build(
             agent, backend, added, stage=stage, unsaved_prompt=unsaved_prompt
         )

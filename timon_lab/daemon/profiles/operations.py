@@ -9,6 +9,7 @@ from pydantic import Field
 
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.agents.roles import Roles
+from timon_lab.daemon.agents.trial import new_agent, tried
 from timon_lab.daemon.backends.contract import Interrupted
 from timon_lab.daemon.backends.credentials import Credential
 from timon_lab.daemon.backends.registry import Backends
@@ -17,7 +18,6 @@ from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.vault.safe import Vault
 from timon_lab.daemon.vault.values import variable_name
-from timon_lab.model.agents import Agent
 from timon_lab.model.backends import Check
 from timon_lab.model.errors import TimonError
 from timon_lab.model.profiles import Profile, Resolution
@@ -131,14 +131,8 @@ class ProfileOperations:
 
         The other arguments try out settings in place of the saved ones. Nothing is changed.
         """
-        tried = {"model": model, "thinking": thinking, "profile": profile, "project": project}
-        tried |= {"fallback_profile": fallback_profile, "backend": backend or None}
-        changes = {key: value or None for key, value in tried.items() if value is not None}
-        unsaved: dict[str, Any] = {"id": "", "name": "this agent", "owner": caller.account}
-        start = self._agents.named(agent) if agent else Agent.model_construct(None, **unsaved)
-        if not agent:
-            changes.setdefault("backend", self._backends.default_name())
-        return resolution(self._profiles, self._backends, start.model_copy(update=changes), caller.account)
+        start = self._agents.named(agent) if agent else new_agent(self._agents, caller)
+        return resolution(self._profiles, self._backends, tried(start, locals()), caller.account)
 
     def _defaults_with(self, profile: str) -> list[str]:
         """Without it, no agent could be created with that role."""

@@ -2,12 +2,11 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from typing import Any
 
 from timon_lab.daemon.agents.stages import settings_on, stage_named
+from timon_lab.daemon.agents.trial import new_agent, tried
 from timon_lab.daemon.backends.registry import Backends
 from timon_lab.daemon.core.arguments import Label
-from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.agents import Agent, SkillDelivery
@@ -17,8 +16,6 @@ from timon_lab.model.skills import ResolvedSkill, SkillMode, SkillPlan, SkillRec
 from .delivery import Delivery
 from .library import Skills, system_skills_on
 from .scopes import Ruling, agent_places, resolve, ruling_on, stage_place
-
-UNSAVED = "unsaved"
 
 
 class PlanOperations:
@@ -83,7 +80,7 @@ class PlanOperations:
 
         Tokens are estimates, and nothing is saved. `skills` is as for `skill.choose`.
         """
-        form = self._form(agent, locals())
+        form = tried(self._agents.named(agent) if agent else new_agent(self._agents, caller), locals())
         await self._skills.refresh()
         *wider, place = agent_places(form)
         own = self._attachments.at(place)
@@ -115,14 +112,6 @@ class PlanOperations:
             cancelled=sorted(skill for skill in excluded if chosen.get(skill)),
             tokens=sum(item.tokens for item, _ in items),
         )
-
-    def _form(self, name: str | None, arguments: dict[str, Any]) -> Agent:
-        changes = {key: it for key, it in arguments.items() if key in Agent.model_fields and it is not None}
-        changes |= {key: changes[key].strip().lower() or None for key in changes.keys() & {"profile"}}
-        if name:
-            return self._agents.named(name).model_copy(update=changes)
-        blank: dict[str, Any] = dict.fromkeys(("id", "name", "cwd", "folder", "owner"), UNSAVED)
-        return Agent(**{**blank, "backend": self._backends.default_name(), **changes}, created_at=now())
 
     def _backend_of(self, agent: Agent) -> Backend:
         return self._backends.get(self._with_profile(agent).backend).describe()
