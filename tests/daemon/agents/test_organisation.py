@@ -1,6 +1,7 @@
 import subprocess
 
 from tests.support.errors import refused
+from timon_lab.daemon.agents.projects import checked_out_branch
 
 
 def role_item(lab, agent):
@@ -104,3 +105,10 @@ def test_a_hand_set_list_stands_alone_until_it_is_reset(lab, new_agent):
     assert lab.agents.orchestration.reset(lead.name) == inherited
     lab.agents.update(lead.name, role="orchestrator")
     assert len(lab.agents.orchestration.get(lead.name).agents) == len(lab.agents.list()) - 1
+
+
+def test_a_projects_branch_is_read_from_its_folder_whatever_git_dir_says(tmp_path, monkeypatch):
+    for name in ("own", "other"):
+        subprocess.run(["git", "init", "--quiet", "--initial-branch", name, tmp_path / name], check=True)
+    monkeypatch.setenv("GIT_DIR", str(tmp_path / "other" / ".git"))
+    assert checked_out_branch(str(tmp_path / "own")) == "own"

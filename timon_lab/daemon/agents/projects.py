@@ -1,10 +1,11 @@
 """The projects that have a record. An agent's `project` may also be a mere label."""
 
 import asyncio
-import subprocess
+from pathlib import Path
 
 from timon_lab.daemon.core.events import EventStream
 from timon_lab.daemon.core.wording import did_you_mean
+from timon_lab.daemon.repos.git import Git, GitError
 from timon_lab.daemon.store.database import Connection, Store
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import ChangedEvent
@@ -12,17 +13,12 @@ from timon_lab.model.organisation import Project
 
 from .pictures import drop_unused_pictures
 
-GIT_SECONDS = 10
-
 
 def _git(folder: str, *arguments: str) -> str | None:
     """None if git is missing, or says no."""
     try:
-        command = ["git", "-C", folder, *arguments]
-        return subprocess.check_output(
-            command, stderr=subprocess.DEVNULL, text=True, timeout=GIT_SECONDS
-        ).strip()
-    except (OSError, subprocess.SubprocessError):
+        return Git(Path(folder), search_upwards=True).run(*arguments).text
+    except (GitError, OSError):
         return None
 
 
