@@ -95,6 +95,17 @@ def test_a_token_for_another_account_never_outgrows_its_maker(team):
     assert resolve(token) is None
 
 
+def test_a_token_is_revoked_alone_and_only_by_one_with_its_accounts_rights(team):
+    team.grant("porter", "viewer", "accounts:manage")
+    team.grant("builder", "developer")
+    assert ("builder", "developer") in [(each.name, each.bundle) for each in team("porter", "account.grants")]
+    ended, kept = (team("user", "account.token.create", name="builder") for _ in range(2))
+    with refused("forbidden", "end a token of builder"):
+        team("porter", "account.token.revoke", token_id=ended.id)
+    team("user", "account.token.revoke", token_id=ended.id)
+    assert [bool(team.daemon.tokens.resolve(each.token)) for each in (ended, kept)] == [False, True]
+
+
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [

@@ -18,7 +18,7 @@ def test_a_built_in_role_is_edited_and_reset_but_never_deleted(lab, new_agent):
         "librarian",
         "analyst",
     ]
-    assert all(each.prompt and each.icon and each.permission_mode in (None, "ask") for each in shipped)
+    assert all(each.prompt and each.icon and each.permission_mode == "ask" for each in shipped)
     agent = new_agent(role="Librarian")
     assert role_item(lab, agent) == shipped[4].prompt
     edited = lab.roles.put("librarian", prompt="Shelve it.", icon="L")

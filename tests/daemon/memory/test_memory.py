@@ -110,6 +110,16 @@ def test_rules_come_widest_first_and_a_promoted_pitfall_is_told_once(lab, new_ag
     assert lab.memory.rules.put("Euros", id=rule.id).target == project
 
 
+def test_clearing_forgets_one_agents_entries_and_keeps_its_rules(lab, new_agent):
+    cleared, other = new_agent().name, new_agent().name
+    for name, kind in [(cleared, "note"), (cleared, "pitfall"), (other, "note")]:
+        lab.memory.record(f"A {kind}", kind=kind, agent=name)
+    rule = lab.memory.rules.put("Stays", scope="agent", target=cleared)
+    lab.memory.clear(cleared)
+    assert [each.agent for each in lab.memory.search()] == [other]
+    assert lab.memory.rules.list(agent=cleared) == [rule]
+
+
 def test_a_rule_past_the_cap_is_refused_and_its_pitfall_kept(lab, agent):
     lab.memory.rules.put("x" * 3900, scope="agent", target=agent.name)
     pitfall = lab.memory.record("y" * 200, kind="pitfall", agent=agent.name)

@@ -1,4 +1,8 @@
-"""The built-in roles. None has a mode above `ask`: naming a role must not widen what an agent may do."""
+"""The built-in roles.
+
+None has a mode above `ask`, since naming a role must not widen what an agent may do. None names a model,
+which would mean nothing on another backend.
+"""
 
 from timon_lab.model.organisation import Role
 
@@ -92,4 +96,4 @@ You are an analyst. You answer questions from data.
 - Lead with the answer, then say what you assumed and how sure the data lets you be.""",
     ),
 )
-SHIPPED = {role.name: role.model_copy(update={"builtin": True}) for role in _ROLES}
+SHIPPED = {role.name: role.model_copy(update={"builtin": True, "permission_mode": "ask"}) for role in _ROLES}
