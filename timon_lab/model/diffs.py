@@ -9,7 +9,11 @@ FileChangeKind = Literal["added", "modified", "deleted", "renamed"]
 SIGNS = {"same": " ", "added": "+", "removed": "-"}
 # See-through, so that they suit a light and a dark page.
 TINTS = {"+": "rgba(46,160,67,.2)", "-": "rgba(248,81,73,.2)"}
+HEADING = "--- "
 LINES_DISPLAYED = 2000
+
+Line = tuple[str, str]
+"""Its sign and its text."""
 
 
 class DiffLine(Record):
@@ -86,18 +90,19 @@ class Diff(Record):
         return f"<div {NO_MATH}>{''.join(parts)}<p>{escape(self.note or '')}</p></div>"
 
 
-def _line_html(line: str) -> str:
-    if line.startswith("--- cell "):
-        return f"<strong>{escape(line[4:])}</strong>\n"
-    tint = TINTS.get(line[:1])
-    return f'<span style="background-color:{tint}">{escape(line)}</span>\n' if tint else f"{escape(line)}\n"
+def _line_html(line: Line) -> str:
+    sign, text = line
+    if sign == HEADING:
+        return f"<strong>{escape(text)}</strong>\n"
+    tint, shown = TINTS.get(sign), escape(sign + text)
+    return f'<span style="background-color:{tint}">{shown}</span>\n' if tint else f"{shown}\n"
 
 
-def _hunks_text(hunks: list[Hunk]) -> list[str]:
+def _hunk_lines(hunks: list[Hunk]) -> list[Line]:
     lines = []
     for hunk in hunks:
-        lines.append(f"@@ line {next((line.new for line in hunk.lines if line.new), 1)}")
-        lines += [SIGNS[line.kind] + line.text for line in hunk.lines]
+        lines.append(("@@ ", f"line {next((line.new for line in hunk.lines if line.new), 1)}"))
+        lines += [(SIGNS[line.kind], line.text) for line in hunk.lines]
     return lines
 
 
@@ -107,12 +112,13 @@ def _file_title(file: FileDiff) -> str:
 
 
 def _file_text(file: FileDiff) -> str:
-    return "\n".join([f"=== {_file_title(file)}", *_file_lines(file)])
+    return "\n".join([f"=== {_file_title(file)}", *map("".join, _file_lines(file))])
 
 
-def _file_lines(file: FileDiff) -> list[str]:
-    lines = _hunks_text(file.hunks)
+def _file_lines(file: FileDiff) -> list[Line]:
+    lines = _hunk_lines(file.hunks)
     for cell in file.cells or ():
         name = f", id {cell.cell_id}" if cell.cell_id else ""
-        lines += [f"--- cell {cell.number} ({cell.cell_type}{name}, {cell.change})", *_hunks_text(cell.hunks)]
-    return [*lines, *filter(None, [file.note])]
+        lines.append((HEADING, f"cell {cell.number} ({cell.cell_type}{name}, {cell.change})"))
+        lines += _hunk_lines(cell.hunks)
+    return [*lines, ("", file.note)] if file.note else lines

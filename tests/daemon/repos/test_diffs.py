@@ -4,6 +4,7 @@ import os
 from tests.daemon.repos.notebooks import notebook
 from tests.daemon.repos.projects import commit, write
 from timon_lab.daemon.repos import diffs, snapshots
+from timon_lab.model.diffs import Diff, DiffLine, FileDiff, Hunk
 
 
 def test_a_diff_shows_the_branchs_own_changes(project, folder):
@@ -73,3 +74,9 @@ def test_a_folder_without_git_is_compared_by_its_files(tmp_path, monkeypatch):
     assert changes == {"deep/deleted": "deleted", "edited": "modified", "new": "added"}
     monkeypatch.setattr(snapshots, "MOST_WATCHED", 2)
     assert asyncio.run(snapshots.changed_since(folder, file)) is None
+
+
+def test_a_removed_line_never_passes_for_a_cells_heading():
+    hunk = Hunk(lines=[DiffLine(kind="removed", old=1, text="-- cell counts")])
+    shown = Diff(files=[FileDiff(path="a.sql", change="modified", hunks=[hunk])])._repr_html_()
+    assert ">--- cell counts</span>" in shown
