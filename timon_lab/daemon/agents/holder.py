@@ -1,8 +1,7 @@
 """Who holds the main seat, and what may not be done to the holder."""
 
-import json
-
 from timon_lab.daemon.store.database import Store
+from timon_lab.daemon.store.settings import keep_setting, read_setting
 from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
 from timon_lab.model.stages import CHAT
@@ -47,11 +46,9 @@ class Holder:
         """Timon made the holder, and nobody has chosen its backend or model since."""
 
     async def load(self) -> None:
-        for row in await self._store.rows("SELECT value FROM store.settings WHERE name = 'main_seat'"):
-            saved = json.loads(row["value"])
+        if saved := await read_setting(self._store, "main_seat", None):
             self.holder, self.follows_backends = saved["holder"], saved["follows_backends"]
 
     async def save(self, holder: str, follows_backends: bool) -> None:
-        value = json.dumps({"holder": holder, "follows_backends": follows_backends})
-        await self._store.execute("INSERT OR REPLACE INTO store.settings VALUES ('main_seat', ?)", [value])
+        await keep_setting(self._store, "main_seat", {"holder": holder, "follows_backends": follows_backends})
         self.holder, self.follows_backends = holder, follows_backends

@@ -1,12 +1,12 @@
 """The operator's agents. Each start brings them into the home as their files have them."""
 
 import asyncio
-import json
 import logging
 from contextlib import suppress
 from pathlib import Path
 
 from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.store.settings import keep_setting, read_setting
 from timon_lab.model.errors import TimonError
 from timon_lab.text import decode
 
@@ -47,8 +47,7 @@ class AgentLibrary:
     async def open(self, served_folder: str) -> None:
         """A file with a mistake is reported, and the agents that it gave before stay as they are."""
         agents, named, complete = self._agents, set[str](), True
-        for row in await agents.store.rows("SELECT value FROM store.settings WHERE name = 'library_agents'"):
-            agents.library = set(json.loads(row["value"]))
+        agents.library = set(await read_setting(agents.store, "library_agents", []))
         unlinked: list[tuple[Document, set[str]]] = []
         for file in _files(agents.policy.agent_folders):
             try:
@@ -109,8 +108,7 @@ class AgentLibrary:
 
     async def _keep(self, ids: set[str]) -> None:
         if ids != self._agents.library:
-            query = "INSERT OR REPLACE INTO store.settings VALUES ('library_agents', ?)"
-            await self._agents.store.execute(query, [json.dumps(sorted(ids))])
+            await keep_setting(self._agents.store, "library_agents", sorted(ids))
             self._agents.library = ids
 
     def _report(self, file: Path, problem: str) -> None:

@@ -10,6 +10,7 @@ from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.wording import did_you_mean
 from timon_lab.daemon.store.database import Connection, Row, fetch, insert
+from timon_lab.daemon.store.settings import keep_setting, read_setting
 from timon_lab.model.agents import Agent, TrashedAgent
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import ChangedEvent
@@ -41,8 +42,7 @@ class Trash:
         self._agents, self._store = agents, agents.store
 
     async def days(self) -> int:
-        rows = await self._store.rows("SELECT value FROM store.settings WHERE name = 'trash_days'")
-        chosen = int(rows[0]["value"]) if rows else DEFAULT_DAYS
+        chosen: int = await read_setting(self._store, "trash_days", DEFAULT_DAYS)
         return min(chosen, self._agents.most_trash_days or chosen)
 
     async def keep_for(self, days: int) -> None:
@@ -51,9 +51,7 @@ class Trash:
                 "forbidden",
                 f"This server's operator keeps trash for {most} days at most. Choose up to {most}.",
             )
-        await self._store.execute(
-            "INSERT OR REPLACE INTO store.settings VALUES ('trash_days', ?)", [str(days)]
-        )
+        await keep_setting(self._store, "trash_days", days)
         await self.expire()
         self._announce()
 

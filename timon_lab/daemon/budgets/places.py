@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 
 from timon_lab.daemon.core.policy import ruled_out
 from timon_lab.daemon.store.database import Store
+from timon_lab.daemon.store.settings import keep_setting, read_setting
 from timon_lab.model.budgets import Limits
 
 
@@ -20,15 +21,13 @@ class Places:
         self._line: deque[Place] = deque()
 
     async def load(self) -> None:
-        for row in await self._store.rows("SELECT value FROM store.settings WHERE name = 'limits'"):
-            self._choose(Limits.model_validate_json(row["value"]))
+        self._choose(Limits(**await read_setting(self._store, "limits", {})))
 
     async def change(self, **limits: float) -> None:
         if self._most and limits.get("concurrent_missions", 0) > self._most:
             raise ruled_out(f"lets at most {self._most} missions work at once")
         self._choose(self._chosen.model_copy(update=limits))
-        chosen = self._chosen.model_dump_json(exclude_unset=True)
-        await self._store.execute("INSERT OR REPLACE INTO store.settings VALUES ('limits', ?)", [chosen])
+        await keep_setting(self._store, "limits", self._chosen.model_dump(exclude_unset=True))
         self._admit()
 
     def join(self, place: "Place", *, front: bool) -> None:

@@ -1,7 +1,6 @@
 """Starting a turn with a recap, in a conversation that is already there if one can take it."""
 
 import asyncio
-import json
 from dataclasses import replace
 
 from timon_lab.daemon.agents.seat import MainSeat
@@ -11,6 +10,7 @@ from timon_lab.daemon.missions.conversation import Conversation
 from timon_lab.daemon.missions.messages import Order
 from timon_lab.daemon.missions.starting import Setup, Starter
 from timon_lab.daemon.missions.supervisor import Missions
+from timon_lab.daemon.store.settings import keep_setting, read_setting
 from timon_lab.model.agents import Agent, PermissionMode
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import ChangedEvent
@@ -26,13 +26,10 @@ class Recaps:
         self._delivering = asyncio.Lock()
 
     async def wakes_main(self) -> bool:
-        rows = await self._store.rows("SELECT value FROM store.settings WHERE name = 'wake_main'")
-        return not rows or json.loads(rows[0]["value"]) is True
+        return await read_setting(self._store, "wake_main", True) is True
 
     async def set_wakes_main(self, wakes: bool) -> None:
-        await self._store.execute(
-            "INSERT OR REPLACE INTO store.settings VALUES ('wake_main', ?)", [json.dumps(wakes)]
-        )
+        await keep_setting(self._store, "wake_main", wakes)
         self._around.events.publish(ChangedEvent(topic="notifications"))
 
     async def deliver(

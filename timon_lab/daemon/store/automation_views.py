@@ -1,11 +1,10 @@
 """The public view of the runs of routines and triggers."""
 
-from .view_parts import Column, View
+from functools import partial
 
+from .view_parts import Column, View, json_column
 
-def _field(name: str, comment: str, cast: str = "TEXT") -> Column:
-    return Column(name, f"(r.data->>'{name}')::{cast}", comment)
-
+_field = partial(json_column, "r")
 
 AUTOMATION_RUNS = View(
     "automation_runs",

@@ -1,15 +1,14 @@
 """The public views of tasks and reviews."""
 
-from .view_parts import Column, View
+from functools import partial
 
+from .view_parts import Column, View, json_column, present_name
 
-def _field(name: str, comment: str, cast: str = "TEXT", *, stored_as: str | None = None) -> Column:
-    return Column(name, f"(t.data->>'{stored_as or name}')::{cast}", comment)
+_field = partial(json_column, "t")
 
 
 def _agent(name: str, task: str, comment: str) -> Column:
-    present = f"SELECT a.name FROM store.agents a WHERE a.id = ({task}.data->>'assignee_id')"
-    return Column(name, f"coalesce(({present}), {task}.data->>'assignee')", comment)
+    return Column(name, present_name(f"{task}.data->>'assignee_id'", f"{task}.data->>'assignee'"), comment)
 
 
 TASK_VIEWS = (
@@ -25,9 +24,9 @@ TASK_VIEWS = (
             _field("body", "What it asks for"),
             _field("type", "code, research, review, merge, doc or todo; for a step, also column or audit"),
             _field("flow", "full, code-self or code-group"),
-            _field("task_group", "The group that it is merged with", stored_as="group"),
+            _field("task_group", "The group that it is merged with", key="group"),
             _field("status", "backlog, ready, running, blocked, done or cancelled"),
-            _field("board_column", "The stage of the project's own column that holds it", stored_as="column"),
+            _field("board_column", "The stage of the project's own column that holds it", key="column"),
             _field("on_stage", "For a run in a column or an audit, its stage"),
             _field("step", "Where it is in its pipeline; NULL before the start and after the end"),
             _field("round", "Its code rounds so far; for a step, the round that it belongs to", "INTEGER"),
@@ -55,18 +54,18 @@ TASK_VIEWS = (
         " LEFT JOIN store.tasks p ON p.id = (t.data->>'parent_id')",
         (
             Column("id", "t.id", "The review task"),
-            _field("task_id", "The task that was reviewed", stored_as="parent_id"),
+            _field("task_id", "The task that was reviewed", key="parent_id"),
             _field("project", "Its project"),
             _field("round", "The code round that was reviewed, from 1", "INTEGER"),
             _field("verdict", "pass or changes_requested"),
-            _field("findings", "What the reviewer wrote", stored_as="result"),
+            _field("findings", "What the reviewer wrote", key="result"),
             _agent("reviewer", "t", "The agent that judged; NULL for a person"),
             _field("person", "The account that judged; NULL for an agent"),
             _agent("coder", "p", "The agent whose work it is"),
-            _field("commit_sha", "The commit that was reviewed", stored_as="reviewed"),
+            _field("commit_sha", "The commit that was reviewed", key="reviewed"),
             _field("mission_id", "The reviewer's mission"),
             Column("coder_mission_id", "p.data->>'mission_id'", "The coder's mission, to join its prompt"),
-            _field("reviewed_at", "When the review ended", "TIMESTAMPTZ", stored_as="ended_at"),
+            _field("reviewed_at", "When the review ended", "TIMESTAMPTZ", key="ended_at"),
         ),
     ),
     View(
@@ -75,14 +74,14 @@ TASK_VIEWS = (
         "(FROM store.tasks WHERE (data->>'type') = 'audit' AND (data->>'ended_at') IS NOT NULL) t",
         (
             Column("id", "t.id", "The audit's task"),
-            _field("task_id", "The task or step whose run was judged", stored_as="parent_id"),
+            _field("task_id", "The task or step whose run was judged", key="parent_id"),
             _field("project", "Its project"),
             Column("stage", "split_part(t.data->>'on_stage', '.', 2)", "The stage of that run"),
             _agent("agent", "t", "The agent whose run it was"),
             _field("verdict", "pass or changes_requested; NULL if it gave none"),
-            _field("findings", "What the auditor wrote, or why it gave no verdict", stored_as="result"),
+            _field("findings", "What the auditor wrote, or why it gave no verdict", key="result"),
             _field("mission_id", "The auditor's mission"),
-            _field("audited_at", "When it ended", "TIMESTAMPTZ", stored_as="ended_at"),
+            _field("audited_at", "When it ended", "TIMESTAMPTZ", key="ended_at"),
         ),
     ),
 )

@@ -1,18 +1,10 @@
 """The public views of the runs of pipelines and workflows."""
 
-from .view_parts import Column, View
-
-
-def _field(row: str, name: str, comment: str, cast: str = "TEXT") -> Column:
-    return Column(name, f"({row}.data->>'{name}')::{cast}", comment)
-
-
-def _agent(key: str, name: str) -> str:
-    return f"coalesce((SELECT a.name FROM store.agents a WHERE a.id = ({key})), {name})"
+from .view_parts import Column, View, json_column, present_name
 
 
 def _run(noun: str, statuses: str) -> tuple[Column, ...]:
-    started_by = _agent("r.data->>'$.sponsor.agent_id'", "r.data->>'$.sponsor.name'")
+    started_by = present_name("r.data->>'$.sponsor.agent_id'", "r.data->>'$.sponsor.name'")
     return (
         Column("id", "r.id", "The run"),
         Column(noun, "d.data->>'name'", f"Its {noun}"),
@@ -21,7 +13,7 @@ def _run(noun: str, statuses: str) -> tuple[Column, ...]:
         Column("owner", "r.data->>'$.sponsor.account'", "The account it runs for"),
         Column("started_by", started_by, "The account or agent that started it"),
         Column("started_at", "r.started_at", "When it started"),
-        _field("r", "ended_at", "When it ended", "TIMESTAMPTZ"),
+        json_column("r", "ended_at", "When it ended", "TIMESTAMPTZ"),
     )
 
 
@@ -41,8 +33,8 @@ WORKFLOW_VIEWS = (
             Column("run_id", "r.id", "The run"),
             Column("pipeline", "d.data->>'name'", "Its pipeline"),
             Column("step", "s.data->>'id'", "The step's ID"),
-            _field("s", "task_id", "Its task, to join `tasks` for the result and the cost"),
-            _field("s", "status", "Its task's status"),
+            json_column("s", "task_id", "Its task, to join `tasks` for the result and the cost"),
+            json_column("s", "status", "Its task's status"),
         ),
     ),
     View(
@@ -51,8 +43,8 @@ WORKFLOW_VIEWS = (
         "store.workflow_runs r JOIN store.workflows d ON d.id = r.workflow_id",
         (
             *_run("workflow", "running, waiting, done, failed or cancelled"),
-            _field("r", "version", "The published version that it runs", "INTEGER"),
-            _field("r", "detail", "Why it failed or waits"),
+            json_column("r", "version", "The published version that it runs", "INTEGER"),
+            json_column("r", "detail", "Why it failed or waits"),
             Column("outputs", "r.data->'outputs'", "What it gave, once it is done"),
         ),
     ),
@@ -64,17 +56,17 @@ WORKFLOW_VIEWS = (
             Column("run_id", "n.run_id", "The run"),
             Column("workflow", "d.data->>'name'", "Its workflow"),
             Column("node", "n.node", "The node's name"),
-            _field("n", "kind", "agent, task, notebook, sql, condition, approval, notify or webhook"),
-            _field("n", "state", "pending, running, waiting, done, failed, skipped or cancelled"),
-            _field("n", "detail", "Why it failed, waits or was skipped"),
-            _field("n", "input", "Its settings, with the placeholders filled", "JSON"),
-            _field("n", "output", "What it gave", "JSON"),
-            Column("agent", _agent("n.data->>'agent_id'", "n.data->>'agent'"), "The agent that did it"),
-            _field("n", "mission_id", "An agent node's mission, to join `missions` for the cost"),
-            _field("n", "task_id", "A task node's task"),
-            _field("n", "notebook", "The path of a notebook node's executed copy"),
-            _field("n", "started_at", "When it started", "TIMESTAMPTZ"),
-            _field("n", "ended_at", "When it ended", "TIMESTAMPTZ"),
+            json_column("n", "kind", "agent, task, notebook, sql, condition, approval, notify or webhook"),
+            json_column("n", "state", "pending, running, waiting, done, failed, skipped or cancelled"),
+            json_column("n", "detail", "Why it failed, waits or was skipped"),
+            json_column("n", "input", "Its settings, with the placeholders filled", "JSON"),
+            json_column("n", "output", "What it gave", "JSON"),
+            Column("agent", present_name("n.data->>'agent_id'", "n.data->>'agent'"), "The agent that did it"),
+            json_column("n", "mission_id", "An agent node's mission, to join `missions` for the cost"),
+            json_column("n", "task_id", "A task node's task"),
+            json_column("n", "notebook", "The path of a notebook node's executed copy"),
+            json_column("n", "started_at", "When it started", "TIMESTAMPTZ"),
+            json_column("n", "ended_at", "When it ended", "TIMESTAMPTZ"),
         ),
     ),
 )

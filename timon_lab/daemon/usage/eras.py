@@ -13,6 +13,7 @@ from pydantic import BaseModel, TypeAdapter
 
 from timon_lab.daemon.core.clock import new_id, now
 from timon_lab.daemon.store.database import Store
+from timon_lab.daemon.store.settings import keep_setting, read_setting
 from timon_lab.home import Home
 from timon_lab.hub import this_hub
 
@@ -45,11 +46,9 @@ def default_name() -> str:
 
 async def load_eras(store: Store, home: Home, name: str) -> list[Era]:
     """The last is the present one."""
-    rows = await store.rows("SELECT value FROM store.settings WHERE name = 'usage_eras'")
-    eras = _ERAS.validate_json(rows[0]["value"]) if rows else []
+    eras = _ERAS.validate_python(await read_setting(store, "usage_eras", []))
     place = f"{home.database.stat().st_ino}:{home.root}"
     if not eras or (eras[-1].name, eras[-1].place) != (name, place):
         eras.append(Era(id=new_id(), name=name, place=place, since=now() if eras else None))
-        change = "INSERT OR REPLACE INTO store.settings VALUES ('usage_eras', ?)"
-        await store.execute(change, [_ERAS.dump_json(eras).decode()])
+        await keep_setting(store, "usage_eras", _ERAS.dump_python(eras, mode="json"))
     return eras
