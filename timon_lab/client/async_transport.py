@@ -1,22 +1,17 @@
 import asyncio
-import ssl
-from functools import cache
 from typing import Any
 
 import httpx2
 
+from timon_lab.web import trusted_roots
+
 from .transport import CutOff, NotSent, Request, Response, Route, tries
-
-
-@cache
-def _trust() -> ssl.SSLContext:
-    return ssl.create_default_context()
 
 
 async def _send(request: Request) -> Response | NotSent | CutOff:
     try:
         # A client per call, so that there is nothing to close and any event loop can use it.
-        async with httpx2.AsyncClient(timeout=None, trust_env=False, verify=_trust()) as client:
+        async with httpx2.AsyncClient(timeout=None, trust_env=False, verify=trusted_roots()) as client:
             response = await client.post(request.url, content=request.body, headers=request.headers)
     except httpx2.ConnectError as error:
         return NotSent(error)

@@ -2,12 +2,10 @@
 
 import asyncio
 import json
-import ssl
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import asdict, dataclass, field, replace
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from timon_lab.daemon.core.imports import load
@@ -15,6 +13,7 @@ from timon_lab.daemon.core.principals import Origin
 from timon_lab.daemon.core.visitors import Visitor
 from timon_lab.home import Address
 from timon_lab.model.errors import TimonError
+from timon_lab.web import trusted_roots
 
 if TYPE_CHECKING:
     import httpx2
@@ -84,11 +83,6 @@ class Call:
     operation: str | None = None
 
 
-@cache
-def _trust() -> ssl.SSLContext:
-    return ssl.create_default_context()
-
-
 @asynccontextmanager
 async def send(owner: Address, call: Call) -> AsyncIterator["httpx2.Response"]:
     import httpx2
@@ -102,7 +96,7 @@ async def send(owner: Address, call: Call) -> AsyncIterator["httpx2.Response"]:
     headers = [(name.encode(), value.encode("latin-1")) for name, value in {**call.headers, **own}.items()]
     # A connection per call: none waits for another, and closing it is how a hang-up reaches the owner.
     async with (
-        httpx2.AsyncClient(timeout=None, trust_env=False, verify=_trust()) as client,
+        httpx2.AsyncClient(timeout=None, trust_env=False, verify=trusted_roots()) as client,
         client.stream(call.method, owner.url + call.path, content=call.body, headers=headers) as response,
     ):
         yield response

@@ -28,7 +28,7 @@ def test_a_call_is_signed_and_repeated_with_one_id_until_it_is_taken(receiver):
     assert send(receiver.url.replace("127.0.0.1", "localhost")) == Delivery(200, 3)
     for _, headers, body in receiver.calls.queue:
         assert Webhook(SECRET).verify(body, headers) == {"total": "9 €"}
-        assert (headers["webhook-id"], headers["host"][:10]) == ("msg_1", "localhost:")
+        assert (headers["webhook-id"], headers["Host"][:10]) == ("msg_1", "localhost:")
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,12 @@
-"""Where an outbound call may go. Nothing here looks up a name or connects."""
+"""Where an outbound call may go. Nothing here connects, and only `addresses_of` looks up a name."""
 
+import asyncio
 import socket
 from contextlib import suppress
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
-from urllib.parse import urlsplit
 
 from timon_lab.model.errors import TimonError
+from timon_lab.web import split_url
 
 IpAddress = IPv4Address | IPv6Address
 URL_LENGTH = 2000
@@ -46,6 +47,12 @@ def literal(host: str) -> IpAddress | None:
     return None
 
 
+async def addresses_of(host: str) -> list[IpAddress]:
+    """Raises OSError for a name that has none."""
+    found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    return list(dict.fromkeys(ip_address(each[4][0]) for each in found))
+
+
 def require_allowed(host: str, address: IpAddress, *, local: bool) -> None:
     if reason := refusal(address, local=local):
         raise TimonError("forbidden", f"Timon does not call {host}: it {reason}. Give another URL.")
@@ -54,12 +61,7 @@ def require_allowed(host: str, address: IpAddress, *, local: bool) -> None:
 def checked_url(url: str, *, local: bool) -> str:
     """For when a URL is saved. A name's addresses are checked at each call."""
     url = url.strip()
-    try:
-        parts = urlsplit(url)
-        is_web = parts.scheme in ("http", "https") and parts.port != 0
-    except ValueError:
-        is_web = False
-    if not is_web or not parts.hostname or len(url) > URL_LENGTH or " " in url or not url.isprintable():
+    if not (parts := split_url(url)) or not parts.hostname or len(url) > URL_LENGTH:
         raise TimonError("invalid", "Give a whole http or https URL, such as https://example.org/hook.")
     if parts.username is not None:
         raise TimonError("invalid", "Leave the user and password out of the URL. Calls are signed instead.")

@@ -1,10 +1,8 @@
 """Signed calls to a webhook, as the Standard Webhooks specification describes them."""
 
 import asyncio
-import socket
 from collections.abc import Sequence
 from dataclasses import dataclass
-from ipaddress import ip_address
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -15,7 +13,7 @@ from timon_lab.daemon.core.imports import load
 from timon_lab.daemon.core.masking import masker
 from timon_lab.model.errors import TimonError
 
-from .addresses import checked_url, require_allowed
+from .addresses import IpAddress, addresses_of, checked_url, require_allowed
 
 ATTEMPT_SECONDS = 10.0
 WAITS = (1.0, 5.0, 25.0)
@@ -86,25 +84,18 @@ def _signed(secret: str, message_id: str, body: bytes) -> dict[str, str]:
 async def _post(url: str, body: bytes, headers: dict[str, str], local: bool) -> int:
     import httpx2
 
-    target = httpx2.URL(url)
-    host = target.raw_host.decode()
-    found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
-    addresses = list(dict.fromkeys(str(each[4][0]) for each in found))
-    for address in addresses:
-        require_allowed(host, ip_address(address), local=local)
-    # Making a client reads every root certificate.
-    async with await asyncio.to_thread(httpx2.AsyncClient, timeout=None, trust_env=False) as client:
-        while True:
-            try:
-                # By address, so that a second look-up cannot give one that was not checked.
-                async with client.stream(
-                    "POST",
-                    target.copy_with(host=addresses.pop(0)),
-                    content=body,
-                    headers={**headers, "host": target.netloc.decode()},
-                    extensions={"sni_hostname": host},
-                ) as response:
-                    return response.status_code
-            except httpx2.ConnectError:
-                if not addresses:
-                    raise
+    from .pinned import Pinned
+
+    async def allowed(host: str) -> list[IpAddress]:
+        addresses = await addresses_of(host)
+        for address in addresses:
+            require_allowed(host, address, local=local)
+        return addresses
+
+    # Making a transport reads every root certificate.
+    transport = await asyncio.to_thread(Pinned, allowed, trust_env=False)
+    async with (
+        httpx2.AsyncClient(transport=transport, timeout=None, trust_env=False) as client,
+        client.stream("POST", url, content=body, headers=headers) as response,
+    ):
+        return response.status_code

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 
 from timon_lab.model.errors import TimonError
 
-from .addresses import IpAddress, literal, refusal, unwrapped
+from .addresses import IpAddress, addresses_of, literal, refusal, unwrapped
 
 LOOK_UP_SECONDS = 5
 
@@ -34,11 +34,7 @@ def _own_addresses() -> set[IpAddress]:
 
 async def addresses_elsewhere(host: str) -> list[IpAddress]:
     """Raises OSError for a name that has no address."""
-    if address := literal(host):
-        addresses = [address]
-    else:
-        found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
-        addresses = list(dict.fromkeys(ip_address(each[4][0]) for each in found))
+    addresses = [address] if (address := literal(host)) else await addresses_of(host)
     require_elsewhere(host, addresses, await asyncio.to_thread(_own_addresses))
     return addresses
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qsl
 
 from pydantic import BaseModel, Field
 
@@ -12,6 +12,7 @@ from timon_lab.daemon.core.processes import MARKER
 from timon_lab.daemon.vault.values import can_be_masked
 from timon_lab.model.errors import TimonError
 from timon_lab.model.servers import GrantedGroup, ToolGroup, Transport
+from timon_lab.web import split_url
 
 from .placeholders import PLACEHOLDER, fill, is_reference
 
@@ -87,12 +88,8 @@ def require_name(name: str) -> None:
 
 
 def require_url(url: str) -> None:
-    try:
-        parts = urlsplit(fill(url, lambda _: "1"))
-        well_formed = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        well_formed = False
-    if not well_formed or re.search(r"[\s\\]", url) or not url.isprintable():
+    parts = split_url(fill(url, lambda _: "1"))
+    if parts is None or re.search(r"[\s\\]", url) or not url.isprintable():
         raise _invalid(
             "The URL must be a whole http:// or https:// address, such as https://example.org/mcp."
         )

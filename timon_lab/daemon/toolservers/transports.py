@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
-from urllib.parse import urlsplit
 
 import httpx2
 from mcp import StdioServerParameters
@@ -18,9 +17,13 @@ from mcp.client.streamable_http import streamable_http_client
 from timon_lab.daemon.backends.npm import with_node
 from timon_lab.daemon.core.masking import masker
 from timon_lab.daemon.core.processes import agent_environment, end_processes
+from timon_lab.daemon.outside.addresses import IpAddress
+from timon_lab.daemon.outside.elsewhere import addresses_elsewhere
+from timon_lab.daemon.outside.pinned import Pinned
 from timon_lab.home import Home
+from timon_lab.model.errors import TimonError
+from timon_lab.web import is_local
 
-from .confined import Confined
 from .targets import Target, Unreachable
 
 LONGEST_MESSAGE = 32_000_000
@@ -84,11 +87,21 @@ async def to_process(home: Home, label: str, target: Target, complaints: Complai
         await end_processes(home, label)
 
 
+async def _elsewhere(host: str) -> list[IpAddress]:
+    """For a server whose address a plugin chose, and for its sign-in. A refusal reads as its being down."""
+    try:
+        return await addresses_elsewhere(host)
+    except (TimonError, OSError) as error:
+        raise httpx2.ConnectError(str(error)) from None
+
+
 def http_client(target: Target, **options: Any) -> httpx2.AsyncClient:
-    options |= {"transport": Confined()} if target.confined else {}
-    local = urlsplit(target.url).hostname in ("localhost", "127.0.0.1", "::1")
+    if target.confined:
+        options["transport"] = Pinned(_elsewhere, trust_env=True)
     # A tool may take as long as it likes.
-    return httpx2.AsyncClient(timeout=httpx2.Timeout(30, read=None), trust_env=not local, **options)
+    return httpx2.AsyncClient(
+        timeout=httpx2.Timeout(30, read=None), trust_env=not is_local(target.url), **options
+    )
 
 
 @asynccontextmanager

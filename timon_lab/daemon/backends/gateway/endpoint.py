@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
 from timon_lab.model.errors import TimonError
+from timon_lab.web import split_url
 
 EXAMPLE = "such as http://localhost:11434/v1"
 KeyLookup = Callable[[str], str | None]
@@ -25,12 +25,7 @@ class Endpoint:
 
 def base_url(typed: str) -> str:
     """What goes before `/chat/completions`, from whichever part of the address people copy."""
-    try:
-        parts = urlsplit(typed.strip())
-        fits = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        fits = False
-    if not fits or not typed.strip().isprintable() or " " in typed.strip():
+    if (parts := split_url(typed.strip())) is None:
         raise TimonError("invalid", f"Give the endpoint's address with http:// or https://, {EXAMPLE}.")
     if "@" in parts.netloc or parts.query or parts.fragment:
         raise TimonError(

@@ -5,10 +5,11 @@ import json
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
-from urllib.parse import urlsplit
 
 import httpx2
 from pydantic import BaseModel, Field, ValidationError
+
+from timon_lab.web import is_local
 
 from ..contract import Interrupted
 from ..failures import not_signed_in, quoted, usage_limit
@@ -104,7 +105,7 @@ class Wire:
         client = await asyncio.to_thread(
             httpx2.AsyncClient,
             timeout=httpx2.Timeout(CONNECT_SECONDS, read=read_seconds),
-            trust_env=urlsplit(self._url).hostname not in ("localhost", "127.0.0.1", "::1"),
+            trust_env=not is_local(self._url),
         )
         try:
             async with (

@@ -1,20 +1,22 @@
-"""The HTTP transport of a server whose address a plugin chose."""
+"""An HTTP transport that connects only to checked addresses. Importing this loads httpx2, which is slow."""
+
+from collections.abc import Awaitable, Callable
 
 import httpx2
 
-from timon_lab.daemon.outside.elsewhere import addresses_elsewhere
-from timon_lab.model.errors import TimonError
+from .addresses import IpAddress
 
 
-class Confined(httpx2.AsyncHTTPTransport):
-    """It checks each request, a sign-in's too, and takes no proxy, which would look the name up itself."""
+class Pinned(httpx2.AsyncHTTPTransport):
+    """It asks for each request's addresses, and takes no proxy, which would look the name up itself."""
+
+    def __init__(self, checked: Callable[[str], Awaitable[list[IpAddress]]], *, trust_env: bool) -> None:
+        super().__init__(trust_env=trust_env)
+        self._checked = checked
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         host = request.url.raw_host.decode()
-        try:
-            addresses = await addresses_elsewhere(host)
-        except (TimonError, OSError) as error:
-            raise httpx2.ConnectError(str(error), request=request) from None
+        addresses = await self._checked(host)
         while True:
             # By address, so that a second look-up cannot give one that was not checked.
             pinned = httpx2.Request(
