@@ -142,12 +142,21 @@ class Home:
         return self.root / "missions"
 
     @property
+    def workspace(self) -> Path:
+        """The working folder of an agent that Timon makes, where the served folder will not do."""
+        return self.root / "workspace"
+
+    @property
+    def tasks(self) -> Path:
+        return self.root / "tasks"
+
+    @property
     def worktrees(self) -> Path:
         return self.root / "worktrees"
 
     def task(self, task_id: str) -> Path:
         """Its attachments, and what a folder without git held when it began."""
-        return self.root / "tasks" / task_id
+        return self.tasks / task_id
 
     def mission(self, mission_id: str) -> Path:
         return self.missions / mission_id

@@ -26,3 +26,8 @@ def read_text(path: Path) -> str:
 def printable(text: str) -> str:
     """Control characters shown, not obeyed: an agent's text must not redraw a terminal."""
     return _CONTROL.sub(lambda match: repr(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def whole_characters(text: str) -> str:
+    """JSON can carry the halves of a surrogate pair, and UTF-8 cannot. A lone half is replaced."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

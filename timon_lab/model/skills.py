@@ -6,6 +6,7 @@ from .prompt import SkillScope
 SkillMode = Literal["catalogue", "import"]
 AttachmentMode = Literal["catalogue", "import", "exclude"]
 AttachmentScope = Literal["all", "project", "role", "agent", "stage"]
+SkillSource = Literal["home", "system", "plugin", "library"]
 Route = Literal["tool", "path", "native", "pasted"]
 
 
@@ -16,7 +17,7 @@ class Skill(Record):
 
     id: str
     description: str = ""
-    source: Literal["home", "system", "plugin", "library"] = "home"
+    source: SkillSource = "home"
     """One that ships with Timon (`system`) or a plugin, or is in the operator's `library`, is read-only."""
     path: str
     """Of its SKILL.md."""

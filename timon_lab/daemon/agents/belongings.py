@@ -1,9 +1,24 @@
 """What the nouns above keep for an agent. They refer to it by ID, so a rename or restore needs nothing."""
 
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter, ValidationError
 
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.agents import Agent
+from timon_lab.model.errors import TimonError
+
+T = TypeVar("T")
+
+
+def listed_in(entry: dict[str, Any], key: str, shape: type[list[T]]) -> list[T]:
+    """One of a noun's own keys in an imported entry."""
+    try:
+        return TypeAdapter(shape).validate_python(entry.get(key) or [])
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, (key, *problem["loc"])))
+        raise TimonError("invalid", f"{where}: {problem['msg']}. Export the agent again.") from None
 
 
 class Belongings:

@@ -103,7 +103,7 @@ class AgentLibrary:
                 # Choosing it dropped the file's model, which may be another backend's.
                 fields |= present.model_dump(include={"backend", "model", "thinking"})
         if not Path(fields["cwd"] or "\0").expanduser().is_dir():
-            fields["cwd"] = working_folder(Path(served_folder), self._agents.home.root / "workspace")
+            fields["cwd"] = working_folder(Path(served_folder), self._agents.home.workspace)
         return Entry(**fields)
 
     async def _keep(self, ids: set[str]) -> None:

@@ -28,11 +28,8 @@ Patterns = Annotated[list[Label], Field(max_length=100)]
 
 def _pipeline_changes(caller: Principal, before: Project, given: dict[str, Any]) -> dict[str, Any]:
     changes = {name: given[name] for name in PipelineSettings.model_fields if given[name] is not None}
-    if changes.get("autonomy") == "bypass" and "agents:privileged-config" not in caller.rights:
-        raise TimonError(
-            "forbidden",
-            "The autonomy `bypass` needs the right agents:privileged-config. Ask a person who has it.",
-        )
+    if changes.get("autonomy") == "bypass":
+        caller.require("agents:privileged-config", "The autonomy `bypass`")
     for name in changes.keys() & {"setup", "check"}:
         changes[name] = changes[name].replace("\r\n", "\n").strip() or None
         if changes[name] != getattr(before, name):

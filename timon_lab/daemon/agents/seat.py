@@ -69,7 +69,7 @@ class MainSeat:
             await agents.move_seat(chart[NAME])
             return
         name = next(each for n in count(1) if (each := f"{NAME}-{n}" if n > 1 else NAME) not in chart)
-        cwd = await asyncio.to_thread(working_folder, Path(served_folder), agents.home.root / "workspace")
+        cwd = await asyncio.to_thread(working_folder, Path(served_folder), agents.home.workspace)
         settings = {"role": ORCHESTRATOR, "cwd": cwd, "description": DESCRIPTION}
         made = await agents.create(Principal.system(), name, {SYSTEM_PROMPT: PROMPT}, settings)
         await agents.move_seat(made, follows_backends=True)

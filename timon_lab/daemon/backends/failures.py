@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 from timon_lab.daemon.core.masking import masker
+from timon_lab.daemon.core.wording import counted
 
 from .contract import Interrupted
 
@@ -58,6 +59,6 @@ def crashed(what_happened: str, stderr: str) -> Interrupted:
 def out_of_turns(limit: int) -> Interrupted:
     return Interrupted(
         "turn_limit",
-        f"It reached its limit of {limit} model turn{'s' * (limit > 1)} on this stage. Have it go on, "
+        f"It reached its limit of {counted(limit, 'model turn')} on this stage. Have it go on, "
         "or raise the limit on the agent's Stages tab.",
     )

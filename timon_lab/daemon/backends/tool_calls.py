@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
+from timon_lab.daemon.core.wording import one_line
 from timon_lab.model.tools import FileChange, ToolCall
 from timon_lab.model.transcript import PlanStep
 
@@ -16,9 +17,8 @@ def text_of(value: object) -> str | None:
     return value if isinstance(value, str) and value else None
 
 
-def one_line(text: str) -> str:
-    line = " ".join(text[: TITLE_LENGTH * 2].split())
-    return line if len(line) <= TITLE_LENGTH else line[:TITLE_LENGTH] + "…"
+def as_title(text: str) -> str:
+    return one_line(text, TITLE_LENGTH)
 
 
 def absolute(path: str, cwd: Path) -> str:
@@ -27,7 +27,7 @@ def absolute(path: str, cwd: Path) -> str:
 
 
 def shell_call(call_id: str, command: str | None, title: str = "") -> ToolCall:
-    return ToolCall(id=call_id, tool="Bash", kind="shell", command=command, title=one_line(command or title))
+    return ToolCall(id=call_id, tool="Bash", kind="shell", command=command, title=as_title(command or title))
 
 
 def file_call(
@@ -45,7 +45,7 @@ def file_call(
         id=call_id,
         tool=tool,
         kind="read" if tool == "Read" else "edit",
-        title=one_line(f"{tool} " + ", ".join(path.removeprefix(f"{cwd}/") for path in reached)),
+        title=as_title(f"{tool} " + ", ".join(path.removeprefix(f"{cwd}/") for path in reached)),
         paths=list(reached),
         changes=changed,
     )
@@ -53,7 +53,7 @@ def file_call(
 
 def fetch_call(call_id: str, url: str | None, title: str = "") -> ToolCall:
     title = f"Fetch {url}" if url else title
-    return ToolCall(id=call_id, tool="WebFetch", kind="fetch", url=url, title=one_line(title))
+    return ToolCall(id=call_id, tool="WebFetch", kind="fetch", url=url, title=as_title(title))
 
 
 def mcp_call(call_id: str, server: str, tool: str, arguments: dict[str, Any] | None) -> ToolCall:

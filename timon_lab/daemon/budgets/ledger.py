@@ -180,8 +180,7 @@ class Ledger:
         return Gauge("the operator's daily budget", self.imposed[per], spent, f"{fix} It resets at midnight.")
 
     def target_name(self, key: Key) -> str:
-        names = (agent.name for agent in self._agents.all() if agent.id == key.target)
-        return next(names, "") if key.scope == "agent" else key.target
+        return (self._agents.name_of(key.target) or "") if key.scope == "agent" else key.target
 
     def _today(self) -> defaultdict[Payer, Spent]:
         if (today := date.today()) != self._day:

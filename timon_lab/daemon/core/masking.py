@@ -2,7 +2,7 @@
 
 import json
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 from urllib.parse import quote, quote_plus
@@ -11,6 +11,8 @@ from pydantic import BaseModel
 from pydantic_core import PydanticSerializationError, to_json
 
 T = TypeVar("T")
+Mask = Callable[[str], str]
+
 MASK = "***"
 SHORTEST = 6
 """Anything shorter turns up in ordinary text."""

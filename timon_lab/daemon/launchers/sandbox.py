@@ -95,7 +95,7 @@ class Sandbox:
         # Now, or the files that come to be in it would not be hidden.
         Path(jupyter.jupyter_runtime_dir()).mkdir(mode=0o700, parents=True, exist_ok=True)
         mounts.put("hidden", *_secrets(home, policy))
-        shown = (home.skills, home.backends, home.worktrees, home.root / "tasks", *readable)
+        shown = (home.skills, home.backends, home.worktrees, home.tasks, *readable)
         mounts.put("read", *(each for each in shown if real(each) != real(folder)))
         on_path = [each for each in os.get_exec_path() if Path(each).is_absolute()]
         mounts.reveal(Path.home(), *SYSTEM, *on_path, *home.backends.glob("*"))

@@ -57,8 +57,7 @@ class MemoryOperations:
         return await self._memory.record(own, caller.mission_id, kind, text)
 
     def _for_person(self, caller: Principal, name: str | None) -> Agent:
-        if "memory:manage" not in caller.rights:
-            raise TimonError("forbidden", "Writing in an agent's memory needs the right memory:manage.")
+        caller.require("memory:manage", "Writing in an agent's memory")
         if name is None:
             raise TimonError("invalid", "Say whose memory it is for, with `agent`.")
         if (agent := _require_memory(self._agents.named(name))).memory_scope == "session":

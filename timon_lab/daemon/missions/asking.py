@@ -11,7 +11,7 @@ from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.core.modes import capped
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.tool_rules import ToolRule
-from timon_lab.daemon.core.wording import one_line
+from timon_lab.daemon.core.wording import counted, one_line
 from timon_lab.model.errors import TimonError
 from timon_lab.model.requests import PermissionAnswer, Plan, PlanResult, QuestionResult, Request
 from timon_lab.model.tools import ToolCall
@@ -120,7 +120,7 @@ class Asking:
         return QuestionResult(answer=request.answer)
 
     async def propose(self, plan: Plan) -> PlanResult:
-        tasks = f"{len(plan.tasks)} task{'s' * (len(plan.tasks) != 1)}"
+        tasks = counted(len(plan.tasks), "task")
         title = one_line(f"{tasks} for {plan.project}: {'; '.join(each.title for each in plan.tasks)}", 200)
         request = await self._put_to_person(
             NOBODY_THERE, kind="plan", title=title, answers=ANSWERS, plan=plan

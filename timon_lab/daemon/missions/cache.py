@@ -5,7 +5,6 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from timon_lab.daemon.core.principals import LOCAL_ACCOUNT
 from timon_lab.daemon.store.database import Connection, Row, fetch
 from timon_lab.model.missions import Mission, RecordedTurn
 from timon_lab.model.transcript import Part, ToolPart
@@ -14,6 +13,7 @@ from .messages import Order
 from .rows import select_mission, select_parts
 from .uploads import Uploads
 
+# With the owner, so that no account is answered from another's mission.
 SETTINGS = {"agent_id", "owner", "backend", "model", "thinking", "cwd"}
 RECORDED_TURNS = """
     WITH found AS (FROM store.replies WHERE key IN (SELECT unnest(?::TEXT[]))),
@@ -70,9 +70,6 @@ def cache_key(order: Order, mission: Mission, prompt: str, so_far: SoFar, upload
         "prompt": prompt,
         "conversation": so_far.facts(),
     }
-    if mission.owner != LOCAL_ACCOUNT:
-        # No account is answered from another's mission. The local one keeps the keys that it has.
-        facts["owner"] = mission.owner
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
 

@@ -6,17 +6,13 @@ from pydantic_core import to_json
 
 from timon_lab.daemon.core.masking import masker
 from timon_lab.model.tools import ToolCall
+from timon_lab.text import whole_characters
 
 from .states import Number
 
 TOOL_CHARACTERS = 16_000
 # A person has to see what they approve.
 CARD_CHARACTERS = 200_000
-
-
-def well_formed(text: str) -> str:
-    """JSON can carry half of a surrogate pair, and UTF-8 cannot."""
-    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def plausible(figure: Number | None) -> Number | None:
@@ -27,10 +23,10 @@ def plausible(figure: Number | None) -> Number | None:
 def _each_text(value: Any, limit: int | None) -> Any:
     if isinstance(value, str):
         if limit is not None and len(value) > limit:
-            return f"{well_formed(value[:limit])}\n[cut: {len(value) - limit:,} more characters]"
-        return well_formed(value)
+            return f"{whole_characters(value[:limit])}\n[cut: {len(value) - limit:,} more characters]"
+        return whole_characters(value)
     if isinstance(value, dict):
-        return {well_formed(key): _each_text(item, limit) for key, item in value.items()}
+        return {whole_characters(key): _each_text(item, limit) for key, item in value.items()}
     if isinstance(value, list):
         return [_each_text(item, limit) for item in value]
     return value

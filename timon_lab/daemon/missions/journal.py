@@ -22,8 +22,8 @@ from timon_lab.model.events import DeltaEvent, Event, MissionEvent, PartEvent
 from timon_lab.model.missions import Turn
 from timon_lab.model.tools import ToolCall
 from timon_lab.model.transcript import EndPart, Part, TextPart
+from timon_lab.text import whole_characters
 
-from .clipping import well_formed
 from .rows import Stored, mission_row, part_row
 
 FRAME_SECONDS = 0.016
@@ -159,7 +159,7 @@ class Journal:
             # The first half of a character whose second half is in the next chunk.
             stream.unsent.append(text[-1])
             text = text[:-1]
-        text = stream.held + well_formed(text)
+        text = stream.held + whole_characters(text)
         text, stream.held = (masker.ending(text), "") if final else masker.split(text)
         if text:
             stream.sent.append(text)

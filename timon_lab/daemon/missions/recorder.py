@@ -9,8 +9,9 @@ from timon_lab.daemon.core.masking import masker
 from timon_lab.model.missions import Turn, Usage
 from timon_lab.model.tools import ToolCall
 from timon_lab.model.transcript import EndPart, NoticePart, Part, PlanPart, PlanStep, ToolPart, UserPart
+from timon_lab.text import whole_characters
 
-from .clipping import TOOL_CHARACTERS, clipped, plausible, well_formed, whole
+from .clipping import TOOL_CHARACTERS, clipped, plausible, whole
 from .guard import Guard
 from .journal import Journal
 from .messages import Message
@@ -75,7 +76,7 @@ class Recorder:
         self._change_turn(
             state="interrupted" if interruption else "done",
             reason=interruption and interruption.reason,
-            detail=interruption and well_formed(interruption.detail),
+            detail=interruption and whole_characters(interruption.detail),
             ended_at=now(),
         )
         self._journal.put(EndPart(**self._place(), outcome=self.turn))
@@ -92,11 +93,11 @@ class Recorder:
 
     def notice(self, text: str, warning: bool = False) -> None:
         self._guard.heard()
-        self._journal.put(NoticePart(**self._place(), text=well_formed(text), warning=warning))
+        self._journal.put(NoticePart(**self._place(), text=whole_characters(text), warning=warning))
 
     def plan(self, steps: list[PlanStep]) -> None:
         self._guard.heard()
-        steps = [PlanStep(text=well_formed(step.text), status=step.status) for step in steps]
+        steps = [PlanStep(text=whole_characters(step.text), status=step.status) for step in steps]
         self._plan = (self._plan or PlanPart(**self._place(), steps=[])).model_copy(update={"steps": steps})
         self._journal.put(self._plan)
 
@@ -120,7 +121,7 @@ class Recorder:
         usage = Usage(**{name: plausible(figure) for name, figure in usage})
         turn_before, mission_before = self._before
         self._change_turn(
-            **dict(total(turn_before, usage)), model=well_formed(model) if model else self.turn.model
+            **dict(total(turn_before, usage)), model=whole_characters(model) if model else self.turn.model
         )
         self._journal.change_mission(**dict(total(mission_before, usage)))
         self._guard.heard()

@@ -8,11 +8,10 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from timon_lab.daemon.missions.clipping import well_formed
 from timon_lab.home import write_atomically
 from timon_lab.model.errors import TimonError
 from timon_lab.model.notebooks import CellChange, Snapshot, StoredCell
-from timon_lab.text import decode
+from timon_lab.text import decode, whole_characters
 
 from . import trust
 from .cells import changed, position
@@ -25,7 +24,7 @@ DEFAULT_KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", 
 
 def joined(text: Any) -> str:
     """The format allows a text to be a list of its lines."""
-    return well_formed("".join(map(str, text)) if isinstance(text, list) else str(text))
+    return whole_characters("".join(map(str, text)) if isinstance(text, list) else str(text))
 
 
 class NotebookFile:

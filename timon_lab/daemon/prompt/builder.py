@@ -6,6 +6,7 @@ from pathlib import Path
 
 from timon_lab.daemon.agents.docs import DIRECTIVES, SOUL, SYSTEM_PROMPT, DocFolder, read_doc, stage_of_doc
 from timon_lab.daemon.agents.roles import Roles
+from timon_lab.daemon.core.masking import Mask
 from timon_lab.daemon.memory.bank import Memory
 from timon_lab.daemon.skills.delivery import MASKED
 from timon_lab.daemon.skills.library import TASK_SKILL, WORKTREE_SKILL, Skills
@@ -21,7 +22,7 @@ from timon_lab.model.prompt import Injection
 from timon_lab.model.stages import AUDITOR, is_auditor, layers_of, prompt_file
 
 from .folder_files import folder_files
-from .items import Mask, item_of, prompt_text, shown, text_hash, written_by_people
+from .items import item_of, prompt_text, shown, text_hash, written_by_people
 from .kept import BuiltPrompt, Fingerprints
 from .large_reads import large_read_items
 

@@ -1,13 +1,13 @@
 """A prompt as a list of items: joining them, and showing them without their secrets."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import count
 
+from timon_lab.daemon.core.masking import Mask
 from timon_lab.daemon.core.weights import estimate_tokens
 from timon_lab.model.prompt import Injection, InjectionKind
 
-Mask = Callable[[str], str]
 # These change as agents work, with nobody deciding that they should.
 RECORDED: tuple[InjectionKind, ...] = ("digest", "pitfall", "tasks")
 

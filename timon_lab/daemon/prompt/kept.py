@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict, dataclass
 
+from timon_lab.daemon.core.masking import MASK
 from timon_lab.daemon.store.database import Connection, fetch, insert
 from timon_lab.model.prompt import Injection
 
@@ -44,7 +45,7 @@ class BuiltPrompt:
     def skill_tools(self) -> list[str]:
         rules = (rule for item in self.items for rule in item.allowed_tools)
         # A masked value would read as a wildcard.
-        return list(dict.fromkeys(rule for rule in rules if "***" not in rule))
+        return list(dict.fromkeys(rule for rule in rules if MASK not in rule))
 
 
 def insert_prompt(connection: Connection, mission_id: str, prompt: BuiltPrompt) -> None:

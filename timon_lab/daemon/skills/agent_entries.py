@@ -4,8 +4,9 @@ import asyncio
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel
 
+from timon_lab.daemon.agents.belongings import listed_in
 from timon_lab.daemon.agents.stages import well_formed
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.agents import Agent
@@ -29,12 +30,7 @@ class _Listed(BaseModel):
 
 
 def _listed(entry: dict[str, Any]) -> list[_Listed]:
-    try:
-        listed = TypeAdapter(list[_Listed]).validate_python(entry.get("skills") or [])
-    except ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(map(str, ("skills", *problem["loc"])))
-        raise TimonError("invalid", f"{where}: {problem['msg']}. Export the agent again.") from None
+    listed = listed_in(entry, "skills", list[_Listed])
     for each in listed:
         each.id, each.stage = require_id(each.id.lower()), each.stage and well_formed(each.stage)
     return listed
@@ -68,8 +64,7 @@ async def new_skills(skills: "Skills", caller: Principal, entry: dict[str, Any])
     for each in listed:
         if each.files is None or each.id in present:
             continue
-        if "skills:manage" not in caller.rights:
-            raise TimonError("forbidden", f"Importing the skill {each.id} needs the right skills:manage.")
+        caller.require("skills:manage", f"Importing the skill {each.id}")
         await skills.require_free(each.id)
         bundles[each.id] = bundle = await asyncio.to_thread(unpack, each.files, f"the skill {each.id}")
         require_harmless(caller, f"import the skill {each.id}", await asyncio.to_thread(bundle.disarm))

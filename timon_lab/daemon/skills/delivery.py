@@ -1,9 +1,10 @@
 """What a prompt says of each skill, which depends on how the backend can get at one."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from timon_lab.daemon.core.masking import Mask
 from timon_lab.daemon.core.tool_rules import ToolRule
 from timon_lab.daemon.core.weights import estimate_tokens
 from timon_lab.daemon.core.wording import backticks, one_line
@@ -25,7 +26,6 @@ INTRODUCTIONS: dict[Route, str] = {
     "native": _WHEN + "use it first, and follow it. They are installed among your own skills.",
 }
 MASKED = "A vault value in it is masked for the agent too."
-Mask = Callable[[str], str]
 
 
 def can_call(backend: Backend, denied_tools: Iterable[str], tool: str) -> bool:

@@ -10,6 +10,8 @@ from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass
 
+from timon_lab.text import whole_characters
+
 _COMMENT = r"<!--(?>[\s\S]*?-->)"
 _OPENING = re.compile(rf"\s*+((?:{_COMMENT}\s*+)*+)-{{3,}}[ \t]*\n")
 _CLOSING = re.compile(r"^(?:-{3,}|\.\.\.)[ \t]*$", re.MULTILINE)
@@ -128,7 +130,7 @@ def _unquoted(raw: str, value: str) -> str:
         with suppress(yaml.YAMLError, ValueError):
             text = str(yaml.load(quoted[1].replace("\n", "\n "), yaml.BaseLoader))
             # JSON writes an emoji as two escapes.
-            return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            return whole_characters(text)
     # In `"a" and "b"` the first quote closes early, so the outer two are no pair.
     closes_early = re.match(r"""(["'])(?:(?!\1).)++(?<!\s)\1[\s,]""", value)
     return value[1:-1] if len(value) > 1 and value[0] == value[-1] and not closes_early else value

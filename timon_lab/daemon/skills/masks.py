@@ -2,11 +2,8 @@
 
 from collections import Counter, defaultdict, deque
 
+from timon_lab.daemon.core.masking import MASK, Mask
 from timon_lab.model.errors import TimonError
-
-from .delivery import Mask
-
-MASK = "***"
 
 
 def unmask(edited: str, saved: str, mask: Mask, path: object) -> str:

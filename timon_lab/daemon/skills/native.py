@@ -6,10 +6,11 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
+from timon_lab.daemon.core.masking import Mask
 from timon_lab.daemon.core.wording import one_line
 from timon_lab.model.errors import TimonError
 
-from .delivery import LINE_CHARACTERS, Mask
+from .delivery import LINE_CHARACTERS
 from .folders import MAIN
 from .shelf import Entry
 

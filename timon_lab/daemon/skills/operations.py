@@ -9,6 +9,7 @@ from pydantic import Field
 from timon_lab.daemon.agents.credentials import refuse_credentials
 from timon_lab.daemon.core.arguments import PipedText
 from timon_lab.daemon.core.clock import new_id
+from timon_lab.daemon.core.masking import MASK, Mask
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.weights import estimate_tokens
@@ -16,11 +17,11 @@ from timon_lab.model.errors import TimonError
 from timon_lab.model.skills import Skill, SkillFile, SkillFinding
 from timon_lab.text import decode
 
-from .delivery import Mask, catalogue_line, whole_text
+from .delivery import catalogue_line, whole_text
 from .folders import MAIN, TEXT_BYTES, SkillFolder, is_main, require_id
 from .library import Skills
 from .lint import UNDESCRIBED, findings
-from .masks import MASK, unmask
+from .masks import unmask
 from .rights import require_may_change, require_may_write
 from .shelf import Entry, parse, signature
 
@@ -49,13 +50,7 @@ def describe(entry: Entry, mask: Mask, plugin: str | None = None) -> Skill:
     return Skill(
         id=entry.id,
         description=description,
-        source="system"
-        if entry.system
-        else "plugin"
-        if entry.shipped_by
-        else "library"
-        if entry.library
-        else "home",
+        source=entry.source,
         path=entry.path,
         plugin=entry.shipped_by or plugin,
         allowed_tools=list(map(mask, content.tools.entries)),

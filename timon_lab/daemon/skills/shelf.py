@@ -10,6 +10,7 @@ from pathlib import Path
 
 from timon_lab.daemon.core.weights import estimate_tokens
 from timon_lab.model.errors import TimonError
+from timon_lab.model.skills import SkillSource
 
 from .allowed_tools import AllowedTools, allowed_tools
 from .folders import MAIN, SkillFolder, is_id, main_file, nearest_id
@@ -71,6 +72,12 @@ class Entry:
     """The plugin whose folder it is in."""
     library: bool = False
     """It is in a folder that the operator gives every user."""
+
+    @property
+    def source(self) -> SkillSource:
+        if self.system:
+            return "system"
+        return "plugin" if self.shipped_by else "library" if self.library else "home"
 
     def require_own(self) -> None:
         if self.shipped_by:

@@ -3,9 +3,7 @@
 import asyncio
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
-
-from timon_lab.daemon.agents.belongings import Belongings
+from timon_lab.daemon.agents.belongings import Belongings, listed_in
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.agents.stages import well_formed
 from timon_lab.daemon.core.events import EventStream
@@ -29,12 +27,7 @@ class _Exported(ServerGrant):
 
 
 def _exported(entry: dict[str, Any]) -> list[_Exported]:
-    try:
-        listed = TypeAdapter(list[_Exported]).validate_python(entry.get("servers") or [])
-    except ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(map(str, ("servers", *problem["loc"])))
-        raise TimonError("invalid", f"{where}: {problem['msg']}. Export the agent again.") from None
+    listed = listed_in(entry, "servers", list[_Exported])
     return [each.model_copy(update={"stage": each.stage and well_formed(each.stage)}) for each in listed]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from timon_lab.daemon.core.wording import one_line
+from timon_lab.text import whole_characters
 
 CHARACTERS = 100_000
 EXPANDED_CHARACTERS = 500_000
@@ -107,7 +108,7 @@ class _Reader:
         if depth > DEPTH:
             raise Unreadable(line, f"This is nested over {DEPTH} levels deep. Flatten it.")
         if isinstance(event, yaml.ScalarEvent):
-            item.text = event.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            item.text = whole_characters(event.value)
             item.plain, item.characters = not event.style, len(event.value)
             item.value = _typed(item.text) if item.plain else item.text
             item.span = span

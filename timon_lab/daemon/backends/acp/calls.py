@@ -11,7 +11,7 @@ from timon_lab.model.tools import FileChange, ToolCall, ToolStatus
 
 from ..config_files import Json
 from ..contract import Launch
-from ..tool_calls import absolute, fetch_call, file_call, mcp_call, mcp_parts, one_line, shell_call, text_of
+from ..tool_calls import absolute, as_title, fetch_call, file_call, mcp_call, mcp_parts, shell_call, text_of
 
 
 def objects(value: object) -> list[Json]:
@@ -95,7 +95,7 @@ def standard_call(call: AcpCall, cwd: Path) -> ToolCall:
     if known.command or known.url or known.paths:
         return known
     # What it reaches is unknown, so the person who decides sees all that the agent said.
-    return known.model_copy(update={"title": one_line(call.title) or known.title, "arguments": call.input})
+    return known.model_copy(update={"title": as_title(call.title) or known.title, "arguments": call.input})
 
 
 def _command(call: AcpCall) -> str | None:
@@ -131,7 +131,7 @@ def _by_kind(call: AcpCall, cwd: Path) -> ToolCall:
         id=call.id,
         tool=_own_name(call),
         kind="search" if call.kind == "search" else "other",
-        title=one_line(call.title),
+        title=as_title(call.title),
         paths=[absolute(path, cwd) for path in call.locations],
         arguments=call.input,
     )
@@ -150,6 +150,6 @@ def timons_call(call: AcpCall, name: str, spelling: str, launch: Launch) -> Tool
 
 
 def _own_name(call: AcpCall) -> str:
-    name = one_line(call.name or call.first_title or call.kind)
+    name = as_title(call.name or call.first_title or call.kind)
     # Quoted, so that it gets none of the approvals of the tool that it resembles.
     return f'"{name}"' if name in SHARED_TOOLS or name.startswith("mcp__") else name

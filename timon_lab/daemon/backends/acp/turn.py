@@ -4,7 +4,7 @@ from timon_lab.model.tools import ToolCall, ToolStatus
 
 from ..config_files import Json
 from ..contract import Host, Launch
-from ..tool_calls import mcp_parts, one_line, plan_steps, text_of
+from ..tool_calls import as_title, mcp_parts, plan_steps, text_of
 from .calls import AcpCall, objects
 from .meter import Meter
 from .profile import Profile
@@ -35,7 +35,7 @@ class Turn:
                 kind != "text"
             ):
                 named = text_of(sent.get("uri")) or text_of(sent.get("mimeType")) or kind
-                self._host.notice(f"The agent sent something that Timon does not show: {one_line(named)}")
+                self._host.notice(f"The agent sent something that Timon does not show: {as_title(named)}")
             case {"sessionUpdate": "agent_thought_chunk", "content": {"text": str(text)}} if text:
                 self._host.thought(text)
             case {"sessionUpdate": "tool_call" | "tool_call_update", "toolCallId": str()}:

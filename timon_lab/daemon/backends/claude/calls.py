@@ -6,7 +6,7 @@ from timon_lab.model.tools import FileChange, ToolCall
 
 from ..config_files import Json
 from ..contract import Launch
-from ..tool_calls import absolute, fetch_call, file_call, mcp_call, mcp_parts, one_line, shell_call, text_of
+from ..tool_calls import absolute, as_title, fetch_call, file_call, mcp_call, mcp_parts, shell_call, text_of
 from .options import PLUGIN
 
 LARGEST_COMPARED_FILE = 2_000_000
@@ -59,7 +59,7 @@ def tool_call(call_id: str, tool: str, given: Json, launch: Launch) -> ToolCall:
     subject = next(
         filter(None, (text_of(given.get(key)) for key in ("pattern", "query", "description", "skill"))), ""
     )
-    call = ToolCall(id=call_id, tool=tool, title=one_line(f"{tool} {subject}"), arguments=given)
+    call = ToolCall(id=call_id, tool=tool, title=as_title(f"{tool} {subject}"), arguments=given)
     if tool in ("Glob", "Grep"):
         call.kind, call.paths = "search", [absolute(text_of(given.get("path")) or ".", cwd)]
     return call

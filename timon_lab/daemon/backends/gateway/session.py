@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from timon_lab.daemon.core.masking import masker
 from timon_lab.model.missions import Usage
+from timon_lab.text import whole_characters
 
 from ..config_files import Json
 from ..contract import ConversationLost, Host, Image, Interrupted, Launch
@@ -66,7 +67,7 @@ class GatewaySession:
             listening.cancel()
         # A message that got no answer is not sent again: it may be what the endpoint refuses.
         if said or listening.cancelled():
-            answer = "".join(said).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+            answer = whole_characters("".join(said))
             exchange: list[Json] = [asked, {"role": "assistant", "text": answer or "(Stopped.)"}]
             self._messages += exchange
             await asyncio.to_thread(self._save, exchange)
