@@ -1537,7 +1537,7 @@ class AsyncHistoryApi:
     async def query(self, query: str, params: builtins.list[Any] | builtins.dict[str, Any] | None = None) -> Table:
         """Run one read-only DuckDB query on the history views.
 
-        The views are missions, turns, messages, tool_calls and approvals; view_columns explains their
+        They include missions, turns, messages, tool_calls and tasks; view_columns lists all, with their
         columns. `params` fill the query's `?` or `$name` slots."""
         return one(Table, await self._call('history.query', {'query': query, 'params': params}))
 

@@ -98,7 +98,7 @@ def plugin_named(name: str) -> str | None:
 
 @dataclass(frozen=True)
 class Origin:
-    """From where a call came. It is recorded, and decides nothing."""
+    """From where a call came, for the audit. It gives no right."""
 
     surface: str = "daemon"
     address: str | None = None

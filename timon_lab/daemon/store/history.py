@@ -99,7 +99,7 @@ class HistoryOperations:
     async def query(self, caller: Principal, query: str, params: Parameters = None) -> Table:
         """Run one read-only DuckDB query on the history views.
 
-        The views are missions, turns, messages, tool_calls and approvals; view_columns explains their
+        They include missions, turns, messages, tool_calls and tasks; view_columns lists all, with their
         columns. `params` fill the query's `?` or `$name` slots.
         """
         return await self._run(query, params, min(JSON_BYTES, self._limits.result_bytes), as_rows)

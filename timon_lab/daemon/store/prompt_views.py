@@ -40,12 +40,17 @@ PROMPT_VIEWS: tuple[View, ...] = (
             Column("number", "i.position", "Its place in the prompt, from 1"),
             Column("name", "i.name", "As Agent injections lists it"),
             Column(
-                "kind", "i.kind", "preamble, backend, instructions, doc, role, skill, digest, rule or pitfall"
+                "kind",
+                "i.kind",
+                "preamble, backend, large_reads, instructions, doc, role, skill, digest, rule, pitfall "
+                "or tasks",
             ),
             Column("skill", "CASE i.kind WHEN 'skill' THEN i.key END", "The skill's ID, if it is one"),
             Column("mode", "i.mode", "catalogue or import, for a skill"),
             Column(
-                "scope", "i.scope", "What brought the skill: all, project, role, agent, mission or system"
+                "scope",
+                "i.scope",
+                "What brought the skill: all, project, role, agent, stage, mission or system",
             ),
             Column("measured", "i.measured", "Whether reads can be seen; NULL unless a catalogue skill"),
             Column("source", "i.source", "The file that it came from, or else where to change it"),
