@@ -12,11 +12,12 @@ from dataclasses import dataclass
 
 from timon_lab.text import whole_characters
 
+# Groups are atomic, never possessive, which Python gets wrong before 3.11.5.
 _COMMENT = r"<!--(?>[\s\S]*?-->)"
-_OPENING = re.compile(rf"\s*+((?:{_COMMENT}\s*+)*+)-{{3,}}[ \t]*\n")
+_OPENING = re.compile(rf"\s*+((?>(?:{_COMMENT}\s*+)*))-{{3,}}[ \t]*\n")
 _CLOSING = re.compile(r"^(?:-{3,}|\.\.\.)[ \t]*$", re.MULTILINE)
 _KEY = re.compile(r"""^(["']?)([A-Za-z_][\w-]*|\w[\w .-]{0,40}(?=["']?:\s))\1[ \t]*:(?!//)""", re.MULTILINE)
-_QUOTED = re.compile(r"""\s*+("(?:[^"\\]|\\[\s\S])*+"|'(?:[^']|'')*+')[ \t]*+(?:#.*)?$""", re.MULTILINE)
+_QUOTED = re.compile(r"""\s*+("(?>(?:[^"\\]|\\[\s\S])*)"|'(?>(?:[^']|'')*)')[ \t]*+(?:#.*)?$""", re.MULTILINE)
 _BLOCK = re.compile(r"\s*[|>][+\-\d]{0,2}[ \t]*(?:#.*)?(?:\n|$)")
 _COMMENT_LINE = re.compile(r"^#.*", re.MULTILINE)
 _GAP = re.compile(r"\n[ \t]*\n")
@@ -132,5 +133,5 @@ def _unquoted(raw: str, value: str) -> str:
             # JSON writes an emoji as two escapes.
             return whole_characters(text)
     # In `"a" and "b"` the first quote closes early, so the outer two are no pair.
-    closes_early = re.match(r"""(["'])(?:(?!\1).)++(?<!\s)\1[\s,]""", value)
+    closes_early = re.match(r"""(["'])(?>(?:(?!\1).)+)(?<!\s)\1[\s,]""", value)
     return value[1:-1] if len(value) > 1 and value[0] == value[-1] and not closes_early else value
