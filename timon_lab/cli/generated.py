@@ -4,6 +4,7 @@ import base64
 import json
 import os
 import sys
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -147,17 +148,27 @@ def _argument(spec: Json, given: Json) -> Any:
     return value
 
 
-def _command(entry: Json, name: str) -> click.Command:
-    def run(as_json: bool, **given: Any) -> None:
+class _Operation(click.Command):
+    """Its parameters are made on first use: making all commands' would slow the start of each."""
+
+    def __init__(self, name: str, entry: Json) -> None:
+        super().__init__(name, callback=self._run, help=entry["help"])
+        self._entry = entry
+        del self.params
+
+    @cached_property
+    def params(self) -> list[click.Parameter]:  # type: ignore[override]
+        own = [parameter for spec in self._entry["parameters"] for parameter in _parameters(spec)]
+        return json_option(click.Command(self.name, params=own)).params
+
+    def _run(self, as_json: bool, **given: Any) -> None:
+        entry = self._entry
         arguments = {spec["name"]: _argument(spec, given) for spec in entry["parameters"]}
         result = call_daemon(entry["operation"], arguments)
         if not as_json and (printer := OWN_PRINTERS.get(entry["operation"])):
             printer(result)
         else:
             show(result, as_json, entry["columns"])
-
-    parameters = [parameter for spec in entry["parameters"] for parameter in _parameters(spec)]
-    return json_option(click.Command(name, callback=run, params=parameters, help=entry["help"]))
 
 
 def add_operations(root: click.Group) -> None:
@@ -171,4 +182,4 @@ def add_operations(root: click.Group) -> None:
                 assert isinstance(child, click.Group)
                 group = child
             # A command written by hand keeps its name.
-            group.commands.setdefault(verb, _command(entry, verb))
+            group.commands.setdefault(verb, _Operation(verb, entry))
