@@ -14,6 +14,8 @@ from timon_lab.model.errors import TimonError
 from .callers import TimonHandler
 
 FRAME_SECONDS = 0.016
+EVENT_SECONDS = 0.002
+"""The pause after a batch grows with its size, up to a frame: one chat is sent at once, and many together."""
 VISIT_SECONDS = 120.0
 """After this a visitor's socket is closed, so that the next one asks the Hub who they are by then."""
 SIGN_IN_AGAIN = 4000
@@ -58,7 +60,7 @@ class EventsHandler(WebSocketMixin, WebSocketHandler, TimonHandler):
                     self.close(SIGN_IN_AGAIN)
                     return
                 batch = from_json(message)
-                await asyncio.sleep(FRAME_SECONDS if batch["events"] else 0)
+                await asyncio.sleep(min(FRAME_SECONDS, EVENT_SECONDS * len(batch["events"])))
                 message = await self._read(batch["cursor"], timeout=45)
         except (WebSocketClosedError, TimonError):
             self.close()

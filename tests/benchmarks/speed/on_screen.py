@@ -29,24 +29,23 @@ WATCH = """([kind, pattern]) => {
         for (; node && text.length < 300; node = walker.previousNode()) text = node.data + text;
         return [...text.matchAll(new RegExp(pattern, 'g'))].at(-1)?.[1];
     };
-    let due = false, tell = () => {};
+    let tell = () => {};
     window.shown = [];
     window.shownAt = number => new Promise(resolve => {
         (tell = () => shown.at(-1)?.[0] === number && resolve(shown.at(-1)[1]))();
     });
-    new MutationObserver(() => {
-        if (due) return;
-        due = true;
-        requestAnimationFrame(() => {
-            due = false;
-            const number = Number(lastNumber() ?? -1);
-            // A timer set during a frame fires once that frame is drawn.
-            setTimeout(() => {
-                if (number > (shown.at(-1)?.[0] ?? -1)) shown.push([number, Date.now()]);
-                tell();
-            });
+    // Unlike an animation frame's callback, this runs in the frame that draws the change, whenever that was made.
+    const frame = new ResizeObserver(() => {
+        frame.disconnect();
+        const number = Number(lastNumber() ?? -1);
+        // A timer set during a frame fires once that frame is drawn.
+        setTimeout(() => {
+            if (number > (shown.at(-1)?.[0] ?? -1)) shown.push([number, Date.now()]);
+            tell();
         });
-    }).observe(document.body, { childList: true, subtree: true, characterData: true });
+    });
+    new MutationObserver(() => frame.observe(document.body))
+        .observe(document.body, { childList: true, subtree: true, characterData: true });
 }"""
 CHUNK = r"c(\d{5}):(\d{13})"
 

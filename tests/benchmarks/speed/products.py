@@ -8,15 +8,25 @@ import uuid
 from contextlib import contextmanager
 from pathlib import Path
 
+import duckdb
 import httpx2
 from playwright.sync_api import expect
 
 from tests.benchmarks import streamer
 from tests.support.server import Server, free_port, until
+from timon_lab.home import Home
 
 from .environments import program
 
 AGENT = [sys.executable, "-S", streamer.__file__]
+COPY_THE_TURN = (
+    """INSERT INTO store.parts SELECT parts.* REPLACE (
+        seq + 3 * n AS seq, n + 1 AS turn, replace(text, '00000', format('{:05}', 2 * n + seq - 1)) AS text
+    ) FROM store.parts, range(1, $turns) each(n) WHERE mission_id = $id ORDER BY n, seq""",
+    """INSERT INTO store.turns SELECT turns.* REPLACE (n + 1 AS turn)
+    FROM store.turns, range(1, $turns) each(n) WHERE mission_id = $id""",
+    "UPDATE store.missions SET turn = $turns WHERE id = $id",
+)
 
 
 def lab_server(environment, folder, env=None, args=()):
@@ -80,14 +90,16 @@ class Timon(Product):
         return ui.new_chat("streamer").box
 
     def write_history(self, count):
-        """Through the daemon, a turn at a time. The agent repeats each message."""
+        """Copies of a real turn's rows, since 5,000 real turns take minutes."""
         agent = self.lab.agents.create(f"chat-{count}", cwd=self.server.root, backend="streamer").name
         mission = self.lab.agent(agent).spawn(message(0))
-        for number in range(1, count // 2):
-            mission.wait()
-            mission.send(message(number * 2 + 1))
         mission.wait()
         mission.close()
+        self.server.stop()
+        with duckdb.connect(Home(self.server.home).database) as connection:
+            for statement in COPY_THE_TURN:
+                connection.execute(statement, {"id": mission.id, "turns": count // 2})
+        self.lab = self.server.start().connect()
 
     def opener(self, ui, count):
         ui.command("timon:show-agents")
