@@ -34,7 +34,7 @@ WATCH = """([kind, pattern]) => {
     window.shownAt = number => new Promise(resolve => {
         (tell = () => shown.at(-1)?.[0] === number && resolve(shown.at(-1)[1]))();
     });
-    // Unlike an animation frame's callback, this runs in the frame that draws the change, whenever that was made.
+    // It runs in the frame that draws the change, where an animation callback could be one frame late.
     const frame = new ResizeObserver(() => {
         frame.disconnect();
         const number = Number(lastNumber() ?? -1);
