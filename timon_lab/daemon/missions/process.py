@@ -79,8 +79,8 @@ class AgentProcess:
             return self.session, resumed
 
     def rest(self) -> None:
-        if self.session is not None:
-            self._around.idle.add(self._mission_id, self.end)
+        if (session := self.session) is not None:
+            self._around.idle.add(self._mission_id, self.end, lambda: session.alive)
 
     async def end(self) -> None:
         self._around.idle.discard(self._mission_id)
