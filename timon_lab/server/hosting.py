@@ -16,6 +16,7 @@ from jupyter_core.paths import jupyter_path
 from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.core.imports import load
 from timon_lab.daemon.core.principals import LOCAL_ACCOUNT
+from timon_lab.daemon.core.room import LOOK_SECONDS, lacks_room, until_room
 from timon_lab.home import HEADLESS, Address, Home, Launcher
 from timon_lab.hub import this_hub
 from timon_lab.model.errors import TimonError
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 POLL_SECONDS = 0.1
 ACTIVITY_SECONDS = 1.0
 ASKING_SECONDS = 10.0
+LONGEST_PAUSE_SECONDS = 60.0
 # Whom each kind of server asks to leave.
 DISPLACES: dict[Launcher, tuple[Launcher, ...]] = {
     "lab": ("auto", "headless"),
@@ -169,23 +171,48 @@ class DaemonHost:
                     await asyncio.to_thread(refuse_newer_home, self._home)
                 self._home.create()
                 await self._wait_for_home()
-            await self._open()
+            daemon = await self._open_given_room()
         except Exception as error:
-            self._problem = f"Timon could not start: {error}"
-            self._app.log.error(self._problem, exc_info=not isinstance(error, TimonError | OSError))
-            if self._launcher in HEADLESS:
-                self._server.stop()
-            elif self._lock is not None:
-                # Announced without a daemon, so that clients are told the reason too.
-                with suppress(OSError):
-                    self._home.announce(Address(self.url, "", os.getpid(), self._launcher, self._problem))
+            self._report(error)
             return
         finally:
             self._settled.set()
+        await asyncio.gather(
+            self._leave_when_due() if self._launcher in HEADLESS else self._report_activity(daemon),
+            self._reopen_when_stuck(daemon),
+        )
+
+    def _report(self, error: Exception) -> None:
+        self._problem = f"Timon could not start: {error}"
+        self._app.log.error(self._problem, exc_info=not isinstance(error, TimonError | OSError))
         if self._launcher in HEADLESS:
-            await self._leave_when_due()
-        elif self._daemon is not None:
-            await self._report_activity(self._daemon)
+            self._server.stop()
+        elif self._lock is not None:
+            # Announced without a daemon, so that clients are told the reason too.
+            with suppress(OSError):
+                self._home.announce(Address(self.url, "", os.getpid(), self._launcher, self._problem))
+
+    async def _open_given_room(self) -> "Daemon":
+        pause = LOOK_SECONDS
+        while True:
+            try:
+                return await self._open()
+            except Exception as error:
+                if self._launcher in HEADLESS or not lacks_room(error):
+                    raise
+                self._report(error)
+            self._settled.set()
+            # Ever longer, since an upgrade's backup may need more room than is looked for.
+            await asyncio.sleep(pause)
+            pause = min(2 * pause, LONGEST_PAUSE_SECONDS)
+            await until_room(self._home.root)
+            self._settled.clear()
+
+    async def _reopen_when_stuck(self, daemon: "Daemon") -> None:
+        while not daemon.missions.around.store.stuck:
+            await asyncio.sleep(LOOK_SECONDS)
+        await until_room(self._home.root)
+        self.reopen()
 
     async def _wait_for_home(self) -> None:
         asked: Address | None = None
@@ -221,7 +248,7 @@ class DaemonHost:
             async with asyncio.timeout(ASKING_SECONDS), send(owner, call):
                 pass
 
-    async def _open(self) -> None:
+    async def _open(self) -> "Daemon":
         if self._app.policy_problem:
             raise self._app.policy_problem
         async with self._opening:
@@ -239,15 +266,20 @@ class DaemonHost:
             )
             token = self._daemon.tokens.issue_for_home()
             self._home.announce(Address(self.url, token, os.getpid(), self._launcher))
-            self._last_call = time.monotonic()
+            self._last_call, self._problem = time.monotonic(), None
             self._app.log.info("Timon is ready, with the home %s", self._home.root)
+            return self._daemon
 
     async def _close_for_reopening(self) -> None:
         if (daemon := self._daemon) is not None:
             from timon_lab.model.events import ChangedEvent
 
             self._daemon = None
-            await daemon.close()
+            try:
+                await daemon.close()
+            except TimonError as error:
+                # None of it was acknowledged, and opening marks the turns that were cut off.
+                self._app.log.warning("Timon could not record all before it opened its home again: %s", error)
             # Wakes those who listen to it. The new daemon then tells them to start afresh.
             daemon.missions.around.events.publish(ChangedEvent(topic="backups"))
 

@@ -1,4 +1,6 @@
 import asyncio
+import resource
+import sys
 import threading
 from contextlib import suppress
 
@@ -94,6 +96,20 @@ def test_writes_survive_queries_that_use_up_the_memory(path):
     assert with_store(path, lambda store: store.rows("SELECT count(*) AS n FROM store.prompts")) == [
         {"n": written}
     ]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux limits a process's data")
+def test_a_query_whose_memory_duckdb_does_not_count_is_stopped_too(path):
+    gigabytes = "SELECT max(len(repeat(i::TEXT, 300000))) FROM range(1000, 3000) t(i)"
+    before = resource.getrlimit(resource.RLIMIT_DATA)
+
+    async def scenario(store):
+        with refused("quota", "memory"):
+            await HistoryOperations(store, QueryLimits()).arrow(Principal.user(), gigabytes)
+        await store.execute(ADD, ["after"])
+
+    with_store(path, scenario, runaway_bytes=50_000_000)
+    assert (resource.getrlimit(resource.RLIMIT_DATA), names(path)) == (before, {"after"})
 
 
 def test_a_starved_writer_interrupts_the_query_and_tries_again(path):

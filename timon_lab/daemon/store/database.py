@@ -14,9 +14,11 @@ from typing import Any, TypeVar
 import duckdb
 
 from timon_lab.daemon.core.background import in_background
+from timon_lab.daemon.core.room import lacks_room
 from timon_lab.model.errors import TimonError
 
 from .migrations import migrate
+from .runaways import stop_runaways
 from .statements import Statements
 from .views import create_views
 
@@ -29,6 +31,7 @@ Job = tuple[Callable[[Connection], object], Future[None]]
 
 MEMORY_LIMIT = "1GB"
 WRITING_MEMORY_LIMIT = "4GB"
+RUNAWAY_BYTES = 2_000_000_000
 STARVED_ATTEMPTS = 5
 CHECKPOINT_BYTES = 16_000_000
 
@@ -97,6 +100,8 @@ def _connect(path: Path, memory_limit: str) -> Connection:
             "memory_limit": memory_limit,
             "max_temp_directory_size": "1GB",
             "threads": 2,
+            # Otherwise the server keeps, for good, the memory that its largest query took.
+            "allocator_background_threads": True,
             # The writer checkpoints: one of DuckDB's own that runs out of memory invalidates the database.
             "checkpoint_threshold": "1TB",
         },
@@ -115,9 +120,13 @@ def _connect(path: Path, memory_limit: str) -> Connection:
 
 
 class Store:
-    def __init__(self, path: Path, memory_limit: str = MEMORY_LIMIT) -> None:
+    def __init__(
+        self, path: Path, memory_limit: str = MEMORY_LIMIT, runaway_bytes: int = RUNAWAY_BYTES
+    ) -> None:
         """Opens and migrates the database, so call it off the event loop."""
         self._path = path
+        self.stuck = False
+        """DuckDB gave up for lack of room, and does nothing more until it is opened again."""
         self._usual_limit = self._limit_now = memory_limit
         try:
             self._connection = _connect(path, memory_limit)
@@ -127,6 +136,8 @@ class Store:
         self._jobs: SimpleQueue[Job | None] = SimpleQueue()
         self._readers = ThreadPoolExecutor(4, thread_name_prefix="timon-read")
         self._queries: set[Connection] = set()
+        self._runaway_bytes = runaway_bytes
+        self._guard: asyncio.Future[None] | None = None
         self._checkpointing = threading.Lock()
         self._closed = False
         self._writer = threading.Thread(target=self._write_until_closed, name="timon-write", daemon=True)
@@ -170,6 +181,10 @@ class Store:
         self.require_open()
         cursor = self._connection.cursor()
         self._queries.add(cursor)
+        if self._guard is None or self._guard.done():
+            self._guard = in_background(
+                stop_runaways(self._queries, self._interrupt_queries, self._runaway_bytes)
+            )
 
         def run() -> T:
             with self._checkpointing:
@@ -241,8 +256,10 @@ class Store:
                         cursor.execute("CHECKPOINT")
         except (FileNotFoundError, duckdb.TransactionException):
             pass  # Nothing is logged, or a read is in the way until the next write.
-        except (duckdb.Error, OSError):
-            log.exception("The database could not be checkpointed")
+        except (duckdb.Error, OSError) as error:
+            if not self.stuck:
+                log.exception("The database could not be checkpointed")
+            self._note(error)
 
     def _commit(self, cursor: Connection, batch: list[Job], attempt: int = 1) -> None:
         try:
@@ -267,14 +284,22 @@ class Store:
             for _, committed in batch:
                 committed.set_result(None)
 
+    def _note(self, error: Exception) -> None:
+        if isinstance(error, duckdb.FatalException) and lacks_room(error):
+            self.stuck = True
+
     def _unusable(self, action: str, error: Exception) -> TimonError:
-        return TimonError(
-            "unavailable",
-            f"Timon cannot {action} its database, {self._path}: {_first_line(error)} "
-            "If the disk is full, free some space and restart Timon. "
-            "If the file is damaged, put back a copy of it, or run `timon backup restore`; "
-            "Timon never replaces it by itself.",
-        )
+        self._note(error)
+        if self.stuck or lacks_room(error):
+            # Once DuckDB has given up, the cause is on the last line.
+            cause = str(error).strip().splitlines()[-1]
+            problem = f"{cause}. The disk is full: free some space, and try again."
+        else:
+            problem = (
+                f"{_first_line(error)} Restart Timon. If the file is damaged, put back a copy of it, "
+                "or run `timon backup restore`; Timon never replaces it by itself."
+            )
+        return TimonError("unavailable", f"Timon cannot {action} its database, {self._path}: {problem}")
 
 
 def _starved(error: Exception) -> bool:
