@@ -4,15 +4,19 @@ import json
 import os
 import resource
 import signal
+import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
 from tests.support.errors import refused
+from tests.support.homes import open_home  # noqa: F401
 from tests.support.processes import alive
 from tests.support.puppets import puppet_agent, question, said, shell, steps
 from tests.support.server import until
+from timon_lab.daemon.core.processes import agent_environment
 
 
 @pytest.fixture
@@ -91,6 +95,14 @@ def test_an_agent_killed_while_its_card_is_open_leaves_no_card(agent):
     assert mission.requests() == []
 
 
+def test_an_agent_killed_between_turns_leaves_no_process(agent):
+    mission = agent.spawn(steps({"shell": "sleep 600 >/dev/null 2>&1 & echo $!"}, {"report": "pid"}))
+    child, pid = mission.wait().text.split()
+    assert alive(child)
+    os.kill(int(pid), signal.SIGKILL)
+    until(lambda: not alive(child), "what it left running to be ended")
+
+
 def test_an_agent_gets_its_own_token_and_no_other(server, agent):
     mission = agent.spawn(steps({"report": "environment"}))
     environment = json.loads(mission.wait().text)
@@ -160,19 +172,44 @@ def test_a_server_that_is_asked_to_stop_leaves_no_process(own_server, number):
 @pytest.mark.skipif(sys.platform != "linux", reason="Changes another process's file size limit")
 def test_when_nothing_can_be_written_the_agent_is_stopped_and_the_error_is_clear(own_server):
     server = own_server().start()
-    agent = puppet_agent(server.connect(), server.root)
+    agent = puppet_agent(lab := server.connect(), server.root)
     mission = agent.spawn(steps({"report": "pid"}))
     pid = mission.wait().text
-    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (1000, resource.RLIM_INFINITY))
+
+    def allow(size):
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    mission.send(steps({"say": "so far"}, {"hold": "forever"}))
+    with ThreadPoolExecutor() as pool:
+        waiting = pool.submit(lab.missions.wait, mission.id, timeout=50)
+        until(lambda: len(lab.sql("from messages where text = 'so far'")), "the text to be committed")
+        allow(1000)
+        with refused("unavailable", "free some space"):
+            mission.send("more")
+        with refused("unavailable", "free some space"):
+            waiting.result(timeout=30)
+    until(lambda: not alive(pid), "the agent to be stopped")
+    allow(resource.RLIM_INFINITY)
+    until(lambda: mission.state == "interrupted", "the turn's end to be recorded")
+    assert mission.send("with room").wait().text == "Heard: with room"
+    allow(1000)
     with refused("unavailable", "free some space"):
         mission.send("more").wait()
-    until(lambda: not alive(pid), "the agent to be stopped")
     with refused("unavailable", "free some space"):
         mission.info()
     server.process.terminate()
     server.process.wait()
     server.start()
     assert mission.transcript().parts[1].text == pid
+
+
+def test_a_daemon_that_cannot_start_still_ends_the_agents_of_the_last(open_home):  # noqa: F811
+    (opened := open_home()).close()
+    opened.home.database.write_text("not a database")
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE, env=agent_environment(opened.home, "m")) as agent:
+        with refused("unavailable", "cannot open its database"):
+            opened.open()
+        assert agent.poll() == -signal.SIGTERM
 
 
 def test_a_database_that_has_lost_every_mission_is_not_passed_off_as_empty(own_server):

@@ -44,7 +44,7 @@ class CardOperations:
             busy = require_sees(caller, select_mission(connection, mission_id)).state in BUSY
             return select_parts(connection, "status = 'open' AND mission_id = ?", [mission_id]), busy
 
-        async for _ in self._missions.changes(mission_id, timeout):
+        async for _ in self._missions.changes(mission_id, timeout, caller=True):
             parts, more_may_come = await self._around.store.read(select)
             if parts or not more_may_come:
                 break

@@ -9,7 +9,6 @@ from weakref import WeakValueDictionary
 from timon_lab.daemon.agents.trash import Trash
 from timon_lab.daemon.backends.contract import Interrupted
 from timon_lab.daemon.core.principals import Principal
-from timon_lab.daemon.core.processes import end_processes
 from timon_lab.daemon.prompt.archive import PromptArchive
 from timon_lab.model.agents import Agent, PermissionMode
 from timon_lab.model.confinement import SANDBOX
@@ -18,6 +17,7 @@ from timon_lab.model.events import Event, MissionEvent
 from timon_lab.model.missions import Mission, TurnResult
 
 from .conversation import RESTART, STOPPED, Conversation
+from .journal import RETRY_SECONDS
 from .rows import fold_streamed_text, select_stored, select_turn
 from .sight import require_steers
 from .surroundings import Surroundings
@@ -56,7 +56,6 @@ class Missions:
         return sum(conversation.busy for conversation in list(self.live.values()))
 
     async def recover(self) -> None:
-        await end_processes(self.around.home)
         await self._require_history()
         await self.around.store.write(fold_streamed_text)
         # A purge that fails is tried again, and reported, when the trash is next used.
@@ -109,8 +108,13 @@ class Missions:
             if mission_id in (None, each.mission.id) and (each.mission.open_requests or each.journal.broken):
                 await each.journal.commit()
 
-    async def changes(self, mission_id: str | None, timeout: float) -> AsyncIterator[None]:
-        """Yields now, after each committed change to the mission (or to any), and when the time is up."""
+    async def changes(
+        self, mission_id: str | None, timeout: float, caller: bool = False
+    ) -> AsyncIterator[None]:
+        """Yields now, after each committed change to the mission (or to any), and when the time is up.
+
+        A write that fails sends no event. For a `caller`, who must hear of it, this also looks now and then.
+        """
         loop, events = asyncio.get_running_loop(), self.around.events
         deadline, cursor = loop.time() + timeout, events.cursor
 
@@ -122,12 +126,15 @@ class Missions:
             yield
             if loop.time() >= deadline:
                 return
-            cursor = (await events.read(cursor, concerns, deadline - loop.time())).cursor
+            left = deadline - loop.time()
+            cursor = (
+                await events.read(cursor, concerns, min(left, RETRY_SECONDS) if caller else left)
+            ).cursor
 
     async def wait_for_turn(self, mission_id: str, number: int, timeout: float) -> TurnResult:
         """The turn once it has ended, or as it is when the time is up."""
         unfinished = "FROM store.turns WHERE mission_id = ? AND turn = ? AND state IN ('queued', 'working')"
-        async for _ in self.changes(mission_id, timeout):
+        async for _ in self.changes(mission_id, timeout, caller=True):
             if not await self.around.store.rows(f"SELECT 1 {unfinished}", [mission_id, number]):
                 break
         return await self.around.store.read(lambda db: select_turn(db, mission_id, number))

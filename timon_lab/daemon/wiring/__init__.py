@@ -21,6 +21,7 @@ from timon_lab.daemon.core.dispatch import Dispatcher
 from timon_lab.daemon.core.events import EventStream
 from timon_lab.daemon.core.operations import Operation, operations_of
 from timon_lab.daemon.core.policy import TimonPolicy
+from timon_lab.daemon.core.processes import end_processes
 from timon_lab.daemon.core.tokens import Tokens
 from timon_lab.daemon.health import Hosting
 from timon_lab.daemon.inbox.post import Post
@@ -163,6 +164,8 @@ class Daemon:
         policy: TimonPolicy | None = None,
     ) -> "Daemon":
         """The caller holds the home's lock. Schedules go by the `clock`."""
+        # Before anything that can fail: an earlier daemon's agents must not work on off the record.
+        await end_processes(home)
         await asyncio.to_thread(prepare, home)
         store = await asyncio.to_thread(Store, home.database)
         try:
