@@ -68,6 +68,7 @@ def test_reads_take_get_and_writes_do_not(server, agent):
         ("agent/get", b"[" * 100_000, 400, "invalid"),
         ("agent/get", b'{"name": "<b>"}', 404, "not_found"),
         ("agent/create", b'{"name": "nul", "cwd": "/a\\u0000"}', 400, "invalid"),
+        ("agent/create", b'{"name": "long", "cwd": "/%s"}' % (b"a" * 300), 400, "invalid"),
         ("mission/transcript", b'{"mission_id": "../x"}', 404, "not_found"),
         ("nothing/here", b"{}", 404, "not_found"),
         ("daemon/stop", b"{}", 409, "conflict"),

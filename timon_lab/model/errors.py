@@ -1,5 +1,6 @@
 """The one error type that every surface reports. Light enough for the CLI's start-up."""
 
+import errno
 from typing import Literal
 
 ErrorCode = Literal["invalid", "not_found", "forbidden", "conflict", "quota", "unavailable"]
@@ -24,6 +25,9 @@ class TimonError(Exception):
 
     @classmethod
     def from_disk(cls, error: OSError) -> "TimonError":
+        if error.errno == errno.ENAMETOOLONG:
+            path = str(error.filename)[:200]
+            return cls("invalid", f"A path, or a name in it, is too long: {path}… Give a shorter one.")
         return cls(
             "unavailable", f"Timon cannot use a file: {error}. Check the disk's free space and permissions."
         )
