@@ -1,5 +1,6 @@
 """A map's prompt for each row. Only the template is read for braces, never the data."""
 
+import re
 from string import Formatter
 from typing import Any
 
@@ -9,6 +10,8 @@ import pandas
 from timon_lab.model.errors import TimonError
 
 MISSING = "(missing)"
+MOST_CHARACTERS = 1_000_000
+"""Those of a message."""
 BRACES = "Write {{ and }} for a brace that is only text."
 
 
@@ -42,6 +45,10 @@ def _written(value: Any, spec: str, conversion: str | None) -> str:
 
 def prompts_for(frame: pandas.DataFrame, template: str) -> list[str]:
     """All at once, so that a mistake shows before anything is spent."""
+    if len(template) > MOST_CHARACTERS:
+        raise TimonError(
+            "quota", f"A prompt has {MOST_CHARACTERS:,} characters at most. Pass the rest as data."
+        )
     try:
         pieces = list(Formatter().parse(template))
     except ValueError as error:
@@ -50,13 +57,19 @@ def prompts_for(frame: pandas.DataFrame, template: str) -> list[str]:
         raise TimonError(
             "invalid", 'The prompt is the same for each row. Name a column, as in "Classify {text}".'
         )
+    # A width is filled in for every row before anything can refuse the message.
+    widths = (float(number) for _, _, spec, _ in pieces for number in re.findall(r"\d+", spec or ""))
+    if sum(widths) > MOST_CHARACTERS:
+        raise TimonError(
+            "quota", f"The prompt's formats ask for over {MOST_CHARACTERS:,} characters. Use smaller widths."
+        )
     texts = []
     for literal, name, spec, conversion in pieces:
         texts.append([literal] * len(frame))
         if name is not None:
             try:
                 texts.append([_written(value, spec or "", conversion) for value in _column(frame, name)])
-            except (TypeError, ValueError) as error:
+            except (TypeError, ValueError, OverflowError) as error:
                 raise TimonError(
                     "invalid", f"The format of {{{name}}} does not suit its values: {error}."
                 ) from None

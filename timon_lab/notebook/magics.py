@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas
 
 # Quoted text and comments come first, so that a $name inside one is passed over.
-SQL_PARAMETER = re.compile(r"""'[^']*'|"[^"]*"|--.*|/\*[\s\S]*?\*/|\$([^\W\d]\w*)(?![\w$])""")
+SQL_PARAMETER = re.compile(r"""'[^']*'|"[^"]*"|--.*|/\*[\s\S]*?(?:\*/|\Z)|\$([^\W\d]\w*)(?![\w$])""")
 
 
 def _unquoted(word: str) -> str:

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.support.errors import refused
 from timon_lab.daemon.core.tool_rules import ToolRule
 from timon_lab.daemon.missions.policy import Policy, decide, reach_of
 from timon_lab.model.agents import PermissionMode
@@ -129,6 +130,19 @@ def test_allowed_tools(rule, call, expected):
 )
 def test_denied_tools_hold_in_bypass_mode(rule, call, expected):
     assert outcome(call, "bypass", denied=[rule]) == expected
+
+
+@pytest.mark.parametrize(
+    ("rule", "hint"), [("Edit(a\0)", "not a tool rule"), (f"Bash({'a' * 4000})", "at most")], ids=range(2)
+)
+def test_a_rule_that_could_not_be_applied_is_refused(rule, hint):
+    with refused("invalid", hint):
+        ToolRule.parse(rule)
+
+
+def test_a_path_too_long_to_resolve_is_in_doubt():
+    call = touch("Read", "./" * 3000 + "a.py")
+    assert (outcome(call, allowed=["Read(*)"]), outcome(call, denied=["Read(.env)"])) == ("ask", "deny")
 
 
 def test_accept_edits_covers_only_ordinary_files_in_the_folder(tmp_path):

@@ -56,8 +56,9 @@ def test_a_manifest_loads_however_it_was_saved_and_no_code_runs(tmp_path, name, 
         (HEAD + "[settings.url]\ndefault = [1]", "text, a number"),
         (HEAD + '[settings.key]\nsecret = true\ndefault = "hunter2"', "Remove it"),
         (HEAD + "a = " + "[" * 20_000, "not TOML"),
+        (HEAD + "a." * 200 + "a = 1", "over 100 dots"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_a_wrong_manifest_names_the_fix(text, fix):
     with refused("invalid", fix):

@@ -46,8 +46,11 @@ def test_a_snippet_reads_the_same_however_it_was_written(text):
         ('{"a": {"command": "x", "args": "y"}}', "a: args has the wrong form"),
         ('{"a": 1}', "a: its entry has the wrong form"),
         ('{"a":' * 5000, "nested too deeply"),
+        # Searched from each opening, these two would outlast the test.
+        ('{"a":"' + '\\"' * 99_000, "Unterminated string"),
+        ("{} " + "/* " * 66_000, "Extra data"),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_wrong_snippet_is_refused_with_the_cause(text, why):
     with refused("invalid", why):

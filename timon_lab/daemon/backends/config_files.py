@@ -15,9 +15,10 @@ DAY_IN_SECONDS = 86_400
 TOOL_TIMEOUT_MS = 7 * DAY_IN_SECONDS * 1000
 """How long a CLI waits for one of Timon's tools, since a question may stay open over a weekend."""
 
-_STRING = r'("(?:[^"\\]|\\.)*")'
-_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
-_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[}\]])")
+# A string or comment that never closes is kept whole for JSON to refuse, and not tried again further on.
+_STRING = r'"(?:[^"\\]|\\.)*"?'
+_COMMENT = re.compile(rf"//[^\n]*|/\*.*?\*/|({_STRING}|/\*.*)", re.DOTALL)
+_TRAILING_COMMA = re.compile(rf"({_STRING})|,(?=\s*[}}\]])", re.DOTALL)
 
 
 def user_folder(launch: Launch, variable: str, default: str) -> Path:
@@ -41,6 +42,8 @@ def parse_settings(text: str, source: Path | str) -> Json:
         settings = json.loads(_TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text)).strip() or "{}")
     except ValueError as error:
         raise unreadable(source, error) from error
+    except RecursionError:
+        raise unreadable(source, "they are nested too deeply") from None
     if not isinstance(settings, dict):
         raise unreadable(source, "they are not a JSON object")
     return settings

@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from timon_lab.model.errors import TimonError
 
 SHARED_TOOLS = ("Bash", "Read", "Edit", "Write", "WebFetch")
+RULE_CHARACTERS = 4000
 _SPELLING = {tool.lower(): tool for tool in SHARED_TOOLS}
 _RULE = re.compile(r"([\w.*-]+)\s*(?:\((.+)\))?", re.DOTALL)
 _SECOND_RULE = re.compile(r"[^()]*\)")
@@ -19,8 +20,12 @@ class ToolRule:
 
     @classmethod
     def parse(cls, text: str) -> "ToolRule":
+        if len(text) > RULE_CHARACTERS:
+            raise TimonError(
+                "invalid", f"A tool rule has {RULE_CHARACTERS:,} characters at most. Shorten it with a `*`."
+            )
         match = _RULE.fullmatch(text.strip())
-        if match is None or _SECOND_RULE.match(match[2] or ""):
+        if match is None or "\0" in text or _SECOND_RULE.match(match[2] or ""):
             raise TimonError(
                 "invalid",
                 f"{text!r} is not a tool rule. Write one tool, such as Bash, "

@@ -9,9 +9,11 @@ from timon_lab.model.missions import Mission
 from timon_lab.model.organisation import Autonomy, Project
 
 LOOKING = tuple(ToolRule.parse(f"Bash(git {verb})") for verb in ("status", "diff", "log", "show"))
+# Each option reads one way only, or the search takes exponential time. A later `git` starts its own.
+_OPTIONS = r"(?:(?:-[cC] (?!-[\w=./-]+ )\S+|-[\w=./-]+)(?<!\bgit) )*"
 # A worktree shares its branches, stash and configuration with the user's checkout.
 SHARED = re.compile(
-    r"\bgit (?:-[cC] \S+ |--?[\w=./-]+ )*"
+    rf"\bgit {_OPTIONS}"
     r"(?:push|stash(?! list| show)|worktree(?! list)|config(?! --get| --list| -l)|update-ref|symbolic-ref|gc"
     r"|prune|reflog (?:expire|delete)|filter-\w+|remote (?:add|remove|rm|rename|set-\S+)|switch|tag -[df]"
     r"|checkout -[bB]|branch (?:\S+ )?(?:-[a-z]*[dDfmMC]|--delete|--force|--move))\b"

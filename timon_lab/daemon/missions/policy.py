@@ -22,6 +22,8 @@ READING: tuple[ToolKind, ...] = ("read", "search", "fetch")
 # A rule for one of these tools covers every tool of its kind, whatever the CLI calls it.
 TOOL_OF_KIND: dict[ToolKind, str] = {"shell": "Bash", "read": "Read", "edit": "Edit", "fetch": "WebFetch"}
 REMEMBERED = "remembered answer"
+PATH_CHARACTERS = 4096
+"""No system opens a longer one, and resolving one takes time with the square of its length."""
 SHELL_SYNTAX = re.compile(r"[;&|`$<>(){}\n\r]")
 WORD_BREAKS = re.compile(r"[\s;&|`$<>(){}]+")
 
@@ -131,7 +133,7 @@ def _reach(identity: object, covers: str) -> Reach:
 
 def _files(call: ToolCall, cwd: Path) -> set[Path]:
     named = {*call.paths, *(change.path for change in call.changes)}
-    if any("\0" in path for path in named):
+    if any("\0" in path or len(path) > PATH_CHARACTERS for path in named):
         return set()
     return {Path(os.path.realpath(cwd / os.path.expanduser(path))) for path in named}  # noqa: PTH111
 
@@ -189,7 +191,7 @@ def _within_leeway(call: ToolCall, files: set[Path], leeway: Leeway, policy: Pol
 
 
 def _searched(call: ToolCall, cwd: Path) -> set[Path]:
-    return {cwd.resolve()} if call.kind == "search" else set()
+    return {cwd.resolve()} if call.kind == "search" and not call.paths else set()
 
 
 def _touches(files: set[Path], folder: Path) -> bool:

@@ -10,7 +10,10 @@ from timon_lab.model.errors import TimonError
 from timon_lab.model.notebooks import CellChange
 
 HTML_HEADING = re.compile(r"<h[1-6]", re.IGNORECASE)
-MAY_FETCH = re.compile(r"!\[|<[a-z].*\b(src|srcset|poster|background|style)\s*=", re.IGNORECASE | re.DOTALL)
+# Only from the first tag, which sees all that a later one would.
+MAY_FETCH = re.compile(
+    r"!\[|\A(?>.*?<[a-z]).*\b(src|srcset|poster|background|style)\s*=", re.IGNORECASE | re.DOTALL
+)
 
 
 def _fetching(source: str | None) -> set[str]:

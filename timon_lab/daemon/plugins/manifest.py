@@ -18,6 +18,8 @@ from .permissions import PERMISSIONS
 
 MANIFEST, HOST_HALF, BROWSER_HALF, SKILLS = "timon-plugin.toml", "host.py", "browser.js", "skills"
 MANIFEST_BYTES = 64_000
+LINE_DOTS = 100
+"""`tomllib` takes time and memory with the square of a dotted key's parts."""
 ID = re.compile(r"[a-z][a-z0-9-]{0,31}")
 _KEYS = ("id", "api_version", "permissions", "name", "version", "description", "settings")
 
@@ -72,6 +74,8 @@ def read_contents(folder: Path) -> Contents:
 
 
 def parse_manifest(text: str) -> Manifest:
+    if any(line.count(".") > LINE_DOTS for line in text.split("\n")):
+        raise _invalid(f"a line has over {LINE_DOTS} dots. Shorten it.")
     try:
         given = tomllib.loads(text)
     except (ValueError, RecursionError) as error:

@@ -61,7 +61,7 @@ def _commands(script: str) -> Iterator[list[str]]:
     """The words of each simple command, without the files that it writes to."""
     if len(script) > COMMAND_CHARACTERS:
         return
-    lexer = shlex.shlex(re.sub(r"(?m)^\s*#.*|\\\n", "", script), posix=True, punctuation_chars=OPERATORS)
+    lexer = shlex.shlex(re.sub(r"(?m)^[ \t]*#.*|\\\n", "", script), posix=True, punctuation_chars=OPERATORS)
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     words: list[str] = []
     try:

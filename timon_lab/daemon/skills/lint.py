@@ -18,7 +18,8 @@ from .shelf import UNCLOSED, Entry
 UNDESCRIBED = "Say what this skill does, and when an agent should use it."
 STANDARD_FIELDS = {"name", "description", "license", "compatibility", "metadata", "allowed-tools"}
 LONGEST = {"description": 1024, "compatibility": 500}
-CHECKED_HEADER = 100_000
+CHECKED_HEADER, CHECKED_BRACKETS = 100_000, 200
+"""PyYAML takes time with the square of the brackets that are open."""
 ADVISED_LINES = 500
 SHORTEST_BYTES = 40
 OVERLAP = 0.6
@@ -100,7 +101,7 @@ def _yaml_problem(header: str) -> str | None:
     import yaml
 
     try:
-        if len(header) <= CHECKED_HEADER:
+        if len(header) <= CHECKED_HEADER and header.count("[") + header.count("{") <= CHECKED_BRACKETS:
             yaml.compose(header, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         return f"line {error.problem_mark.line + 2}: {error.problem}" if error.problem_mark else error.problem

@@ -72,10 +72,6 @@ def read_snippet(text: str, name: str | None = None) -> list[dict[str, Any]]:
         found = parse_settings("{" + text + "\n}" if text.startswith('"') else text, "the snippet")
     except Interrupted as error:
         raise TimonError("invalid", error.detail) from None
-    except RecursionError:
-        raise TimonError(
-            "invalid", f"The snippet is nested too deeply. It should be like {EXAMPLE}."
-        ) from None
     for holder in HOLDERS:
         if isinstance(inner := found.get(holder), dict) and not inner.keys() & {"command", "url"}:
             found = inner

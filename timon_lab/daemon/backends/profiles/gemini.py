@@ -104,7 +104,8 @@ class ThinkingApartMeter(Meter):
 
 def _without_imports(prompt: str) -> str:
     """Outside code it would put a file, or an error, in place of `@name`. A word joiner prevents that."""
-    code_or_import = r"(?s)(`+).*?\1|(?<!\S)@(?=[./A-Za-z])"
+    # With no bound on the backticks, a long row of them takes time with its square.
+    code_or_import = r"(?s)(`{1,20}).*?\1|(?<!\S)@(?=[./A-Za-z])"
     return re.sub(code_or_import, lambda found: found[0] if found[1] else "\u2060@", prompt)
 
 
