@@ -8,7 +8,7 @@ from tests.support.errors import refused
 from timon_lab.daemon.backends.claude.reading import read_rules
 from timon_lab.daemon.backends.reading import ReadLimit
 from timon_lab.daemon.backends.tool_calls import file_call
-from timon_lab.daemon.missions.policy import denying_rule
+from timon_lab.daemon.missions.matching import denying_rule
 from timon_lab.daemon.readers.access import _is_free
 from timon_lab.daemon.readers.excerpts import MOST_BYTES, excerpt
 

@@ -11,7 +11,7 @@ from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
 from timon_lab.model.tools import ToolCall
 
-from .policy import denying_rule
+from .matching import denying_rule
 from .supervisor import Missions
 
 # By operation: the argument that names an agent, and what is done to it.

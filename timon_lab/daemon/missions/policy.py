@@ -2,14 +2,10 @@
 
 import hashlib
 import json
-import os
-import re
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Literal
-from urllib.parse import urlsplit
 
 from timon_lab.daemon.core.tool_rules import ToolRule
 from timon_lab.daemon.core.wording import one_line
@@ -17,15 +13,10 @@ from timon_lab.model.agents import PermissionMode
 from timon_lab.model.tools import ToolCall, ToolKind
 
 from .leeway import Leeway
+from .matching import allows, denying_rule, files_of, host_of, words_of
 
 READING: tuple[ToolKind, ...] = ("read", "search", "fetch")
-# A rule for one of these tools covers every tool of its kind, whatever the CLI calls it.
-TOOL_OF_KIND: dict[ToolKind, str] = {"shell": "Bash", "read": "Read", "edit": "Edit", "fetch": "WebFetch"}
 REMEMBERED = "remembered answer"
-PATH_CHARACTERS = 4096
-"""No system opens a longer one, and resolving one takes time with the square of its length."""
-SHELL_SYNTAX = re.compile(r"[;&|`$<>(){}\n\r]")
-WORD_BREAKS = re.compile(r"[\s;&|`$<>(){}]+")
 
 
 @dataclass(frozen=True)
@@ -76,7 +67,7 @@ def decide(call: ToolCall, policy: Policy) -> Verdict:
     if not may_be_preapproved(call, policy):
         leeway = policy.leeway and replace(policy.leeway, workspace=None)
         policy = replace(policy, allowed=(), remembered=policy.for_session, leeway=leeway)
-    files = _files(call, policy.cwd)
+    files = files_of(call, policy.cwd)
     if policy.mode == "accept-edits" and call.kind == "edit" and _ordinary_files(files, policy):
         return Verdict("allow", "accept-edits mode")
     if policy.leeway and (why := _within_leeway(call, files, policy.leeway, policy)):
@@ -85,7 +76,7 @@ def decide(call: ToolCall, policy: Policy) -> Verdict:
         return Verdict("allow", "scratch folder")
     if call.kind == "read" and files and all(map(policy.is_skill_file, files)):
         return Verdict("allow", "its skills")
-    if any(_allows(rule, call, policy.cwd) for rule in policy.allowed):
+    if any(allows(rule, call, policy.cwd) for rule in policy.allowed):
         return Verdict("allow", "allowed tools")
     if (reach := reach_of(call, policy.cwd)) and reach.key in policy.remembered:
         return Verdict("allow", REMEMBERED)
@@ -99,10 +90,10 @@ def may_be_preapproved(call: ToolCall, policy: Policy) -> bool:
     if (
         policy.ceiling == "accept-edits"
         and call.kind == "edit"
-        and _own_files(_files(call, policy.cwd), policy)
+        and _own_files(files_of(call, policy.cwd), policy)
     ):
         return True
-    return any(_allows(rule, call, policy.cwd) for rule in policy.preapprovable)
+    return any(allows(rule, call, policy.cwd) for rule in policy.preapprovable)
 
 
 def reach_of(call: ToolCall, cwd: Path) -> Reach | None:
@@ -112,38 +103,19 @@ def reach_of(call: ToolCall, cwd: Path) -> Reach | None:
             _reach(["shell", call.command], f"Exactly this command: {call.command}") if call.command else None
         )
     if call.kind in ("read", "edit"):
-        files = sorted(map(str, _files(call, cwd)))
+        files = sorted(map(str, files_of(call, cwd)))
         return _reach([call.tool, files], f"{call.tool} on {', '.join(files)}") if files else None
     if call.kind == "fetch":
-        host = _host(call)
+        host = host_of(call)
         return _reach(["fetch", host], f"Fetching anything from {host}") if host else None
     if call.arguments is None:
         return None
     return _reach([call.tool, call.arguments], f"{call.tool} with exactly these arguments")
 
 
-def denying_rule(call: ToolCall, denied: Sequence[ToolRule], cwd: Path) -> ToolRule | None:
-    return next((rule for rule in denied if _denies(rule, call, cwd)), None)
-
-
 def _reach(identity: object, covers: str) -> Reach:
     key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
     return Reach(key, one_line(covers, 500))
-
-
-def _files(call: ToolCall, cwd: Path) -> set[Path]:
-    named = {*call.paths, *(change.path for change in call.changes)}
-    if any("\0" in path or len(path) > PATH_CHARACTERS for path in named):
-        return set()
-    return {Path(os.path.realpath(cwd / os.path.expanduser(path))) for path in named}  # noqa: PTH111
-
-
-def _host(call: ToolCall) -> str | None:
-    try:
-        # Browsers read a backslash as a slash, and Python does not.
-        return urlsplit((call.url or "").replace("\\", "/")).hostname
-    except ValueError:
-        return None
 
 
 def _all_inside(files: set[Path], folder: Path) -> bool:
@@ -184,8 +156,8 @@ def _within_leeway(call: ToolCall, files: set[Path], leeway: Leeway, policy: Pol
     if call.kind == "edit":
         return "its worktree" if _own_files(files, policy) else None
     if call.kind == "shell" and (command := (call.command or "").strip()):
-        looks = any(_allows(rule, call, policy.cwd) for rule in leeway.harmless)
-        if looks or (leeway.autonomy == "run" and not leeway.reaches_out(command, _words(command))):
+        looks = any(allows(rule, call, policy.cwd) for rule in leeway.harmless)
+        if looks or (leeway.autonomy == "run" and not leeway.reaches_out(command, words_of(command))):
             return "the project's autonomy"
     return None
 
@@ -196,64 +168,3 @@ def _searched(call: ToolCall, cwd: Path) -> set[Path]:
 
 def _touches(files: set[Path], folder: Path) -> bool:
     return any(file.is_relative_to(folder.resolve()) for file in files)
-
-
-def _names(rule: ToolRule, call: ToolCall) -> bool:
-    return rule.tool == TOOL_OF_KIND.get(call.kind) or rule.names(call.tool)
-
-
-def _wildcard(text: str, pattern: str) -> bool:
-    """Only `*` is special. A final ` *` also matches nothing, so `git log *` covers `git log`."""
-    literal = re.sub(r"([?\[])", r"[\1]", re.sub(r":\*$", " *", pattern))
-    return fnmatchcase(text, literal) or fnmatchcase(text, literal.removesuffix(" *"))
-
-
-def _file_matches(file: Path, pattern: str, cwd: Path) -> bool:
-    whole = os.path.realpath(cwd / os.path.expanduser(pattern))  # noqa: PTH111
-    return any(_wildcard(str(file), each) for each in (whole, whole.replace("/**/", "/"), f"{whole}/*"))
-
-
-def _host_matches(host: str, pattern: str) -> bool:
-    return _wildcard(host, pattern.lower().removeprefix("domain:"))
-
-
-def _allows(rule: ToolRule, call: ToolCall, cwd: Path) -> bool:
-    """In doubt, no."""
-    if not _names(rule, call):
-        return False
-    if rule.pattern is None:
-        return True
-    if rule.tool == "Bash":
-        command = (call.command or "").strip()
-        simple = bool(command) and not SHELL_SYNTAX.search(command)
-        return command == rule.pattern or (simple and _wildcard(command, rule.pattern))
-    if rule.tool == "WebFetch":
-        return bool(host := _host(call)) and _host_matches(host or "", rule.pattern)
-    files = _files(call, cwd)
-    return bool(files) and all(_file_matches(file, rule.pattern, cwd) for file in files)
-
-
-def _denies(rule: ToolRule, call: ToolCall, cwd: Path) -> bool:
-    """In doubt, yes."""
-    if rule.tool == "Read" and call.kind == "search" and (call.paths or rule.pattern is None):
-        call = call.model_copy(update={"kind": "read"})
-    if not _names(rule, call):
-        return False
-    if rule.pattern is None:
-        return True
-    if rule.tool == "Bash":
-        # Anywhere in the line, so that `cd x && sudo /bin/rm y` is still `rm`.
-        words, wanted = _words(call.command or ""), _words(re.sub(r"[: ]\*$", "", rule.pattern))
-        # IPython hands `!rm y` and `%rm y` to a shell.
-        readings = (words, _words(re.sub("[!%]", " ", words)))
-        return not words or any(
-            _wildcard(f" {reading} ", f"*{before}{wanted} *") for reading in readings for before in " /"
-        )
-    if rule.tool == "WebFetch":
-        return not (host := _host(call)) or _host_matches(host.rstrip("."), rule.pattern)
-    files = _files(call, cwd)
-    return not files or any(_file_matches(file, rule.pattern, cwd) for file in files)
-
-
-def _words(command: str) -> str:
-    return WORD_BREAKS.sub(" ", re.sub(r"['\"\\]", "", command)).strip()

@@ -9,7 +9,7 @@ from timon_lab.daemon.backends.tool_calls import absolute, file_call
 from timon_lab.daemon.core.tool_rules import ToolRule
 from timon_lab.daemon.missions.confinement import require_within, sandbox_of
 from timon_lab.daemon.missions.conversation import Conversation
-from timon_lab.daemon.missions.policy import denying_rule
+from timon_lab.daemon.missions.matching import denying_rule
 from timon_lab.daemon.missions.surroundings import Surroundings
 from timon_lab.model.errors import TimonError
 from timon_lab.model.tools import ToolCall

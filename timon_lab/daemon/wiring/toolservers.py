@@ -1,8 +1,9 @@
 from timon_lab.daemon.missions.relay_operations import RelayOperations
-from timon_lab.daemon.toolservers.grant_operations import GrantOperations, GrantTemplateOperations
+from timon_lab.daemon.toolservers.grant_operations import GrantOperations
 from timon_lab.daemon.toolservers.operations import ServerOperations
 from timon_lab.daemon.toolservers.outside_operations import OutsideServerOperations
 from timon_lab.daemon.toolservers.sign_in_operations import SignInOperations
+from timon_lab.daemon.toolservers.template_operations import GrantTemplateOperations
 
 from .parts import Groups
 
