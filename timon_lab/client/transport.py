@@ -14,7 +14,7 @@ from typing import Any
 from urllib.parse import quote, unquote, urlsplit
 
 from timon_lab.home import Home
-from timon_lab.model.errors import TimonError
+from timon_lab.model.errors import STOPPING, TimonError
 
 from .discovery import await_successor, running_daemon, start_daemon
 from .identity import Endpoint, given_endpoint
@@ -134,7 +134,7 @@ class Route:
     def result(self, operation: str, outcome: Response | NotSent | CutOff, last_try: bool) -> bytes | None:
         """The body, or None to try again."""
         if isinstance(outcome, Response):
-            moved = outcome.status == 401 or (outcome.status == 503 and b"daemon is stopping" in outcome.body)
+            moved = outcome.status == 401 or (outcome.status == 503 and STOPPING.encode() in outcome.body)
         else:
             moved = isinstance(outcome, NotSent) or operation in LONG_READS
         tried, self._known = self._fixed or self._known, None if moved else self._known

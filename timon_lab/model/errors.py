@@ -13,6 +13,8 @@ HTTP_STATUS: dict[ErrorCode, int] = {
     "quota": 429,
     "unavailable": 503,
 }
+STOPPING = "The daemon is stopping."
+"""Clients and relaying servers know by these words that its successor may take the call."""
 
 
 class TimonError(Exception):
@@ -31,6 +33,10 @@ class TimonError(Exception):
         return cls(
             "unavailable", f"Timon cannot use a file: {error}. Check the disk's free space and permissions."
         )
+
+    @classmethod
+    def stopping(cls) -> "TimonError":
+        return cls("unavailable", f"{STOPPING} Try again once it has started.")
 
     def __str__(self) -> str:
         return self.message

@@ -19,7 +19,7 @@ from timon_lab.daemon.core.principals import LOCAL_ACCOUNT
 from timon_lab.daemon.core.room import LOOK_SECONDS, lacks_room, until_room
 from timon_lab.home import HEADLESS, Address, Home, Launcher
 from timon_lab.hub import this_hub
-from timon_lab.model.errors import TimonError
+from timon_lab.model.errors import STOPPING, TimonError
 
 from .relay import Call, Via, send
 from .side_door import open_side_door
@@ -92,7 +92,7 @@ class DaemonHost:
         async with self._opening:
             if self._life is not None:
                 self._life.cancel()
-            daemon, self._daemon, self._problem = self._daemon, None, "The daemon is stopping."
+            daemon, self._daemon, self._problem = self._daemon, None, STOPPING
             try:
                 if daemon is not None:
                     await daemon.close()

@@ -12,7 +12,7 @@ from timon_lab.daemon.core.imports import load
 from timon_lab.daemon.core.principals import Origin
 from timon_lab.daemon.core.visitors import Visitor
 from timon_lab.home import Address
-from timon_lab.model.errors import TimonError
+from timon_lab.model.errors import STOPPING, TimonError
 from timon_lab.web import trusted_roots
 
 if TYPE_CHECKING:
@@ -152,7 +152,7 @@ async def _attempt(
 
 async def _has_left(response: "httpx2.Response", call: Call) -> bool:
     if response.status_code == 503:
-        return b"daemon is stopping" in await response.aread()
+        return STOPPING.encode() in await response.aread()
     # A successor on the same port does not know the token of the owner before it.
     return response.status_code == NOT_THE_OWNER or (response.status_code == 401 and call.token is None)
 

@@ -3,6 +3,9 @@ import json
 import pytest
 
 from tests.support.errors import refused
+from timon_lab.daemon.agents.exports import Entry
+from timon_lab.daemon.agents.settings import SETTINGS
+from timon_lab.model.agents import Agent
 
 from .at_work import PNG
 
@@ -111,3 +114,10 @@ def test_one_bad_agent_stops_the_whole_import(lab, exported, unique):
 def test_a_file_that_is_no_export_is_named(lab, text, hint):
     with refused("invalid", f"team.json.*{hint}"):
         lab.agents.import_({"team.json": text})
+
+
+def test_an_import_reads_every_setting_with_the_agents_own_default():
+    assert set(SETTINGS) <= Entry.model_fields.keys()
+    for name in SETTINGS:
+        if not (own := Agent.model_fields[name]).is_required():
+            assert Entry.model_fields[name].default == own.default, name

@@ -69,7 +69,6 @@ class Agents:
         self._ids: dict[str, str] = {}
         self.seat = Holder(store)
         self.changing = asyncio.Lock()
-        self.most_trash_days: int | None = None
         self.belongings: list[Belongings] = [self.teams]
         self.checks: list[Callable[[Principal, dict[str, Any]], dict[str, Any]]] = []
         """From the nouns above: each takes the caller and changed settings, and returns them checked."""

@@ -75,9 +75,6 @@ class Roles:
             settings = _without_other_model(settings, offered) | offered
         return _without_other_model(settings, given)
 
-    async def set_prompt(self, role: str, text: str) -> None:
-        await self.put(self.named(role).name, {"prompt": text})
-
     async def put(self, name: str, changes: dict[str, Any]) -> Role:
         changes, key = await asyncio.to_thread(checked_role, name, changes), name.strip().lower()
         async with self._changing:

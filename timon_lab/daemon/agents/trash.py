@@ -43,10 +43,10 @@ class Trash:
 
     async def days(self) -> int:
         chosen: int = await read_setting(self._store, "trash_days", DEFAULT_DAYS)
-        return min(chosen, self._agents.most_trash_days or chosen)
+        return min(chosen, self._agents.policy.trash_days or chosen)
 
     async def keep_for(self, days: int) -> None:
-        if (most := self._agents.most_trash_days) and days > most:
+        if (most := self._agents.policy.trash_days) and days > most:
             raise TimonError(
                 "forbidden",
                 f"This server's operator keeps trash for {most} days at most. Choose up to {most}.",

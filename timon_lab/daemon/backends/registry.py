@@ -248,7 +248,7 @@ class Backends:
         task.add_done_callback(self._running.discard)
         await asyncio.wait([task])
         if task.cancelled():
-            raise TimonError("unavailable", "The daemon is stopping. Try again once it has started.")
+            raise TimonError.stopping()
         return task.result()
 
 

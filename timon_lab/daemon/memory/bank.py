@@ -111,10 +111,6 @@ class Memory(Belongings):
             await self._change(write)
             return await self.rule(rule_id)
 
-    async def set_rule_text(self, rule_id: str, text: str) -> None:
-        old = await self.rule(rule_id)
-        await self.put_rule(text, old.scope, old.target, old.author, old=old)
-
     async def remove_rule(self, rule_id: str) -> None:
         await self.rule(rule_id)
         await self._change(lambda db: db.execute("DELETE FROM store.rules WHERE id = ?", [rule_id]))

@@ -116,10 +116,11 @@ class AgentProcess:
             )
         driver = around.backends.allowed(mission.backend)
         can = driver.describe().capabilities
-        agent = around.accounts.principal(mission.owner).as_agent(
+        agent = around.agents.with_id(mission.agent_id)
+        principal = around.accounts.principal(mission.owner).as_agent(
             mission.agent, mission.agent_id, mission.id, mission.stage
         )
-        self._token = token = around.tokens.issue(agent)
+        self._token = token = around.tokens.issue(principal)
         around.tool_servers.relay.admit(mission.id, mission.agent_id, mission.cwd, mission.stage)
         # The process keeps its values, even if the vault lets go of them.
         masker.hide(
@@ -128,7 +129,7 @@ class AgentProcess:
         scratch, state = around.home.scratch(mission.id), around.home.backend_state(mission.id)
         for folder in (scratch, state):
             folder.mkdir(parents=True, exist_ok=True)
-        launcher = await around.launchers.for_start(mission, around.agents.with_id(mission.agent_id))
+        launcher = await around.launchers.for_start(mission, agent)
         url = around.launchers.url_for(mission)
         own = {"TIMON_URL": url, "TIMON_TOKEN": token, "TIMON_SCRATCH": str(scratch)}
         inherited = agent_environment(around.home, mission.id, os.environ | secrets, urlsplit(url).hostname)
@@ -144,12 +145,12 @@ class AgentProcess:
                 if can.tools
             ),
             own_servers=around.tool_servers.switched_on(mission.agent_id, mission.stage),
-            max_turns=turn_limit(around.agents.with_id(mission.agent_id), mission.stage),
+            max_turns=turn_limit(agent, mission.stage),
             model=mission.model,
             thinking=mission.thinking,
             denied_tools=denied,
             skills_folder=await around.skills.deliver(mission.id),
-            read_limit=read_limit(around.agents.with_id(mission.agent_id), driver.describe()),
+            read_limit=read_limit(agent, driver.describe()),
         )
         if mission.origin == "reader":
             kept = (launch.cwd, signed_in, state, self._system_prompt)
@@ -162,7 +163,7 @@ class AgentProcess:
                 return await driver.open(replace(launch, resume=resume), self._host), True
             except ConversationLost:
                 await end_processes(around.home, mission.id)
-                launcher = await around.launchers.for_start(mission, around.agents.with_id(mission.agent_id))
+                launcher = await around.launchers.for_start(mission, agent)
                 launch = replace(launch, launcher=launcher)
         # Its ID proves nothing: some agents give every conversation the same.
         return await driver.open(launch, self._host), False

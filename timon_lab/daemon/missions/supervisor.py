@@ -141,7 +141,7 @@ class Missions:
 
     def require_running(self) -> None:
         if self._stopping:
-            raise TimonError("unavailable", "The daemon is stopping. Try again once it has started.")
+            raise TimonError.stopping()
 
     async def kill_where(
         self, chosen: Callable[[Mission], bool], why: Interrupted = STOPPED

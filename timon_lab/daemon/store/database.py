@@ -209,7 +209,7 @@ class Store:
 
     def require_open(self) -> None:
         if self._closed:
-            raise TimonError("unavailable", "The daemon is stopping. Try again once it has started.")
+            raise TimonError.stopping()
 
     def _interrupt_queries(self) -> None:
         for cursor in list(self._queries):

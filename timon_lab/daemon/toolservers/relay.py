@@ -196,7 +196,7 @@ class Relay:
         from .connection import Connection
 
         if self._stopping:
-            raise TimonError("unavailable", "The daemon is stopping. Try again once it has started.")
+            raise TimonError.stopping()
         self._open.add(connection := Connection(self._home, target, sign_ins))
         return connection
 

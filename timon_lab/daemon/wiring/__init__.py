@@ -107,7 +107,6 @@ def _surroundings(
     accounts = Accounts(store, events, policy)
     backends = Backends(home, store, events, policy)
     agents, roles = Agents(home, store, events, backends), Roles(store, events)
-    agents.most_trash_days = policy.trash_days
     vault = Vault(home, events, agents)
     profiles = Profiles(home, store, events, backends, agents, vault)
     skills, memory = Skills(home, store, events, agents, vault), Memory(store, events, agents, vault)
