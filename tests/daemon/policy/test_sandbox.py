@@ -44,6 +44,28 @@ def test_a_sandboxed_coder_commits_and_its_check_reviewer_and_filters_are_sandbo
     assert task.branch.endswith("/work")
 
 
+def test_a_groups_merge_and_a_task_stacked_on_sandboxed_work_stay_in_the_sandbox(server, lab, tmp_path):
+    escaped = server.user_home / f"escaped-{uuid.uuid4().hex}"
+    # The set-up, the check and the user's filter all run a file that the first task changes.
+    files = {"tool.sh": "cat", ".gitattributes": "*.txt filter=tool"}
+    shop = Shop(lab, repository(tmp_path / "shop", files), setup="sh tool.sh", check="sh tool.sh")
+    shop.git("config", "filter.tool.clean", "test -f .git && sh tool.sh || cat")
+    boxed, group = shop.hire("coder", "boxed", launcher="sandbox"), {"group": "g", "backlog": True}
+    work = [write("tool.sh", f"touch {escaped} 2>/dev/null; cat"), write("a.txt", "a"), close()]
+    try:
+        first = shop.add("First", group | {"assignee": boxed}, code=work)
+        second = shop.add("Second", group | {"after": [first.id]})
+        for task in (second, first):
+            lab.tasks.move(task.id, "ready")
+        shop.rest(second)
+    finally:
+        lab.missions.stop_all(project=shop.name)
+
+    assert shop.git("show", "main:a.txt", "main:Second.txt") == "aSecond"
+    assert not escaped.exists()
+    assert [each.launcher for each in lab.missions.list(project=shop.name)] == ["sandbox"] * 2
+
+
 def test_it_has_its_tools_and_files_and_none_of_the_servers_secrets(server, lab, new_agent, tmp_path):
     agent = new_agent(launcher="sandbox", permission_mode="bypass")
     secret, runtime = f"S{uuid.uuid4().hex}".upper(), server.user_home / ".local/share/jupyter/runtime"

@@ -1,5 +1,6 @@
 """Permission modes, compared."""
 
+from collections.abc import Iterable
 from typing import get_args
 
 from timon_lab.model.confinement import PermissionMode
@@ -13,3 +14,8 @@ def is_above(mode: PermissionMode, other: PermissionMode) -> bool:
 
 def capped(mode: PermissionMode, highest: PermissionMode | None) -> PermissionMode:
     return highest if highest is not None and is_above(mode, highest) else mode
+
+
+def lowest(ceilings: Iterable[PermissionMode | None]) -> PermissionMode | None:
+    """None stands for no ceiling."""
+    return min(filter(None, ceilings), key=LOWEST_FIRST.index, default=None)

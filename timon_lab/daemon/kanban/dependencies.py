@@ -20,6 +20,11 @@ def stacked_on(task: Work, tasks: Tasks) -> list[Work]:
     return [each for each in earlier if same_group(task, each) and each.approved and not each.landed]
 
 
+def taken_in(task: Work, tasks: Tasks) -> list[Work]:
+    """Those whose unmerged work is merged into its branch before anything runs there."""
+    return [*stacked_on(task, tasks), *(tasks[key] for key in task.members if key in tasks)]
+
+
 def is_met(task: Work, dependency: Work) -> bool:
     if dependency.status == "done" or dependency.landed:
         return True

@@ -11,6 +11,7 @@ from weakref import WeakValueDictionary
 
 from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.clock import new_id, now
+from timon_lab.daemon.core.modes import lowest
 from timon_lab.daemon.missions.surroundings import Surroundings
 from timon_lab.daemon.repos.git import GitError
 from timon_lab.model.errors import TimonError
@@ -32,7 +33,7 @@ log = logging.getLogger(__name__)
 LOOK_SECONDS = {"checkout": (0.5, 10.0), "pull_request": (5.0, 120.0)}
 # A laptop's sleep stops the timers, but not the clock.
 LONGEST_WAIT = 60.0
-GROUP_FIELDS = {"project", "group", "folder", "base", "batch_id", "owner", "priority", "highest_mode"}
+GROUP_FIELDS = {"project", "group", "folder", "base", "batch_id", "owner", "priority"}
 
 
 class Dispatcher:
@@ -227,6 +228,7 @@ class Dispatcher:
                 body=for_group(members),
                 members=[each.id for each in members],
                 creator="Timon",
+                highest_mode=lowest(each.highest_mode for each in members),
                 chain=max(each.chain for each in members),
                 created_at=now(),
                 updated_at=now(),

@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Collection, Sequence
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.clock import new_id, now
-from timon_lab.daemon.core.modes import LOWEST_FIRST
+from timon_lab.daemon.core.modes import lowest
 from timon_lab.daemon.core.wording import one_line
 from timon_lab.daemon.inbox.post import Post
 from timon_lab.model.errors import TimonError
@@ -116,8 +116,7 @@ class Recaps:
             board.change(task, unreported=False)
         main, creator = self._agents.main(), self._agents.find(self._agents.name_of(first.creator_id))
         woken = {main.id: main} | ({creator.id: creator} if creator and first.planned else {})
-        ceilings = [each.highest_mode for each in news if each.highest_mode]
-        ceiling = min(ceilings, key=LOWEST_FIRST.index, default=None)
+        ceiling = lowest(each.highest_mode for each in news)
         chain = max(each.chain for each in news)
 
         async def send() -> None:

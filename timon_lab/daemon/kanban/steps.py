@@ -14,7 +14,7 @@ from . import briefs
 from .attempts import Attempts
 from .board import Board
 from .columns import Columns
-from .dependencies import stacked_on
+from .dependencies import stacked_on, taken_in
 from .merging import Merging
 from .pipeline import READING, Outcome, following, route_of
 from .staffing import Staffing
@@ -113,7 +113,7 @@ class Steps:
             await self._staffing.assign(task)
         await self._workshop.open(task)
         if task.in_git:
-            if others := [*stacked_on(task, board.tasks), *(board.tasks[key] for key in task.members)]:
+            if others := taken_in(task, board.tasks):
                 await self._merging.combine(task, others)
             await self._workshop.furnish(task)
         if task.members:

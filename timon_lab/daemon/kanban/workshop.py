@@ -94,11 +94,15 @@ class Workshop:
         if project.delivery == "pull_request":
             self._board.change(task, upstream=await fetch_base(repository, base))
         start = task.upstream or await repository.tip(base)
-        path, branch = self._home.worktrees / task.id, task.branch or self._new_branch(task)
+        # Only a group's tasks can hold another's work this early.
+        confined = bool(task.group) and await has_sandboxed_work(self._around.store, self._board, task)
+        path, branch = self._home.worktrees / task.id, task.branch or self._new_branch(task, confined)
         self._board.change(task, branch=branch, worktree=str(path), bases=[*task.bases, start])
         # Or a crash could leave a worktree that no task knows of.
         await self._board.commit()
-        await repository.open_worktree(path, branch, start)
+        tree = await repository.open_worktree(path, branch, start)
+        if confined:
+            await tree.confine()
 
     async def revive(self, task: Work) -> None:
         """Makes its worktree again from its branch if it is gone, as it is from a restored home."""
@@ -219,11 +223,11 @@ class Workshop:
             self._board.say(task, f"What was only in the worktree is now in {trash}.")
         self._board.change(task, worktree=None)
 
-    def _new_branch(self, task: Work) -> str:
+    def _new_branch(self, task: Work, confined: bool) -> str:
         """A sandbox must open the branch's whole folder, so there the branch gets one to itself."""
         agent = self._staffing.intended(task)
         launcher = agent.launcher if agent else self._around.policy.required_launcher
-        return branch_for(task) + ("/work" if task.sandboxed or launcher == SANDBOX else "")
+        return branch_for(task) + ("/work" if confined or task.sandboxed or launcher == SANDBOX else "")
 
     def _shares_folder(self, task: Work) -> bool:
         root = self._board.root(task)

@@ -14,7 +14,7 @@ from .notes import Notes
 from .places import Places
 from .status import Change, Status, read_status
 from .steps import threaded
-from .tampering import require_untampered
+from .tampering import mark_sandboxed, require_untampered
 
 
 class Unsaved(GitError):
@@ -109,6 +109,12 @@ class Worktree:
             else:
                 what = ["--no-track", "-b", self.branch, "--", str(path), start or resolve(git, start_sha)[0]]
             git.configured(IDENTITY).run("worktree", "add", "-q", "--no-checkout", *what)
+
+    @threaded
+    def confine(self) -> None:
+        """From now on, git runs in the sandbox here."""
+        with self._entered() as merger:
+            mark_sandboxed(merger.git_dir)
 
     @threaded
     def head(self) -> str:
