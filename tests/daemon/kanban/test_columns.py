@@ -99,6 +99,20 @@ def test_an_automatic_column_sends_work_back_and_its_own_changes_are_checked_and
     assert (shop.folder / "qa.txt").read_text() == "tested"
 
 
+def test_work_that_is_approved_anyway_enters_the_automatic_columns_that_have_not_seen_it(lab, shop, tester):
+    lab.columns.add(shop.name, "QA", agent=tester, automatic=True)
+    task = shop.add(
+        review_1=[call("task_block", reason="Unsure.")], column=[verdict("changes_requested", "Not yet.")]
+    )
+    shop.rest(task, "blocked")
+    lab.tasks.approve(task.id)
+    assert "Not yet." in shop.rest(task, "blocked").blocked_reason
+    lab.tasks.approve(task.id)
+
+    assert shop.rest(task).merge_sha
+    assert stages(shop, task) == ["code", *["review", "qa"] * 3]
+
+
 @pytest.mark.parametrize("options", [{"flow": "code-self"}, {"type": "doc"}])
 def test_what_a_column_leaves_half_done_is_reviewed_even_in_a_flow_without_reviews(
     lab, shop, tester, gate, options

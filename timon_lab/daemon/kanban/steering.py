@@ -202,6 +202,9 @@ class Steering:
         self._remark(caller, task, None, "approved it" if own.hold == "approval" else "approved it anyway")
         self._drop_steps(own)
         step = next((each for each in ("merge", "group") if each in route_of(own) and changed), "finish")
+        if step == "merge" and own.hold != "approval" and "review" in route_of(own):
+            # It stands for a passed review, after which come the automatic columns.
+            step = "approval"
         board.change(
             own,
             step="finish" if step == "group" and not own.in_git else step,

@@ -95,8 +95,8 @@ class SteeringOperations:
     async def approve(self, caller: Principal, task_id: str) -> Task:
         """Let a blocked task's work be merged as it is, whatever its review said.
 
-        If it was the project's check that failed, the check is not run again. In a column of the project's,
-        it only lets the task move on.
+        If it was the project's check that failed, the check is not run again. Automatic columns that have not
+        seen the work still do. In a column of the project's, it only lets the task move on.
         """
         async with self._steered(caller, task_id, "approve") as task:
             await self._steering.approve(caller, task)

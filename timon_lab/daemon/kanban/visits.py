@@ -66,7 +66,8 @@ class Visits:
         if not may_send_back:
             raise Blocked(feedback)
         columns.leave(task)
-        board.change(task, step="rework", feedback=feedback, sent_back_by=column.stage)
+        visited = [*task.visited, column.stage]
+        board.change(task, step="rework", feedback=feedback, sent_back_by=column.stage, visited=visited)
 
     async def reckon(self, task: Work) -> None:
         """Once it has left the columns, in whatever way: what changed there is checked and reviewed."""

@@ -106,7 +106,7 @@ class Work(Task):
     column_head: str | None = None
     """Its commit before a column's agent had the worktree, until what changed since is accounted for."""
     visited: list[str] = []
-    """The columns that this round's work has passed."""
+    """The columns that have passed this round's work, or sent it back."""
     sent_back_by: str | None = None
     """The column that last requested changes, to which it returns."""
     reviewed_anyway: bool = False
