@@ -3,7 +3,7 @@ from pathlib import Path
 from tests.support.boards import Shop, close, repository, run
 from tests.support.puppets import call
 from tests.support.soak import Soak
-from timon_lab.daemon.kanban.stages import RESTARTS
+from timon_lab.daemon.kanban.duties import RESTARTS
 
 
 def test_a_daemon_killed_at_random_loses_and_doubles_nothing(tmp_path):

@@ -9,8 +9,9 @@ from timon_lab.model.errors import TimonError
 
 from . import briefs
 from .board import Board
+from .duties import Site
 from .pipeline import Outcome
-from .stages import Site, Stages
+from .stages import Stages
 from .work import ROUNDS, UNBLOCKED, Blocked, Ending, Work
 from .workshop import Workshop
 

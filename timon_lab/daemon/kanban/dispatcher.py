@@ -12,6 +12,8 @@ from weakref import WeakValueDictionary
 from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.clock import new_id, now
 from timon_lab.daemon.core.modes import lowest
+from timon_lab.daemon.core.ownership import steers
+from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.missions.surroundings import Surroundings
 from timon_lab.daemon.repos.git import GitError
 from timon_lab.model.errors import TimonError
@@ -19,10 +21,10 @@ from timon_lab.model.errors import TimonError
 from .board import Board
 from .briefs import for_group
 from .dependencies import groups_to_merge, unmet
+from .duties import Duties
 from .merging import Merging
 from .recaps import Recaps
 from .staffing import Staffing
-from .stages import Stages
 from .steps import Steps
 from .work import UNBLOCKED, Blocked, Work
 from .workshop import has_git
@@ -42,12 +44,12 @@ class Dispatcher:
         around: Surroundings,
         board: Board,
         staffing: Staffing,
-        stages: Stages,
+        duties: Duties,
         steps: Steps,
         merging: Merging,
         recaps: Recaps,
     ) -> None:
-        self._around, self._board, self._staffing, self._stages = around, board, staffing, stages
+        self._around, self._board, self._staffing, self._duties = around, board, staffing, duties
         self._steps, self._merging, self._recaps = steps, merging, recaps
         self.drivers: dict[str, asyncio.Future[None]] = {}
         self._watchers: dict[str, asyncio.Future[None]] = {}
@@ -93,9 +95,9 @@ class Dispatcher:
         await self._merging.await_integration(task, cancel=True)
         for each in self._board.family(task):
             if not each.ended:
-                self._stages.close(each)
+                self._duties.close(each)
                 self._board.change(each, brief=None)
-        await self._stages.settle(task)
+        await self._duties.settle(task)
         # What an auditor was judging may now change.
         for each in [each for each in self._board.family(task) if each.type == "audit"]:
             self._board.drop(each)
@@ -103,7 +105,28 @@ class Dispatcher:
             with suppress(GitError, Blocked):
                 await self._steps.take_stock(each)
 
-    async def halt_all(self, tasks: list[Work], reason: str) -> None:
+    async def stop_all(self, caller: Principal, agent_id: str | None, project: str | None) -> None:
+        def chosen(task: Work) -> bool:
+            agents = (self._staffing.intended(each) for each in self._board.family(task) if not each.ended)
+            its_agent = agent_id is None or any(agent and agent.id == agent_id for agent in agents)
+            return (
+                task.type != "todo"
+                and its_agent
+                and steers(caller, task.owner)
+                and (project or task.project_key).lower() == task.project_key
+            )
+
+        tasks = [task for task in self._board.open.values() if chosen(task)]
+        for task in (each for each in tasks if each.status == "ready"):
+            self._board.say(task, "Everything was stopped, so it went to the backlog.")
+            self._board.change(task, status="backlog")
+        stopped = "Everything was stopped. The work is kept. Retry to go on."
+        for task in (each for each in tasks if each.hold in LOOK_SECONDS):
+            self._board.change(task, hold=None, blocked_reason=stopped)
+        running = [each for each in tasks if each.status == "running" and not each.parked]
+        await self._halt_all(running, stopped)
+
+    async def _halt_all(self, tasks: list[Work], reason: str) -> None:
         async def block(task: Work) -> None:
             async with self.steering(task):
                 await self.halt(task)
@@ -174,7 +197,7 @@ class Dispatcher:
             if folder in folders or (project and load[task.project_key] >= project.concurrent_tasks):
                 continue
             if (agent := None if task.step or task.column else staffing.intended(task)) is not None:
-                if not self._stages.has_room(agent, starting[agent.id]):
+                if not self._duties.has_room(agent, starting[agent.id]):
                     continue
                 starting[agent.id] += 1
             load[task.project_key] += 1

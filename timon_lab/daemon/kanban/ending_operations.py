@@ -2,8 +2,6 @@
 
 import asyncio
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from typing import Annotated
 
@@ -13,28 +11,21 @@ from timon_lab.daemon.core.arguments import Label
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.missions.asking import PATIENCE_SECONDS
-from timon_lab.daemon.repos.git import GitError
 from timon_lab.model.errors import TimonError
 from timon_lab.model.tasks import Integration, Verdict
 
 from .intake import plain_text
 from .kanban import Kanban
 from .steering_operations import Note
-from .work import NEW_ROUND, UNBLOCKED, Blocked, Ending, Work
+from .work import NEW_ROUND, UNBLOCKED, Ending, Work
+from .workshop import as_refusal
 
+OR_BLOCK = "If you cannot mend that, call task_block."
 WORKING = ("code", "research", "merge", "doc", "column")
 TypedVerdict = Annotated[Verdict, BeforeValidator(lambda it: re.sub(r"[ -]", "_", str(it).strip().lower()))]
 own_tool = partial(
     operation, right="kanban:write", writes=True, callers="agents", featured=True, judged=False
 )
-
-
-@contextmanager
-def _in_gits_words() -> Iterator[None]:
-    try:
-        yield
-    except (GitError, Blocked) as error:
-        raise TimonError("conflict", f"{error} If you cannot mend that, call task_block.") from None
 
 
 def _required(text: str, what: str) -> str:
@@ -51,7 +42,7 @@ class EndingOperations:
     async def close(self, caller: Principal, result: Note, merge_sha: Label | None = None) -> None:
         """End your task as finished, with what you did. Give `merge_sha` only if task_merge gave you one."""
         task, text = self._access.own_task(caller), _required(result, "what you did")
-        with _in_gits_words():
+        with as_refusal(fix=OR_BLOCK):
             await self._require_finished(task, (merge_sha or "").strip().lower())
         await self._end(caller, Ending(text=text))
 
@@ -78,7 +69,7 @@ class EndingOperations:
         task, merging = self._access.own_task(caller), self._kanban.merging
         if task.flow != "code-self" or not task.in_git:
             raise TimonError("conflict", "This task is not one that you merge yourself. Call task_close.")
-        if task.id not in self._kanban.stages.active:
+        if task.id not in self._kanban.duties.active:
             raise TimonError("conflict", "The task is not running. Ask the user to retry it.")
         running = merging.integrate(task)
         await asyncio.wait([running], timeout=PATIENCE_SECONDS)
@@ -87,7 +78,7 @@ class EndingOperations:
         merging.integrations.pop(task.id, None)
         if running.cancelled():
             raise TimonError("conflict", "The task was stopped. End your turn.")
-        with _in_gits_words():
+        with as_refusal(fix=OR_BLOCK):
             return running.result()
 
     async def _require_finished(self, task: Work, sha: str) -> None:
@@ -118,7 +109,7 @@ class EndingOperations:
     async def _end(self, caller: Principal, ending: Ending) -> None:
         task = self._access.own_task(caller)
         root = self._board.root(task)
-        if task.id not in self._kanban.stages.active:
+        if task.id not in self._kanban.duties.active:
             # A person has talked the agent of a blocked task through to the end.
             awaited = self._board.at_work(root) is task and task.step in (None, "work", "rework")
             if root.status != "blocked" or not awaited or ending.kind == "blocked":

@@ -23,6 +23,7 @@ from .attempts import contender
 from .board import Board
 from .columns import Columns
 from .dependencies import require_no_cycle
+from .pipeline import is_supervised
 from .recaps import Recaps
 from .work import Work
 
@@ -174,7 +175,7 @@ class Intake:
         raise TimonError("invalid", f"A {draft.type} task needs a project. {fix}")
 
     def _require_fitting(self, draft: Draft, flow: Flow, project: Project | None) -> None:
-        supervised = project and (project.approval or project.delivery == "pull_request")
+        supervised = project and is_supervised(project)
         faults = {
             f"Only a code task has a flow, a group or attempts, and this is a {draft.type} task.": (
                 draft.type != "code" and (flow != "full" or draft.group or draft.attempts)

@@ -10,6 +10,7 @@ from .attention import Attention
 from .board import Board
 from .columns import Columns
 from .dispatcher import Dispatcher
+from .duties import Duties
 from .intake import Intake
 from .mentions import Mentions
 from .merging import Merging
@@ -31,25 +32,26 @@ class Kanban:
         self._attention = attention = Attention(board, post)
         staffing = Staffing(board, around.agents, around.roles)
         recaps = Recaps(board, around.agents, post, attention)
-        self.stages = stages = Stages(missions, board, staffing, attention)
+        self.duties = duties = Duties(missions, board, staffing, attention)
+        stages = Stages(board, duties)
         self.workshop = workshop = Workshop(around, board, staffing)
         self.merging = merging = Merging(board, staffing, stages, workshop)
         self.columns = columns = Columns(board, around.agents)
-        steps = Steps(board, staffing, stages, workshop, merging, columns)
+        steps = Steps(board, staffing, duties, stages, workshop, merging, columns)
         self.attempts = steps.attempts
-        self.dispatcher = Dispatcher(around, board, staffing, stages, steps, merging, recaps)
+        self.dispatcher = Dispatcher(around, board, staffing, duties, steps, merging, recaps)
         self.access = Access(missions, board, staffing)
         self.intake = Intake(around.agents, board, self.access, recaps, columns)
         self.plans = Plans(around.agents, board, self.intake)
-        self.mentions = Mentions(missions, board, stages)
+        self.mentions = Mentions(missions, board, duties)
         self.steering = Steering(
-            missions, board, staffing, stages, workshop, self.attempts, self.dispatcher, columns
+            around.agents, board, duties, workshop, self.attempts, self.dispatcher, columns
         )
-        around.before_message.append(stages.require_open_to_messages)
+        around.before_message.append(duties.require_open_to_messages)
         around.events.on_changed.append(self._settings_changed)
         post.marked_titles = self._marked_titles
         around.prompts.open_tasks = self._open_tasks
-        missions.on_stop_all.append(self.steering.stop_all)
+        missions.on_stop_all.append(self.dispatcher.stop_all)
 
     async def load(self) -> None:
         await self.board.load()

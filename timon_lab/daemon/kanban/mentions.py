@@ -15,8 +15,8 @@ from timon_lab.model.tasks import Comment
 
 from . import briefs
 from .board import Board
+from .duties import Duties
 from .intake import plain_text
-from .stages import Stages
 from .work import Work
 
 CHAIN = 3
@@ -33,9 +33,9 @@ def mentioned_names(text: str) -> list[str]:
 
 
 class Mentions:
-    def __init__(self, missions: Missions, board: Board, stages: Stages) -> None:
+    def __init__(self, missions: Missions, board: Board, duties: Duties) -> None:
         self._missions, self._agents, self._board = missions, missions.around.agents, board
-        self._stages, self._starter = stages, Starter(missions)
+        self._duties, self._starter = duties, Starter(missions)
         self._links: dict[str, int] = {}
         """For each mission that is answering a mention, its place in the chain, from 1."""
         self._answered: set[str] = set()
@@ -70,10 +70,10 @@ class Mentions:
         # A question to another agent, and its answer, would only distract the one at work.
         for each in list(self._board.family(task)) if caller.stage != "mention" else ():
             agent = self._board.assignee(each)
-            if agent and each.id in self._stages.active and each.mission_id != caller.mission_id:
+            if agent and each.id in self._duties.active and each.mission_id != caller.mission_id:
                 with suppress(TimonError):
                     self._agents.require_outranks(caller, agent, "write to")
-                    if await self._stages.tell(each, briefs.comment_text(comment), caller.name):
+                    if await self._duties.tell(each, briefs.comment_text(comment), caller.name):
                         self._board.change(each, told_at=comment.at)
                         reached.append(agent.id)
         return reached

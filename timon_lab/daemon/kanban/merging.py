@@ -12,7 +12,7 @@ from timon_lab.model.tasks import Integration
 
 from . import briefs
 from .board import Board
-from .pipeline import Outcome
+from .pipeline import Outcome, is_supervised
 from .staffing import Staffing
 from .stages import Stages
 from .work import NEW_BRIEF, Blocked, Work
@@ -111,7 +111,7 @@ class Merging:
 
     async def _integrate(self, task: Work) -> Integration:
         project, tree = self._staffing.project(task), await self._workshop.worktree(task)
-        if project.approval or project.delivery == "pull_request":
+        if is_supervised(project):
             return self._submit_to_review(task)
         await tree.save(commit_message(task))
         if not task.landed and not await tree.has_changes(task.base_ref):

@@ -5,6 +5,7 @@ A step that does not apply, such as the check of a project that has none, passes
 
 from typing import Literal
 
+from timon_lab.model.organisation import Project
 from timon_lab.model.tasks import Step
 
 from .work import Work
@@ -34,6 +35,11 @@ def route_of(task: Work) -> Route:
     if task.type in ("doc", "merge"):
         return REVIEWED if task.reviewed_anyway else UNREVIEWED
     return READING
+
+
+def is_supervised(project: Project) -> bool:
+    """A person lets each merge through, here or in a pull request, so no coder merges by itself."""
+    return project.approval or project.delivery == "pull_request"
 
 
 def following(route: Route, step: Step, outcome: Outcome) -> Step:

@@ -1,13 +1,13 @@
 """Changing a task's course. The caller has checked the rights, and holds the dispatcher's `steering`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.agents.stages import require_valid_for
 from timon_lab.daemon.core.modes import capped
-from timon_lab.daemon.core.ownership import steers
 from timon_lab.daemon.core.principals import Principal
-from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.daemon.repos.git import GitError
 from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
@@ -19,13 +19,12 @@ from .attempts import Attempts
 from .board import Board
 from .columns import Columns
 from .dependencies import require_no_cycle, stacked_on
-from .dispatcher import LOOK_SECONDS, Dispatcher
+from .dispatcher import Dispatcher
+from .duties import Duties
 from .options import moves_of
 from .pipeline import route_of
-from .staffing import Staffing
-from .stages import Stages
 from .work import NEW_BRIEF, NEW_MISSION, NEW_ROUND, ROUNDS, UNBLOCKED, Blocked, Work
-from .workshop import Workshop, commit_message
+from .workshop import Workshop, as_refusal, commit_message
 
 REFUSALS: dict[TaskAction, str] = {
     "retry": "Only a task that is blocked by a failure can be retried",
@@ -42,23 +41,16 @@ REFUSALS: dict[TaskAction, str] = {
 class Steering:
     def __init__(
         self,
-        missions: Missions,
+        agents: Agents,
         board: Board,
-        staffing: Staffing,
-        stages: Stages,
+        duties: Duties,
         workshop: Workshop,
         attempts: Attempts,
         dispatcher: Dispatcher,
         columns: Columns,
     ) -> None:
-        self._columns = columns
-        self._agents, self._board, self._staffing = missions.around.agents, board, staffing
-        self._stages, self._workshop, self._attempts, self._dispatcher = (
-            stages,
-            workshop,
-            attempts,
-            dispatcher,
-        )
+        self._agents, self._board, self._duties, self._workshop = agents, board, duties, workshop
+        self._attempts, self._dispatcher, self._columns = attempts, dispatcher, columns
 
     def require(self, task: Work, action: TaskAction) -> None:
         if action not in (possible := self._board.card(task).actions):
@@ -192,12 +184,10 @@ class Steering:
             self._remark(caller, task, None, "let it end without its doc task")
             board.change(task, step="finish", status="ready", **UNBLOCKED)
             return
-        try:
+        with as_refusal():
             tree = await self._workshop.worktree(own) if own.in_git else None
             head = tree and await tree.save(commit_message(own))
             changed = tree is None or stacked_on(own, board.tasks) or await tree.has_changes(own.base_ref)
-        except (GitError, Blocked) as error:
-            raise TimonError("conflict", str(error)) from None
         unseen = own.hold == "approval" and tree and own.approved and await tree.added_since(own.approved)
         self._remark(caller, task, None, "approved it" if own.hold == "approval" else "approved it anyway")
         self._drop_steps(own)
@@ -220,7 +210,7 @@ class Steering:
         self.require(task, "request_changes")
         board, findings = self._board, "\n\n".join(filter(None, [note, briefs.line_remarks(lines)]))
         feedback = f"{caller.name} reviewed the work and requests changes:\n{findings}"
-        if task.step != "work" or not await self._stages.tell(task, feedback, caller.name):
+        if task.step != "work" or not await self._duties.tell(task, feedback, caller.name):
             await self._dispatcher.halt(task)
             self.require(task, "request_changes")
             await self._abandon_merge(task)
@@ -229,7 +219,7 @@ class Steering:
         review = board.add_step(task, "review", f"Review: {task.title}", person=caller.account)
         board.end(review, "done", verdict="changes_requested", result=findings)
         board.say(task, note, "review", author=caller.name, passed=False, lines=list(lines))
-        if task.id in self._stages.active:
+        if task.id in self._duties.active:
             board.change(
                 task, ending=None, reminded=False, feedback=feedback, brief=f"{task.brief}\n\n{feedback}"
             )
@@ -270,39 +260,13 @@ class Steering:
 
     async def clear(self, task: Work, *, force: bool) -> None:
         for each in list(self._board.family(task)):
-            try:
+            with as_refusal() if force else suppress(GitError, Blocked):
                 await self._workshop.clear(each, force=force)
-            except (GitError, Blocked) as error:
-                if force:
-                    raise TimonError("conflict", str(error)) from None
-
-    async def stop_all(self, caller: Principal, agent_id: str | None, project: str | None) -> None:
-        def chosen(task: Work) -> bool:
-            agents = (self._staffing.intended(each) for each in self._board.family(task) if not each.ended)
-            its_agent = agent_id is None or any(agent and agent.id == agent_id for agent in agents)
-            return (
-                task.type != "todo"
-                and its_agent
-                and steers(caller, task.owner)
-                and (project or task.project_key).lower() == task.project_key
-            )
-
-        tasks = [task for task in self._board.open.values() if chosen(task)]
-        for task in (each for each in tasks if each.status == "ready"):
-            self._board.say(task, "Everything was stopped, so it went to the backlog.")
-            self._board.change(task, status="backlog")
-        stopped = "Everything was stopped. The work is kept. Retry to go on."
-        for task in (each for each in tasks if each.hold in LOOK_SECONDS):
-            self._board.change(task, hold=None, blocked_reason=stopped)
-        running = [each for each in tasks if each.status == "running" and not each.parked]
-        await self._dispatcher.halt_all(running, stopped)
 
     async def _abandon_merge(self, task: Work) -> None:
         if task.step == "merge" and task.in_git:
-            try:
+            with as_refusal():
                 await (await self._workshop.worktree(task)).abort_merge()
-            except (GitError, Blocked) as error:
-                raise TimonError("conflict", str(error)) from None
 
     def _rest(self, task: Work, status: TaskStatus, **fields: object) -> None:
         for each in self._board.family(task):
@@ -313,14 +277,12 @@ class Steering:
     async def _reopen(self, task: Work) -> None:
         require_no_cycle(task.model_copy(update={"status": "backlog"}), self._board.tasks)
         attempts = self._attempts.of(task)
-        try:
+        with as_refusal():
             # Or the set-up, which runs again, would take the agent's files for its own.
             for each in (each for each in (task, *attempts) if each.worktree and each.mission_id):
                 if Path(each.worktree or "").exists():
                     await (tree := await self._workshop.worktree(each)).abort_merge()
                     await tree.save(commit_message(each))
-        except (GitError, Blocked) as error:
-            raise TimonError("conflict", str(error)) from None
         picked = any(each.picked for each in attempts)
         for each in [task, *(() if picked else attempts)]:
             self._board.change(each, status="backlog", ended_at=None, last_round=ROUNDS, **NEW_ROUND)

@@ -15,6 +15,7 @@ from .attempts import Attempts
 from .board import Board
 from .columns import Columns
 from .dependencies import stacked_on, taken_in
+from .duties import Duties
 from .merging import Merging
 from .pipeline import READING, Outcome, following, route_of
 from .staffing import Staffing
@@ -31,12 +32,13 @@ class Steps:
         self,
         board: Board,
         staffing: Staffing,
+        duties: Duties,
         stages: Stages,
         workshop: Workshop,
         merging: Merging,
         columns: Columns,
     ) -> None:
-        self._board, self._staffing, self._stages = board, staffing, stages
+        self._board, self._staffing, self._duties, self._stages = board, staffing, duties, stages
         self._workshop, self._merging = workshop, merging
         self._columns, self._visits = columns, Visits(board, staffing, stages, workshop, columns)
         self.attempts = Attempts(board, stages, workshop, self.drive)
@@ -61,7 +63,7 @@ class Steps:
         board = self._board
         self._begin(task)
         try:
-            await self._stages.settle(task)
+            await self._duties.settle(task)
             await self._workshop.revive(task)
             await self.take_stock(task)
             while await self._through_columns(task) and (step := task.step) in self._handlers:
@@ -221,7 +223,7 @@ class Steps:
 
     async def _finish(self, task: Work) -> None:
         if not task.is_attempt:
-            await self._stages.settle(task)
+            await self._duties.settle(task)
             try:
                 await self._workshop.clear(task)
             except GitError as error:  # The work is merged all the same.

@@ -8,7 +8,7 @@ from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.ownership import require_steers
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.missions.rows import select_missions
-from timon_lab.daemon.repos.git import GitError, listing
+from timon_lab.daemon.repos.git import listing
 from timon_lab.model.diffs import Diff
 from timon_lab.model.errors import TimonError
 from timon_lab.model.tasks import Comment, Task, TaskFile, Thread
@@ -16,7 +16,8 @@ from timon_lab.model.tasks import Comment, Task, TaskFile, Thread
 from . import attachments
 from .kanban import Kanban
 from .steering_operations import Note
-from .work import Blocked, Work
+from .work import Work
+from .workshop import as_refusal
 
 MISSIONS_SHOWN = 200
 
@@ -56,10 +57,8 @@ class ThreadOperations:
         task = self._access.find(caller, task_id)
         while task.picked or (task.parent_id and task.type in ("review", "merge", "column", "audit")):
             task = self._board.tasks[task.parent_id or ""]
-        try:
+        with as_refusal("unavailable"):
             diff = await self._kanban.workshop.diff(task)
-        except (GitError, Blocked) as error:
-            raise TimonError("unavailable", str(error)) from None
         if diff is None:
             return Diff(note="The folder has no git history, so its changes are not known.")
         files = [each for each in diff.files if path in (None, each.path)]

@@ -10,9 +10,10 @@ from timon_lab.model.stages import Column
 from . import briefs
 from .board import Board
 from .columns import UNFINISHED, Columns
+from .duties import Site
 from .pipeline import READING, route_of
 from .staffing import Staffing
-from .stages import Site, Stages
+from .stages import Stages
 from .work import Blocked, Work
 from .workshop import Workshop, commit_message, has_git
 

@@ -2,27 +2,28 @@
 
 import asyncio
 import re
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 from timon_lab.daemon.backends.contract import CliState, Interrupted
 from timon_lab.daemon.missions.surroundings import Surroundings
 from timon_lab.daemon.repos import snapshots
 from timon_lab.daemon.repos.commands import CommandResult, run_command
-from timon_lab.daemon.repos.git import listing
+from timon_lab.daemon.repos.git import GitError, listing
 from timon_lab.daemon.repos.pull_requests import fetch_base
 from timon_lab.daemon.repos.repository import Repositories, Repository
 from timon_lab.daemon.repos.worktree import Worktree
 from timon_lab.model.confinement import SANDBOX
 from timon_lab.model.diffs import Diff
+from timon_lab.model.errors import ErrorCode, TimonError
 from timon_lab.model.organisation import Project
 
 from .board import Board
 from .briefs import fenced
+from .duties import Site
 from .sandboxing import has_sandboxed_work
 from .staffing import Staffing
-from .stages import Site
 from .work import NEW_MISSION, Blocked, Work
 
 
@@ -38,6 +39,15 @@ def branch_for(task: Work) -> str:
 
 def commit_message(task: Work, verb: str = "") -> str:
     return f"{verb}{task.title}\n\nTimon-Task: {task.id}"
+
+
+@contextmanager
+def as_refusal(code: ErrorCode = "conflict", fix: str = "") -> Iterator[None]:
+    """For an operation's caller: what would block a task's step becomes an error in the same words."""
+    try:
+        yield
+    except (GitError, Blocked) as error:
+        raise TimonError(code, f"{error} {fix}".strip()) from None
 
 
 class Workshop:

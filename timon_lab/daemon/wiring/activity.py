@@ -40,7 +40,7 @@ def is_active(daemon: Daemon) -> bool:
 
 def _runs_a_tasks_step(daemon: Daemon) -> bool:
     """One of Timon's own, such as the project's check or a merge."""
-    board, with_an_agent = daemon.kanban.board, daemon.kanban.stages.active
+    board, with_an_agent = daemon.kanban.board, daemon.kanban.duties.active
     return any(
         not any(each.id in with_an_agent or each.queued for each in board.family(board.tasks[task_id]))
         for task_id in daemon.kanban.dispatcher.drivers.keys() & board.tasks.keys()

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from timon_lab.daemon.core.absence import if_found
 from timon_lab.daemon.core.clock import new_id
 from timon_lab.daemon.core.masking import masker
 from timon_lab.daemon.core.principals import Principal
@@ -136,12 +137,7 @@ class AgentNodes:
         return task.model_copy(update={"id": job.node.task_id, "marked": differing})
 
     async def _conversation(self, node: StoredNode) -> Conversation | None:
-        try:
-            return await self._missions.conversation(node.mission_id) if node.mission_id else None
-        except TimonError as error:
-            if error.code != "not_found":
-                raise
-            return None
+        return await if_found(self._missions.conversation(node.mission_id)) if node.mission_id else None
 
     async def _spawn(self, job: Job, node: AgentNode, order: Order) -> Conversation:
         agent = self.agent_for(job.caller, job.run.version.source, node)

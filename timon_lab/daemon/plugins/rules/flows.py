@@ -1,13 +1,12 @@
 """Pipelines and workflows."""
 
-from collections.abc import Awaitable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
+from timon_lab.daemon.core.absence import if_found
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.workflows.pipelines import StoredPipeline
 from timon_lab.daemon.workflows.sponsor import Sponsor
-from timon_lab.model.errors import TimonError
 from timon_lab.model.pipelines import Pipeline
 from timon_lab.model.plugin_api import PipelineOutline
 from timon_lab.model.workflows import WorkflowCard
@@ -15,8 +14,6 @@ from timon_lab.model.workflows import WorkflowCard
 from . import agents
 from .call import Call
 from .reach import not_found, require_own, require_room, sees
-
-T = TypeVar("T")
 
 
 def cut(plugin: str | None, pipeline: Pipeline) -> Pipeline | PipelineOutline:
@@ -67,7 +64,7 @@ async def run_pipeline(call: Call) -> Any:
 
 
 async def pipeline_status(call: Call) -> Any:
-    run = await _or_none(call.realm.workflows.pipelines.read(call["run_id"]))
+    run = await if_found(call.realm.workflows.pipelines.read(call["run_id"]))
     if run is None or not started(call.caller, run.sponsor):
         raise not_found(call.caller, "pipeline run", call["run_id"])
     return await call.run()
@@ -96,7 +93,7 @@ async def run_workflow(call: Call) -> Any:
 
 
 async def _sponsor(call: Call) -> Sponsor:
-    run = await _or_none(call.realm.workflows.runs.read(call["run_id"]))
+    run = await if_found(call.realm.workflows.runs.read(call["run_id"]))
     if run is None or call.caller.in_job or run.record.sponsor.account != call.caller.account:
         raise not_found(call.caller, "workflow run", call["run_id"])
     return run.record.sponsor
@@ -110,12 +107,3 @@ async def workflow_status(call: Call) -> Any:
 async def cancel_workflow(call: Call) -> Any:
     require_own(call.caller, (await _sponsor(call)).plugin, "run", call["run_id"])
     return await call.run()
-
-
-async def _or_none(reading: Awaitable[T]) -> T | None:
-    try:
-        return await reading
-    except TimonError as error:
-        if error.code != "not_found":
-            raise
-        return None
