@@ -18,6 +18,7 @@ from timon_lab.daemon.notebooks.outputs import Outputs
 from timon_lab.home import Home
 
 PID = "import os\nos.getpid()"
+SECRET = "import os\nprint(key := os.environ['WAREHOUSE_KEY'], len(key))"
 RICH = f"""from IPython.display import clear_output, display
 print("gone", flush=True)
 clear_output(wait=True)
@@ -33,9 +34,11 @@ with open("token", "w") as file:
 print(os.environ["TIMON_TOKEN"], os.environ.get("JUPYTERHUB_API_TOKEN"), os.environ.get("JUPYTER_TOKEN"))"""
 
 
-def test_a_mission_runs_cells_as_its_agent_in_a_kernel_that_ends_with_it(worker, path, server):
-    write_notebook(path, load="units = 120", show="units + 1", rich=RICH, who=WHO, token=TOKEN, pid=PID)
+def test_a_mission_runs_cells_as_its_agent_in_a_kernel_that_ends_with_it(lab, worker, path, server):
+    cells = {"rich": RICH, "who": WHO, "token": TOKEN, "secret": SECRET, "pid": PID}
+    write_notebook(path, load="units = 120", show="units + 1", **cells)
     work = worker(permission_mode="bypass")
+    lab.vault.put("WAREHOUSE_KEY", "opens-the-warehouse", agent=work.agent.name)
     found, others = path.read_bytes(), set(server.home.glob(".kernels/*"))
     note = work("run", cell="load")["note"]
     [copy] = (server.home / "missions" / work.mission.id).glob("notebooks/*/sales.ipynb")
@@ -53,6 +56,7 @@ def test_a_mission_runs_cells_as_its_agent_in_a_kernel_that_ends_with_it(worker,
     token = path.with_name("token").read_text()
     assert token.startswith("timon-") and token not in path.read_text()
     assert server.request("timon/api/whoami", token=token)[0] == 401
+    assert work("run", cell="secret")["output"] == "*** 19" and "opens-the" not in path.read_text()
 
     pid = work("run", cell="pid")["output"]
     files = set(server.home.glob(".kernels/*")) - others

@@ -1,6 +1,7 @@
 """A kernel that Timon starts for a notebook that no tab has open."""
 
 import asyncio
+import os
 import shutil
 import sys
 import time
@@ -133,6 +134,9 @@ class Kernel:
         own = {"TIMON_URL": around.url, "TIMON_TOKEN": self._token, "JPY_SESSION_NAME": str(path)}
         if mission_id := self._place.caller.mission_id:
             own["TIMON_SCRATCH"] = str(around.home.scratch(mission_id))
+        inherited = dict(os.environ)
+        if (agent_id := self._place.caller.agent_id) and not self._anonymous:
+            inherited |= around.vault.environment(around.agents.with_id(agent_id))
         self._folder.mkdir(parents=True)
         if self._sandbox and spec:
             await asyncio.to_thread(self._confine, self._sandbox, spec, is_ipython)
@@ -141,7 +145,7 @@ class Kernel:
             with log.open("wb") as errors:
                 await self._manager.start_kernel(
                     cwd="/" if self._sandbox else str(path.parent),
-                    env=agent_environment(around.home, self._label) | own,
+                    env=agent_environment(around.home, self._label, inherited) | own,
                     extra_arguments=["--HistoryManager.hist_file=:memory:"] if is_ipython else [],
                     stdout=DEVNULL,
                     stderr=errors,

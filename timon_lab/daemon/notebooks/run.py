@@ -5,6 +5,7 @@ import math
 from contextlib import suppress
 
 from timon_lab.daemon.core.background import in_background
+from timon_lab.daemon.core.masking import masker
 from timon_lab.model.errors import TimonError
 from timon_lab.model.notebooks import CellRun, Disguise, Order, Snapshot, StoredCell
 from timon_lab.model.tools import Picture
@@ -89,7 +90,11 @@ class Run:
             with suppress(TimonError, TimeoutError):
                 async with asyncio.timeout(GLANCE_SECONDS):
                     return find(await self._documents.read(self._place, self.cell.id), self.cell.id)
-        fields = {"outputs": self._outputs.gathered, "execution_count": self._outputs.execution_count}
+        # An agent's kernel has its secrets, and these outputs go into a file that may be committed.
+        outputs = (
+            masker.within(self._outputs.gathered) if self._place.caller.agent_id else self._outputs.gathered
+        )
+        fields = {"outputs": outputs, "execution_count": self._outputs.execution_count}
         return self.cell.model_copy(update=fields)
 
     async def _as_caller(self, turn: int | None) -> tuple[StoredCell, bool]:
