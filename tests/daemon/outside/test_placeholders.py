@@ -20,6 +20,10 @@ def test_placeholders_are_filled_once(template, text):
     assert render(template, PAYLOAD) == text
 
 
+def test_a_null_is_no_text_unless_it_is_inside_a_value():
+    assert render("[{order.note}] {order}", {"order": {"note": None}}) == '[] {"note": null}'
+
+
 def test_double_braces_and_missing_paths():
     template = "{{ order.id }} {order.id} {{order.tax}}"
     assert render(template, PAYLOAD, DOUBLE) == "7 {order.id} "

@@ -46,6 +46,8 @@ def test_a_step_is_given_the_input_as_data_and_the_results_before_it(lab, agent,
     assert lab.pipelines.get(name).input_keys == ["topic", "who"]
     with refused("invalid", "Give: who.name"):
         lab.pipelines.run(name, {"topic": "x", "who": {}})
+    with refused("invalid", "Give: topic"):
+        lab.pipelines.run(name, {"topic": None, "who": {"name": "x"}})
     with refused("quota", "over 64 KiB"):
         lab.pipelines.run(name, {"topic": "x" * 65_536, "who": {"name": "x"}})
     assert lab.tasks.list(search=name) == []

@@ -55,7 +55,7 @@ def missing_in(template: str, payload: Any, syntax: re.Pattern[str] = SINGLE) ->
 def render(
     template: str, payload: Any, syntax: re.Pattern[str] = SINGLE, *, wrap: Callable[[str], str] = str
 ) -> str:
-    """In one pass. A path that the payload lacks gives nothing; `missing_in` finds those beforehand."""
+    """In one pass. A null gives nothing. So does a path that the payload lacks, which `missing_in` finds."""
     room = MOST_CHARACTERS
 
     def fill(match: re.Match[str]) -> str:
@@ -63,7 +63,7 @@ def render(
         if (path := _path(match)) is None:
             return match[0][1:-1]
         value = look_up(payload, path)
-        text = "" if value is ABSENT else wrap(as_text(value))
+        text = "" if value is ABSENT or value is None else wrap(as_text(value))
         if (room := room - len(text)) < 0:
             raise TimonError(
                 "quota",

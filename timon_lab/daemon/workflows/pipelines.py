@@ -84,7 +84,9 @@ class Pipelines(Shelf[StoredPipeline]):
     ) -> dict[str, Work]:
         """By step. Saves nothing. Without input, it only checks that the caller could add them."""
         require_not_denied(self.agents, caller, "task", "add tasks through a pipeline")
-        steps, scope = {each.id: each for each in self.steps_of(pipeline)}, {templates.INPUT: given}
+        steps = {each.id: each for each in self.steps_of(pipeline)}
+        # A null is no input, as for a workflow.
+        scope = {templates.INPUT: {name: it for name, it in (given or {}).items() if it is not None}}
         if given is not None:
             require_small(given, "The input", INPUT_BYTES)
             if lacking := templates.missing([each.prompt for each in steps.values()], scope):
