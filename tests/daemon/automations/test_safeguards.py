@@ -62,7 +62,7 @@ def test_a_value_from_the_vault_is_not_sent_on_in_a_url(lab, name):
     lab.vault.rm("PASSED_ON")
 
 
-def test_input_that_a_workflow_would_refuse_is_found_before_the_night(lab, name):
+def test_input_that_a_workflow_would_refuse_and_its_deletion_are_found_before_the_night(lab, name):
     flow = published(lab, {"it": {"kind": "sql", "query": "select 1"}}, input={"n": "integer"})
     action = {"type": "workflow", "workflow": flow}
     with refused("invalid", "no input 'm'.*`n` is missing"):
@@ -72,3 +72,7 @@ def test_input_that_a_workflow_would_refuse_is_found_before_the_night(lab, name)
     assert "must be a whole number" in lab.triggers.test(name, payload={"n": "many"}).problems[0]
     lab.workflows.disable(flow)
     assert "switched off" in lab.triggers.test(name, payload={"n": 1}).problems[0]
+
+    lab.workflows.delete(flow)
+    [warning] = [each for each in lab.notifications.list() if name in each.title]
+    assert warning.level == "warning" and flow in warning.body

@@ -9,6 +9,7 @@ from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.dispatch import Dispatch
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.inbox.post import Post
+from timon_lab.daemon.workflows.library import StoredWorkflow
 from timon_lab.daemon.workflows.workflows import Workflows
 from timon_lab.model.agents import Agent
 
@@ -42,6 +43,8 @@ class Automations:
         self.inbound = Inbound(definitions, history, runner, effects.secrets)
         self.renames = Renames(definitions, rights, post)
         self.system = SystemRoutines(history, post)
+        self._post = post
+        workflows.on_deleted.append(self._warn_of_lost_workflow)
         self._unfinished: list[Run] = []
         self._clockwork: asyncio.Future[None] | None = None
 
@@ -111,3 +114,17 @@ class Automations:
             "plugin": definition.creator.plugin,
             "highest_mode": definition.creator.highest_mode,
         }
+
+    async def _warn_of_lost_workflow(self, workflow: StoredWorkflow) -> None:
+        """Or its owner would first hear of it from a run that fails, perhaps at night."""
+        names = (workflow.id, workflow.name.casefold())
+        for trigger in self.definitions.of_kind("trigger"):
+            if any(
+                it.type == "workflow" and it.workflow.strip().casefold() in names for it in trigger.actions
+            ):
+                await self._post.notify(
+                    f"The workflow of {trigger.label} was deleted",
+                    f"Its runs fail until {workflow.name} is published again, or it is given another.",
+                    level="warning",
+                    account=trigger.creator.account,
+                )

@@ -157,7 +157,10 @@ class WorkflowOperations:
 
     @operation("workflow.delete", right="workflows:manage", writes=True)
     async def delete(self, caller: Principal, name: Label) -> None:
-        """Delete a workflow with its versions, runs and executed notebooks. Its tasks and missions stay."""
+        """Delete a workflow with its versions, runs and executed notebooks. Its tasks and missions stay.
+
+        Whoever has a trigger that runs it is warned.
+        """
         async with self._library.changing:
             if runs := self._workflows.open_runs(workflow := self._own(caller, name)):
                 fix = f"Let it end, or run `timon workflow cancel {runs[0].record.id}`."
@@ -166,6 +169,8 @@ class WorkflowOperations:
             await self._workflows.runs.clear(workflow.id)
             if self._secrets.has(holder := secret_holder(workflow.id)):
                 await self._secrets.drop(holder)
+        for listener in self._workflows.on_deleted:
+            await listener(workflow)
 
     @operation("workflow.version.list", right="workflows:read", callers="all")
     async def list_versions(self, caller: Principal, name: Label) -> list[WorkflowVersion]:

@@ -1,6 +1,6 @@
 """The parts of workflows, put together. Whatever starts a run comes through `start`."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from timon_lab.daemon.core.clock import new_id, now
@@ -36,6 +36,7 @@ class Workflows:
         self.performer = Performer(kanban, post, library, runs, dispatch)
         self.engine = Engine(self.missions, post, library, runs, self.performer)
         self.on_end = self.engine.on_end
+        self.on_deleted: list[Callable[[StoredWorkflow], Awaitable[None]]] = []
         self._unfinished: list[Run] = []
         # First, so that a run is cancelled before its missions' ends make it fail.
         self.missions.on_stop_all.insert(0, self._stop_all)
