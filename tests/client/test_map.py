@@ -3,6 +3,7 @@
 import asyncio
 import json
 import threading
+from datetime import timedelta
 
 import numpy as np
 import pandas as pd
@@ -88,6 +89,17 @@ def test_failed_rows_leave_gaps_and_only_they_are_run_again(lab, agent, tmp_path
     assert not set(third.mission_id) & set(second.mission_id)
     assert not set(agent.map(rows, "{script}", output=Label).mission_id) & set(second.mission_id)
     pd.testing.assert_frame_equal(agent.map(rows, "{script}", output=Label, cache=True), third)
+
+
+def test_the_rows_of_an_unfinished_map_expire_and_cached_ones_do_not(agent, monkeypatch):
+    monkeypatch.setattr("timon_lab.client.mapping.RESUMABLE", timedelta())
+    rows = scripts("One", "Two")
+
+    def first_rows_mission(**options):
+        return agent.map(rows, "{script}", concurrency=1, budget={"runs": 1}, **options).mission_id.iloc[0]
+
+    assert first_rows_mission() != first_rows_mission()
+    assert first_rows_mission(cache=True) == first_rows_mission(cache=True)
 
 
 def test_rows_run_side_by_side_and_one_answer_covers_them_all(lab, agent):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import wait
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import Any
 
@@ -32,6 +33,8 @@ from .watchers import map_view_for_here
 
 MOST_ROWS = 100_000
 MOST_AT_ONCE = 64
+RESUMABLE = timedelta(days=30)
+"""Or a map with one row that always fails would give the same answers for ever."""
 LOOKUP_ROWS = 1000
 LOOKUP_CHARACTERS = 3_000_000
 
@@ -144,7 +147,7 @@ class Map:
         """First, so that a run which stops early still returns every row that was paid for."""
 
         def keep(first: int, turns: list[RecordedTurn]) -> None:
-            for turn in turns:
+            for turn in filter(self._still_counts, turns):
                 with suppress(InvalidResult):
                     self._results.put(first + turn.position, reply_of(turn, self._errand.output))
                     self.progress.done += 1
@@ -156,6 +159,11 @@ class Map:
         )
         for first, prompts in _in_pieces(self._prompts):
             self.foreground.call(keep, first, look_up(prompts, **arguments, **self._settings))
+
+    def _still_counts(self, turn: RecordedTurn) -> bool:
+        return (
+            self._errand.cache == "use" or not turn.ended_at or datetime.now(UTC) - turn.ended_at < RESUMABLE
+        )
 
     def _take_rows(self, start: Start, close: "partial[None]") -> None:
         watcher = _RowWatcher(partial(self.foreground.post, self._show))
