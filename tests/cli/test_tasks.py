@@ -46,7 +46,7 @@ def test_a_task_its_thread_and_its_diff_read_well_in_a_terminal_and_a_notebook(s
 
 
 def test_waiting_for_a_task_outlasts_one_request(server, lab, tmp_path, monkeypatch):
-    monkeypatch.setattr("timon_lab.client.replies.LONGEST_WAIT", 0.01)
+    monkeypatch.setattr("timon_lab.client.waits.LONGEST_WAIT", 0.01)
     shop = Shop(lab, repository(tmp_path / "shop"))
     task = shop.add(options={"backlog": True})
     assert lab.tasks.wait(task.id, timeout=0.03).status == "backlog"

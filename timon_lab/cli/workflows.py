@@ -9,14 +9,12 @@ from timon_lab.model.errors import TimonError
 
 from .generated import GROUP_HELP, call_daemon, read_input
 from .output import json_option, show
+from .waiting import timeout_option, wait_and_exit
 from .workflow_output import FLOW_PRINTERS
 
 Json = dict[str, Any]
 pipeline = click.Group("pipeline", help=GROUP_HELP["pipeline"])
 workflow = click.Group("workflow", help=GROUP_HELP["workflow"])
-timeout_option = click.option(
-    "--timeout", type=click.FloatRange(min=0), metavar="SECONDS", help="Without it, a wait has no limit."
-)
 
 
 def _show(operation: str, result: Json, as_json: bool) -> None:
@@ -27,15 +25,8 @@ def _show(operation: str, result: Json, as_json: bool) -> None:
 
 
 def _finish(noun: str, run_id: str, timeout: float | None, as_json: bool) -> None:
-    from timon_lab.client.replies import waits
-
-    for seconds in waits(timeout):
-        if (run := call_daemon(f"{noun}.wait", {"run_id": run_id, "timeout": seconds}))[
-            "status"
-        ] != "running":
-            break
-    _show(f"{noun}.wait", run, as_json)
-    click.get_current_context().exit(run["status"] != "done")
+    wait = f"{noun}.wait"
+    wait_and_exit(wait, {"run_id": run_id}, lambda it: it != "running", FLOW_PRINTERS[wait], timeout, as_json)
 
 
 def _input(text: str | None, path: str | None, pairs: tuple[str, ...]) -> Json:

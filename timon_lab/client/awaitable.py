@@ -18,7 +18,7 @@ from .following import OnRequest
 from .functions import Tools
 from .outputs import Output
 from .parcels import Data
-from .replies import Reply, is_over, reply_of, waits
+from .replies import Reply, is_over, reply_of
 from .runs import AsyncPipelines, AsyncWorkflows
 from .shared import (
     Attachments,
@@ -34,6 +34,7 @@ from .skills import AsyncSkills
 from .tasks import AsyncTasks
 from .transport import Route
 from .turns import Turns, api_for, forget_bookmark
+from .waits import waits
 from .watchers import kernel_here
 
 if TYPE_CHECKING:

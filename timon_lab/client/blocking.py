@@ -18,7 +18,7 @@ from .foreground import interrupted_as
 from .functions import Tools
 from .outputs import Output
 from .parcels import Data
-from .replies import Reply, is_over, reply_of, waits
+from .replies import Reply, is_over, reply_of
 from .runs import Pipelines, Workflows
 from .shared import (
     Attachments,
@@ -33,6 +33,7 @@ from .shared import (
 from .skills import Skills
 from .tasks import Tasks
 from .turns import Turns, api_for, forget_bookmark
+from .waits import waits
 from .watchers import kernel_here
 
 if TYPE_CHECKING:

@@ -1,8 +1,6 @@
 """What a turn gives back."""
 
 import json
-import time
-from collections.abc import Iterator
 from typing import Any
 
 from timon_lab.model.errors import ErrorCode, TimonError
@@ -10,7 +8,6 @@ from timon_lab.model.missions import TurnResult
 
 from .outputs import Output
 
-LONGEST_WAIT = 45.0
 SHOWN_CHARACTERS = 2000
 
 
@@ -71,15 +68,6 @@ class InvalidResult(TimonError):
 
 class StillRunning(TimonError, TimeoutError):
     """The wait's timeout passed. The turn goes on."""
-
-
-def waits(timeout: float | None) -> Iterator[float]:
-    """The timeout cut into waits that one request can hold. There is always at least one."""
-    deadline = time.monotonic() + (float("inf") if timeout is None else timeout)
-    while True:
-        yield max(0.0, min(LONGEST_WAIT, deadline - time.monotonic()))
-        if time.monotonic() >= deadline:
-            return
 
 
 def is_over(result: TurnResult) -> bool:

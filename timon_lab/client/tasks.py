@@ -1,25 +1,25 @@
 """`lab.tasks`: the operations, with a wait that outlasts one request."""
 
+from functools import partial
+
 from timon_lab.api.awaitable import AsyncTasksApi
 from timon_lab.api.blocking import TasksApi
 from timon_lab.model.tasks import RESTING, Task
 
-from .replies import waits
+from .waits import until, until_async
+
+
+def _rests(task: Task) -> bool:
+    return task.status in RESTING
 
 
 class Tasks(TasksApi):
     def wait(self, task_id: str, *, timeout: float | None = None) -> Task:
         """Wait until a task is done, blocked or cancelled, or the timeout passes, and return it as it is."""
-        for seconds in waits(timeout):
-            if (task := super().wait(task_id, timeout=seconds)).status in RESTING:
-                break
-        return task
+        return until(_rests, partial(super().wait, task_id), timeout)
 
 
 class AsyncTasks(AsyncTasksApi):
     async def wait(self, task_id: str, *, timeout: float | None = None) -> Task:
         """Wait until a task is done, blocked or cancelled, or the timeout passes, and return it as it is."""
-        for seconds in waits(timeout):
-            if (task := await super().wait(task_id, timeout=seconds)).status in RESTING:
-                break
-        return task
+        return await until_async(_rests, partial(super().wait, task_id), timeout)

@@ -16,9 +16,10 @@ from timon_lab.text import printable
 
 from ..foreground import Foreground, in_thread
 from ..progress import Progress
-from ..replies import TurnInterrupted, cause_of, ends_the_batch, is_over, reply_of, waits
+from ..replies import TurnInterrupted, cause_of, ends_the_batch, is_over, reply_of
 from ..transport import Route
 from ..turns import api_for
+from ..waits import until
 from ..watchers import map_view_for_here, origin_here
 from .cases import Cases, Descriptions, cases_of, descriptions_of
 from .result import Evaluation, Run, announcement
@@ -120,8 +121,7 @@ class Job:
 
     def _perform(self, run: Run, start: Callable[..., Mission]) -> None:
         run.mission_id = start(run.prompt, description=self._descriptions[run.description]).id
-        results = (self._api.missions.wait(run.mission_id, timeout=seconds) for seconds in waits(None))
-        result = next(filter(is_over, results))
+        result = until(is_over, partial(self._api.missions.wait, run.mission_id), None)
         outcome = self._api.client.end_trial(self._skill.strip(), run.mission_id)
         with self._counting:
             self.progress.spend(result)
