@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from timon_lab.daemon.core.clock import new_id
 from timon_lab.daemon.core.masking import masker
+from timon_lab.daemon.core.nesting import is_nested_over
 from timon_lab.daemon.core.wording import one_line
 from timon_lab.daemon.outside.placeholders import (
     ABSENT,
@@ -50,14 +51,8 @@ def values_of(payload: dict[str, Any]) -> dict[str, Any]:
 
 
 def require_shallow(value: Any, what: str) -> None:
-    level = [value]
-    for _ in range(DEPTH):
-        nested = (each for each in level if isinstance(each, dict | list))
-        if not (
-            level := [it for each in nested for it in (each.values() if isinstance(each, dict) else each)]
-        ):
-            return
-    raise TimonError("invalid", f"{what} is nested over {DEPTH} levels deep. Flatten it.")
+    if is_nested_over(value, DEPTH):
+        raise TimonError("invalid", f"{what} is nested over {DEPTH} levels deep. Flatten it.")
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from timon_lab.daemon.core.events import EventStream
+from timon_lab.daemon.core.nesting import is_nested_over
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.store.database import Store
@@ -19,20 +20,11 @@ MOST_KEYS = 200
 MOST_LEVELS = 20
 
 
-def _require_shallow(value: Any) -> None:
-    level = [value]
-    for _ in range(MOST_LEVELS + 1):
-        containers = [each for each in level if isinstance(each, dict | list)]
-        if not containers:
-            return
-        level = [
-            inner for each in containers for inner in (each.values() if isinstance(each, dict) else each)
-        ]
-    raise TimonError("quota", f"A preference nests {MOST_LEVELS} levels at most. Store something flatter.")
-
-
 def _encoded(value: Any) -> str:
-    _require_shallow(value)
+    if is_nested_over(value, MOST_LEVELS):
+        raise TimonError(
+            "quota", f"A preference nests {MOST_LEVELS} levels at most. Store something flatter."
+        )
     try:
         text = json.dumps(value, allow_nan=False, separators=(",", ":"))
     except ValueError:

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic_core import from_json
 
+from timon_lab.daemon.core.nesting import is_nested_over
 from timon_lab.daemon.core.wording import did_you_mean, one_line
 from timon_lab.model.errors import TimonError
 from timon_lab.model.workflows import ValueType, WorkflowField
@@ -43,11 +44,7 @@ def glimpse(value: Any) -> str:
 
 
 def require_small(value: Any, what: str, most: int) -> None:
-    level = [value]
-    for _ in range(DEPTH):
-        nested = (each.values() if isinstance(each, dict) else each for each in level)
-        level = [child for each in nested for child in each if isinstance(child, dict | list)]
-    if level:
+    if is_nested_over(value, DEPTH):
         raise TimonError("quota", f"{what} is nested over {DEPTH} levels deep. Flatten it.")
     try:
         size = len(as_json(value).encode())
