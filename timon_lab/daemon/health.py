@@ -1,4 +1,4 @@
-"""Operations about the daemon itself: who is calling, whether all is well, and letting clients in."""
+"""Operations about the daemon itself: who is calling, and whether all is well."""
 
 import asyncio
 import os
@@ -7,10 +7,9 @@ from typing import Protocol
 
 from timon_lab.hub import this_hub
 from timon_lab.model.backends import Check
-from timon_lab.model.system import DaemonStatus, Identity, McpAccess, McpToken
+from timon_lab.model.system import DaemonStatus, Identity
 from timon_lab.model.version import __version__
 
-from .core.arguments import Label
 from .core.operations import operation
 from .core.principals import Principal
 from .missions.policy_operations import policy_checks
@@ -91,19 +90,3 @@ class HealthOperations:
             *await self._around.backends.checks(),
             *self._plugins.checks(),
         ]
-
-    @operation("mcp.token", right="agents:privileged-config", writes=True)
-    async def issue_token(self, caller: Principal, *, label: Label = "") -> McpAccess:
-        """Make a bearer token that lets an outside MCP client act as you. It is shown once."""
-        record, token = await self._around.tokens.issue_saved(caller.account, label, caller)
-        return McpAccess(id=record.id, url=f"{self._around.public_url}timon/mcp/timon", token=token)
-
-    @operation("mcp.list", right="agents:privileged-config")
-    async def list_tokens(self, caller: Principal) -> list[McpToken]:
-        """List your MCP tokens."""
-        return self._around.tokens.saved(caller.account)
-
-    @operation("mcp.revoke", right="agents:privileged-config", writes=True)
-    async def revoke_token(self, caller: Principal, token_id: str) -> None:
-        """End an MCP token."""
-        await self._around.tokens.revoke_saved(caller.account, token_id)
