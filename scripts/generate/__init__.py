@@ -22,8 +22,8 @@ def generated_files() -> dict[Path, str]:
         ROOT / "timon_lab/cli/catalogue.json": catalogue(OPERATIONS),
         ROOT / "labextension/src/api/generated.ts": typescript_types(OPERATIONS),
         ROOT / "docs/operations.md": reference_page(OPERATIONS),
-        ROOT / "docs/accounts.md": accounts_page((ROOT / "docs/accounts.md").read_text()),
-        ROOT / "docs/policy.md": policy_page((ROOT / "docs/policy.md").read_text()),
+        ROOT / "docs/accounts.md": accounts_page((ROOT / "docs/accounts.md").read_text(encoding="utf-8")),
+        ROOT / "docs/policy.md": policy_page((ROOT / "docs/policy.md").read_text(encoding="utf-8")),
         ROOT / "docs/views.md": views_page(),
         (page := ROOT / "docs/plugin-api.md"): with_plugin_tables(page.read_text(encoding="utf-8")),
     }

@@ -58,7 +58,7 @@ async def erase_history(kanban: Kanban, cutoff: datetime) -> int:
 
     def is_needed(task_id: str | None) -> bool:
         task = board.tasks.get(task_id or "")
-        return task is not None and not board.open.keys().isdisjoint([task.id, board.root(task).id])
+        return task is not None and board.root(task).id in board.open
 
     values = {"cutoff": cutoff, "notice": NOTICE}
     rows = await around.store.read(lambda connection: connection.execute(_OLD, values).fetchall())
