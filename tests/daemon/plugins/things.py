@@ -2,16 +2,23 @@
 
 from functools import cached_property
 
+import pytest
+
 from tests.support.flows import published
 from tests.support.probe import unique
 from timon_lab.daemon.accounts.bundles import INCLUDED
 from timon_lab.daemon.core.principals import RIGHTS
+from timon_lab.plugin import TimonError
 
 RARELY = "0 0 29 2 *"
 NOTIFY = [{"type": "notify", "title": "Hello {who}"}]
 ASKS = {"ok": {"kind": "approval", "title": "Go?"}}
 # Reserved for documentation. It is only ever saved.
 ELSEWHERE = "https://192.0.2.10/mcp"
+WHO = ("job", "ann", "user")
+OK, GONE, NO, BAD = "allowed", "not_found", "forbidden", "invalid"
+APPROVING = "allowed-tools: Bash\n"
+both = pytest.mark.parametrize("who", WHO[:2])
 
 
 def all_rights_but(right):
@@ -21,6 +28,22 @@ def all_rights_but(right):
 
 def skill_text(name, header=""):
     return f"---\nname: {name}\ndescription: For a plugin's tests.\n{header}---\nDo it.\n"
+
+
+def trigger(ctx, action=NOTIFY[0], **settings):
+    return ctx.triggers.create(unique(), actions=[action], **settings or {"cron": RARELY})
+
+
+def task_for(agent, **more):
+    return {"type": "task", "title": "Look", "agent": agent, **more}
+
+
+def outcome_of(use):
+    try:
+        use()
+    except TimonError as error:
+        return error.code
+    return OK
 
 
 class Things:
