@@ -1,0 +1,83 @@
+"""Commands whose results have a layout of their own. They run in this process, against the real server."""
+
+import uuid
+
+import pytest
+from click.testing import CliRunner
+from standardwebhooks import Webhook
+
+from tests.support.flows import published, states
+from tests.support.receiver import receiving
+from timon_lab.cli.main import timon
+
+
+@pytest.fixture
+def printed(server, monkeypatch):
+    """The lines that a command prints, each with single spaces."""
+    monkeypatch.setenv("TIMON_HOME", str(server.home))
+
+    def run(*arguments):
+        done = CliRunner().invoke(timon, arguments, catch_exceptions=False)
+        assert done.exit_code == 0, done.output
+        return [" ".join(line.split()) for line in done.stdout.splitlines()]
+
+    return run
+
+
+@pytest.fixture
+def project(lab, tmp_path):
+    yield (name := lab.projects.create(f"p{uuid.uuid4().hex[:8]}", folder=tmp_path).name)
+    lab.projects.delete(name)
+
+
+def test_a_column_and_what_an_agent_has_on_its_stage(printed, project, agent):
+    name, stage = agent.name, f"qa-{project}"
+    assert printed("column", "add", project, stage, "--agent", name, "--automatic") == [
+        "name stage place runs entered",
+        f"{stage} {stage} after the work {name} by every reviewed task",
+    ]
+    printed("column", "add", project, "Triage", "--place", "before", "--runs-agent")
+    assert (
+        printed("column", "list", project)[1]
+        == "Triage triage before the work the task's own choice by a move"
+    )
+    assert f"{stage} {stage} column {project}" in printed("stage", "list")
+    assert printed("agent", "stage", "set", name, stage, "--max-turns", "7")[1] == f"{stage} 7 general"
+
+    assert printed("column", "delete", project, stage) == ["Done."]
+    assert f"{stage} 7 general No board has this column." in printed("agent", "stages", name)
+    assert printed("agent", "stage", "clean", name) == [f"Removed what it had on: {stage}."]
+    assert printed("agent", "stage", "clean", name) == ["There was nothing to remove."]
+
+
+def test_a_pole_and_a_team_are_made_drawn_and_deleted(printed, project, new_agent):
+    lead, mate = (new_agent(project=project).name for _ in range(2))
+    pole, team = f"pole-{project}", f"team-{project}"
+    printed("pole", "create", pole, "--projects", project)
+    printed("team", "create", team, lead, mate)
+    assert any(pole in line and project in line for line in printed("pole", "list"))
+    assert any(team in line and lead in line for line in printed("team", "list"))
+    tree = "\n".join(printed("agent", "tree"))
+    assert f"{pole} (pole)" in tree and tree.count(f"team {team}") == 2
+
+    assert printed("team", "delete", team) == printed("pole", "delete", pole) == ["Done."]
+    assert not any(name in line for line in printed("agent", "tree") for name in (pole, team))
+
+
+def test_a_rejection_takes_the_other_branch_whose_call_is_signed_with_the_rotated_secret(printed, lab):
+    with receiving() as hook:
+        nodes = {
+            "ask": {"kind": "approval", "title": "Ship?"},
+            "ship": {"kind": "notify", "title": "Shipped", "when": "ask"},
+            "tell": {"kind": "webhook", "url": hook.url, "unless": "ask", "body": {"why": "{{ask.note}}"}},
+        }
+        run = lab.workflows.wait(lab.workflows.run(name := published(lab, nodes)).id)
+        secret = printed("workflow", "rotate", name)[-1]
+        assert any(
+            "user rejected it." in line for line in printed("workflow", "reject", run.id, "--note", "Late")
+        )
+        run = lab.workflows.wait(run.id)
+        _, headers, body = hook.calls.get_nowait()
+
+    assert (run.status, states(run)) == ("done", {"ask": "done", "ship": "skipped", "tell": "done"})
+    assert Webhook(secret).verify(body, dict(headers)) == {"why": "Late"}
