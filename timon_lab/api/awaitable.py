@@ -230,7 +230,9 @@ class AsyncWorkflowsApi:
         return one(Workflow, await self._call('workflow.disable', {'name': name}))
 
     async def delete(self, name: str) -> None:
-        """Delete a workflow with its versions, runs and executed notebooks. Its tasks and missions stay."""
+        """Delete a workflow with its versions, runs and executed notebooks. Its tasks and missions stay.
+
+        Whoever has a trigger that runs it is warned."""
         await self._call('workflow.delete', {'name': name})
 
     async def run(self, name: str, input: builtins.dict[str, Any] | None = None, *, key: str | None = None) -> WorkflowRun:
@@ -482,8 +484,8 @@ class AsyncTasksApi:
     async def approve(self, task_id: str) -> Task:
         """Let a blocked task's work be merged as it is, whatever its review said.
 
-        If it was the project's check that failed, the check is not run again. In a column of the project's,
-        it only lets the task move on."""
+        If it was the project's check that failed, the check is not run again. Automatic columns that have not
+        seen the work still do. In a column of the project's, it only lets the task move on."""
         return one(Task, await self._call('task.approve', {'task_id': task_id}))
 
     async def request_changes(self, task_id: str, note: str = '', *, lines: builtins.list[LineComment] | None = None) -> Task:

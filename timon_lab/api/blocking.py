@@ -230,7 +230,9 @@ class WorkflowsApi:
         return one(Workflow, self._call('workflow.disable', {'name': name}))
 
     def delete(self, name: str) -> None:
-        """Delete a workflow with its versions, runs and executed notebooks. Its tasks and missions stay."""
+        """Delete a workflow with its versions, runs and executed notebooks. Its tasks and missions stay.
+
+        Whoever has a trigger that runs it is warned."""
         self._call('workflow.delete', {'name': name})
 
     def run(self, name: str, input: builtins.dict[str, Any] | None = None, *, key: str | None = None) -> WorkflowRun:
@@ -482,8 +484,8 @@ class TasksApi:
     def approve(self, task_id: str) -> Task:
         """Let a blocked task's work be merged as it is, whatever its review said.
 
-        If it was the project's check that failed, the check is not run again. In a column of the project's,
-        it only lets the task move on."""
+        If it was the project's check that failed, the check is not run again. Automatic columns that have not
+        seen the work still do. In a column of the project's, it only lets the task move on."""
         return one(Task, self._call('task.approve', {'task_id': task_id}))
 
     def request_changes(self, task_id: str, note: str = '', *, lines: builtins.list[LineComment] | None = None) -> Task:

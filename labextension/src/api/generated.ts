@@ -5076,12 +5076,6 @@ export interface Operations {
   "daemon.stop": { arguments: DaemonStopArguments; result: null };
   /** Check the daemon, the Lab extension, git, each backend and each plugin, and give any fix. */
   "doctor": { arguments: DoctorArguments; result: Check[] };
-  /** Make a bearer token that lets an outside MCP client act as you. It is shown once. */
-  "mcp.token": { arguments: McpTokenArguments; result: McpAccess };
-  /** List your MCP tokens. */
-  "mcp.list": { arguments: McpListArguments; result: McpToken[] };
-  /** End an MCP token. */
-  "mcp.revoke": { arguments: McpRevokeArguments; result: null };
   /** Show the main orchestrator, which receives recaps and notifications. */
   "agent.main.get": { arguments: AgentMainGetArguments; result: Agent };
   /** Give the main seat to an orchestrator that has no project, is not temporary, and can chat. */
@@ -5330,6 +5324,12 @@ export interface Operations {
   "account.token.list": { arguments: AccountTokenListArguments; result: McpToken[] };
   /** End a token of any account. */
   "account.token.revoke": { arguments: AccountTokenRevokeArguments; result: null };
+  /** Make a bearer token that lets an outside MCP client act as you. It is shown once. */
+  "mcp.token": { arguments: McpTokenArguments; result: McpAccess };
+  /** List your MCP tokens. */
+  "mcp.list": { arguments: McpListArguments; result: McpToken[] };
+  /** End an MCP token. */
+  "mcp.revoke": { arguments: McpRevokeArguments; result: null };
   /** List who asked for which change, from where, and what came of it, the newest first. */
   "audit.list": { arguments: AuditListArguments; result: AuditEntry[] };
   /** List the installed plugins, each with its state and any problem. */
