@@ -15,7 +15,7 @@ POLICY = {
     "highest_permission_mode": "ask",
     "launchers": {"plain": {"command": ["env"]}},
     "required_launcher": "plain",
-    "daily_budget": {"runs": 50},
+    "daily_budget": {"runs": "50"},
 }
 HELPER = {"name": "helper", "backend": "demo", "docs": {"system-prompt.md": "Help."}}
 
@@ -60,6 +60,7 @@ def test_a_user_sees_the_policy_and_is_offered_only_what_it_allows(ui):
     expect(imposed.get_by_role("button")).to_have_count(0)
     ui.command("timon:show-policy")
     expect(ui.page.get_by_role("listitem", name="allowed_backends")).to_contain_text("demo")
+    expect(ui.page.get_by_role("listitem", name="daily_budget")).to_contain_text("daily_budget 50 runs")
     expect(ui.page.get_by_role("alert").filter(has_text="broken.json")).to_contain_text("not valid JSON")
 
 

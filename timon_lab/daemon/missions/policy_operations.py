@@ -1,12 +1,14 @@
 """Showing the operator's policy, and checking that this server can keep it."""
 
 import json
+from typing import Any
 
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.policy import TimonPolicy
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.wording import one_line
 from timon_lab.model.backends import Check
+from timon_lab.model.budgets import Budget
 from timon_lab.model.policy import Launcher, Policy, PolicySetting
 
 from .surroundings import Surroundings
@@ -14,12 +16,20 @@ from .surroundings import Surroundings
 # A command or an address may hold a key, and who has which rights is for those who manage accounts.
 BY_NAME_ONLY = ("backends", "launchers")
 UNSHOWN = ("account_rights", "group_rights")
+BUDGETS = ("daily_budget", "mission_budget")
+
+
+def _shown(name: str, value: Any) -> Any:
+    if name in BUDGETS:
+        # Given as an option of the server's command, its amounts are text.
+        return Budget(**value).model_dump(exclude_none=True)
+    return sorted(value) if name in BY_NAME_ONLY else value
 
 
 def _settings(policy: TimonPolicy) -> list[PolicySetting]:
     usual = TimonPolicy()
     return [
-        PolicySetting(name=name, value=sorted(value) if name in BY_NAME_ONLY else value, meaning=trait.help)
+        PolicySetting(name=name, value=_shown(name, value), meaning=trait.help)
         for name, trait in sorted(policy.traits(config=True).items())
         if (value := getattr(policy, name)) != getattr(usual, name) and name not in UNSHOWN
     ]

@@ -1,4 +1,4 @@
-import type { BudgetStatus } from '../../api/generated';
+import type { Budget, BudgetStatus } from '../../api/generated';
 import { counted, dollars, exactCount } from '../common/format';
 
 /** As the daemon has it. */
@@ -24,8 +24,20 @@ export interface Meter {
   text: string;
 }
 
+function withUnit(measure: Measure, limit: number): string {
+  return measure === 'usd' ? EXACT_DOLLARS.format(limit) : counted(limit, measure.slice(0, -1));
+}
+
+/** Such as "$20.00 · 50 runs". */
+export function budgetInWords(budget: Budget): string {
+  return MEASURES.flatMap(measure => {
+    const limit = budget[measure];
+    return typeof limit === 'number' ? [withUnit(measure, limit)] : [];
+  }).join(' · ');
+}
+
 function meterOf(measure: Measure, limit: number, spent: number | null): Meter {
-  const most = measure === 'usd' ? EXACT_DOLLARS.format(limit) : counted(limit, measure.slice(0, -1));
+  const most = withUnit(measure, limit);
   if (spent === null) return { measure, counts: false, share: 0, state: 'ok', text: most };
   return {
     measure,

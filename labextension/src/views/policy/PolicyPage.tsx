@@ -1,3 +1,5 @@
+import type { Budget } from '../../api/generated';
+import { budgetInWords } from '../budgets/measures';
 import { Header } from '../common/Header';
 import { Failure, Loading, Placeholder, Problem, Prose } from '../common/states';
 import { useCatalogue, useServices } from '../services';
@@ -41,7 +43,10 @@ export function PolicyPage() {
                 {policy.settings.map(({ name, value, meaning }) => (
                   <li key={name} className="timon-tile" aria-label={name}>
                     <div>
-                      <code>{name}</code> <strong>{inWords(value)}</strong>
+                      <code>{name}</code>{' '}
+                      <strong>
+                        {name.endsWith('_budget') ? budgetInWords(value as Budget) : inWords(value)}
+                      </strong>
                     </div>
                     <div className="timon-hint">
                       <Prose text={meaning} />
