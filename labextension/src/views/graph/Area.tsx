@@ -1,7 +1,16 @@
-import { type KeyboardEvent, type MouseEvent, type SyntheticEvent, useMemo, useRef, useState } from 'react';
+import {
+  type KeyboardEvent,
+  type MouseEvent,
+  type SyntheticEvent,
+  useLayoutEffect,
+  useMemo,
+  useRef,
+  useState
+} from 'react';
 
 import type { Canvas } from '../common/graph/GraphCanvas';
 import type { Point } from '../common/graph/layout';
+import { useWidth } from '../common/useWidth';
 import { attempt, useCatalogue, useServices, useStore } from '../services';
 import { workingOf } from '../working/working';
 import { activities } from './activity';
@@ -14,6 +23,8 @@ import { type Asked, NodeMenu, openChat } from './NodeMenu';
 import { DragLayer, useDrag } from './useDrag';
 import { useShared } from './useOrganisation';
 
+const NARROW_PX = 560;
+
 /** The graph or the tree. It hears the pointer and the keys for all its items. */
 export function Area({ asTree }: { asTree: boolean }) {
   const [services, organisation] = [useServices(), useShared()];
@@ -22,9 +33,13 @@ export function Area({ asTree }: { asTree: boolean }) {
   const { hierarchy, shown, folds, places, selected, reach } = organisation;
   const [area, canvas] = [useRef<HTMLDivElement>(null), useRef<Canvas>(null)];
   const [asked, ask] = useState<Asked | null>(null);
+  const [element, setElement] = useState<HTMLElement | null>(null);
+  useLayoutEffect(() => setElement(area.current), [area]);
+  const width = useWidth(element);
+  const narrow = width > 0 && width < NARROW_PX;
   const layout = useMemo(
-    () => (asTree ? [] : arrange(hierarchy.all, folds, places)),
-    [asTree, hierarchy, folds, places]
+    () => (asTree ? [] : arrange(hierarchy.all, folds, places, narrow)),
+    [asTree, hierarchy, folds, places, narrow]
   );
 
   const shift = (group: Branch | null, by: Point) => {

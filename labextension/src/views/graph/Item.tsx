@@ -91,6 +91,7 @@ export function Item({ branch, row = false }: { branch: Branch; row?: boolean })
         <small className="timon-ellipsis">{caption(branch)}</small>
       </span>
       {own === 'working' && <Spinner />}
+      {own === 'waiting' && <Icon name="people" />}
       <IconButton
         icon="ellipses"
         label={`Actions for ${name}`}

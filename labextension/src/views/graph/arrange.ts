@@ -38,9 +38,9 @@ function around(branch: Branch, parts: Placed[]): Block {
   return { branch, parts, width: x + width, height };
 }
 
-function family(lead: Branch, reports: Block[]): Block {
+function family(lead: Branch, reports: Block[], narrow: boolean): Block {
   const total = reports.reduce((sum, each) => sum + each.height + ROW_GAP, 0);
-  const columnHeight = total / Math.max(1, Math.round(Math.sqrt(total / 140)));
+  const columnHeight = narrow ? total : total / Math.max(1, Math.round(Math.sqrt(total / 140)));
   const columns: Block[][] = [];
   let filled = Infinity;
   for (const report of reports) {
@@ -76,8 +76,8 @@ function placed(blocks: Block[], boxes: Box[], places: Places, origin: Point): P
   });
 }
 
-function frame(branch: Branch, inside: Block[], places: Places): Block {
-  const boxes = packed(inside, fittingWidth(inside, branch.kind === 'pole' ? 5 : 2), GAP);
+function frame(branch: Branch, inside: Block[], places: Places, narrow: boolean): Block {
+  const boxes = packed(inside, narrow ? 0 : fittingWidth(inside, branch.kind === 'pole' ? 5 : 2), GAP);
   const parts = placed(inside, boxes, places, { x: PADDING, y: HEADING });
   const { x, y, width, height } = boundsOf(parts);
   const size = {
@@ -96,14 +96,15 @@ function screenShaped(blocks: Block[]): Box[] {
   return tries.reduce((best, each) => (extent(each) < extent(best) ? each : best));
 }
 
-export function arrange(all: Branch[], folds: Folds, places: Places): Placed[] {
+/** A `narrow` one is a single column. */
+export function arrange(all: Branch[], folds: Folds, places: Places, narrow: boolean): Placed[] {
   const block = (branch: Branch): Block => {
     const inside = isOpen(branch, folds) ? branch.children.map(block) : [];
-    return branch.kind === 'agent' ? family(branch, inside) : frame(branch, inside, places);
+    return branch.kind === 'agent' ? family(branch, inside, narrow) : frame(branch, inside, places, narrow);
   };
   const [main, ...rest] = all.filter(branch => !branch.parent).map(block);
   if (!main) return [];
-  const boxes = screenShaped(rest);
+  const boxes = narrow ? packed(rest, 0, GAP) : screenShaped(rest);
   const top = { x: Math.max(0, (boundsOf(boxes).width - main.width) / 2), y: 0 };
   const below = boxes.map(box => ({ ...box, y: box.y + main.height + 2 * GAP }));
   const first = { ...top, width: main.width, height: main.height };

@@ -1,7 +1,8 @@
-import { useLayoutEffect, useState } from 'react';
+import { useState } from 'react';
 
 import type { ChatTarget } from '../chat/session';
 import { Popover } from '../common/Popover';
+import { useWidth } from '../common/useWidth';
 import { attempt, useServices, useStore } from '../services';
 import { OptionsMenu } from './menus';
 import { TabList } from './TabList';
@@ -13,17 +14,6 @@ import { useWorking } from './working';
 const WIDTHS = { face: 32, tab: 56, letter: 7, count: 26, widestTab: 200, options: 24, more: 54 };
 /** With room for fewer names, faces say more. */
 const FEWEST_NAMES = 3;
-
-function useWidth(element: HTMLElement | null): number {
-  const [width, setWidth] = useState(0);
-  useLayoutEffect(() => {
-    if (!element) return;
-    const observer = new ResizeObserver(([entry]) => setWidth(entry?.contentRect.width ?? 0));
-    observer.observe(element);
-    return () => observer.disconnect();
-  }, [element]);
-  return width;
-}
 
 const faceWidth = () => WIDTHS.face;
 const tabWidth = ({ label, atWork }: Tab) =>
