@@ -1,9 +1,10 @@
 import type { JupyterFrontEnd } from '@jupyterlab/application';
-import { type ICommandPalette, InputDialog } from '@jupyterlab/apputils';
+import type { ICommandPalette } from '@jupyterlab/apputils';
 import type { LabIcon } from '@jupyterlab/ui-components';
 
 import { lackOf, missingRight } from '../views/common/rights';
 import { attempt, type Services } from '../views/services';
+import { askWhich } from './dialogs';
 import { CATEGORY } from './tokens';
 
 export interface Command {
@@ -42,7 +43,7 @@ export function forOneOf(
     async run() {
       const items = names();
       const current = Math.max(0, items.indexOf(preferred?.() ?? ''));
-      const name = items.length > 1 ? (await InputDialog.getItem({ title, items, current })).value : items[0];
+      const name = items.length > 1 ? await askWhich(title, items, current) : items[0];
       if (name) await run(name);
     }
   };

@@ -1,4 +1,5 @@
 import { Dialog, showDialog } from '@jupyterlab/apputils';
+import { Widget } from '@lumino/widgets';
 import { useState } from 'react';
 
 import { messageOf } from '../api/transport';
@@ -43,6 +44,17 @@ export async function askName(services: Services, question: NameQuestion): Promi
     if (!button.accept) return;
     answer.refusal = await question.apply(answer.name.trim()).then(() => undefined, messageOf);
   } while (answer.refusal !== undefined);
+}
+
+/** Lab's own dialog for this gives its list no name that a screen reader could say. */
+export async function askWhich(title: string, items: string[], current = 0): Promise<string | null> {
+  const list = document.createElement('select');
+  list.ariaLabel = title;
+  list.append(...items.map(item => new Option(item, item)));
+  list.selectedIndex = current;
+  const body = new Widget();
+  body.node.append(list);
+  return (await showDialog({ title, body, focusNodeSelector: 'select' })).button.accept ? list.value : null;
 }
 
 export function inform(title: string, points: string[]): Promise<unknown> {

@@ -85,19 +85,20 @@ function Rule({ rule, lacking }: { rule: MemoryRule; lacking?: string }) {
               {scope === 'agent' ? <AgentName name={target} /> : target}
             </strong>
             <span className="timon-hint">about {counted(rule.tokens, 'token')}</span>
-            <span className="timon-spacer" />
-            <IconButton
-              icon="edit"
-              label={lacking ?? 'Edit the rule'}
-              disabled={!!lacking}
-              onClick={() => setEditing(true)}
-            />
-            <IconButton
-              icon="remove"
-              label={lacking ?? 'Remove the rule'}
-              disabled={!!lacking}
-              onClick={() => attempt(host, remove)}
-            />
+            <span className="timon-memory-actions">
+              <IconButton
+                icon="edit"
+                label={lacking ?? 'Edit the rule'}
+                disabled={!!lacking}
+                onClick={() => setEditing(true)}
+              />
+              <IconButton
+                icon="remove"
+                label={lacking ?? 'Remove the rule'}
+                disabled={!!lacking}
+                onClick={() => attempt(host, remove)}
+              />
+            </span>
           </div>
           <p className="timon-memory-text">{text}</p>
         </>

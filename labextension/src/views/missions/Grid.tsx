@@ -97,7 +97,9 @@ export function Grid({ session, rows }: { session: MissionsSession; rows: Missio
             {column}
           </div>
         ))}
-        <div role="columnheader" data-column="Actions" aria-label="Actions" />
+        <div role="columnheader" data-column="Actions">
+          <span className="timon-unseen">Actions</span>
+        </div>
       </div>
       <div role="rowgroup" style={{ height: rows.length * ROW_PX }}>
         {drawn.map((mission, offset) => (

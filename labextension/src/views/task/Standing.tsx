@@ -100,7 +100,7 @@ export function Standing({ thread, form, onSteer }: StandingProps) {
   const discarding = doing(() => discard(services, thread));
   return (
     <div className="timon-task-standing" data-state={state} role="group" aria-label="Where it stands">
-      <h3 role="status">
+      <h3 aria-live="polite">
         <Mark state={state === 'ahead' ? 'waiting' : state} />
         {title}
       </h3>
