@@ -80,10 +80,7 @@ class DaemonHost:
 
     @property
     def busy(self) -> bool:
-        daemon = self._daemon
-        return daemon is not None and bool(
-            daemon.missions.running_turns or daemon.kanban.dispatcher.drivers or daemon.automations.busy
-        )
+        return self._daemon is not None and self._daemon.busy
 
     def start(self) -> None:
         self._life = asyncio.create_task(self._live())

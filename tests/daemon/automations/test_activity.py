@@ -66,6 +66,8 @@ def test_a_workflows_own_node_is_work_and_one_that_waits_for_a_person_is_not(clo
         assert not settles(lambda: clocked("request.list"))
         clocked("workflow.approve", run_id=run.id)
         assert settles(receiver.calls.qsize)
+        clocked("mission.stop_all", agent="puppet")
+        assert clocked.daemon.busy and not clocked.daemon.missions.running_turns
 
 
 def test_an_enabled_routine_counts_only_if_the_operator_says_so(clocked):

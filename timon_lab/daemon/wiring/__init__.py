@@ -234,6 +234,12 @@ class Daemon:
         )
 
     @property
+    def busy(self) -> bool:
+        """Leaving now would cut something off."""
+        under_way = self.missions.running_turns or self.kanban.dispatcher.drivers
+        return bool(under_way) or self.workflows.busy or self.automations.busy
+
+    @property
     def accounts(self) -> Accounts:
         return self.missions.around.accounts
 

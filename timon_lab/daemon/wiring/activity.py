@@ -7,9 +7,6 @@ from timon_lab.model.events import Event
 
 from . import Daemon
 
-# These nodes only wait for a turn or a task, which counts for itself.
-HANDED_ON = ("agent", "task")
-
 
 def on_activity(daemon: Daemon, note: Callable[[], None]) -> None:
     """Has `note` called for what begins and ends between two looks at `is_active`."""
@@ -32,7 +29,7 @@ def is_active(daemon: Daemon) -> bool:
     return (
         any(each.busy and each.mission.state == "working" for each in daemon.missions.live.values())
         or _runs_a_tasks_step(daemon)
-        or _runs_a_workflows_node(daemon)
+        or daemon.workflows.busy
         or daemon.automations.busy
         or (routines_count and daemon.automations.has_work_ahead)
     )
@@ -44,12 +41,4 @@ def _runs_a_tasks_step(daemon: Daemon) -> bool:
     return any(
         not any(each.id in with_an_agent or each.queued for each in board.family(board.tasks[task_id]))
         for task_id in daemon.kanban.dispatcher.drivers.keys() & board.tasks.keys()
-    )
-
-
-def _runs_a_workflows_node(daemon: Daemon) -> bool:
-    return any(
-        node.state == "running" and node.kind not in HANDED_ON
-        for run in daemon.workflows.engine.open.values()
-        for node in run.nodes.values()
     )

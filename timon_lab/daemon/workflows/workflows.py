@@ -25,6 +25,8 @@ from .sponsor import Sponsor
 from .values import INPUT_BYTES, checked, require_small
 
 OPEN_RUNS = 100
+# These nodes only wait for a turn or a task, which counts for itself.
+HANDED_ON = ("agent", "task")
 
 
 class Workflows:
@@ -40,6 +42,12 @@ class Workflows:
         self._unfinished: list[Run] = []
         # First, so that a run is cancelled before its missions' ends make it fail.
         self.missions.on_stop_all.insert(0, self._stop_all)
+
+    @property
+    def busy(self) -> bool:
+        """With a node of Timon's own, such as a notebook."""
+        nodes = (node for run in self.engine.open.values() for node in run.nodes.values())
+        return any(node.state == "running" and node.kind not in HANDED_ON for node in nodes)
 
     @property
     def has_work_ahead(self) -> bool:
