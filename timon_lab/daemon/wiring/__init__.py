@@ -1,9 +1,10 @@
 """Puts the daemon together."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from timon_lab.daemon.accounts.audit import Audit
 from timon_lab.daemon.accounts.directory import Accounts
@@ -21,6 +22,7 @@ from timon_lab.daemon.core.dispatch import Dispatcher
 from timon_lab.daemon.core.events import EventStream
 from timon_lab.daemon.core.operations import Operation, operations_of
 from timon_lab.daemon.core.policy import TimonPolicy
+from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.processes import end_processes
 from timon_lab.daemon.core.tokens import Tokens
 from timon_lab.daemon.health import Hosting
@@ -57,7 +59,6 @@ from . import (
     memory,
     missions,
     organisation,
-    plugin_access,
     plugins,
     preferences,
     prompt,
@@ -89,7 +90,6 @@ GROUPS: Groups = {
         automations,
         upkeep,
         accounts,
-        plugin_access,
         plugins,
     )
     for group, make in noun.GROUPS.items()
@@ -167,6 +167,11 @@ class Daemon:
         await end_processes(home)
         await asyncio.to_thread(prepare, home)
         store = await asyncio.to_thread(Store, home.database)
+
+        async def dispatch(caller: Principal, name: str, arguments: Mapping[str, Any]) -> Any:
+            """For the parts that are made before the dispatcher, which is made of them."""
+            return await dispatcher.dispatch(caller, name, arguments)
+
         try:
             around = _surroundings(home, hosting.url, policy or TimonPolicy(), store, idle_seconds)
             await asyncio.gather(around.backends.load(), around.agents.load(), around.vault.load())
@@ -184,9 +189,9 @@ class Daemon:
             missions = Missions(around)
             post = Post(missions)
             kanban = Kanban(missions, post)
-            flows = Workflows(kanban, post, lambda *call: dispatcher.dispatch(*call))
-            standing = Automations(flows, post, lambda *call: dispatcher.dispatch(*call), clock)
-            access = PluginAccess(standing, flows, post, lambda *call: dispatcher.dispatch(*call))
+            flows = Workflows(kanban, post, dispatch)
+            standing = Automations(flows, post, dispatch, clock)
+            access = PluginAccess(standing, flows, post, dispatch)
             await asyncio.gather(missions.recover(), kanban.load(), flows.load(), standing.load())
             care = Upkeep(kanban, standing)
             await care.usage.load()
@@ -211,7 +216,7 @@ class Daemon:
             hosting,
             limits,
             TOOL_NAMES,
-            lambda *call: dispatcher.dispatch(*call),
+            dispatch,
         )
         groups = [make(parts) for make in GROUPS.values()]
         dispatcher: Dispatcher = Dispatcher(groups, OwnToolJudge(missions), around.audit, access.gate)
