@@ -41,6 +41,13 @@ def test_every_command_has_help_and_takes_json():
     ]
 
 
+def test_every_group_has_help():
+    groups = [timon]
+    for group in groups:
+        groups += [each for each in group.commands.values() if isinstance(each, click.Group)]
+    assert [each.name for each in groups if not each.help] == []
+
+
 def test_starting_the_cli_loads_nothing_heavy():
     code = "import sys, timon_lab.cli.main; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())

@@ -81,6 +81,17 @@ GROUP_HELP = {
     "version": "Earlier texts of a doc.",
     "workflow": "Graphs of agents, tasks, notebooks, queries and approvals.",
     "workflow version": "What was published.",
+    "column": "The columns that a project adds to its board.",
+    "stage": "The situations that agents run in.",
+    "agent stage": "What an agent has on each stage.",
+    "stage prompt": "A stage's own prompt.",
+    "auditor": "The judge of an agent's runs.",
+    "main": "The seat of the main orchestrator.",
+    "message": "What waits in agents' inboxes.",
+    "notification": "What JupyterLab tells you.",
+    "file": "For agents: ask a reader about a large file.",
+    "page": "For JupyterLab: the notebooks that a tab has open.",
+    "server attachment": "Which tools each agent is granted.",
     "request": "Cards that wait for an answer.",
 }
 
