@@ -1,7 +1,6 @@
 """The agent commands that read and write files, or that fail on what they find."""
 
 import json
-import os
 from pathlib import Path
 
 import click
@@ -9,7 +8,7 @@ import click
 from timon_lab.model.errors import TimonError
 from timon_lab.text import printable
 
-from .generated import GROUP_HELP, call_daemon, read_input
+from .generated import GROUP_HELP, call_daemon, read_input, whole_path
 from .output import json_option, show, show_checks
 
 agent = click.Group("agent", help=GROUP_HELP["agent"])
@@ -86,7 +85,7 @@ def import_agents(
     texts = {
         "The input" if file == "-" else file: read_input(file) for path in paths for file in _files(path)
     }
-    folder = cwd and os.path.abspath(Path(cwd).expanduser())  # noqa: PTH100
+    folder = cwd and whole_path(cwd)
     imported = call_daemon(
         "agent.import", {"text": texts, "cwd": folder, "backend": backend, "dry_run": dry_run}
     )

@@ -7,8 +7,7 @@ import click
 
 from timon_lab.text import printable
 
-from .output import show_fields, show_table
-from .tasks import local_time
+from .output import local_time, show_fields, show_table
 
 Json = dict[str, Any]
 

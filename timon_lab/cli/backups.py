@@ -13,7 +13,7 @@ from timon_lab.text import printable
 
 from .backup_output import show_backups
 from .daemon import running_route
-from .generated import GROUP_HELP, call_daemon
+from .generated import GROUP_HELP, call_daemon, whole_path
 from .output import json_option, show
 
 backup = click.Group("backup", help=GROUP_HELP["backup"])
@@ -46,7 +46,7 @@ def restore(name: str, as_json: bool) -> None:
     """
     home = Home.locate()
     if os.sep in name or Path(name).exists():
-        name = os.path.abspath(Path(name).expanduser())  # noqa: PTH100
+        name = whole_path(name)
     if route := _working(home):
         done = call_daemon("backup.restore", {"backup": name}, route)
         # Answered once the daemon has opened what was restored.

@@ -100,6 +100,11 @@ def call_daemon(operation: str, arguments: Json, route: Route | None = None) -> 
     return json.loads(call(route or Route(Home.locate()), operation, arguments))
 
 
+def whole_path(path: str | Path) -> str:
+    """For the daemon, which cannot know this working folder. Links stay as they were typed."""
+    return os.path.abspath(Path(path).expanduser())  # noqa: PTH100
+
+
 def read_input(path: str) -> str:
     """A text file, or standard input for `-`."""
     return decode(read_bytes(path), "The input" if path == "-" else path)
@@ -150,7 +155,7 @@ def _argument(spec: Json, given: Json) -> Any:
     if kind == "binary":
         return base64.b64encode(read_bytes(value)).decode()
     if kind == "folder":
-        return os.path.abspath(Path(value).expanduser())  # noqa: PTH100
+        return whole_path(value)
     if kind == "json":
         try:
             return json.loads(value)

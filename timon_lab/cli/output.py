@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 import click
@@ -10,8 +11,13 @@ from timon_lab.text import printable
 
 CELL_WIDTH = 60
 COLOURS = {"ok": "green", "failed": "red", "absent": "yellow"}
+DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+
+def local_time(time: str | None) -> str | None:
+    return time and f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M}"
 
 
 def _cell(value: Any, width: int | None = None) -> str:

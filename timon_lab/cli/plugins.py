@@ -1,7 +1,6 @@
 """Starting, installing and looking after plugins."""
 
 import json
-import os
 import re
 import shlex
 import sys
@@ -14,7 +13,7 @@ import click
 from timon_lab.model.errors import TimonError
 from timon_lab.text import printable
 
-from .generated import call_daemon
+from .generated import call_daemon, whole_path
 from .output import json_option, show, show_fields, show_table
 
 Json = dict[str, Any]
@@ -41,7 +40,7 @@ plugin = click.Group("plugin", help="Add routes, timers, tools, skills and widge
 @json_option
 def new(folder: Path, template: str, as_json: bool) -> None:
     """Write a working plugin into a new FOLDER, whose name is its ID."""
-    folder = Path(os.path.abspath(folder.expanduser()))  # noqa: PTH100
+    folder = Path(whole_path(folder))
     plugin_id = re.sub(r"[^a-z0-9]+", "-", folder.name.lower()).strip("-")
     if not re.fullmatch(r"[a-z][a-z0-9-]{0,31}", plugin_id):
         raise TimonError("invalid", "The folder's name must start with a letter, and have 32 at most.")
@@ -210,7 +209,7 @@ def _where(source: str) -> Json:
                 f"There is no folder {source} here, and no Python package declares such a plugin. Give the "
                 "folder's path, or install the package in the environment that runs Jupyter.",
             )
-    return {"folder": os.path.abspath(path)}  # noqa: PTH100
+    return {"folder": whole_path(path)}
 
 
 def _agrees(question: str) -> bool:

@@ -9,10 +9,9 @@ from timon_lab.model.errors import TimonError
 from timon_lab.text import printable
 
 from .generated import GROUP_HELP, call_daemon
-from .output import json_option, show
+from .output import DIFF_COLOURS, json_option, show
 
 Json = dict[str, Any]
-DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 SECRET_NOTES = {
     "clear": "*** is a vault value. The agent gets it in clear.",
     "masked": "*** is a vault value. The agent gets it masked too.",

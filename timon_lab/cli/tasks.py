@@ -1,7 +1,6 @@
 """Tasks, their threads and their diffs, as a person reads them in a terminal."""
 
 from collections.abc import Callable
-from datetime import datetime
 from textwrap import indent
 from typing import Any
 
@@ -9,7 +8,7 @@ import click
 
 from timon_lab.text import printable
 
-from .output import show_fields, show_filled_columns, show_table
+from .output import DIFF_COLOURS, local_time, show_fields, show_filled_columns, show_table
 
 Json = dict[str, Any]
 COMMANDS = {
@@ -20,11 +19,6 @@ COMMANDS = {
     "assign": "assign {id} AGENT",
     "cancel": "cancel {id}",
 }
-LINE_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-
-
-def local_time(time: str | None) -> str | None:
-    return time and f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M}"
 
 
 def _cost(record: Json) -> str | None:
@@ -138,7 +132,7 @@ def show_diff(answer: Json) -> None:
     diff = Diff.model_validate(answer)
     for line in printable(diff.as_text()).split("\n"):
         heading = line.startswith(("=== ", "--- cell "))
-        click.secho(line, bold=heading or None, fg=None if heading else LINE_COLOURS.get(line[:1]))
+        click.secho(line, bold=heading or None, fg=None if heading else DIFF_COLOURS.get(line[:1]))
     if diff.files:
         click.echo(f"\n{diff.totals()}")
 
