@@ -8,7 +8,9 @@ export const FolderContext = createContext('');
 
 function absolutePath(reference: string, folder: string): string {
   const base = `file://${folder.split('/').map(encodeURIComponent).join('/')}/`;
-  return decodeURIComponent(new URL(reference, base).pathname).replace(/(:\d+)+$/, '');
+  // By itself, `main.py:12` would be an address with the scheme `main.py`.
+  const address = new URL(reference.startsWith('/') ? reference : `./${reference}`, base);
+  return decodeURIComponent(address.pathname).replace(/(:\d+)+$/, '');
 }
 
 /** A web address opens in a new tab and a path opens in JupyterLab. Anything else is only text. */
