@@ -2,8 +2,8 @@
 export const FALLBACK_THEME = `@layer timon-fallback { :root {
   --jp-layout-color1: #fff;
   --jp-layout-color2: #eee;
-  --jp-layout-color4: #777;
-  --jp-inverse-layout-color3: #666;
+  --jp-layout-color3: #bbb; --jp-layout-color4: #777;
+  --jp-inverse-layout-color3: #666; --jp-inverse-layout-color4: #777;
   --jp-cell-editor-background: #f5f5f5;
   --jp-border-color0: #bbb;
   --jp-border-color1: #bbb;
@@ -16,6 +16,7 @@ export const FALLBACK_THEME = `@layer timon-fallback { :root {
   --jp-warn-color0: #c74a00;
   --jp-warn-color1: #ef7d00;
   --jp-error-color1: #cf2e2e;
+  --jp-info-color1: #0093a3; --jp-editor-cursor-color: #000;
   --jp-ui-font-color0: #000;
   --jp-ui-font-color1: #222;
   --jp-ui-font-color2: #666;
@@ -28,7 +29,7 @@ export const FALLBACK_THEME = `@layer timon-fallback { :root {
   --jp-ui-font-size1: 13px;
   --jp-ui-font-size2: 16px;
   --jp-code-font-family: ui-monospace, monospace;
-  --jp-code-line-height: 1.3;
+  --jp-code-font-size: 13px; --jp-code-line-height: 1.3;
   --jp-elevation-z1: 0 1px 3px #0003;
   --jp-elevation-z2: 0 1px 5px #0003;
   --jp-elevation-z4: 0 2px 10px #0003;
