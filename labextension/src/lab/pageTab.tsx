@@ -19,8 +19,4 @@ export class PageTab extends ViewTab<PageSession> {
   protected view() {
     return <PageFrame session={this.session} View={this.View} />;
   }
-
-  protected override onCloseRequest(): void {
-    void this.session.mayLeave().then(may => may && this.dispose());
-  }
 }

@@ -64,6 +64,7 @@ export const panelPlugin: JupyterFrontEndPlugin<SidePanel> = {
   activate(app, services: Services, restorer: ILayoutRestorer | null, state: IStateDB | null) {
     const navigator = new Navigator(services);
     const dock = async (session: ChatSession) => {
+      if (!(await session.mayLeave())) return;
       await app.commands.execute(OPEN_TAB, { ...session.target });
       navigator.show({ view: 'agents' });
     };

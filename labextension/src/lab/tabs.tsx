@@ -34,8 +34,9 @@ class ChatTab extends ViewTab<ChatSession> {
   }
 
   async undock(): Promise<void> {
+    if (!(await this.session.mayLeave())) return;
     this.panel.reveal();
-    if (await this.panel.navigator.go({ view: 'chat', ...this.session.target })) this.close();
+    if (await this.panel.navigator.go({ view: 'chat', ...this.session.target })) this.dispose();
   }
 
   /** One who may only read has no message box, and Lab's current tab is the one with the keyboard. */

@@ -5,8 +5,15 @@ import type { ReactNode } from 'react';
 import { Root } from '../views/Root';
 import type { Services } from '../views/services';
 
+interface TabSession {
+  focus(): void;
+  dispose(): void;
+  /** For one that can hold unsaved changes. */
+  mayLeave?(): Promise<boolean>;
+}
+
 /** A main-area tab that shows one session, and ends it on closing. */
-export abstract class ViewTab<Session extends { focus(): void; dispose(): void }> extends ReactWidget {
+export abstract class ViewTab<Session extends TabSession> extends ReactWidget {
   constructor(
     private readonly services: Services,
     readonly session: Session,
@@ -31,7 +38,8 @@ export abstract class ViewTab<Session extends { focus(): void; dispose(): void }
   }
 
   protected override onCloseRequest(): void {
-    this.dispose();
+    if (this.session.mayLeave) void this.session.mayLeave().then(may => may && this.dispose());
+    else this.dispose();
   }
 
   protected render() {

@@ -99,6 +99,8 @@ export class ChatSession extends Writing<ChatState> {
   }
 
   open(missionId: string | null): void {
+    // A message can be accepted after its chat was closed.
+    if (this.disposed) return;
     const conversation = missionId ? new Conversation(this.services.client, missionId) : null;
     this.unfollow?.();
     this.unfollow = conversation ? this.services.client.follow(conversation) : undefined;
@@ -123,8 +125,13 @@ export class ChatSession extends Writing<ChatState> {
     this.update({ wantedControl: control });
   }
 
+  /** A draft is kept, but an edit in the pane would be lost. */
+  mayLeave(): Promise<boolean> {
+    return this.unsavedInPane.mayLeave(this.services.host);
+  }
+
   async show(pane: Pane): Promise<void> {
-    if (await this.unsavedInPane.mayLeave(this.services.host)) this.update({ pane });
+    if (await this.mayLeave()) this.update({ pane });
   }
 
   togglePane(): Promise<void> {
@@ -164,7 +171,7 @@ export class ChatSession extends Writing<ChatState> {
   async post({ text, attachments }: Draft, interrupt = false): Promise<void> {
     const before = this.get();
     const missionId = await this.deliver({ ...before, text, attachments }, interrupt);
-    if (missionId !== before.missionId && !this.disposed) this.open(missionId);
+    if (missionId !== before.missionId) this.open(missionId);
     this.update({ sent: before.sent + 1 });
   }
 

@@ -1,19 +1,16 @@
-import { useEffect, useState } from 'react';
-
 import type { MissionSummary } from '../../api/generated';
-import { Chat } from '../chat/Chat';
-import { ChatSession, type ChatTarget } from '../chat/session';
+import { ChatInPlace } from '../chat/ChatInPlace';
 import { LinkButton } from '../common/buttons';
 import { compactCount, counted, dollars, exactCount, totalTokens } from '../common/format';
 import { Failure, Loading, Placeholder, Problem } from '../common/states';
-import { useServices, useStore } from '../services';
+import { useStore } from '../services';
 import { FilterBar } from './FilterBar';
 import { Grid } from './Grid';
 import type { MissionsSession } from './session';
 
 export function Missions({ session }: { session: MissionsSession }) {
   const { opened } = useStore(session);
-  if (opened) return <OpenedChat target={opened} onBack={() => session.update({ opened: null })} />;
+  if (opened) return <ChatInPlace target={opened} onBack={() => session.update({ opened: null })} />;
   return (
     <div className="timon-view timon-mission-table">
       <FilterBar session={session} />
@@ -72,16 +69,4 @@ function Totals({ summary }: { summary: MissionSummary }) {
       </span>
     </div>
   );
-}
-
-function OpenedChat({ target, onBack }: { target: ChatTarget; onBack: () => void }) {
-  const services = useServices();
-  const [chat, setChat] = useState<ChatSession | null>(null);
-  useEffect(() => {
-    const session = new ChatSession(services, target);
-    session.focus();
-    setChat(session);
-    return () => session.dispose();
-  }, [services, target]);
-  return chat && <Chat session={chat} onBack={onBack} />;
 }

@@ -113,7 +113,7 @@ function CurrentView({ navigator, onDock }: PanelProps) {
       if (!session) return null;
       const menu = [
         { label: 'Move to a tab', run: () => onDock(session) },
-        { label: 'Edit the agent', run: () => navigator.show({ view: 'edit-agent', agent: route.agent }) }
+        { label: 'Edit the agent', run: () => navigator.go({ view: 'edit-agent', agent: route.agent }) }
       ];
       return <Chat session={session} onBack={back} menu={menu} />;
     }

@@ -39,7 +39,8 @@ export class Navigator extends Store<{ route: Route; session: ChatSession | null
 
   /** Goes there, unless the user would rather keep their unsaved changes. */
   async go(route: Route): Promise<boolean> {
-    const leaves = await this.unsaved.mayLeave(this.services.host);
+    const { session } = this.get();
+    const leaves = await (session ? session.mayLeave() : this.unsaved.mayLeave(this.services.host));
     if (leaves) this.show(route);
     return leaves;
   }

@@ -1,7 +1,7 @@
-import { useEffect, useState } from 'react';
+import { useState } from 'react';
 
-import { Chat } from '../chat/Chat';
-import { ChatSession } from '../chat/session';
+import { ChatInPlace } from '../chat/ChatInPlace';
+import type { ChatTarget } from '../chat/session';
 import { Header } from '../common/Header';
 import type { PageProps } from '../page';
 import { attempt, useServices } from '../services';
@@ -12,12 +12,10 @@ import { useWorking } from './working';
 
 /** The notebook's widget. Where chats have no tabs to open in, one takes the place of the rows. */
 export function WorkingRows({ target, onTarget }: PageProps) {
-  const services = useServices();
-  const { host } = services;
+  const { host } = useServices();
   const { working, tabs } = useWorking();
-  const [session, setSession] = useState<ChatSession | null>(null);
-  useEffect(() => () => session?.dispose(), [session]);
-  if (session) return <Chat session={session} onBack={() => setSession(null)} />;
+  const [opened, setOpened] = useState<ChatTarget | null>(null);
+  if (opened) return <ChatInPlace target={opened} onBack={() => setOpened(null)} />;
 
   const project = target.project?.toLowerCase();
   const projectOf = (tab: Tab) => (tab.members ? tab.label : tab.agent.project)?.toLowerCase();
@@ -26,7 +24,7 @@ export function WorkingRows({ target, onTarget }: PageProps) {
     const chat = working.chatOf(tab);
     onTarget({ ...target, agent: chat.agent, mission_id: chat.missionId ?? '' });
     if (host.openChat) attempt(host, () => host.openChat?.(chat));
-    else setSession(new ChatSession(services, chat));
+    else setOpened(chat);
   };
   const title = rows.length ? 'Working agents' : 'No agent is at work';
   return (
