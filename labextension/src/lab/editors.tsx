@@ -44,10 +44,6 @@ export const editorsPlugin: JupyterFrontEndPlugin<void> = {
       void tracker.add(editor);
       return editor;
     };
-    services.catalogue.onRename((from, agent) => {
-      const editor = editorOf(from);
-      if (editor) change(editor, { agent });
-    });
 
     app.commands.addCommand(OPEN_EDITOR, {
       label: 'Open an Agent in the Editor',

@@ -13,7 +13,7 @@ export class PageTab extends ViewTab<PageSession> {
     id: string,
     title: Pick<Title.IOptions<Widget>, 'label' | 'caption' | 'icon'>
   ) {
-    super(services, new PageSession(services.host), id, title);
+    super(services, new PageSession(services), id, title);
   }
 
   protected view() {

@@ -1,27 +1,28 @@
 import type { ComponentType } from 'react';
 
-import { Store } from '../api/store';
+import { Store, type Unsubscribe } from '../api/store';
 import { Unsaved, UnsavedContext } from './common/unsaved';
-import type { Host } from './host';
 import type { PageProps, PageTarget } from './page';
-import { useStore } from './services';
+import { type Services, useStore } from './services';
 
-/** Where a page is, in a tab or a widget. */
+/** Where a page is, in a tab or a widget. Its `agent` follows a rename. */
 export class PageSession extends Store<{ target: PageTarget }> {
   readonly unsaved = new Unsaved();
+  private readonly stopFollowingNames: Unsubscribe;
   private element: HTMLElement | null = null;
   /** A new tab is activated before it is drawn. */
   private focusOwed = false;
 
-  constructor(
-    private readonly host: Host,
-    target: PageTarget = {}
-  ) {
-    super({ target });
+  constructor(private readonly services: Services) {
+    super({ target: {} });
+    this.stopFollowingNames = services.catalogue.onRename((from, agent) => {
+      const { target } = this.get();
+      if (target.agent === from) this.update({ target: { ...target, agent } });
+    });
   }
 
   mayLeave(): Promise<boolean> {
-    return this.unsaved.mayLeave(this.host);
+    return this.unsaved.mayLeave(this.services.host);
   }
 
   async go(target: PageTarget): Promise<void> {
@@ -42,6 +43,7 @@ export class PageSession extends Store<{ target: PageTarget }> {
   }
 
   dispose(): void {
+    this.stopFollowingNames();
     this.element = null;
   }
 }

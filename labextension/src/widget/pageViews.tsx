@@ -20,14 +20,20 @@ type TextTrait =
 /** Shows a page as a widget, with its target as the named traits. */
 export function mountPage(View: ComponentType<PageProps>, ...names: TextTrait[]) {
   return (services: Services, model: WidgetModel): Mounted => {
-    const session = new PageSession(services.host);
+    const session = new PageSession(services);
     const read = () => names.map(name => [name, session.get().target[name] ?? '']);
-    const dispose = bind(
+    const unbind = bind(
       model,
       session,
       () => Object.fromEntries(read()) as Pick<Traits, TextTrait>,
       target => session.update({ target })
     );
-    return { view: <PageFrame session={session} View={View} />, dispose };
+    return {
+      view: <PageFrame session={session} View={View} />,
+      dispose() {
+        unbind();
+        session.dispose();
+      }
+    };
   };
 }

@@ -36,10 +36,16 @@ interface ShownProps extends PageProps {
 }
 
 /** Whichever of the selection and the target's agent changes, the other follows. */
-function useTargetAgent({ hierarchy, selected, goTo }: Organisation, { target, onTarget }: PageProps): void {
+function useTargetAgent(
+  { hierarchy, selected, goTo }: Organisation,
+  { target, onTarget }: PageProps,
+  settled: boolean
+): void {
   const [named, chosen] = [target.agent ?? '', selected?.kind === 'agent' ? selected.name : ''];
   const seen = useRef({ named: '', chosen: '' });
   useEffect(() => {
+    // After a rename, the target can have the new name before the hierarchy does.
+    if (!settled) return;
     const last = seen.current;
     seen.current = { named, chosen };
     if (named === chosen) return;
@@ -51,7 +57,7 @@ function useTargetAgent({ hierarchy, selected, goTo }: Organisation, { target, o
 function Shown({ hierarchy, settled, reload, error, ...page }: ShownProps) {
   const organisation = useOrganisation(hierarchy, settled, reload);
   const asTree = page.target.mode === 'tree';
-  useTargetAgent(organisation, page);
+  useTargetAgent(organisation, page, settled);
   const undoByKey = (event: KeyboardEvent) => {
     const wanted = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.key.toLowerCase() === 'z';
     if (wanted && !(event.target instanceof HTMLInputElement)) organisation.undo();
