@@ -4,8 +4,9 @@ import type { Account, Allowance } from '../../api/generated';
 import { IconButton } from '../common/buttons';
 import { counted } from '../common/format';
 import { useLive } from '../common/hooks';
+import { Listing } from '../common/Listing';
 import { Split, SplitEntry } from '../common/Split';
-import { Failure, Loading, Placeholder } from '../common/states';
+import { Loading, Placeholder } from '../common/states';
 import type { PageProps } from '../page';
 import { useServices } from '../services';
 import { AccountFacts, AccountTokens, RemoveAccount } from './AccountDetail';
@@ -45,19 +46,33 @@ function accountEntry({ name, superadmin, bundle, extra_rights, because }: Accou
   };
 }
 
+type HoldersProps = PageProps & { kind: Allowance['kind'] };
+
 /** Accounts or Hub groups, beside what the chosen one was given. */
-export function Holders({ kind, target, onTarget }: PageProps & { kind: Allowance['kind'] }) {
+export function Holders(props: HoldersProps) {
   const { client } = useServices();
-  const { value, error, pending, reload } = useLive(
+  const loaded = useLive(
     useCallback(
       () => Promise.all([client.call('account.list', {}), client.call('account.grants', {})]),
       [client]
     ),
     'accounts'
   );
+  return (
+    <Listing loaded={loaded} failure={`${WORDS[props.kind].tab} cannot be listed`}>
+      {value => <Listed {...props} value={value} pending={loaded.pending} />}
+    </Listing>
+  );
+}
+
+function Listed({
+  kind,
+  target,
+  onTarget,
+  value,
+  pending
+}: HoldersProps & { value: [Account[], Allowance[]]; pending: boolean }) {
   const { tab, add, intro } = WORDS[kind];
-  if (error) return <Failure title={`${tab} cannot be listed`} message={error} retry={reload} />;
-  if (!value) return <Loading />;
 
   const [accounts, grants] = [value[0], value[1].filter(each => each.kind === kind)];
   const groups = new Set([...grants.map(each => each.name), ...accounts.flatMap(each => each.groups)]);

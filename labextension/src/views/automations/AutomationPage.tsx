@@ -5,6 +5,7 @@ import { capitalised } from '../common/format';
 import { Header } from '../common/Header';
 import { type Loaded, useTask } from '../common/hooks';
 import type { IconName } from '../common/icons';
+import { Listing } from '../common/Listing';
 import { OwnerBadge } from '../common/OwnerBadge';
 import { OriginBadge } from '../common/OriginBadge';
 import { moveFocusWithArrows } from '../common/Popover';
@@ -54,16 +55,24 @@ type Props<T extends Automation> = PageProps & { kind: Kind<T> };
 
 /** The page of one kind of automation. Its target is an `item` (a name or an ID) with a `tab`, or `new`. */
 export function AutomationPage<T extends Automation>({ items, ...props }: Props<T> & { items: Loaded<T[]> }) {
+  return (
+    <Listing loaded={items} failure={`The ${props.kind.noun}s cannot be read`}>
+      {listed => <Listed items={listed} pending={items.pending} {...props} />}
+    </Listing>
+  );
+}
+
+function Listed<T extends Automation>({
+  items,
+  pending,
+  ...props
+}: Props<T> & { items: T[]; pending: boolean }) {
   const { kind, target, onTarget } = props;
   const { host } = useServices();
   const me = useMe();
   const { noun, lacking } = kind;
   const title = `${capitalised(noun)}s`;
-  if (items.error)
-    return <Failure title={`${title} cannot be read`} message={items.error} retry={items.reload} />;
-  if (!items.value) return <Loading />;
-
-  const chosen = items.value.find(each => each.id === target.item || each.name === target.item);
+  const chosen = items.find(each => each.id === target.item || each.name === target.item);
   const add = {
     title: lacking ?? `New ${noun}`,
     disabled: Boolean(lacking),
@@ -75,7 +84,7 @@ export function AutomationPage<T extends Automation>({ items, ...props }: Props<
         <IconButton icon="add" label={`New ${noun}`} {...add} />
       </Header>
       {kind.notice}
-      {items.value.map(item => (
+      {items.map(item => (
         <div key={item.id} className="timon-automation" data-enabled={item.enabled}>
           <SplitEntry
             title={item.name}
@@ -96,14 +105,14 @@ export function AutomationPage<T extends Automation>({ items, ...props }: Props<
           />
         </div>
       ))}
-      {!items.value.length && <p className="timon-hint">No {noun} yet.</p>}
+      {!items.length && <p className="timon-hint">No {noun} yet.</p>}
       {kind.footer}
     </section>
   );
   const detail = () => {
     if (chosen) return <Detail key={chosen.id} item={chosen} {...props} />;
     if (target.new) return kind.newForm;
-    if (target.item && items.pending) return <Loading />;
+    if (target.item && pending) return <Loading />;
     if (target.item) return <Failure title="Not found" message={`This ${noun} may have been deleted.`} />;
     return (
       <Placeholder icon={kind.icon} title={title}>

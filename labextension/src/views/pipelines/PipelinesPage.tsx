@@ -6,7 +6,7 @@ import { type InputField, InputForm, Values } from '../automations/InputForm';
 import { OpenTask, RunHistory, RunStatus } from '../automations/RunHistory';
 import { Button } from '../common/buttons';
 import { counted } from '../common/format';
-import { useKept, useLive, useTask } from '../common/hooks';
+import { useLive, useTask } from '../common/hooks';
 import { lackOf, useLacking, useMe } from '../common/rights';
 import { Loading, Problem } from '../common/states';
 import type { PageProps } from '../page';
@@ -83,11 +83,11 @@ function fieldsOf({ input_keys, steps }: Pipeline): InputField[] {
 
 export function PipelinesPage({ target, onTarget }: PageProps) {
   const { client } = useServices();
-  const loaded = useLive(
+  const items = useLive(
     useCallback(() => client.call('pipeline.list', {}), [client]),
     'pipelines'
   );
-  const value = useKept(loaded.value);
+
   const lacking = useLacking('kanban:write');
   const me = useMe();
   const cannotRun = ({ enabled }: Pipeline) => lacking ?? (enabled ? undefined : 'It is switched off.');
@@ -126,6 +126,6 @@ export function PipelinesPage({ target, onTarget }: PageProps) {
     },
     newForm: <PipelineForm {...{ lacking, onTarget }} />
   };
-  const items = value ? { ...loaded, value, error: undefined } : loaded;
+
   return <AutomationPage {...{ items, kind, target, onTarget }} />;
 }

@@ -3,9 +3,10 @@ import { useCallback } from 'react';
 import type { Plugin } from '../../api/generated';
 import { Button, Icon } from '../common/buttons';
 import { useLive } from '../common/hooks';
+import { Listing } from '../common/Listing';
 import { useLacking } from '../common/rights';
 import { Split, SplitEntry } from '../common/Split';
-import { Failure, Loading, Placeholder, Prose } from '../common/states';
+import { Loading, Placeholder, Prose } from '../common/states';
 import type { PageProps } from '../page';
 import { useServices } from '../services';
 import { ChooseSource, Review } from './Install';
@@ -17,27 +18,23 @@ type Listed = PageProps & { plugins: Plugin[] };
 /** The target is `{ plugin }`, or the `form` named `install`, with a `folder` or a `package` once one is chosen. */
 export function PluginsPage({ target, onTarget }: PageProps) {
   const { client } = useServices();
-  const {
-    value: plugins,
-    error,
-    pending,
-    reload
-  } = useLive(
+  const loaded = useLive(
     useCallback(() => client.call('plugin.list', {}), [client]),
     'plugins'
   );
-  if (error) return <Failure title="The plugins cannot be listed" message={error} retry={reload} />;
-  if (!plugins) return <Loading />;
-  const shared = { plugins, target, onTarget };
   return (
-    <Split
-      list={<PluginList {...shared} />}
-      chosen={Boolean(target.plugin ?? target.form)}
-      backLabel="All plugins"
-      onBack={() => onTarget({})}
-    >
-      <Chosen {...shared} pending={pending} />
-    </Split>
+    <Listing loaded={loaded} failure="The plugins cannot be listed">
+      {plugins => (
+        <Split
+          list={<PluginList {...{ plugins, target, onTarget }} />}
+          chosen={Boolean(target.plugin ?? target.form)}
+          backLabel="All plugins"
+          onBack={() => onTarget({})}
+        >
+          <Chosen {...{ plugins, target, onTarget }} pending={loaded.pending} />
+        </Split>
+      )}
+    </Listing>
   );
 }
 

@@ -1,8 +1,9 @@
 import type { McpServer, OutsideServer } from '../../api/generated';
 import { Button, Icon } from '../common/buttons';
+import { Listing } from '../common/Listing';
 import { useLacking } from '../common/rights';
 import { Split, SplitEntry } from '../common/Split';
-import { Failure, Loading, Placeholder, Problem } from '../common/states';
+import { Loading, Placeholder, Problem } from '../common/states';
 import type { PageProps } from '../page';
 import { OutsideDetail } from './outside';
 import { PasteSnippet } from './PasteSnippet';
@@ -16,26 +17,22 @@ type Listed = PageProps & { servers: McpServer[]; outside: OutsideServer[] };
 
 /** The target is `{ server }`, `{ outside }` with an ID, or a `form`: `new`, `paste`, or a server's `edit`. */
 export function ServersPage({ target, onTarget }: PageProps) {
-  const { value: servers, error, pending, reload } = useServers();
+  const loaded = useServers();
   const outside = useOutsideServers();
   const shared = { target, onTarget, outside: outside.value ?? [] };
   return (
-    <div className="timon-view">
-      {servers ? (
+    <Listing loaded={loaded} failure="The servers cannot be read">
+      {servers => (
         <Split
           list={<ServerList {...shared} servers={servers} outsideError={outside.error} />}
           chosen={Boolean(target.server ?? target.outside ?? target.form)}
           backLabel="All servers"
           onBack={() => onTarget({})}
         >
-          <Chosen {...shared} servers={servers} pending={pending} />
+          <Chosen {...shared} servers={servers} pending={loaded.pending} />
         </Split>
-      ) : error ? (
-        <Failure title="The servers cannot be read" message={error} retry={reload} />
-      ) : (
-        <Loading />
       )}
-    </div>
+    </Listing>
   );
 }
 

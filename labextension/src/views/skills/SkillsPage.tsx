@@ -2,8 +2,9 @@ import { useCallback, useRef } from 'react';
 
 import type { OutsideSkill, Skill } from '../../api/generated';
 import { useLive } from '../common/hooks';
+import { Listing } from '../common/Listing';
 import { Split } from '../common/Split';
-import { Failure, Loading, Placeholder } from '../common/states';
+import { Placeholder } from '../common/states';
 import type { PageProps } from '../page';
 import { useServices } from '../services';
 import { ImportOutside, ImportSkill } from './ImportSkill';
@@ -16,7 +17,7 @@ import { useSkills } from './useSkills';
 export function SkillsPage({ target, onTarget }: PageProps) {
   const { client } = useServices();
   const element = useRef<HTMLDivElement>(null);
-  const { value: skills, error, reload } = useSkills(element);
+  const loaded = useSkills(element);
   const outside = useLive(
     useCallback(() => client.call('skill.discover', {}), [client]),
     'skills'
@@ -24,20 +25,18 @@ export function SkillsPage({ target, onTarget }: PageProps) {
   const shared = { target, onTarget, outside: outside.value ?? [] };
   return (
     <div ref={element} className="timon-view">
-      {skills ? (
-        <Split
-          list={<SkillList {...shared} skills={skills} outsideError={outside.error} />}
-          chosen={Boolean(target.skill ?? target.outside ?? target.form)}
-          backLabel="All skills"
-          onBack={() => onTarget({})}
-        >
-          <Chosen {...shared} skills={skills} />
-        </Split>
-      ) : error ? (
-        <Failure title="The skills cannot be read" message={error} retry={reload} />
-      ) : (
-        <Loading />
-      )}
+      <Listing loaded={loaded} failure="The skills cannot be read">
+        {skills => (
+          <Split
+            list={<SkillList {...shared} skills={skills} outsideError={outside.error} />}
+            chosen={Boolean(target.skill ?? target.outside ?? target.form)}
+            backLabel="All skills"
+            onBack={() => onTarget({})}
+          >
+            <Chosen {...shared} skills={skills} />
+          </Split>
+        )}
+      </Listing>
     </div>
   );
 }

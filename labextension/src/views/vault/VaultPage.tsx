@@ -2,9 +2,11 @@ import type { ReactNode } from 'react';
 
 import type { Profile, Secret } from '../../api/generated';
 import { IconButton } from '../common/buttons';
+import { type Loaded, useKept } from '../common/hooks';
+import { Listing } from '../common/Listing';
 import { useLacking } from '../common/rights';
 import { Split, SplitEntry } from '../common/Split';
-import { Failure, Loading, Placeholder, Problem } from '../common/states';
+import { Loading, Placeholder, Problem } from '../common/states';
 import type { PageProps, PageTarget } from '../page';
 import { ProfileForm } from './ProfileForm';
 import { SecretForm } from './SecretForm';
@@ -16,14 +18,26 @@ function isChosen(secret: Secret, target: PageTarget): boolean {
 }
 
 /** The target is `{ profile }`, `{ secret }` with its `project` or `agent`, or `{ form }` with either word. */
-export function VaultPage({ target, onTarget }: PageProps) {
-  const [profiles, secrets] = [useProfiles(), useSecrets()];
+export function VaultPage(page: PageProps) {
+  const [loaded, secrets] = [useProfiles(), useSecrets()];
+  return (
+    <Listing loaded={loaded} failure="The profiles cannot be read">
+      {profiles => <Listed {...page} {...{ profiles, secrets }} />}
+    </Listing>
+  );
+}
+
+function Listed({
+  target,
+  onTarget,
+  profiles,
+  secrets
+}: PageProps & { profiles: Profile[]; secrets: Loaded<Secret[]> }) {
   const lacking = useLacking('vault:manage');
-  if (profiles.error) {
-    return <Failure title="The profiles cannot be read" message={profiles.error} retry={profiles.reload} />;
-  }
-  if (!profiles.value || !(secrets.value ?? secrets.error ?? lacking)) return <Loading />;
-  const stored = secrets.value ?? [];
+  const kept = useKept(secrets.value);
+  if (!(kept ?? secrets.error ?? lacking)) return <Loading />;
+
+  const stored = lacking ? [] : (kept ?? []);
   const list = (
     <>
       <Group title="Secrets" add="New secret" onAdd={() => onTarget({ form: 'secret' })}>
@@ -42,8 +56,8 @@ export function VaultPage({ target, onTarget }: PageProps) {
         ))}
       </Group>
       <Group title="Model profiles" add="New profile" onAdd={() => onTarget({ form: 'profile' })}>
-        {profiles.value.length === 0 && <p className="timon-hint">None yet.</p>}
-        {profiles.value.map(({ name, backend, model, thinking, ...profile }) => (
+        {profiles.length === 0 && <p className="timon-hint">None yet.</p>}
+        {profiles.map(({ name, backend, model, thinking, ...profile }) => (
           <SplitEntry
             key={name}
             title={name}
@@ -68,7 +82,7 @@ export function VaultPage({ target, onTarget }: PageProps) {
           key={JSON.stringify(target)}
           target={target}
           onTarget={onTarget}
-          profiles={profiles.value}
+          profiles={profiles}
           secrets={stored}
         />
       </Split>

@@ -4,7 +4,7 @@ import type { WorkflowCard } from '../../api/generated';
 import { AutomationPage, type Kind } from '../automations/AutomationPage';
 import { InputForm } from '../automations/InputForm';
 import { RunHistory, RunStatus } from '../automations/RunHistory';
-import { useKept, useLive } from '../common/hooks';
+import { useLive } from '../common/hooks';
 import { lackOf, useLacking, useMe } from '../common/rights';
 import type { PageProps } from '../page';
 import { useServices } from '../services';
@@ -33,12 +33,11 @@ function standing({ version, unpublished, description }: WorkflowCard): string {
 
 export function WorkflowsPage({ target, onTarget }: PageProps) {
   const { client } = useServices();
-  const loaded = useLive(
+  const items = useLive(
     useCallback(() => client.call('workflow.list', {}), [client]),
     'workflows'
   );
-  // A lost connection must not take a draft away.
-  const value = useKept(loaded.value);
+
   const me = useMe();
   const [lacking, mayNotRun] = [useLacking('workflows:manage'), useLacking('workflows:run')];
   const cannotRun = ({ version, enabled }: WorkflowCard) =>
@@ -84,9 +83,9 @@ export function WorkflowsPage({ target, onTarget }: PageProps) {
   };
   // One that waits for a person opens where they can answer.
   const go: typeof onTarget = (next, staying) => {
-    const waiting = value?.find(each => each.id === next.item)?.waiting;
+    const waiting = items.value?.find(each => each.id === next.item)?.waiting;
     onTarget(waiting && !next.tab ? { ...next, tab: 'History' } : next, staying);
   };
-  const items = value ? { ...loaded, value, error: undefined } : loaded;
+
   return <AutomationPage {...{ items, kind, target }} onTarget={go} />;
 }
