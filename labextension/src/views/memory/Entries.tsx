@@ -5,7 +5,7 @@ import { AgentName } from '../common/Avatar';
 import { Button, IconButton, LinkButton } from '../common/buttons';
 import { SelectField, TextField } from '../common/Field';
 import { age } from '../common/format';
-import { useLive, useNow } from '../common/hooks';
+import { useKept, useLive, useNow } from '../common/hooks';
 import { Loading, Problem } from '../common/states';
 import { attempt, useServices } from '../services';
 import { RuleForm } from './RuleForm';
@@ -25,7 +25,7 @@ export function Entries({ agent, lacking }: SectionProps) {
   const [kind, setKind] = useState<MemoryEntry['kind'] | ''>('');
   const [name, query] = [agent?.name, useDeferredValue(typed)];
   const now = useNow(60_000);
-  const { value: entries, error } = useLive(
+  const { value, error } = useLive(
     useCallback(
       () => client.call('memory.search', { query, kind: kind || undefined, agent: name, limit: SHOWN }),
       [client, query, kind, name]
@@ -33,6 +33,8 @@ export function Entries({ agent, lacking }: SectionProps) {
     'memory',
     'agents'
   );
+  const entries = useKept(value);
+
   const clear = async (agent: string) => {
     const body = 'Its notes and pitfalls are removed for good. Its rules stay.';
     if (await host.confirm({ title: `Clear the memory of ${agent}?`, body, action: 'Clear' })) {

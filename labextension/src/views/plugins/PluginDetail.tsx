@@ -36,7 +36,7 @@ export function PluginDetail({ plugin, onTarget }: { plugin: Plugin } & Pick<Pag
       'Its settings and its state are deleted. Its routines and triggers are switched off and kept. Its agents and pipelines stay.';
     if (!(await host.confirm({ title: `Remove ${name}?`, body, action: 'Remove' }))) return;
     const { routines, triggers } = await client.call('plugin.remove', { id });
-    onTarget({});
+    onTarget({}, 'staying');
     const kept = [
       ...routines.map(each => `The routine “${each}”`),
       ...triggers.map(each => `The trigger “${each}”`)

@@ -1,10 +1,10 @@
-import { useState } from 'react';
-
 import type { Plugin } from '../../api/generated';
 import { Button } from '../common/buttons';
+import { useEdits } from '../common/edits';
 import { SelectField, TextField } from '../common/Field';
 import { useTask } from '../common/hooks';
 import { Problem } from '../common/states';
+import { useUnsavedChanges } from '../common/unsaved';
 import { useServices } from '../services';
 
 const SWITCH = [
@@ -14,11 +14,12 @@ const SWITCH = [
 
 export function PluginSettings({ plugin: { id, settings } }: { plugin: Plugin }) {
   const { client } = useServices();
-  const [typed, setTyped] = useState<Partial<Record<string, string>>>({});
+  const form = useEdits(Object.fromEntries(settings.map(({ name, value }) => [name, String(value)])));
+  useUnsavedChanges(form.changed);
   const task = useTask();
   const save = async () => {
-    await client.call('plugin.configure', { id, settings: typed });
-    setTyped({});
+    await client.call('plugin.configure', { id, settings: form.changes });
+    form.settle();
   };
   return (
     <form
@@ -33,9 +34,9 @@ export function PluginSettings({ plugin: { id, settings } }: { plugin: Plugin })
       {settings.map(({ name, value, description, secret }) => {
         const field = {
           label: name,
-          value: typed[name] ?? String(value),
+          value: form.values[name] ?? '',
           hint: secret ? `${description} Give the secret’s name, not its value.` : description,
-          onChange: (text: string) => setTyped({ ...typed, [name]: text })
+          onChange: (text: string) => form.change({ [name]: text })
         };
         return typeof value === 'boolean' ? (
           <SelectField key={name} {...field} options={SWITCH} />
@@ -45,7 +46,7 @@ export function PluginSettings({ plugin: { id, settings } }: { plugin: Plugin })
       })}
       <Problem message={task.error} />
       <div className="timon-actions">
-        <Button type="submit" disabled={task.busy || Object.keys(typed).length === 0}>
+        <Button type="submit" disabled={task.busy || !form.changed}>
           Save and restart it
         </Button>
       </div>

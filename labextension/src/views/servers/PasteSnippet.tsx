@@ -1,9 +1,11 @@
 import { useState } from 'react';
 
 import { TextField } from '../common/Field';
+import { useLacking } from '../common/rights';
+import { SavingForm } from '../common/SavingForm';
 import type { PageProps } from '../page';
 import { useServices } from '../services';
-import { SavingForm } from './SavingForm';
+import { PRIVILEGED } from './wording';
 
 const EXAMPLE = `{
   "mcpServers": {
@@ -27,6 +29,7 @@ export function PasteSnippet({ onTarget }: Pick<PageProps, 'onTarget'>) {
       title="Paste JSON"
       action="Add"
       changed={!!text.trim()}
+      lacking={useLacking(PRIVILEGED)}
       save={save}
       back={{}}
       onTarget={onTarget}

@@ -3,10 +3,12 @@ import { useState } from 'react';
 import type { McpServer } from '../../api/generated';
 import { CheckField, Field, SelectField, TextField } from '../common/Field';
 import { Fold } from '../common/Fold';
+import { useLacking } from '../common/rights';
+import { SavingForm } from '../common/SavingForm';
 import type { PageProps } from '../page';
 import { useServices } from '../services';
-import { SavingForm } from './SavingForm';
 import { pairsOf, SecretPairs, secretType, valuesOf } from './SecretPairs';
+import { PRIVILEGED } from './wording';
 
 const TRANSPORTS: { value: McpServer['transport']; label: string }[] = [
   { value: 'stdio', label: 'A program that Timon starts (stdio)' },
@@ -67,6 +69,7 @@ export function ServerForm({ server, onTarget }: { server?: McpServer } & Pick<P
       title={server ? `Edit ${server.name}` : 'Add a server'}
       action={server ? 'Save' : 'Add'}
       changed={JSON.stringify(form) !== JSON.stringify(initial)}
+      lacking={useLacking(PRIVILEGED)}
       save={save}
       back={{ server: server?.name }}
       onTarget={onTarget}

@@ -3,11 +3,12 @@ import { useState } from 'react';
 import type { ImportedSkill, OutsideSkill } from '../../api/generated';
 import { Field, TextField } from '../common/Field';
 import { useLacking } from '../common/rights';
+import { SavingForm } from '../common/SavingForm';
 import { Problem } from '../common/states';
 import type { PageTarget } from '../page';
 import { useServices } from '../services';
 import { AllowedTools, SkillPath } from './facts';
-import { AddingForm, type AddingProps } from './NewSkill';
+import type { AddingProps } from './NewSkill';
 import { idProblem } from './wording';
 
 const LEFT_OUT =
@@ -33,14 +34,17 @@ export function ImportSkill({ skills, onTarget }: AddingProps) {
   const problem = idProblem(id, skills);
   const submit = async () => {
     const source = file ? { document: await textOf(file) } : { path: path.trim() };
-    onTarget(targetOf(await client.call('skill.import', { ...source, id: id || null })));
+    return targetOf(await client.call('skill.import', { ...source, id: id || null }));
   };
   return (
-    <AddingForm
+    <SavingForm
       title="Import a skill"
       action="Import"
       ready={Boolean(file ?? path.trim()) && !problem}
-      submit={submit}
+      lacking={useLacking('skills:manage')}
+      changed={false}
+      save={submit}
+      back={{}}
       onTarget={onTarget}
     >
       <TextField
@@ -67,7 +71,7 @@ export function ImportSkill({ skills, onTarget }: AddingProps) {
         )}
       </Field>
       <TextField label="ID" code placeholder="Its own name" value={id} error={problem} onChange={setId} />
-    </AddingForm>
+    </SavingForm>
   );
 }
 
@@ -79,14 +83,16 @@ export function ImportOutside({ found, skills, onTarget }: AddingProps & { found
     ...(found.allowed_tools.length ? ['agents:privileged-config'] : [])
   );
   const problem = idProblem(id, skills);
-  const submit = async () => onTarget(targetOf(await client.call('skill.import', { path: found.path, id })));
+  const submit = async () => targetOf(await client.call('skill.import', { path: found.path, id }));
   return (
-    <AddingForm
+    <SavingForm
       title={found.id}
       action="Import a copy"
       ready={!!id && !problem && !found.problem}
       lacking={lacking}
-      submit={submit}
+      changed={false}
+      save={submit}
+      back={{}}
       onTarget={onTarget}
     >
       <p className="timon-notice">
@@ -99,6 +105,6 @@ export function ImportOutside({ found, skills, onTarget }: AddingProps & { found
       <Problem message={found.problem} />
       <AllowedTools tools={found.allowed_tools} />
       <TextField label="ID of the copy" code hint={LEFT_OUT} value={id} error={problem} onChange={setId} />
-    </AddingForm>
+    </SavingForm>
   );
 }

@@ -1,10 +1,9 @@
-import { type ReactNode, useState } from 'react';
+import { useState } from 'react';
 
 import type { Skill } from '../../api/generated';
-import { Button } from '../common/buttons';
 import { TextField } from '../common/Field';
-import { useTask } from '../common/hooks';
-import { Problem } from '../common/states';
+import { useLacking } from '../common/rights';
+import { SavingForm } from '../common/SavingForm';
 import type { PageProps } from '../page';
 import { useServices } from '../services';
 import { idProblem } from './wording';
@@ -20,14 +19,17 @@ export function NewSkill({ skills, onTarget }: AddingProps) {
   const problem = idProblem(id, skills);
   const create = async () => {
     await client.call('skill.create', { id, description });
-    onTarget({ skill: id, edit: 'true' });
+    return { skill: id, edit: 'true' };
   };
   return (
-    <AddingForm
+    <SavingForm
       title="New skill"
       action="Create"
       ready={!!id && !problem}
-      submit={create}
+      changed={description.trim() !== ''}
+      lacking={useLacking('skills:manage')}
+      save={create}
+      back={{}}
       onTarget={onTarget}
     >
       <TextField
@@ -47,43 +49,6 @@ export function NewSkill({ skills, onTarget }: AddingProps) {
         value={description}
         onChange={setDescription}
       />
-    </AddingForm>
-  );
-}
-
-interface AddingFormProps extends Pick<PageProps, 'onTarget'> {
-  title: string;
-  action: string;
-  ready: boolean;
-  /** The right that the account lacks for it. */
-  lacking?: string;
-  submit: () => Promise<unknown>;
-  children: ReactNode;
-}
-
-export function AddingForm({ title, action, ready, lacking, submit, onTarget, children }: AddingFormProps) {
-  const task = useTask();
-  return (
-    <div className="timon-body">
-      <form
-        className="timon-page timon-skill-form"
-        aria-label={title}
-        onSubmit={event => {
-          event.preventDefault();
-          task.run(submit);
-        }}
-      >
-        <h3>{title}</h3>
-        {children}
-        <Problem message={task.error} />
-        <div className="timon-actions">
-          <Button type="submit" look="primary" disabled={!ready || task.busy || !!lacking} title={lacking}>
-            {action}
-          </Button>
-          <Button onClick={() => onTarget({})}>Cancel</Button>
-          <span className="timon-hint">{lacking}</span>
-        </div>
-      </form>
-    </div>
+    </SavingForm>
   );
 }

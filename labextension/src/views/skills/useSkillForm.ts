@@ -51,7 +51,8 @@ export function useSkillForm({ agent, settings }: TabProps): SkillForm {
   const save = useCallback(
     async (savedAgent: Agent) => {
       await client.call('skill.choose', { agent: savedAgent.name, skills: Object.fromEntries(changes) });
-      setChanges(new Map());
+      // What was checked during the save stays.
+      setChanges(last => new Map([...last].filter(([id, choice]) => changes.get(id) !== choice)));
     },
     [client, changes]
   );

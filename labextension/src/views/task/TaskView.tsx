@@ -66,7 +66,8 @@ export function TaskView({ live, thread: read, onOpen, onClose }: TaskViewProps)
   const thread = { ...read, task };
   const project = named(useCatalogue().projects, task.project);
   const [tab, setTab] = useState(firstTab(task));
-  const [form, setForm] = useState<Steering | 'edit' | null>(null);
+  const [editing, setEditing] = useState(false);
+  const [asked, steer] = useState<Steering | null>(null);
   const diff = useDiff(task);
   const review = reviewOf(task.id);
   useEffect(() => diff.value && review.follow(diff.value), [review, diff.value]);
@@ -97,8 +98,7 @@ export function TaskView({ live, thread: read, onOpen, onClose }: TaskViewProps)
     if (needs && atEnd.current && tab === 'Thread') scroller.current?.scrollTo({ top: 0 });
   }, [needs, tab]);
 
-  const closeForm = () => setForm(null);
-  const steering = form !== 'edit' && form && task.actions.includes(form) ? form : null;
+  const steering = asked && task.actions.includes(asked) ? asked : null;
   const waits = task.hold !== null || requests.length > 0;
   const badge = (
     <span className="timon-badge" data-state={waits ? 'waiting' : task.status}>
@@ -113,9 +113,9 @@ export function TaskView({ live, thread: read, onOpen, onClose }: TaskViewProps)
           label="Edit the task"
           title={lacking ?? 'Edit the task'}
           disabled={lacking !== undefined}
-          onClick={() => setForm('edit')}
+          onClick={() => setEditing(true)}
         />
-        <TaskMenu thread={thread} onSteer={setForm} onDeleted={onClose} />
+        <TaskMenu thread={thread} onSteer={steer} onDeleted={onClose} />
         <IconButton icon="close" label="Close the task" onClick={onClose} />
       </Header>
       <Problem message={error && `This may be out of date. ${error}`}>
@@ -123,8 +123,8 @@ export function TaskView({ live, thread: read, onOpen, onClose }: TaskViewProps)
       </Problem>
       <div ref={scroller} className="timon-task-scroller" onScroll={event => scrolled(event.currentTarget)}>
         <div className="timon-task-top">
-          {form === 'edit' ? (
-            <EditForm thread={thread} onClose={closeForm} />
+          {editing ? (
+            <EditForm thread={thread} onClose={() => setEditing(false)} />
           ) : (
             <Summary thread={thread} diff={diff.value} onOpen={onOpen} onChanges={() => setTab('Changes')} />
           )}
@@ -139,9 +139,11 @@ export function TaskView({ live, thread: read, onOpen, onClose }: TaskViewProps)
           ))}
           <Standing
             thread={thread}
-            onSteer={setForm}
+            onSteer={steer}
             form={
-              steering && <SteerForm key={steering} task={task} steering={steering} onClose={closeForm} />
+              steering && (
+                <SteerForm key={steering} task={task} steering={steering} onClose={() => steer(null)} />
+              )
             }
           />
         </div>

@@ -1,26 +1,30 @@
 import { type ReactNode, useEffect, useState } from 'react';
 
-import { Button } from '../common/buttons';
-import { useTask } from '../common/hooks';
-import { useLacking } from '../common/rights';
-import { Problem } from '../common/states';
-import { useUnsavedChanges } from '../common/unsaved';
+import { Button } from './buttons';
+import { useTask } from './hooks';
+import { Problem } from './states';
+import { useUnsavedChanges } from './unsaved';
 import type { PageProps, PageTarget } from '../page';
-import { PRIVILEGED } from './wording';
 
 interface SavingFormProps extends Pick<PageProps, 'onTarget'> {
   title: string;
   action: string;
   changed: boolean;
+  /** It can be sent. By default, once it has changed. */
+  ready?: boolean;
+  /** The right that the account lacks for it. */
+  lacking: string | undefined;
   /** Returns where to go next. */
   save: () => Promise<PageTarget>;
   back: PageTarget;
   children: ReactNode;
 }
 
-export function SavingForm({ title, action, changed, save, back, onTarget, children }: SavingFormProps) {
+/** A form that is left once it is saved. */
+export function SavingForm(props: SavingFormProps) {
+  const { title, action, changed, ready = changed, lacking, save, back, onTarget, children } = props;
   const task = useTask();
-  const lacking = useLacking(PRIVILEGED);
+
   const [next, setNext] = useState<PageTarget>();
   // The page is left only once the form has stopped counting as unsaved.
   useUnsavedChanges(changed && !next);
@@ -28,7 +32,7 @@ export function SavingForm({ title, action, changed, save, back, onTarget, child
   return (
     <div className="timon-body">
       <form
-        className="timon-page timon-server-form"
+        className="timon-page timon-saving-form"
         aria-label={title}
         onSubmit={event => {
           event.preventDefault();
@@ -39,7 +43,7 @@ export function SavingForm({ title, action, changed, save, back, onTarget, child
         {children}
         <Problem message={task.error} />
         <div className="timon-actions">
-          <Button type="submit" look="primary" disabled={!changed || task.busy || !!lacking}>
+          <Button type="submit" look="primary" disabled={!ready || task.busy || !!lacking}>
             {action}
           </Button>
           <Button onClick={() => onTarget(back)}>Cancel</Button>
