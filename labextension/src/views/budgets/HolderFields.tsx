@@ -1,6 +1,7 @@
 import { useId } from 'react';
 
 import { Field, SelectField } from '../common/Field';
+import { projectNames } from '../organisation/projectNames';
 import { useCatalogue } from '../services';
 import type { Holder } from './session';
 
@@ -23,12 +24,12 @@ interface HolderFieldsProps {
 
 /** Whom a new budget is for, and over what time. */
 export function HolderFields({ holder, error, onChange }: HolderFieldsProps) {
-  const { agents } = useCatalogue();
+  const { agents, projects } = useCatalogue();
   const listId = useId();
-  const projects = [...new Set(agents.flatMap(agent => agent.project ?? []))];
+
   const target = holder.target ?? '';
   const isUnused =
-    target.trim() && !projects.some(each => each.toLowerCase() === target.trim().toLowerCase());
+    target.trim() && !agents.some(each => each.project?.toLowerCase() === target.trim().toLowerCase());
   return (
     <div className="timon-fields">
       <SelectField
@@ -62,7 +63,7 @@ export function HolderFields({ holder, error, onChange }: HolderFieldsProps) {
                 onChange={event => onChange({ ...holder, target: event.target.value })}
               />
               <datalist id={listId}>
-                {projects.map(project => (
+                {projectNames(projects, agents).map(project => (
                   <option key={project} value={project} />
                 ))}
               </datalist>

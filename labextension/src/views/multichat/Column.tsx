@@ -25,11 +25,12 @@ export function Column({ session, chat }: { session: MultichatSession; chat: Cha
   useWantedControl(chat, element);
 
   const remove = () => session.choose(session.target.agents.filter(other => other !== name));
+  const steering = { needs: 'missions:run', owner: mission?.owner };
   const items: MenuItem[] = [
     ...(host.openChat ? [{ label: 'Go on alone in a tab', run: () => host.openChat?.(chat.target) }] : []),
     { label: 'Export as Markdown', run: () => chat.export(), disabled: !mission },
     { label: 'Copy the mission ID', run: () => chat.copyId(), disabled: !mission },
-    { label: "Kill the agent's processes…", run: () => chat.kill(), disabled: !mission },
+    { label: "Kill the agent's processes…", run: () => chat.kill(), disabled: !mission, ...steering },
     { label: 'Remove from this Multichat', run: remove, startsGroup: true }
   ];
   const activate = () => (session.active = chat);
@@ -45,7 +46,12 @@ export function Column({ session, chat }: { session: MultichatSession; chat: Cha
       <Header title={name} agent={agent} badge={<NoModelBadge backend={backend} />}>
         {mission && <StateMark mission={mission} />}
         {isRunning(mission) && (
-          <IconButton icon="stop" label="Stop" onClick={() => attempt(host, () => chat.stop())} />
+          <IconButton
+            icon="stop"
+            label="Stop"
+            {...steering}
+            onClick={() => attempt(host, () => chat.stop())}
+          />
         )}
         <Menu label="More chat actions" items={items} />
       </Header>

@@ -22,6 +22,7 @@ import { handleListKey } from './listKeys';
 import type { Navigator } from './navigator';
 
 const PAGES: [PageName, string][] = [
+  ['board', 'Board'],
   ['graph', 'Agents graph'],
   ['routines', 'Routines'],
   ['triggers', 'Triggers'],

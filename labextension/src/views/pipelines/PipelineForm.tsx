@@ -30,6 +30,13 @@ function blank(steps: Edited[]): Edited {
   return { id, key: id, agent: null, prompt: '', type: 'research', deps_on: last ? [last.key] : [] };
 }
 
+/** Nothing goes on waiting for it, since a new step may get its key. */
+function without(steps: Edited[], removed: Edited): Edited[] {
+  return steps
+    .filter(step => step !== removed)
+    .map(step => ({ ...step, deps_on: step.deps_on.filter(key => key !== removed.key) }));
+}
+
 function unkeyed(steps: Edited[]): Step[] {
   return steps.map(({ id, agent, prompt, type, deps_on }) => ({
     ...{ id, prompt, type },
@@ -105,7 +112,7 @@ export function PipelineForm({ pipeline, lacking, onTarget }: FormProps) {
               step={step}
               others={steps.filter(each => each !== step)}
               onChange={part => setSteps(steps.map(each => (each === step ? { ...each, ...part } : each)))}
-              onRemove={() => setSteps(steps.filter(each => each !== step))}
+              onRemove={() => setSteps(without(steps, step))}
             />
           ))}
         </div>
