@@ -1,7 +1,7 @@
 import { agentCommandsPlugin } from './agentCommands';
 import { attentionPlugin } from './attention';
 import { budgetsPlugin } from './budgets';
-import { cellPlugins } from './cells';
+import { cellsPlugin } from './cells';
 import { chatCommandsPlugin } from './chatCommands';
 import { editorsPlugin } from './editors';
 import { guidesPlugin } from './guides';
@@ -35,5 +35,5 @@ export default [
   workingPlugin,
   notificationsPlugin,
   widgetsPlugin,
-  ...cellPlugins
+  cellsPlugin
 ];

@@ -4,8 +4,8 @@ import { ICommandPalette, InputDialog } from '@jupyterlab/apputils';
 import type { Role, TrashedAgent } from '../api/generated';
 import { restoreAgent } from '../views/agents/actions';
 import { backUp } from '../views/backups/actions';
-import { named } from '../views/common/Avatar';
 import { moment } from '../views/common/format';
+import { named } from '../views/common/named';
 import {
   deletePole,
   deleteProject,

@@ -9,7 +9,7 @@ import { addCellCommands } from './commands';
 import { Decorations } from './decorations';
 import { OpenNotebook } from './notebook';
 
-const cellsPlugin: JupyterFrontEndPlugin<void> = {
+export const cellsPlugin: JupyterFrontEndPlugin<void> = {
   id: 'timon-lab:cells',
   description: 'Lets agents work in open notebooks, and lets you ask one about a cell.',
   autoStart: true,
@@ -57,6 +57,3 @@ const cellsPlugin: JupyterFrontEndPlugin<void> = {
     addCellCommands(app, palette, services, tracker, panel => notebooks.get(panel.context)?.help);
   }
 };
-
-/** Agents at work in open notebooks. */
-export const cellPlugins: JupyterFrontEndPlugin<unknown>[] = [cellsPlugin];

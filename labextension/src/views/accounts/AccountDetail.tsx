@@ -2,12 +2,12 @@ import { useCallback, useState } from 'react';
 
 import type { Account } from '../../api/generated';
 import { Button, LinkButton } from '../common/buttons';
+import { Copyable } from '../common/CopyButton';
+import { Fact } from '../common/Fact';
 import { moment } from '../common/format';
 import { useLive, useTask } from '../common/hooks';
 import { Problem } from '../common/states';
 import { attempt, useServices } from '../services';
-import { Fact } from '../task/Summary';
-import { Copyable } from '../triggers/Secrets';
 
 export function AccountFacts({ account, onAudit }: { account: Account; onAudit: () => void }) {
   const { superadmin, bundle, extra_rights, because, groups, last_seen_at: seen } = account;

@@ -1,9 +1,10 @@
-import { type ComponentType, type KeyboardEvent, useContext, useState } from 'react';
+import { type ComponentType, useContext, useState } from 'react';
 
 import type { Agent } from '../../api/generated';
 import { Button, LinkButton } from '../common/buttons';
 import { useEdits } from '../common/edits';
 import { useTask } from '../common/hooks';
+import { saveKey } from '../common/keys';
 import { Changeable, ReadOnlyContext } from '../common/readOnly';
 import { useLacking } from '../common/rights';
 import { Problem } from '../common/states';
@@ -99,16 +100,12 @@ export function EditorForm({ agent, prompt, tab, onTab, onRevert }: EditorFormPr
   const revert = async () => {
     if (await unsaved.mayLeave(host)) onRevert();
   };
-  const onKeyDown = (event: KeyboardEvent) => {
-    if (event.key !== 's' || !(event.ctrlKey || event.metaKey)) return;
-    event.preventDefault();
-    save();
-  };
+
   const status = task.busy ? 'Saving…' : changed ? 'Unsaved changes' : everSaved ? 'Saved' : '';
 
   return (
     <PendingSavesContext.Provider value={draft.addSave}>
-      <div className="timon-view" onKeyDown={onKeyDown}>
+      <div className="timon-view" onKeyDown={saveKey(save)}>
         <div className="timon-editor-frame">
           <TabList label="Parts of the agent" tabs={TABS} chosen={tab} onChoose={onTab} />
           <div className="timon-view timon-editor-main">

@@ -1,8 +1,9 @@
 import { useCallback, useState } from 'react';
 
 import type { Agent } from '../../api/generated';
-import { Face, named, usePicture } from '../common/Avatar';
+import { Face, usePicture } from '../common/Avatar';
 import { TextField } from '../common/Field';
+import { named } from '../common/named';
 import { useCatalogue, useServices } from '../services';
 import { Docs } from './Docs';
 import { bound, RoleAndProjectFields } from './fields';

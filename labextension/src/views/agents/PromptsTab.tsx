@@ -1,6 +1,6 @@
-import { named } from '../common/Avatar';
 import { LinkButton } from '../common/buttons';
 import { CheckField, TextField } from '../common/Field';
+import { named } from '../common/named';
 import { Markdown } from '../markdown/Markdown';
 import { attempt, useCatalogue, useServices } from '../services';
 import { StagePrompts } from '../stages/StagePrompt';

@@ -1,6 +1,6 @@
-import { named } from '../common/Avatar';
 import { LinkButton } from '../common/buttons';
 import { SelectField, TextField } from '../common/Field';
+import { named } from '../common/named';
 import { useLacking } from '../common/rights';
 import { Prose } from '../common/states';
 import { projectNames } from '../organisation/projectNames';

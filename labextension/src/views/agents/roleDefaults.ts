@@ -1,6 +1,6 @@
 import type { CatalogueState } from '../../api/catalogue';
 import type { Project, RoleDefaultsOutput } from '../../api/generated';
-import { named } from '../common/Avatar';
+import { named } from '../common/named';
 import { cappedMode, requiredLauncher } from '../policy/choices';
 import type { Settings } from './settings';
 

@@ -1,9 +1,9 @@
 import { type KeyboardEvent, useMemo, useRef, useState } from 'react';
 
 import { TASKS_READ } from '../../api/tasks';
-import { named } from '../common/Avatar';
 import { Button, LinkButton } from '../common/buttons';
 import { exactCount } from '../common/format';
+import { named } from '../common/named';
 import { useLacking } from '../common/rights';
 import { Failure, Loading, Placeholder, Problem } from '../common/states';
 import type { PageProps, PageTarget } from '../page';

@@ -1,5 +1,5 @@
-import { named } from '../common/Avatar';
 import { SelectField } from '../common/Field';
+import { named } from '../common/named';
 import { useCatalogue } from '../services';
 import { agentsFor } from '../stages/names';
 

@@ -2,12 +2,11 @@ import type { Column, Project } from '../../api/generated';
 import { LinkButton } from '../common/buttons';
 import { useEdits } from '../common/edits';
 import { CheckField, SelectField, TextField } from '../common/Field';
+import { RecordForm } from '../common/RecordForm';
 import { useLacking } from '../common/rights';
-import { RecordForm } from '../organisation/RecordForm';
 import type { PageProps } from '../page';
 import { attempt, useCatalogue, useServices } from '../services';
-import { isValidFor } from '../stages/names';
-import { projectFirst } from '../task/SteerForm';
+import { isValidFor, projectFirst } from '../stages/names';
 
 const PLACES: { value: Column['place']; label: string }[] = [
   { value: 'after', label: 'After the work, ahead of Done' },

@@ -1,8 +1,8 @@
 import { type KeyboardEvent, type ReactNode, useLayoutEffect, useRef } from 'react';
 
 import type { Tasks } from '../../api/tasks';
-import { named } from '../common/Avatar';
 import { IconButton } from '../common/buttons';
+import { named } from '../common/named';
 import { Failure } from '../common/states';
 import { ProjectForm } from '../organisation/ProjectForm';
 import type { PageTarget } from '../page';

@@ -2,9 +2,9 @@ import { type KeyboardEvent, useState } from 'react';
 
 import type { TaskAddArguments } from '../../api/generated';
 import type { Tasks } from '../../api/tasks';
-import { named } from '../common/Avatar';
 import { Button, LinkButton } from '../common/buttons';
 import { useTask } from '../common/hooks';
+import { named } from '../common/named';
 import { Problem } from '../common/states';
 import { useCatalogue } from '../services';
 import type { Filters } from './arrange';

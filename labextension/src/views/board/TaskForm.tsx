@@ -2,11 +2,11 @@ import { useState } from 'react';
 
 import type { Task, TaskAddArguments, TaskCard, TaskFile } from '../../api/generated';
 import type { Tasks } from '../../api/tasks';
-import { named } from '../common/Avatar';
 import { useEdits } from '../common/edits';
 import { CheckField, NumberField, SelectField, TextField } from '../common/Field';
+import { named } from '../common/named';
+import { RecordForm } from '../common/RecordForm';
 import { useLacking } from '../common/rights';
-import { RecordForm } from '../organisation/RecordForm';
 import type { PageProps } from '../page';
 import { useCatalogue } from '../services';
 import { agentsFor } from '../stages/names';

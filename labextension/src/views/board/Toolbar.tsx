@@ -1,7 +1,7 @@
 import type { TaskCard } from '../../api/generated';
-import { named } from '../common/Avatar';
 import { Button, Icon } from '../common/buttons';
 import { exactCount } from '../common/format';
+import { named } from '../common/named';
 import { Menu } from '../common/Popover';
 import { useLacking, useMe } from '../common/rights';
 import type { PageTarget } from '../page';

@@ -1,6 +1,6 @@
-import { useEffect, useRef, useState } from 'react';
+import { useEffect, useRef } from 'react';
 
-import { loadDraft, saveDraft } from '../chat/drafts';
+import { saveDraft, useKeptText } from '../chat/drafts';
 import { Button } from '../common/buttons';
 import { Problem } from '../common/states';
 import { useCatalogue, useStore } from '../services';
@@ -29,7 +29,7 @@ export function AgentChoice({ help }: { help: NotebookHelp }) {
 export function Question({ help, cellId, agent }: CellProps & { agent?: string }) {
   const form = useStore(help).forms[cellId];
   const draftKey = `cell:${help.notebook.path()}:${cellId}`;
-  const [text, setText] = useState(() => loadDraft(draftKey).text);
+  const [text, edit] = useKeptText(draftKey);
   const box = useRef<HTMLTextAreaElement>(null);
   const opened = form?.opened;
   const inherited = useRef(agent ? opened : 0);
@@ -40,10 +40,6 @@ export function Question({ help, cellId, agent }: CellProps & { agent?: string }
     inherited.current = opened;
   }, [opened]);
 
-  const edit = (typed: string) => {
-    saveDraft(draftKey, { text: typed, attachments: [] });
-    setText(typed);
-  };
   const send = async () => {
     if (!text.trim() || form?.busy) return;
     // The follow-up box takes this one's place before the call returns, and must not start with its text.

@@ -1,7 +1,7 @@
-import { type FormEvent, type SyntheticEvent, useState } from 'react';
+import type { FormEvent, SyntheticEvent } from 'react';
 
 import { Button } from '../common/buttons';
-import { loadDraft, saveDraft } from './drafts';
+import { useKeptText } from './drafts';
 
 interface ReplyProps {
   draftKey: string;
@@ -15,11 +15,7 @@ interface ReplyProps {
 }
 
 export function Reply({ draftKey, label, action, optional, busy, onSubmit, onCancel }: ReplyProps) {
-  const [text, setText] = useState(() => loadDraft(draftKey).text);
-  const edit = (typed: string) => {
-    saveDraft(draftKey, { text: typed, attachments: [] });
-    setText(typed);
-  };
+  const [text, edit] = useKeptText(draftKey);
   const cancel = (event: SyntheticEvent) => {
     event.currentTarget.closest<HTMLElement>('.timon-card')?.focus();
     onCancel?.();

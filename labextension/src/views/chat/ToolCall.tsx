@@ -2,6 +2,7 @@ import { useContext, useState } from 'react';
 
 import type { Request, ToolCall, ToolPart } from '../../api/generated';
 import { Icon, LinkButton } from '../common/buttons';
+import { download } from '../common/download';
 import { Fold } from '../common/Fold';
 import { capitalised, duration, relativePath } from '../common/format';
 import { useTask } from '../common/hooks';
@@ -85,18 +86,14 @@ function ToolDetails({ part, approval, missionId }: ToolProps) {
 }
 
 function Output({ text }: { text: string }) {
-  const download = () => {
-    const href = URL.createObjectURL(new Blob([text], { type: 'text/plain' }));
-    Object.assign(document.createElement('a'), { href, download: 'tool-result.txt' }).click();
-    URL.revokeObjectURL(href);
-  };
+  const save = () => download('tool-result.txt', text, 'text/plain');
   return (
     <>
       <pre className="timon-plain" tabIndex={0} aria-label="Result">
         {text.slice(0, LONGEST_SHOWN)}
       </pre>
       {text.length > LONGEST_SHOWN && (
-        <LinkButton onClick={download}>Too long to show: download the whole result</LinkButton>
+        <LinkButton onClick={save}>Too long to show: download the whole result</LinkButton>
       )}
     </>
   );

@@ -1,4 +1,5 @@
 import type { Mission } from '../../api/generated';
+import { Fact } from '../common/Fact';
 import { compactCount, dollars, exactCount, totalTokens, UNKNOWN } from '../common/format';
 import { Popover } from '../common/Popover';
 
@@ -39,10 +40,9 @@ export function Usage({ mission }: { mission: Mission }) {
       {() => (
         <dl className="timon-facts">
           {Object.entries(rows).map(([name, value]) => (
-            <div key={name}>
-              <dt>{name}</dt>
-              <dd>{value}</dd>
-            </div>
+            <Fact key={name} name={name}>
+              {value}
+            </Fact>
           ))}
         </dl>
       )}

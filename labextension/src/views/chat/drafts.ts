@@ -1,3 +1,5 @@
+import { useState } from 'react';
+
 import type { Attachment, Mission } from '../../api/generated';
 
 export interface Draft {
@@ -77,4 +79,14 @@ function store(name: string, value: string): void {
   } catch {
     // Storage is full or switched off; the copy in memory remains.
   }
+}
+
+/** A text that outlives its view, and a reload. */
+export function useKeptText(key: string): [string, (text: string) => void] {
+  const [text, setText] = useState(() => loadDraft(key).text);
+  const edit = (typed: string) => {
+    saveDraft(key, { text: typed, attachments: [] });
+    setText(typed);
+  };
+  return [text, edit];
 }

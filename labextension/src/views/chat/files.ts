@@ -2,15 +2,6 @@ import type { Attachment } from '../../api/generated';
 
 const LARGEST_MB = 20;
 
-/** Opens the browser's file dialog. */
-export function chooseFiles(): Promise<File[]> {
-  const input = Object.assign(document.createElement('input'), { type: 'file', multiple: true });
-  return new Promise(resolve => {
-    input.onchange = input.oncancel = () => resolve([...(input.files ?? [])]);
-    input.click();
-  });
-}
-
 export function readAttachment(file: File): Promise<Attachment> {
   return new Promise((resolve, reject) => {
     if (file.size > LARGEST_MB * 1e6) {

@@ -1,8 +1,9 @@
 import type { Attachment } from '../../api/generated';
 import { Store } from '../../api/store';
+import { chooseFiles } from '../common/chooseFiles';
 import type { Services } from '../services';
 import { type Draft, saveDraft } from './drafts';
-import { chooseFiles, readAttachment } from './files';
+import { readAttachment } from './files';
 
 export interface WritingState extends Draft {
   sending: boolean;
@@ -47,7 +48,7 @@ export abstract class Writing<State extends WritingState = WritingState> extends
   }
 
   async attachFiles(files?: File[]): Promise<void> {
-    this.attach(await Promise.all((files ?? (await chooseFiles())).map(readAttachment)));
+    this.attach(await Promise.all((files ?? (await chooseFiles('', true))).map(readAttachment)));
   }
 
   attachActiveCell(): void {

@@ -3,6 +3,7 @@ import { type CSSProperties, useCallback } from 'react';
 import type { Agent, Project } from '../../api/generated';
 import { attempt, useCatalogue, useServices } from '../services';
 import { useLoaded } from './hooks';
+import { named } from './named';
 
 interface FaceProps {
   name: string;
@@ -31,10 +32,6 @@ export function usePicture(of: 'agent' | 'project', owner: Agent | Project | und
     [catalogue, of, name, picture]
   );
   return useLoaded(picture ? load : null).value;
-}
-
-export function named<T extends { name: string }>(all: T[], name: string | null): T | undefined {
-  return all.find(each => each.name.toLowerCase() === name?.toLowerCase());
 }
 
 export function AgentFace({ agent }: { agent: Agent }) {
@@ -76,4 +73,8 @@ export function AgentName({ name, tabIndex }: { name: string; tabIndex?: number 
       {name}
     </button>
   );
+}
+
+export function ProjectFace({ name }: { name: string }) {
+  return <Face name={name} source={usePicture('project', named(useCatalogue().projects, name))} />;
 }

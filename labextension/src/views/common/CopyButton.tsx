@@ -25,3 +25,13 @@ export function CopyButton({ label, text }: { label: string; text: () => string 
     />
   );
 }
+
+export function Copyable({ label, text }: { label: string; text: string }) {
+  return (
+    <div className="timon-copyable">
+      <strong>{label}</strong>
+      <code aria-label={label}>{text}</code>
+      <CopyButton label={`Copy the ${label.toLowerCase()}`} text={() => text} />
+    </div>
+  );
+}

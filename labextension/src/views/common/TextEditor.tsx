@@ -1,7 +1,8 @@
-import { type KeyboardEvent, useState } from 'react';
+import { useState } from 'react';
 
 import { Button } from './buttons';
 import { useTask } from './hooks';
+import { saveKey } from './keys';
 import { Problem } from './states';
 import { useUnsavedChanges } from './unsaved';
 
@@ -22,14 +23,9 @@ export function TextEditor({ label, initial, save, onDone }: TextEditorProps) {
   const submit = () => {
     if (!task.busy) task.run(() => save(text).then(onDone));
   };
-  const onKeyDown = (event: KeyboardEvent) => {
-    if (event.key !== 's' || !(event.ctrlKey || event.metaKey)) return;
-    event.preventDefault();
-    event.stopPropagation();
-    submit();
-  };
+
   return (
-    <div className="timon-text-editor" data-lm-suppress-shortcuts="true" onKeyDown={onKeyDown}>
+    <div className="timon-text-editor" data-lm-suppress-shortcuts="true" onKeyDown={saveKey(submit)}>
       <textarea
         aria-label={label}
         autoFocus

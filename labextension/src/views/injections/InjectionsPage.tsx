@@ -1,10 +1,10 @@
-import { useCallback, useContext, useEffect } from 'react';
+import { useCallback, useEffect } from 'react';
 
 import type { Mission } from '../../api/generated';
 import { SelectField } from '../common/Field';
+import { moment } from '../common/format';
 import { type Loaded, useLoaded } from '../common/hooks';
 import { Failure, Loading, Placeholder } from '../common/states';
-import { UnsavedContext } from '../common/unsaved';
 import type { PageProps } from '../page';
 import { useCatalogue, useServices } from '../services';
 import { StageChoice } from '../stages/parts';
@@ -15,7 +15,6 @@ import { Received } from './Received';
 const NOW = 'now';
 const LISTED = 50;
 const TITLE_LENGTH = 50;
-const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 
 /** The catalogue has only recent ones, and no rows of a map. */
 function useMissionById(id: string): Pick<Loaded<Mission>, 'value' | 'error' | 'reload'> {
@@ -32,14 +31,14 @@ function options(missions: (Mission | undefined)[], agent: string) {
     .sort((a, b) => Date.parse(b.started_at) - Date.parse(a.started_at))
     .map(({ id, title, started_at, agent: its }) => ({
       value: id,
-      label: `${WHEN.format(new Date(started_at))} · ${its === agent ? '' : `${its} · `}${title.slice(0, TITLE_LENGTH)}`
+      label: `${moment(started_at)} · ${its === agent ? '' : `${its} · `}${title.slice(0, TITLE_LENGTH)}`
     }));
 }
 
 export function InjectionsPage({ target, onTarget }: PageProps) {
   const { catalogue } = useServices();
   const { agents, missions } = useCatalogue();
-  const unsaved = useContext(UnsavedContext);
+
   const { mission_id: missionId = '', compare_with: compared = '', stage = '', item } = target;
   const mission = useMissionById(missionId);
   const other = useMissionById(compared === NOW ? '' : compared);
@@ -62,10 +61,7 @@ export function InjectionsPage({ target, onTarget }: PageProps) {
   const own = missions.filter(each => each.agent_id === (mission.value?.agent_id ?? agent?.id));
   const others = [...own, ...missions.slice(0, LISTED), other.value].filter(each => each?.id !== missionId);
   const here = { agent: name, mission_id: missionId, stage };
-  const onItem = (opened: string) => {
-    // A new target would ask to discard an edit that opening another item leaves alone.
-    if (unsaved.forms.size === 0) onTarget({ ...here, item: opened });
-  };
+  const onItem = (opened: string) => onTarget({ ...here, item: opened }, 'staying');
 
   const content = () => {
     const failed = [mission, other].find(each => each.error);

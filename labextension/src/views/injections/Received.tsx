@@ -2,6 +2,7 @@ import { useCallback, useRef } from 'react';
 
 import type { Agent, Injection, Mission } from '../../api/generated';
 import { LinkButton } from '../common/buttons';
+import { Fact } from '../common/Fact';
 import { useLoaded } from '../common/hooks';
 import { useCatalogue, useServices } from '../services';
 import { stageTitle } from '../stages/names';
@@ -66,10 +67,9 @@ function Facts({ mission, items }: { mission: Mission; items: Injection[] }) {
   return (
     <dl className="timon-injections-facts">
       {Object.entries(facts).map(([name, value]) => (
-        <div key={name}>
-          <dt>{name}</dt>
-          <dd>{value}</dd>
-        </div>
+        <Fact key={name} name={name}>
+          {value}
+        </Fact>
       ))}
     </dl>
   );

@@ -1,6 +1,7 @@
 import type { Pole } from '../../api/generated';
 import { useEdits } from '../common/edits';
 import { SelectField, TextField } from '../common/Field';
+import { RecordForm } from '../common/RecordForm';
 import { useLacking } from '../common/rights';
 import type { PageProps } from '../page';
 import { useCatalogue, useServices } from '../services';
@@ -8,7 +9,6 @@ import { deletePole } from './actions';
 import { ColourField } from './ColourField';
 import { MemberPicker, useMembers } from './MemberPicker';
 import { projectNames } from './projectNames';
-import { RecordForm } from './RecordForm';
 
 export function PoleForm({ pole, onTarget }: { pole?: Pole } & Pick<PageProps, 'onTarget'>) {
   const services = useServices();

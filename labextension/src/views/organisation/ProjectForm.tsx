@@ -7,14 +7,15 @@ import { Face, usePicture } from '../common/Avatar';
 import { useEdits } from '../common/edits';
 import { TextField } from '../common/Field';
 import { Fold } from '../common/Fold';
+import { RecordForm } from '../common/RecordForm';
 import { useLacking } from '../common/rights';
 import type { PageProps } from '../page';
 import { useCatalogue, useServices } from '../services';
 import { agentsFor, STAGE_OF_ROLE } from '../stages/names';
 import { deleteProject } from './actions';
 import { asDefaults, type Defaults, DefaultsFields, defaultsOf } from './DefaultsFields';
+import { Members } from './Members';
 import { AutonomyField, pipelineArguments, PipelineFields, pipelineOf } from './PipelineFields';
-import { Members, RecordForm } from './RecordForm';
 
 export function ProjectForm({ project, onTarget }: { project?: Project } & Pick<PageProps, 'onTarget'>) {
   const services = useServices();

@@ -1,15 +1,17 @@
 import type { Role } from '../../api/generated';
 import { asArguments } from '../agents/settings';
-import { Face, named } from '../common/Avatar';
+import { Face } from '../common/Avatar';
 import { useEdits } from '../common/edits';
 import { TextField } from '../common/Field';
+import { named } from '../common/named';
+import { RecordForm } from '../common/RecordForm';
 import { useLacking } from '../common/rights';
 import type { PageProps } from '../page';
 import { useServices } from '../services';
 import { deleteRole, resetRole } from './actions';
 import { ColourField } from './ColourField';
 import { DefaultsFields, defaultsOf } from './DefaultsFields';
-import { Members, RecordForm } from './RecordForm';
+import { Members } from './Members';
 
 export function RoleForm({ role, onTarget }: { role?: Role } & Pick<PageProps, 'onTarget'>) {
   const services = useServices();

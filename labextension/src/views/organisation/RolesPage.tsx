@@ -1,9 +1,9 @@
 import type { ReactNode } from 'react';
 
-import type { Project } from '../../api/generated';
-import { Face, named, usePicture } from '../common/Avatar';
+import { Face, ProjectFace } from '../common/Avatar';
 import { IconButton } from '../common/buttons';
 import { counted } from '../common/format';
+import { named } from '../common/named';
 import { moveFocusWithArrows } from '../common/Popover';
 import { useLacking } from '../common/rights';
 import { Split, SplitEntry } from '../common/Split';
@@ -44,7 +44,7 @@ export function RolesPage({ target, onTarget }: PageProps) {
         {projects.map(project => (
           <SplitEntry
             key={project.name}
-            face={<ProjectFace project={project} />}
+            face={<ProjectFace name={project.name} />}
             title={project.name}
             aside={project.agents.length > 0 && counted(project.agents.length, 'agent')}
             detail={project.description || project.folder}
@@ -130,8 +130,4 @@ function Group(props: { title: string; add: string; onAdd: () => void; children:
       {props.children}
     </section>
   );
-}
-
-function ProjectFace({ project }: { project: Project }) {
-  return <Face name={project.name} source={usePicture('project', project)} />;
 }

@@ -1,12 +1,12 @@
 import type { Team } from '../../api/generated';
 import { useEdits } from '../common/edits';
 import { TextField } from '../common/Field';
+import { RecordForm } from '../common/RecordForm';
 import { useLacking } from '../common/rights';
 import type { PageProps } from '../page';
 import { useCatalogue, useServices } from '../services';
 import { deleteTeam } from './actions';
 import { MemberPicker, useMembers } from './MemberPicker';
-import { RecordForm } from './RecordForm';
 
 export function TeamForm({ team, onTarget }: { team?: Team } & Pick<PageProps, 'onTarget'>) {
   const services = useServices();

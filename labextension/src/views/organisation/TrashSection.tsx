@@ -2,11 +2,12 @@ import { useCallback, useState } from 'react';
 
 import type { TrashedAgent } from '../../api/generated';
 import { restoreAgent } from '../agents/actions';
-import { Face, named } from '../common/Avatar';
+import { Face } from '../common/Avatar';
 import { Button } from '../common/buttons';
 import { Field } from '../common/Field';
 import { moment } from '../common/format';
 import { useLive, useTask } from '../common/hooks';
+import { named } from '../common/named';
 import { useLacking } from '../common/rights';
 import { Failure, Loading } from '../common/states';
 import { attempt, useCatalogue, useServices } from '../services';

@@ -1,6 +1,6 @@
 import type { TrashedAgent } from '../../api/generated';
-import { named } from '../common/Avatar';
 import { counted } from '../common/format';
+import { named } from '../common/named';
 import type { Services } from '../services';
 
 const DAY_MS = 86_400_000;

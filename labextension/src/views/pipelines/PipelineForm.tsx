@@ -5,7 +5,7 @@ import { FlowGraph } from '../automations/FlowGraph';
 import { Button, Icon, IconButton } from '../common/buttons';
 import { useEdits } from '../common/edits';
 import { CheckField, SelectField, TextField } from '../common/Field';
-import { RecordForm } from '../organisation/RecordForm';
+import { RecordForm } from '../common/RecordForm';
 import type { PageProps } from '../page';
 import { useCatalogue, useServices } from '../services';
 import { agentsFor } from '../stages/names';

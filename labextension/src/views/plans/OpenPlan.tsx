@@ -4,9 +4,10 @@ import type { Plan } from '../../api/generated';
 import { loadDraft, saveDraft } from '../chat/drafts';
 import { Reply } from '../chat/Reply';
 import { Button, IconButton, LinkButton } from '../common/buttons';
+import { counted } from '../common/format';
 import { useLoaded } from '../common/hooks';
 import { useServices } from '../services';
-import { asSent, blankTask, factsOf, MOST_TASKS, type PlannedTask, taskCount, without } from './editing';
+import { asSent, blankTask, factsOf, MOST_TASKS, type PlannedTask, without } from './editing';
 import { TaskFields } from './TaskFields';
 
 const BODY_START = 240;
@@ -147,7 +148,7 @@ export function OpenPlan({ requestId, plan, busy, answer }: Props) {
             disabled={busy || tasks.length === 0}
             onClick={() => answer('accept', undefined, edits?.map(asSent))}
           >
-            Accept {taskCount(tasks.length)}
+            Accept {counted(tasks.length, 'task')}
           </Button>
           <Button disabled={busy} onClick={() => setRejecting(true)}>
             Reject…

@@ -1,8 +1,8 @@
 import type { Plan, Request } from '../../api/generated';
 import { LinkButton } from '../common/buttons';
 import { Fold } from '../common/Fold';
+import { counted } from '../common/format';
 import { attempt, useServices } from '../services';
-import { taskCount } from './editing';
 
 const OUTCOMES: Partial<Record<string, string>> = { accept: 'Accepted', reject: 'Rejected' };
 
@@ -13,7 +13,7 @@ export function SettledPlan({ request, plan }: { request: Request; plan: Plan })
   return (
     <div className="timon-answered timon-settled-plan">
       <strong>
-        {outcome}: {taskCount(tasks.length)} for {project}
+        {outcome}: {counted(tasks.length, 'task')} for {project}
       </strong>
       <ol className={request.answer === 'accept' ? undefined : 'timon-muted'}>
         {tasks.map(task => (

@@ -1,5 +1,5 @@
 import { CheckField, SelectField, TextField } from '../common/Field';
-import { useServices, useStore } from '../services';
+import { useCatalogue } from '../services';
 import { agentsFor } from '../stages/names';
 import { flowOf, type PlannedTask } from './editing';
 
@@ -24,7 +24,7 @@ interface Props {
 }
 
 export function TaskFields({ task, others, onChange }: Props) {
-  const { agents } = useStore(useServices().catalogue);
+  const { agents } = useCatalogue();
   const assignees = [
     { value: '', label: "The project's agent" },
     ...agentsFor(agents, task.type).map(({ name }) => ({ value: name, label: name }))

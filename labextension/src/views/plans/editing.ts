@@ -4,10 +4,6 @@ export type PlannedTask = PlannedTaskOutput;
 
 export const MOST_TASKS = 50;
 
-export function taskCount(count: number): string {
-  return count === 1 ? '1 task' : `${count} tasks`;
-}
-
 /** Its key is none of the proposal's, or it would pass for a change to a task that was removed. */
 export function blankTask(plan: Plan, tasks: PlannedTask[]): PlannedTask {
   const taken = new Set([...plan.tasks, ...tasks].map(task => task.key));

@@ -2,13 +2,12 @@ import { useCallback } from 'react';
 
 import type { SkillRead, SkillStat } from '../../api/generated';
 import { LinkButton } from '../common/buttons';
-import { counted } from '../common/format';
+import { counted, moment } from '../common/format';
 import { useLive } from '../common/hooks';
 import { Loading, Problem, Prose } from '../common/states';
-import { useServices } from '../services';
+import { attempt, useServices } from '../services';
 
 const LISTED = 10;
-const WHEN = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
 const WAYS: Record<SkillRead['via'], string> = {
   skill_get: 'with skill_get',
   path: 'by its path',
@@ -29,14 +28,16 @@ function LatestReads({ stat: { agent, skill } }: { stat: SkillStat }) {
       {reads.map((read, index) => (
         <li key={index}>
           {host.openChat ? (
-            <LinkButton onClick={() => void host.openChat?.({ agent, missionId: read.mission_id })}>
+            <LinkButton
+              onClick={() => attempt(host, () => host.openChat?.({ agent, missionId: read.mission_id }))}
+            >
               {read.title}
             </LinkButton>
           ) : (
             <span>{read.title}</span>
           )}
           <span className="timon-muted">
-            {read.file} {WAYS[read.via]} · {WHEN.format(new Date(read.read_at))}
+            {read.file} {WAYS[read.via]} · {moment(read.read_at)}
           </span>
         </li>
       ))}

@@ -10,7 +10,7 @@ import {
 import { ScheduleFields, usualSchedule } from '../automations/ScheduleFields';
 import { useEdits } from '../common/edits';
 import { TextField } from '../common/Field';
-import { RecordForm } from '../organisation/RecordForm';
+import { RecordForm } from '../common/RecordForm';
 import type { PageProps } from '../page';
 import { useServices } from '../services';
 

@@ -44,3 +44,9 @@ export function takesTasks(agent: Agent): boolean {
 export function agentsFor(agents: Agent[], stage: string): Agent[] {
   return agents.filter(agent => isValidFor(agent, stage));
 }
+
+/** The names, those of the project's own agents first. */
+export function projectFirst(agents: Agent[], { project }: { project: string | null }): string[] {
+  const outside = (agent: Agent) => Number(agent.project !== project);
+  return agents.toSorted((a, b) => outside(a) - outside(b)).map(agent => agent.name);
+}

@@ -1,6 +1,7 @@
 import type { Task, Thread } from '../../api/generated';
 import { AgentName } from '../common/Avatar';
 import { Button } from '../common/buttons';
+import { Fact } from '../common/Fact';
 import { capitalised, dollars, duration } from '../common/format';
 import { useNow, useTask } from '../common/hooks';
 import { Problem } from '../common/states';
@@ -9,7 +10,6 @@ import { useServices } from '../services';
 import { DiffView } from './DiffView';
 import { Mark } from './Mark';
 import { attemptsOf } from './stages';
-import { Fact } from './Summary';
 import { useDiff } from './useDiff';
 
 function Elapsed({ attempt }: { attempt: Task }) {

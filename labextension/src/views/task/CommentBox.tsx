@@ -1,15 +1,13 @@
 import { type KeyboardEvent, useCallback, useLayoutEffect, useRef, useState } from 'react';
 
 import type { Task } from '../../api/generated';
-import { loadDraft } from '../chat/drafts';
+import { loadDraft, useKeptText } from '../chat/drafts';
 import { useCompletions } from '../chat/mentions';
 import { IconButton } from '../common/buttons';
 import { useTask } from '../common/hooks';
 import { Problem } from '../common/states';
 import { useCatalogue, useServices } from '../services';
-import { agentsFor } from '../stages/names';
-import { projectFirst } from './SteerForm';
-import { useKeptText } from './writing';
+import { agentsFor, projectFirst } from '../stages/names';
 
 export function CommentBox({ task, onSent }: { task: Task; onSent: () => void }) {
   const { client } = useServices();

@@ -2,8 +2,8 @@ import type { FormEvent, ReactNode } from 'react';
 
 import { Button } from '../common/buttons';
 import { useTask } from '../common/hooks';
+import { formKeys } from '../common/keys';
 import { Problem } from '../common/states';
-import { formKeys } from './writing';
 
 interface FormProps {
   label: string;

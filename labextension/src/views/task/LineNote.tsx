@@ -1,8 +1,8 @@
 import { useRef } from 'react';
 
 import { Button, LinkButton } from '../common/buttons';
+import { formKeys } from '../common/keys';
 import { type LineComment, placeOf, type Review } from './review';
-import { formKeys } from './writing';
 
 /** An unsent comment under its line. What is typed is in the draft at once. */
 export function LineNote({

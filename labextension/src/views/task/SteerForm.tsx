@@ -1,12 +1,12 @@
 import { useState } from 'react';
 
-import type { Agent, Task } from '../../api/generated';
+import type { Task } from '../../api/generated';
+import { useKeptText } from '../chat/drafts';
 import { SelectField, TextField } from '../common/Field';
 import { useCatalogue, useServices } from '../services';
-import { agentsFor } from '../stages/names';
+import { agentsFor, projectFirst } from '../stages/names';
 import { Form } from './Form';
 import { columnOf } from './stages';
-import { useKeptText } from './writing';
 
 export type Steering = 'retry' | 'assign';
 
@@ -16,11 +16,6 @@ const STAGES: Partial<Record<string, string>> = {
   merge: 'merge',
   doc: 'doc'
 };
-
-export function projectFirst(agents: Agent[], task: Pick<Task, 'project'>): string[] {
-  const outside = (agent: Agent) => Number(agent.project !== task.project);
-  return agents.toSorted((a, b) => outside(a) - outside(b)).map(agent => agent.name);
-}
 
 export function SteerForm({
   task,

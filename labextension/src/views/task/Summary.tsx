@@ -1,10 +1,10 @@
-import type { ReactNode } from 'react';
-
 import type { Diff, Thread } from '../../api/generated';
-import { AgentName, named } from '../common/Avatar';
+import { AgentName } from '../common/Avatar';
 import { LinkButton } from '../common/buttons';
 import { CopyButton } from '../common/CopyButton';
+import { Fact } from '../common/Fact';
 import { counted, dollars, moment } from '../common/format';
+import { named } from '../common/named';
 import { Link } from '../markdown/Link';
 import { useCatalogue } from '../services';
 import { Counts } from './FileView';
@@ -20,16 +20,6 @@ const SPOKEN: Record<StageState, string> = {
   blocked: 'blocked',
   ahead: 'to come'
 };
-
-export function Fact({ name, children }: { name: string; children: ReactNode }) {
-  if (!children) return null;
-  return (
-    <div>
-      <dt>{name}</dt>
-      <dd>{children}</dd>
-    </div>
-  );
-}
 
 interface SummaryProps {
   thread: Thread;

@@ -2,10 +2,10 @@ import { type ReactNode, useEffect, useLayoutEffect, useRef, useState } from 're
 
 import type { Task, Thread } from '../../api/generated';
 import { Card } from '../chat/Card';
-import { named } from '../common/Avatar';
 import { IconButton, LinkButton } from '../common/buttons';
 import { capitalised } from '../common/format';
 import { Header } from '../common/Header';
+import { named } from '../common/named';
 import { lackOf, useMe } from '../common/rights';
 import { Problem } from '../common/states';
 import { TabList } from '../common/TabList';

@@ -1,11 +1,12 @@
 import { Fragment, memo, type ReactNode, useState } from 'react';
 
 import type { Comment, Thread } from '../../api/generated';
-import { AgentFace, Face, named } from '../common/Avatar';
+import { AgentFace, Face } from '../common/Avatar';
 import { LinkButton } from '../common/buttons';
 import { Fold } from '../common/Fold';
 import { age, counted, moment } from '../common/format';
 import { useNow } from '../common/hooks';
+import { named } from '../common/named';
 import { Prose } from '../common/states';
 import { Markdown } from '../markdown/Markdown';
 import { useCatalogue } from '../services';

@@ -1,6 +1,6 @@
 import type { SavedTrigger, Trigger } from '../../api/generated';
 import { Button } from '../common/buttons';
-import { CopyButton } from '../common/CopyButton';
+import { Copyable } from '../common/CopyButton';
 
 export const AUTH: Record<NonNullable<Trigger['auth']>, { label: string; use: string }> = {
   standard: { label: 'Standard Webhooks', use: 'The sender signs each delivery with the secret.' },
@@ -8,16 +8,6 @@ export const AUTH: Record<NonNullable<Trigger['auth']>, { label: string; use: st
   bearer: { label: 'Bearer token', use: 'The sender puts the secret in an Authorization: Bearer header.' },
   none: { label: 'None', use: 'Anyone who can reach this server can fire it.' }
 };
-
-export function Copyable({ label, text }: { label: string; text: string }) {
-  return (
-    <div className="timon-copyable">
-      <strong>{label}</strong>
-      <code aria-label={label}>{text}</code>
-      <CopyButton label={`Copy the ${label.toLowerCase()}`} text={() => text} />
-    </div>
-  );
-}
 
 /** The secrets that have just been made. Only this page's memory holds them. */
 export function Secrets({ saved, onDone }: { saved: SavedTrigger; onDone: () => void }) {

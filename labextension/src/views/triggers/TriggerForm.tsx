@@ -4,11 +4,12 @@ import type { SavedTrigger, Trigger } from '../../api/generated';
 import { OnlyWhileRunning, SetUpBy } from '../automations/fields';
 import { ScheduleFields, usualSchedule } from '../automations/ScheduleFields';
 import { Button, Icon } from '../common/buttons';
+import { Copyable } from '../common/CopyButton';
 import { useEdits } from '../common/edits';
 import { SelectField, TextField } from '../common/Field';
 import { useLoaded } from '../common/hooks';
+import { RecordForm } from '../common/RecordForm';
 import { Problem, Prose } from '../common/states';
-import { RecordForm } from '../organisation/RecordForm';
 import type { PageProps } from '../page';
 import { useServices } from '../services';
 import { ActionFields } from './ActionFields';
@@ -22,7 +23,7 @@ import {
   withEntry
 } from './drafts';
 import { FilterFields } from './FilterFields';
-import { AUTH, Copyable } from './Secrets';
+import { AUTH } from './Secrets';
 
 const MOST_ACTIONS = 10;
 const SOURCES: { value: Trigger['source']; label: string }[] = [

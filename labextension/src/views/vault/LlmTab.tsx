@@ -6,6 +6,7 @@ import { LargeReadsFields } from '../agents/LargeReadsFields';
 import { ModelFields } from '../agents/ModelFields';
 import type { TabProps } from '../agents/tab';
 import { LinkButton } from '../common/buttons';
+import { Fact } from '../common/Fact';
 import { SelectField } from '../common/Field';
 import { useLive } from '../common/hooks';
 import { Changeable } from '../common/readOnly';
@@ -114,10 +115,9 @@ function NextMission({ resolved }: { resolved: Resolution }) {
       <strong>Its next mission</strong>
       <dl className="timon-vault-facts">
         {Object.entries(facts).map(([name, fact]) => (
-          <div key={name}>
-            <dt>{name}</dt>
-            <dd>{fact}</dd>
-          </div>
+          <Fact key={name} name={name}>
+            {fact}
+          </Fact>
         ))}
       </dl>
       <Problem message={resolved.problem} />

@@ -1,9 +1,10 @@
-import { type FormEvent, type KeyboardEvent, useCallback, useEffect, useState } from 'react';
+import { type FormEvent, useCallback, useEffect, useState } from 'react';
 
 import type { Workflow, WorkflowCard } from '../../api/generated';
 import { Button, LinkButton } from '../common/buttons';
 import { TextField } from '../common/Field';
 import { useLive, useTask } from '../common/hooks';
+import { saveKey } from '../common/keys';
 import { Failure, Loading, Problem } from '../common/states';
 import { useUnsavedChanges } from '../common/unsaved';
 import type { PageProps } from '../page';
@@ -13,13 +14,6 @@ import { EXAMPLE } from './example';
 import { Secret } from './VersionsTab';
 
 type Shared = Pick<PageProps, 'onTarget'> & { lacking: string | undefined };
-
-const onSaveKey = (save: () => void) => (event: KeyboardEvent) => {
-  if (event.key !== 's' || !(event.ctrlKey || event.metaKey)) return;
-  event.preventDefault();
-  event.stopPropagation();
-  save();
-};
 
 export function NewWorkflow({ onTarget, lacking }: Shared) {
   const { client } = useServices();
@@ -106,7 +100,7 @@ function Draft(props: Shared & { saved: Workflow; onSaved: (saved: Workflow) => 
   const author =
     saved.unpublished && saved.edited_by !== saved.owner && ` Last edited by ${saved.edited_by}.`;
   return (
-    <div className="timon-view" data-lm-suppress-shortcuts="true" onKeyDown={onSaveKey(run(save))}>
+    <div className="timon-view" data-lm-suppress-shortcuts="true" onKeyDown={saveKey(run(save))}>
       <DraftEditor
         name={name}
         text={edit?.text ?? saved.draft}

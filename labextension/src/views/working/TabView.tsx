@@ -1,18 +1,14 @@
 import { type PointerEvent, useCallback, useState } from 'react';
 
-import { AgentFace, Face, named, usePicture } from '../common/Avatar';
+import { AgentFace, ProjectFace } from '../common/Avatar';
 import { Icon } from '../common/buttons';
-import { attempt, useCatalogue, useServices } from '../services';
+import { attempt, useServices } from '../services';
 import { Floating } from './Floating';
 import { Items, tabItems } from './menus';
 import { describe, STATES, type Tab } from './tabs';
 import { useWorking } from './working';
 
 export type Look = 'tabs' | 'faces' | 'rows';
-
-function ProjectFace({ name }: { name: string }) {
-  return <Face name={name} source={usePicture('project', named(useCatalogue().projects, name))} />;
-}
 
 /** Each state has a shape of its own, so that none rests on colour alone. */
 export function StateBadge({ state }: Pick<Tab, 'state'>) {

@@ -46,7 +46,7 @@ export interface Situation {
 const URGENCY = Object.keys(STATES);
 const { compare: byName } = new Intl.Collator(undefined, { numeric: true });
 
-export const byUrgency = (a: Tab, b: Tab) => URGENCY.indexOf(a.state) - URGENCY.indexOf(b.state);
+const byUrgency = (a: Tab, b: Tab) => URGENCY.indexOf(a.state) - URGENCY.indexOf(b.state);
 const isOrchestrator = (agent: Agent) => agent.main || agent.role?.toLowerCase() === 'orchestrator';
 
 export function describe({ state, atWork, members }: Tab): string {

@@ -1,16 +1,4 @@
-import { type KeyboardEvent, useState } from 'react';
-
-import { loadDraft, saveDraft } from '../chat/drafts';
-
-/** A text that outlives the panel, and a reload. */
-export function useKeptText(key: string): [string, (text: string) => void] {
-  const [text, setText] = useState(() => loadDraft(key).text);
-  const edit = (typed: string) => {
-    saveDraft(key, { text: typed, attachments: [] });
-    setText(typed);
-  };
-  return [text, edit];
-}
+import type { KeyboardEvent } from 'react';
 
 /** Ctrl+Enter submits and Escape leaves. Neither goes on to the drawer or the notebook around the form. */
 export function formKeys(leave: () => void) {
@@ -21,5 +9,15 @@ export function formKeys(leave: () => void) {
     else return;
     event.preventDefault();
     event.stopPropagation();
+  };
+}
+
+/** Ctrl/Cmd+S saves, in place of the page or the notebook around the form. */
+export function saveKey(save: () => void) {
+  return (event: KeyboardEvent) => {
+    if (event.key !== 's' || !(event.ctrlKey || event.metaKey)) return;
+    event.preventDefault();
+    event.stopPropagation();
+    save();
   };
 }

@@ -1,10 +1,9 @@
 import { type FormEvent, type ReactNode, useEffect, useState } from 'react';
 
-import { AgentName } from '../common/Avatar';
-import { Button } from '../common/buttons';
-import { useTask } from '../common/hooks';
-import { Problem } from '../common/states';
-import { useUnsavedChanges } from '../common/unsaved';
+import { Button } from './buttons';
+import { useTask } from './hooks';
+import { Problem } from './states';
+import { useUnsavedChanges } from './unsaved';
 import type { PageProps, PageTarget } from '../page';
 
 interface RecordFormProps extends Pick<PageProps, 'onTarget'> {
@@ -18,7 +17,7 @@ interface RecordFormProps extends Pick<PageProps, 'onTarget'> {
   children: ReactNode;
 }
 
-/** The frame of a role's or a project's form. */
+/** The frame of a form that makes or changes one record, such as a project, a task or a routine. */
 export function RecordForm({
   title,
   isNew,
@@ -64,21 +63,5 @@ export function RecordForm({
         </div>
       </div>
     </form>
-  );
-}
-
-export function Members({ agents }: { agents: string[] }) {
-  return (
-    <section className="timon-field" aria-label="Its agents">
-      <strong>Its agents</strong>
-      <ul className="timon-members">
-        {agents.map(name => (
-          <li key={name}>
-            <AgentName name={name} />
-          </li>
-        ))}
-      </ul>
-      {!agents.length && <p className="timon-hint">None yet. Choose it on an agent's Identity tab.</p>}
-    </section>
   );
 }
