@@ -47,8 +47,6 @@ export interface CatalogueState {
   policy?: Policy;
   /** Set under JupyterHub. */
   hub?: { sparesRoutines: boolean };
-  /** Goes up whenever remembered answers may have changed. */
-  permissionsVersion: number;
 }
 
 export function isRunning(mission: Mission | null | undefined): boolean {
@@ -102,8 +100,7 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       projects: [],
       poles: [],
       teams: [],
-      rootDir: '',
-      permissionsVersion: 0
+      rootDir: ''
     });
   }
 
@@ -115,7 +112,6 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
     this.models.clear();
     // It changes only when the server restarts.
     this.policy = undefined;
-    this.permissionsChanged();
     void this.refresh();
   }
 
@@ -123,7 +119,6 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
     const topics = new Set(events.flatMap(event => (event.type === 'changed' ? [event.topic] : [])));
     if (topics.has('backends')) this.models.clear();
     if (LISTED_TOPICS.some(topic => topics.has(topic))) void this.refresh();
-    if (topics.has('permissions')) this.permissionsChanged();
 
     const missions = events.flatMap(event => (event.type === 'mission' ? [event.mission] : []));
     if (missions.length) {
@@ -256,9 +251,5 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
       this.pictures.set(version, address);
     }
     return address;
-  }
-
-  private permissionsChanged(): void {
-    this.update({ permissionsVersion: this.get().permissionsVersion + 1 });
   }
 }

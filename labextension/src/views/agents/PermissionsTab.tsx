@@ -1,9 +1,9 @@
-import { useCallback, useEffect } from 'react';
+import { useCallback } from 'react';
 
 import { Button } from '../common/buttons';
-import { useLoaded } from '../common/hooks';
+import { useLive } from '../common/hooks';
 import { Failure, Loading } from '../common/states';
-import { attempt, useCatalogue, useServices } from '../services';
+import { attempt, useServices } from '../services';
 import { PermissionFields } from './fields';
 import type { SavedTabProps } from './tab';
 
@@ -19,11 +19,11 @@ export function PermissionsTab(tab: SavedTabProps) {
 
 function Remembered({ agent }: { agent: string }) {
   const { client, host } = useServices();
-  const { permissionsVersion } = useCatalogue();
-  const { value, error, reload } = useLoaded(
-    useCallback(() => client.call('permission.list', { agent }), [client, agent])
+
+  const { value, error, reload } = useLive(
+    useCallback(() => client.call('permission.list', { agent }), [client, agent]),
+    'permissions'
   );
-  useEffect(reload, [reload, permissionsVersion]);
 
   if (error) return <Failure title="The permissions cannot be listed" message={error} retry={reload} />;
   if (!value) return <Loading />;

@@ -109,13 +109,8 @@ function ModeSelect({ label, scope, mode, lacking, onChange }: ModeSelectProps) 
 
 /** A project or role may also be a mere name on an agent. */
 function useTargets(scope: Scope): string[] {
-  const { client } = useServices();
-  const { agents, projects } = useCatalogue();
-  const load = useCallback(
-    async () => (scope === 'project' || scope === 'role' ? await client.call(`${scope}.list`, {}) : []),
-    [client, scope]
-  );
-  const saved = useLive(load, 'projects', 'roles').value ?? [];
+  const { agents, projects, roles } = useCatalogue();
+  const saved = scope === 'project' ? projects : scope === 'role' ? roles : [];
   if (scope === 'stage') {
     const stages = knownStages(projects);
     return agents.flatMap(agent =>

@@ -1,9 +1,8 @@
-import { useCallback, useState } from 'react';
+import { useState } from 'react';
 import { flushSync } from 'react-dom';
 
 import type { Secret } from '../../api/generated';
 import { CheckField, SelectField, TextField } from '../common/Field';
-import { useLive } from '../common/hooks';
 import { useUnsavedChanges } from '../common/unsaved';
 import { projectNames } from '../organisation/projectNames';
 import type { PageProps } from '../page';
@@ -26,11 +25,7 @@ interface SecretFormProps extends Pick<PageProps, 'onTarget'> {
 
 export function SecretForm({ saved, secrets, onTarget }: SecretFormProps) {
   const { client, host } = useServices();
-  const { agents } = useCatalogue();
-  const { value: projects = [] } = useLive(
-    useCallback(() => client.call('project.list', {}), [client]),
-    'projects'
-  );
+  const { agents, projects } = useCatalogue();
   const [draft, setDraft] = useState({ name: '', scope: 'all' as Secret['scope'], target: '' });
   const [value, setValue] = useState('');
   const [variable, setVariable] = useState(saved?.variable ?? true);
