@@ -1,14 +1,13 @@
-import { LinkButton } from '../common/buttons';
 import { CheckField, TextField } from '../common/Field';
 import { named } from '../common/named';
+import { PageLink } from '../common/PageLink';
 import { Markdown } from '../markdown/Markdown';
-import { attempt, useCatalogue, useServices } from '../services';
+import { useCatalogue } from '../services';
 import { StagePrompts } from '../stages/StagePrompt';
 import { bound } from './fields';
 import type { SavedTabProps } from './tab';
 
 export function PromptsTab(tab: SavedTabProps) {
-  const { host } = useServices();
   const role = named(useCatalogue().roles, tab.settings.role);
   return (
     <div className="timon-form">
@@ -24,9 +23,9 @@ export function PromptsTab(tab: SavedTabProps) {
         <section className="timon-doc" aria-label="From its role">
           <div className="timon-row timon-doc-head">
             <strong className="timon-ellipsis timon-spacer">From the role {role.name}</strong>
-            <LinkButton onClick={() => attempt(host, () => host.showPage?.('roles', { role: role.name }))}>
+            <PageLink page="roles" target={{ role: role.name }}>
               Open the role
-            </LinkButton>
+            </PageLink>
           </div>
           <div className="timon-doc-text" tabIndex={0}>
             <Markdown key={role.prompt} text={role.prompt} />

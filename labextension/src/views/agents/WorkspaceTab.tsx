@@ -1,9 +1,10 @@
 import type { Agent } from '../../api/generated';
 import { LinkButton } from '../common/buttons';
 import { CheckField, NumberField, SelectField, TextField } from '../common/Field';
+import { PageLink } from '../common/PageLink';
 import { Changeable } from '../common/readOnly';
 import { lackOf, useMe } from '../common/rights';
-import { attempt, useServices } from '../services';
+import { useServices } from '../services';
 import { bound } from './fields';
 import type { SavedTabProps } from './tab';
 
@@ -18,7 +19,7 @@ export function WorkspaceTab(tab: SavedTabProps) {
   const { host } = useServices();
   const lacking = lackOf(useMe(), { needs: 'agents:manage' });
   const browsed = () => tab.change({ cwd: host.currentFolder?.() ?? tab.settings.cwd });
-  const showMemory = () => host.showPage?.('memory', { agent: tab.agent.name });
+
   return (
     <div className="timon-form">
       <Changeable unless={lacking}>
@@ -49,9 +50,9 @@ export function WorkspaceTab(tab: SavedTabProps) {
         label="Memory"
         options={MEMORY_SCOPES}
         hint={
-          host.showPage && (
-            <LinkButton onClick={() => attempt(host, showMemory)}>See what it remembers</LinkButton>
-          )
+          <PageLink page="memory" target={{ agent: tab.agent.name }}>
+            See what it remembers
+          </PageLink>
         }
         {...bound(tab, 'memory_scope')}
       />

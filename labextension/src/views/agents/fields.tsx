@@ -1,13 +1,13 @@
-import { LinkButton } from '../common/buttons';
 import { SelectField, TextField } from '../common/Field';
 import { named } from '../common/named';
+import { PageLink } from '../common/PageLink';
 import { useLacking } from '../common/rights';
 import { Prose } from '../common/states';
 import { projectNames } from '../organisation/projectNames';
 import type { PageTarget } from '../page';
 import { modeOptions, preapprovalLimit } from '../policy/choices';
 import { LauncherField } from '../policy/LauncherField';
-import { attempt, useCatalogue, useServices } from '../services';
+import { useCatalogue } from '../services';
 import { MODES } from './modes';
 import type { Settings } from './settings';
 import type { TabProps } from './tab';
@@ -73,7 +73,6 @@ export function ReportsToField(tab: TabProps) {
 }
 
 export function RoleAndProjectFields(tab: TabProps) {
-  const { host } = useServices();
   const { roles, projects, agents } = useCatalogue();
   const { role, project } = tab.settings;
   // The chosen one keeps the agent's own spelling.
@@ -82,10 +81,11 @@ export function RoleAndProjectFields(tab: TabProps) {
       value: name.toLowerCase() === chosen.toLowerCase() ? chosen : name,
       label: name || 'None'
     }));
-  const manage = (label: string, target: PageTarget) =>
-    host.showPage && (
-      <LinkButton onClick={() => attempt(host, () => host.showPage?.('roles', target))}>{label}</LinkButton>
-    );
+  const manage = (label: string, target: PageTarget) => (
+    <PageLink page="roles" target={target}>
+      {label}
+    </PageLink>
+  );
   const [known, recorded] = [named(roles, role), named(projects, project)];
   return (
     <>

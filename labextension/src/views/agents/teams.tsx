@@ -1,9 +1,10 @@
 import type { Team } from '../../api/generated';
 import { Chooser } from '../common/Chooser';
-import { Button, LinkButton } from '../common/buttons';
+import { Button } from '../common/buttons';
 import { counted } from '../common/format';
+import { PageLink } from '../common/PageLink';
 import { Popover } from '../common/Popover';
-import { attempt, useCatalogue, useServices } from '../services';
+import { useCatalogue } from '../services';
 
 /** The agent's own teams come first. */
 export function AddTeam({
@@ -36,19 +37,22 @@ export function AddTeam({
 }
 
 export function TeamsNote({ teams }: { teams: string[] }) {
-  const { host } = useServices();
   const own = useCatalogue().teams.filter(team => teams.includes(team.name));
-  const show = (target: Record<string, string>) => attempt(host, () => host.showPage?.('roles', target));
+
   return (
     <section className="timon-field" aria-label="Teams">
       <strong>Teams</strong>
       <div className="timon-actions">
         {own.map(({ id, name }) => (
-          <LinkButton key={id} onClick={() => show({ team: id })}>
+          <PageLink key={id} page="roles" target={{ team: id }} otherwise={<span>{name}</span>}>
             {name}
-          </LinkButton>
+          </PageLink>
         ))}
-        {!own.length && <LinkButton onClick={() => show({})}>Manage teams</LinkButton>}
+        {!own.length && (
+          <PageLink page="roles" target={{}}>
+            Manage teams
+          </PageLink>
+        )}
       </div>
       <p className="timon-hint">
         {own.length

@@ -1,11 +1,11 @@
 import { useCallback, useEffect, useReducer, useRef } from 'react';
 
 import type { ActionOutcome, AutomationRun } from '../../api/generated';
-import { LinkButton } from '../common/buttons';
 import { Fold } from '../common/Fold';
 import { capitalised } from '../common/format';
 import { type Loaded, useLive } from '../common/hooks';
-import { attempt, useServices } from '../services';
+import { PageLink } from '../common/PageLink';
+import { useServices } from '../services';
 import { OpenTask, RunHistory, RunStatus } from './RunHistory';
 
 const CAUSES = { schedule: 'On schedule', webhook: 'By a webhook', event: 'By an event' };
@@ -83,10 +83,13 @@ function RunDetail({ run }: { run: AutomationRun }) {
 
 function Outcome({ action }: { action: ActionOutcome }) {
   const { task_id: task, task_status: status, detail } = action;
-  const { host } = useServices();
-  const showRuns = () => attempt(host, () => host.showPage?.('workflows', { item: detail, tab: 'History' }));
-  const made =
-    action.workflow_run_id && host.showPage ? <LinkButton onClick={showRuns}>{detail}</LinkButton> : detail;
+  const made = action.workflow_run_id ? (
+    <PageLink page="workflows" target={{ item: detail, tab: 'History' }} otherwise={detail}>
+      {detail}
+    </PageLink>
+  ) : (
+    detail
+  );
   return (
     <div className="timon-action-outcome">
       <RunStatus status={action.status} />

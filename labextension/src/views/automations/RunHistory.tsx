@@ -1,11 +1,10 @@
 import type { ReactNode } from 'react';
 
-import { LinkButton } from '../common/buttons';
 import { Fold } from '../common/Fold';
 import { moment } from '../common/format';
 import type { Loaded } from '../common/hooks';
+import { PageLink } from '../common/PageLink';
 import { Failure, Loading, Placeholder } from '../common/states';
-import { attempt, useServices } from '../services';
 
 export interface Run {
   id: string;
@@ -58,11 +57,9 @@ export function RunStatus({ status }: { status: string }) {
 
 /** Leads to a task on the board, where there is one to open. */
 export function OpenTask({ id, children }: { id: string; children?: ReactNode }) {
-  const { host } = useServices();
-  if (!host.showPage) return <span>{children ?? `Task ${id}`}</span>;
   return (
-    <LinkButton onClick={() => attempt(host, () => host.showPage?.('board', { task: id }))}>
+    <PageLink page="board" target={{ task: id }} otherwise={<span>{children ?? `Task ${id}`}</span>}>
       {children ?? 'Open the task'}
-    </LinkButton>
+    </PageLink>
   );
 }

@@ -3,6 +3,7 @@ import { useCallback } from 'react';
 import type { Notification } from '../../api/generated';
 import { Button, IconButton, LinkButton } from '../common/buttons';
 import { useLive, useNow } from '../common/hooks';
+import { PageLink } from '../common/PageLink';
 import { useLacking } from '../common/rights';
 import { Loading, Problem } from '../common/states';
 import { attempt, useCatalogue, useServices } from '../services';
@@ -76,9 +77,9 @@ function Recaps() {
       <p className="timon-hint">
         A recap reports a blocked task or a finished batch. Each wake is a turn of {main?.name}, and spends
         your budget. Woken or not, it finds recaps and notifications in{' '}
-        <LinkButton onClick={() => attempt(host, () => host.showPage?.('inbox', { agent: main?.id }))}>
+        <PageLink page="inbox" target={{ agent: main?.id }}>
           its inbox
-        </LinkButton>
+        </PageLink>
         .
       </p>
       <Problem message={error} />

@@ -1,12 +1,12 @@
 import { type CSSProperties, type ReactNode, useEffect, useRef, useState } from 'react';
 
 import type { Injection } from '../../api/generated';
-import { Button, Icon, LinkButton } from '../common/buttons';
+import { Button, Icon } from '../common/buttons';
 import { CopyButton } from '../common/CopyButton';
 import { counted, exactCount } from '../common/format';
+import { PageLink } from '../common/PageLink';
 import { Prose } from '../common/states';
 import { AllowedTools } from '../skills/facts';
-import { attempt, useServices } from '../services';
 import { type HeldDoc, SourceEditor } from './SourceEditor';
 import { about, readCount, SCOPES, SECRET_NOTES, whyReadOnly } from './wording';
 
@@ -140,7 +140,6 @@ function marked(text: string, sought: RegExp | null): ReactNode {
 }
 
 function Source({ item: { kind, key, source }, agent }: { item: Injection; agent?: string }) {
-  const { host } = useServices();
   if (!source) return null;
   if (source.startsWith('/')) {
     return (
@@ -149,10 +148,15 @@ function Source({ item: { kind, key, source }, agent }: { item: Injection; agent
       </span>
     );
   }
-  if (!host.showPage) return <span className="timon-hint">{source}</span>;
-  const show = () =>
-    kind === 'role' ? host.showPage?.('roles', { role: key ?? '' }) : host.showPage?.('memory', { agent });
-  return <LinkButton onClick={() => attempt(host, show)}>{source}</LinkButton>;
+  const link =
+    kind === 'role'
+      ? { page: 'roles' as const, target: { role: key ?? '' } }
+      : { page: 'memory' as const, target: { agent } };
+  return (
+    <PageLink {...link} otherwise={<span className="timon-hint">{source}</span>}>
+      {source}
+    </PageLink>
+  );
 }
 
 function Reading({ item }: { item: Injection }) {

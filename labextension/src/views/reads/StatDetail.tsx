@@ -4,6 +4,7 @@ import type { SkillRead, SkillStat } from '../../api/generated';
 import { LinkButton } from '../common/buttons';
 import { counted, moment } from '../common/format';
 import { useLive } from '../common/hooks';
+import { PageLink } from '../common/PageLink';
 import { Loading, Problem, Prose } from '../common/states';
 import { attempt, useServices } from '../services';
 
@@ -70,10 +71,12 @@ export function StatDetail({ stat }: { stat: SkillStat }) {
       {Boolean(stat.reads) && <LatestReads stat={stat} />}
       {host.showPage && stat.in_catalogue && (
         <p className="timon-reads-links">
-          <LinkButton onClick={() => void host.showPage?.('skills', { skill })}>Open the skill</LinkButton>
-          <LinkButton onClick={() => void host.showPage?.('injections', { agent, item: skill })}>
+          <PageLink page="skills" target={{ skill }}>
+            Open the skill
+          </PageLink>
+          <PageLink page="injections" target={{ agent, item: skill }}>
             See it in the prompt
-          </LinkButton>
+          </PageLink>
         </p>
       )}
     </div>

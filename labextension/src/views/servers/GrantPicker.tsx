@@ -2,7 +2,7 @@ import { useState } from 'react';
 
 import type { McpServer, ServerTool } from '../../api/generated';
 import { Icon, LinkButton } from '../common/buttons';
-import { attempt, useServices } from '../services';
+import { PageLink } from '../common/PageLink';
 import { covers, type Grant, type GrantedGroup, isEmpty, NOTHING, withGroup, withTool } from './grants';
 import { State } from './State';
 import { ToolGroups } from './ToolGroups';
@@ -21,7 +21,7 @@ function count(grant: Grant, tools: ServerTool[]): string {
 
 export function GrantPicker({ agent, ...picker }: PickerProps & { agent: string }) {
   const { server, grant, lacking, onChange } = picker;
-  const { host } = useServices();
+
   const [open, setOpen] = useState(false);
   const attached = !isEmpty(grant, server);
   const { busy } = useCheck(server, (attached || open) && !lacking, agent);
@@ -47,11 +47,9 @@ export function GrantPicker({ agent, ...picker }: PickerProps & { agent: string 
       {attached && failing && (
         <p className="timon-hint">
           Missions run without it, and get its tools once it answers.{' '}
-          <LinkButton
-            onClick={() => attempt(host, () => host.showPage?.('servers', { server: server.name }))}
-          >
+          <PageLink page="servers" target={{ server: server.name }}>
             {server.state === 'down' ? 'See why' : 'Sign in'}
-          </LinkButton>
+          </PageLink>
         </p>
       )}
       {open && <Tools {...picker} />}

@@ -1,8 +1,8 @@
 import type { SavedTabProps } from '../agents/tab';
-import { LinkButton } from '../common/buttons';
+import { PageLink } from '../common/PageLink';
 import { useLacking } from '../common/rights';
 import { Failure, Loading, Problem } from '../common/states';
-import { attempt, useCatalogue, useServices } from '../services';
+import { useCatalogue } from '../services';
 import { OwnGrants } from '../stages/parts';
 import { GrantPicker } from './GrantPicker';
 import { GrantTemplates } from './GrantTemplates';
@@ -10,7 +10,6 @@ import { OutsideSwitches } from './outside';
 import { useGrantForm } from './useGrantForm';
 
 export function ServersTab({ agent, settings }: SavedTabProps) {
-  const { host } = useServices();
   const form = useGrantForm(agent.name);
   const lacking = useLacking('agents:manage');
   const backend = useCatalogue().backends.find(each => each.name === settings.backend);
@@ -33,11 +32,7 @@ export function ServersTab({ agent, settings }: SavedTabProps) {
       <section aria-label="Servers">
         <div className="timon-section-head">
           <h4>MCP servers</h4>
-          {host.showPage && (
-            <LinkButton onClick={() => attempt(host, () => host.showPage?.('servers'))}>
-              Manage servers
-            </LinkButton>
-          )}
+          <PageLink page="servers">Manage servers</PageLink>
         </div>
         <p className="timon-hint">
           {servers.length === 0

@@ -1,12 +1,13 @@
 import { useCallback } from 'react';
 
 import type { Skill } from '../../api/generated';
-import { Button, LinkButton } from '../common/buttons';
+import { Button } from '../common/buttons';
 import { download } from '../common/download';
 import { Fold } from '../common/Fold';
 import { counted } from '../common/format';
 import { useLive } from '../common/hooks';
 import { OriginBadge } from '../common/OriginBadge';
+import { PageLink } from '../common/PageLink';
 import { useLacking } from '../common/rights';
 import { Problem, Prose } from '../common/states';
 import type { PageProps } from '../page';
@@ -83,10 +84,10 @@ function Summary({ skill, leftOut, onDeleted }: { skill: Skill; leftOut?: string
           <p className="timon-hint">
             In the catalogue {tokens(skill.catalogue_tokens)}, and {tokens(skill.read_tokens)} more for a
             read. Imported {tokens(skill.import_tokens)}. {ESTIMATED}{' '}
-            {!system && host.showPage && (
-              <LinkButton onClick={() => attempt(host, () => host.showPage?.('skill-reads', { skill: id }))}>
+            {!system && (
+              <PageLink page="skill-reads" target={{ skill: id }}>
                 See its reads
-              </LinkButton>
+              </PageLink>
             )}
           </p>
           <AllowedTools tools={skill.allowed_tools} />

@@ -2,11 +2,10 @@ import { useRef, useState } from 'react';
 
 import type { Skill, SkillPlan } from '../../api/generated';
 import type { TabProps } from '../agents/tab';
-import { LinkButton } from '../common/buttons';
 import { SelectField } from '../common/Field';
+import { PageLink } from '../common/PageLink';
 import { useLacking } from '../common/rights';
 import { Failure, Loading, Problem } from '../common/states';
-import { attempt, useServices } from '../services';
 import { PromptTotal } from './PromptTotal';
 import { InheritedRow, OwnRow, type RowContext, SystemRow } from './rows';
 import { usePromptItems } from './usePromptItems';
@@ -107,7 +106,6 @@ function Sections({
 }
 
 function OwnSkills({ context, plan }: { context: RowContext; plan: SkillPlan }) {
-  const { host } = useServices();
   const [query, setQuery] = useState('');
   const { form, skills } = context;
   const inherited = new Set(plan.inherited.map(each => each.id));
@@ -123,11 +121,7 @@ function OwnSkills({ context, plan }: { context: RowContext; plan: SkillPlan }) 
     <section aria-label="Own skills">
       <div className="timon-section-head">
         <h4>Its own</h4>
-        {host.showPage && (
-          <LinkButton onClick={() => attempt(host, () => host.showPage?.('skills'))}>
-            Manage skills
-          </LinkButton>
-        )}
+        <PageLink page="skills">Manage skills</PageLink>
       </div>
       <p className="timon-hint">
         {context.lacking ??

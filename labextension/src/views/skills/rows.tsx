@@ -1,5 +1,6 @@
 import type { Injection, ResolvedSkill, Skill, WeighedSkill } from '../../api/generated';
 import { LinkButton } from '../common/buttons';
+import { PageLink } from '../common/PageLink';
 import { Problem } from '../common/states';
 import { readCount } from '../injections/wording';
 import { attempt, useServices } from '../services';
@@ -129,13 +130,11 @@ export function SystemRow({ skill }: { skill: WeighedSkill }) {
 }
 
 function SkillLink({ id, title }: { id: string; title: string }) {
-  const { host } = useServices();
   const name = <strong>{id}</strong>;
-  if (!host.showPage) return name;
   return (
-    <LinkButton title={title} onClick={() => attempt(host, () => host.showPage?.('skills', { skill: id }))}>
+    <PageLink page="skills" target={{ skill: id }} title={title} otherwise={name}>
       {name}
-    </LinkButton>
+    </PageLink>
   );
 }
 

@@ -5,10 +5,10 @@ import { BackendField } from '../agents/BackendField';
 import { LargeReadsFields } from '../agents/LargeReadsFields';
 import { ModelFields } from '../agents/ModelFields';
 import type { TabProps } from '../agents/tab';
-import { LinkButton } from '../common/buttons';
 import { Fact } from '../common/Fact';
 import { SelectField } from '../common/Field';
 import { useLive } from '../common/hooks';
+import { PageLink } from '../common/PageLink';
 import { Changeable } from '../common/readOnly';
 import { useLacking } from '../common/rights';
 import { Problem } from '../common/states';
@@ -20,7 +20,7 @@ function optionOf({ name, backend, model }: Profile) {
 }
 
 export function LlmTab({ agent, settings, change }: TabProps) {
-  const { client, host } = useServices();
+  const { client } = useServices();
   const backend = useCatalogue().backends.find(candidate => candidate.name === settings.backend);
   const { value: profiles = [], error } = useProfiles();
   const { model, thinking, profile, fallback_profile, project } = settings;
@@ -47,10 +47,10 @@ export function LlmTab({ agent, settings, change }: TabProps) {
     // The daemon moves the backend with the profile, and that is all that a developer may send.
     change({ profile: chosen, ...(mayNotManage ? {} : movedTo(backend)) });
   };
-  const manage = host.showPage && (
-    <LinkButton onClick={() => void host.showPage?.('vault', profile ? { profile } : {})}>
+  const manage = (
+    <PageLink page="vault" target={profile ? { profile } : {}}>
       Manage profiles
-    </LinkButton>
+    </PageLink>
   );
   // A new agent's form stays short until there is a profile to choose.
   const withProfiles = Boolean(agent) || profiles.length > 0;

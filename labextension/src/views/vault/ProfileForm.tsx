@@ -11,7 +11,7 @@ import { useMe } from '../common/rights';
 import { Prose } from '../common/states';
 import { useUnsavedChanges } from '../common/unsaved';
 import type { PageProps } from '../page';
-import { useCatalogue, useServices } from '../services';
+import { attempt, useCatalogue, useServices } from '../services';
 import { Readiness } from '../setup/BackendTile';
 import { type CredentialDraft, CredentialFields } from './CredentialFields';
 import { withKey } from './keys';
@@ -150,7 +150,7 @@ function Standing({ profile }: { profile: Profile }) {
       <dd className="timon-actions">
         {agents.length === 0 && 'No agent yet. Choose it on an agent’s LLM tab.'}
         {agents.map(agent => (
-          <LinkButton key={agent} onClick={() => void host.editAgent?.(agent, 'LLM')}>
+          <LinkButton key={agent} onClick={() => attempt(host, () => host.editAgent?.(agent, 'LLM'))}>
             {agent}
           </LinkButton>
         ))}
