@@ -31,7 +31,7 @@ export interface Host {
   /** A toast, with one thing to do about it. */
   notify?(message: string, action: { label: string; run: () => unknown }): void;
   inform?(title: string, points: string[]): Promise<unknown>;
-  askName?(question: NameQuestion): Promise<void>;
+  askName(question: NameQuestion): Promise<void>;
   copy(text: string): Promise<void> | void;
   graphLibrary(): Promise<GraphLibrary>;
   highlight?(code: string, language: string, into: HTMLElement): Promise<void>;

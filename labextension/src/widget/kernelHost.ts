@@ -1,5 +1,6 @@
 /** Questions and errors as bars above the view, since a sandboxed frame blocks `confirm` and `alert`. */
 import type { Host } from '../views/host';
+import { askName } from './askName';
 import { graphLibraryFromKernel } from './graphLoader';
 import type { Channel } from './kernelTransport';
 
@@ -32,6 +33,26 @@ export function showBar(
   return parent.appendChild(bar);
 }
 
+function promptInBar(bars: HTMLElement, text: string, value: string, action: string): Promise<string | null> {
+  return new Promise(resolve => {
+    const input = Object.assign(document.createElement('input'), {
+      ariaLabel: 'Name',
+      value,
+      style: 'width: 16em'
+    });
+    const bar = showBar(bars, 'dialog', text, [
+      { label: 'Cancel', chosen: () => resolve(null) },
+      { label: action, chosen: () => resolve(input.value) }
+    ]);
+    const [cancel, accept] = bar.querySelectorAll('button');
+    cancel?.before(input);
+    input.onkeydown = ({ key, isComposing }) => {
+      if (!isComposing) ({ Escape: cancel, Enter: accept })[key]?.click();
+    };
+    setTimeout(() => input.focus());
+  });
+}
+
 export function barHost(bars: HTMLElement, channel: Channel): Host {
   return {
     confirm: ({ title, body, action }) =>
@@ -43,6 +64,8 @@ export function barHost(bars: HTMLElement, channel: Channel): Host {
         // After the menu that asked has given the focus back.
         setTimeout(() => bar.querySelector('button')?.focus());
       }),
+    askName: question =>
+      askName(question, (text, initial) => promptInBar(bars, text, initial, question.action)),
     reportError: message => void showBar(bars, 'alert', message, [{ label: 'Dismiss' }]),
     copy: text => navigator.clipboard.writeText(text),
     graphLibrary: () => graphLibraryFromKernel(channel)

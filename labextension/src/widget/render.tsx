@@ -1,7 +1,6 @@
 import { createRoot } from 'react-dom/client';
 
 import { BoardPage } from '../views/board/BoardPage';
-import { GraphPage } from '../views/graph/GraphPage';
 import { InjectionsPage } from '../views/injections/InjectionsPage';
 import { PipelinesPage } from '../views/pipelines/PipelinesPage';
 import { SkillReadsPage } from '../views/reads/SkillReadsPage';
@@ -12,6 +11,7 @@ import { WorkingRows } from '../views/working/WorkingRows';
 import { TriggersPage } from '../views/triggers/TriggersPage';
 import { WorkflowsPage } from '../views/workflows/WorkflowsPage';
 import { mountChat, mountTurn } from './chatView';
+import { GraphWidget } from './GraphWidget';
 import { mountMissions, mountMultichat } from './missionViews';
 import type { Mounted, Traits, WidgetModel } from './model';
 import { mountPage } from './pageViews';
@@ -25,7 +25,7 @@ const MOUNTS: Record<Traits['view'], (services: Services, model: WidgetModel) =>
   turn: mountTurn,
   board: mountPage(BoardPage, 'project', 'agent', 'search', 'task'),
   working: mountPage(WorkingRows, 'project', 'agent', 'mission_id'),
-  graph: mountPage(GraphPage, 'agent', 'mode'),
+  graph: mountPage(GraphWidget, 'agent', 'mode'),
   routines: mountPage(RoutinesPage, 'item'),
   triggers: mountPage(TriggersPage, 'item'),
   pipelines: mountPage(PipelinesPage, 'item'),

@@ -2,6 +2,7 @@
 import type { Transport } from '../api/transport';
 import type { Host } from '../views/host';
 import { startServices } from '../views/services';
+import { askName } from './askName';
 import { graphLibraryAt } from './graphLoader';
 import { type Renderer, widgetRenderer } from './render';
 
@@ -25,6 +26,7 @@ function pageTransport(): Transport {
 
 const host: Host = {
   confirm: ({ title, body }) => Promise.resolve(window.confirm(`${title}\n\n${body}`)),
+  askName: question => askName(question, (text, initial) => window.prompt(text, initial)),
   reportError: message => window.alert(message),
   copy: text => navigator.clipboard.writeText(text),
   graphLibrary: () => graphLibraryAt(import.meta.url.replace('/widget.js', '/graph.js'))

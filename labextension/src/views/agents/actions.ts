@@ -20,7 +20,7 @@ function freeName({ catalogue }: Services, name: string, suffix: string): string
 
 export async function renameAgent(services: Services, name: string): Promise<void> {
   const { catalogue, host } = services;
-  await host.askName?.({
+  await host.askName({
     title: `Rename ${name}`,
     body: 'Its docs, memory and conversations stay with it, and all that names it follows.',
     action: 'Rename',
@@ -44,7 +44,7 @@ export async function saveName({ client, host }: Services, name: string, new_nam
 
 export async function duplicateAgent(services: Services, name: string): Promise<void> {
   const { client, catalogue, host } = services;
-  await host.askName?.({
+  await host.askName({
     title: `Duplicate ${name}`,
     body: 'The copy gets its settings, docs, stages, skills and MCP servers, but no memory or conversations.',
     action: 'Duplicate',
@@ -157,7 +157,7 @@ export async function restoreAgent(
   };
   await catalogue.refresh();
   if (catalogue.get().agents.every(agent => agent.name !== name)) return restore();
-  await host.askName?.({
+  await host.askName({
     title: `Restore ${name}`,
     body: `Another agent is named ${name} now, so this one needs a new name.`,
     action: 'Restore',
@@ -186,11 +186,22 @@ export function agentActions(
   const remove = async () => (await deleteAgent(services, name)) && onDeleted?.();
   const agent = services.catalogue.get().agents.find(each => each.name === name);
   const fixed = agent?.library ? OF_THE_LIBRARY : lacking;
+  const { host } = services;
+  const pages = host.showPage
+    ? [
+        { label: 'Show its inbox', run: () => host.showPage?.('inbox', { agent: agent?.id }) },
+        { label: 'Show its injections', run: () => host.showPage?.('injections', { agent: name }) },
+        { label: 'Show in the graph', run: () => host.showPage?.('graph', { agent: name }) }
+      ]
+    : [];
   return [
-    { label: 'Show its inbox', run: () => services.host.showPage?.('inbox', { agent: agent?.id }) },
-    { label: 'Show its injections', run: () => services.host.showPage?.('injections', { agent: name }) },
-    { label: 'Show in the graph', run: () => services.host.showPage?.('graph', { agent: name }) },
-    { label: 'Rename…', run: () => renameAgent(services, name), lacking: fixed, startsGroup: true },
+    ...pages,
+    {
+      label: 'Rename…',
+      run: () => renameAgent(services, name),
+      lacking: fixed,
+      startsGroup: pages.length > 0
+    },
     { label: 'Duplicate…', run: () => duplicateAgent(services, name), lacking },
     { label: 'Export', run: () => exportAgent(services, name) },
     { label: 'Set as main', run: () => setAsMain(services, name), lacking, disabled: agent?.main },

@@ -115,7 +115,7 @@ function Tools() {
       >
         Fold all
       </Button>
-      <Menu label="More" items={[...(host.showPage ? making : []), reset]} />
+      <Menu label="More" items={[...making, reset]} />
     </>
   );
 }

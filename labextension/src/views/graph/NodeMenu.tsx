@@ -4,7 +4,7 @@ import { duplicateAgent, setAsMain } from '../agents/actions';
 import { type Choice, Chooser } from '../common/Chooser';
 import type { Point } from '../common/graph/layout';
 import { Menu, type MenuItem, Popover } from '../common/Popover';
-import { type Services, useServices } from '../services';
+import { attempt, type Services, useServices } from '../services';
 import { workingOf } from '../working/working';
 import { type Branch, enclosing } from './hierarchy';
 import { lineObjection } from './moves';
@@ -32,7 +32,6 @@ function displaced(branch: Branch | null, organisation: Organisation): Branch | 
   return displaced(branch.parent, organisation);
 }
 
-/** Outside JupyterLab there is no chat tab, editor or dialog, and so no item for them. */
 function itemsOf(
   branch: Branch,
   services: Services,
@@ -47,13 +46,13 @@ function itemsOf(
   const hasRecord = kind === 'project' && catalogue.get().projects.some(each => each.name === name);
   const edit = (target: Record<string, string>) => () => host.showPage?.('roles', target);
   const items = [
-    isAgent && host.openChat && { label: 'Chat', run: () => openChat(services, branch) },
-    isAgent && host.editAgent && { label: 'Configure', run: () => host.editAgent?.(name) },
-    isAgent && host.askName && { label: 'Duplicate…', run: () => duplicateAgent(services, name), lacking },
+    isAgent && { label: 'Chat', run: () => openChat(services, branch) },
+    isAgent && { label: 'Configure', run: () => host.editAgent?.(name) },
+    isAgent && { label: 'Duplicate…', run: () => duplicateAgent(services, name), lacking },
     isAgent && { label: 'Reports to…', run: () => ask('lead'), lacking },
     project && { label: 'Move project…', run: () => ask('pole'), lacking },
-    hasRecord && host.showPage && { label: 'Edit project', run: edit({ project: name }) },
-    pole && host.showPage && { label: 'Edit pole', run: edit({ pole: pole.id }) },
+    hasRecord && { label: 'Edit project', run: edit({ project: name }) },
+    pole && { label: 'Edit pole', run: edit({ pole: pole.id }) },
     isAgent && { label: 'Set as main', run: () => setAsMain(services, name), lacking, disabled: branch.main },
     { label: 'Reset position', run: () => moved && organisation.place([moved]), disabled: !moved }
   ];
@@ -86,14 +85,11 @@ export function NodeMenu({ asked, onAsk }: { asked: Asked; onAsk: (asked: Asked)
   const project = enclosing(branch, 'project');
   const newPole = {
     label: 'New pole…',
-    choose: () => void services.host.showPage?.('roles', { new: 'pole' })
+    choose: () => attempt(services.host, () => services.host.showPage?.('roles', { new: 'pole' }))
   };
   const [label, choices] =
     asked.question === 'pole' && project
-      ? [
-          `Move ${project.name} to`,
-          () => [...poleChoices(project, organisation), ...(services.host.showPage ? [newPole] : [])]
-        ]
+      ? [`Move ${project.name} to`, () => [...poleChoices(project, organisation), newPole]]
       : [`${branch.name} reports to`, () => leadChoices(branch, organisation)];
   return (
     <div ref={anchor} className="timon-org-anchor" style={{ left: asked.at.x, top: asked.at.y }}>
