@@ -9,6 +9,7 @@ import { missionsPlugin } from './missions';
 import { multichatsPlugin } from './multichats';
 import { notificationsPlugin } from './notifications';
 import { organisationPlugin } from './organisation';
+import { pageCommandsPlugin } from './pageCommands';
 import { pagesPlugin } from './pages';
 import { panelPlugin } from './panel';
 import { pluginPagesPlugin } from './plugins';
@@ -26,6 +27,7 @@ export default [
   multichatsPlugin,
   budgetsPlugin,
   pagesPlugin,
+  pageCommandsPlugin,
   pluginPagesPlugin,
   guidesPlugin,
   agentCommandsPlugin,

@@ -26,7 +26,6 @@ import { VaultPage } from '../views/vault/VaultPage';
 import { WorkflowsPage } from '../views/workflows/WorkflowsPage';
 import type { PageName, PageProps, PageTarget } from '../views/page';
 import type { Services } from '../views/services';
-import { addCommands } from './commands';
 import { PageTab } from './pageTab';
 import { CATEGORY, IServices } from './tokens';
 
@@ -110,12 +109,5 @@ export const pagesPlugin: JupyterFrontEndPlugin<void> = {
         name: () => id
       });
     }
-    addCommands(app, palette, services, {
-      'add-task': {
-        label: 'Add a Task',
-        needs: 'kanban:write',
-        run: () => app.commands.execute('timon:show-board', { target: { new: 'task' }, merging: true })
-      }
-    });
   }
 };
