@@ -9,11 +9,16 @@ from tests.support.triggers import send
 
 
 def test_a_routine_and_a_webhook_trigger_are_made_run_followed_and_deleted(ui, server, lab, agent):
-    ui.command("timon:show-routines")
+    ui.command("timon:new-routine")
     page = View(ui.page.locator("#timon-routines"))
     runs = page.root.get_by_role("list", name="Runs")
-    page.button("Create a routine").click()
     page.field("Name").fill("Leap report")
+    ui.page.route("**/timon/api/routine/list*", lambda request: request.abort())
+    lab.agents.update(agent.name, description="Makes the page read its list again.")
+    expect(page.alert).to_contain_text("may be out of date")
+    ui.page.unroute("**/timon/api/routine/list*")
+    page.button("Try again").click()
+    expect(page.field("Name")).to_have_value("Leap report")
     page.field("Agent").select_option(agent.name)
     page.field("Prompt").fill(script(research=[close()]))
     page.field("Cron").fill("0 9 30 2 *")
@@ -25,6 +30,9 @@ def test_a_routine_and_a_webhook_trigger_are_made_run_followed_and_deleted(ui, s
     page.button("Create").click()
     page.button("Run now").click()
     expect(runs).to_contain_text("done")
+    ui.command("timon:run-routine")
+    ui.answer_dialog("OK")
+    expect(runs.get_by_role("listitem")).to_contain_text(["done", "done"])
     switch = page.root.get_by_role("switch", name="Enable Leap report")
     switch.press("Space")
     expect(switch).not_to_be_checked()

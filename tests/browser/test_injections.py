@@ -78,6 +78,8 @@ def test_a_chat_shows_what_it_was_told_and_goes_on_when_that_has_changed(ui, lab
     pane = chat.root.get_by_role("complementary")
     box = edit(row := unfold(pane, "system-prompt.md"))
     box.fill("Do as asked.")
+    chat.button("Back").click()
+    ui.answer_dialog("Cancel")
     chat.send("Remember the heron.")
     expect(chat.finished_turns).to_have_count(1)
     expect(pane).to_contain_text(re.compile("Backend.*puppet.*Model.*Added skills"))
@@ -104,5 +106,7 @@ def test_a_chat_shows_what_it_was_told_and_goes_on_when_that_has_changed(ui, lab
     page.get_by_label("Mission", exact=True).select_option("")
     lab.agents.docs.put(agent.name, "SOUL.md", "Added elsewhere.")
     expect(item(page, "SOUL.md")).to_be_visible()
+    renamed = lab.agents.rename(agent.name, f"{agent.name}-2").name
+    expect(page).to_contain_text(f"What {renamed} would be told")
     ui.command("timon:toggle-injections")
     expect(pane).to_have_count(0)

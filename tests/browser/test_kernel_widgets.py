@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.browser.board_page import BoardView
 from tests.browser.graph_page import GraphView
-from tests.browser.lab_page import ChatView, LabPage
+from tests.browser.lab_page import ChatView, LabPage, View
 from tests.browser.test_missions import TableView
 from tests.support.puppets import shell, steps
 from tests.support.server import until
@@ -76,7 +76,10 @@ def test_a_chat_works_through_the_kernel_and_none_of_it_is_saved(ui, agent, lab,
     expect(chat.answers).to_have_text(["Größe ✓", "allowed"])
     expect(chat.root.locator(".timon-widget")).to_have_css("height", "480px")
     [mission] = lab.missions.list(agent=agent.name)
-    expect(ui.run(2, "widget.mission_id")).to_contain_text(mission.id)
+    expect(chat.finished_turns).to_have_count(1)
+    renamed = lab.agents.rename(agent.name, f"{agent.name}-2").name
+    expect(chat.box).to_have_attribute("placeholder", f"Message {renamed}")
+    expect(ui.run(2, "print(widget.agent, widget.mission_id)")).to_contain_text(f"{renamed} {mission.id}")
 
     ui.command("@jupyter-widgets/jupyterlab-manager:saveWidgetState")
     until(lambda: ui.command("docmanager:save") or "AnyModel" in ui.path.read_text(), "the state to be saved")
@@ -99,7 +102,7 @@ def test_the_board_works_through_the_kernel(ui, lab):
     assert lab.tasks.get(task.id).status == "ready"
 
 
-def test_the_graph_gets_its_library_through_the_kernel(ui, agent):
+def test_the_graph_gets_its_library_through_the_kernel_and_opens_chats_and_forms_in_place(ui, agent, lab):
     graph = GraphView(ui.run(1, f"widget = lab.graph({agent.name!r})\nwidget"))
     graph.by_keys(agent.name, "Reports to", "_main")
     expect(graph.outcome).to_have_text(f"{agent.name} now reports to _main.")
@@ -107,6 +110,71 @@ def test_the_graph_gets_its_library_through_the_kernel(ui, agent):
     ui.page.keyboard.press("Home")
     expect(graph.reach).to_contain_text("_main may hand work to everyone")
     expect(ui.run(2, "widget.agent")).to_contain_text("'_main'")
+
+    graph.by_keys(agent.name, "Chat")
+    chat = ChatView(graph.root)
+    chat.send("hello")
+    expect(chat.answers).to_have_text("Heard: hello")
+    graph.button("Back").click()
+    expect(graph.item(agent.name)).to_be_focused()
+
+    graph.by_keys(agent.name, "Configure")
+    graph.field("Description").fill("Set in the widget")
+    graph.button("Back").click()
+    graph.button("Cancel").click()
+    graph.button("Save").click()
+    expect(graph.field("State of the form")).to_have_text("Saved")
+    graph.button("Back").click()
+
+    graph.by_keys(agent.name, "Duplicate")
+    asking = View(graph.root.get_by_role("dialog", name=f"Duplicate {agent.name}"))
+    asking.field("Name").fill("_main")
+    asking.field("Name").press("Enter")
+    expect(asking.root).to_contain_text("_main")
+    asking.field("Name").fill(copy := f"{agent.name}-twin")
+    asking.button("Duplicate").click()
+    expect(graph.item(copy)).to_be_attached()
+    assert lab.agents.get(copy).description == "Set in the widget"
+    lab.agents.delete(copy)
+
+    graph.choose("More", "New pole")
+    expect(graph.field("Name")).to_be_focused()
+    graph.field("Name").fill("By the kernel")
+    graph.button("Create").click()
+    expect(graph.field("Pole By the kernel")).to_be_visible()
+    graph.button("Back").click()
+    expect(graph.item("pole By the kernel")).to_be_attached()
+    lab.poles.delete("By the kernel")
+
+
+def test_each_kind_of_automation_is_a_widget_whose_item_goes_both_ways(ui, agent, lab):
+    name, rarely = "in-a-widget", "0 0 29 2 *"
+    notify = {"title": "Hello"}
+    made = {
+        "routines": lab.routines.create(name, agent=agent.name, cron=rarely, prompt="Report."),
+        "triggers": lab.triggers.create(name, cron=rarely, actions=[{"type": "notify", **notify}]),
+        "pipelines": lab.pipelines.create(name, steps=[{"id": "read", "type": "todo", "prompt": "Read."}]),
+        "workflows": lab.workflows.create(
+            name, draft=json.dumps({"nodes": {"say": {"kind": "notify", **notify}}})
+        ),
+    }
+    try:
+        pages = ", ".join(f"lab.{kind}_page({name!r})" for kind in made)
+        cell = ui.run(1, f"from ipywidgets import VBox\npages = [{pages}]\nVBox(pages)")
+        expect(cell.locator(".timon-automation-detail h2")).to_have_text([name] * 4)
+        ui.run(2, "for page in pages: page.item = ''")
+        expect(cell.locator(".timon-automation-detail")).to_have_count(0)
+        for kind in made:
+            cell.locator(f"[data-view={kind}] .timon-split-entry", has_text=name).click()
+        expect(ui.run(2, "print(*(page.item for page in pages))")).to_contain_text(
+            " ".join(each.id for each in made.values())
+        )
+    finally:
+        ui.run(1, "")
+        lab.routines.delete(name)
+        lab.triggers.remove(name)
+        lab.pipelines.delete(name)
+        lab.workflows.delete(name)
 
 
 def test_questions_and_refusals_are_shown_in_the_widget(ui, agent):

@@ -104,6 +104,9 @@ def test_an_agents_text_runs_no_script_and_fetches_nothing(ui, chat, server):
 def test_a_link_to_a_path_opens_the_file(ui, server):
     (server.root / "read me.txt").write_text("Found it")
     chat = ui.new_chat("resident")
-    say(chat, "See [the file](read%20me.txt:1).").get_by_role("button", name="the file").click()
-    expect(ui.page.locator(".jp-FileEditor")).to_contain_text("Found it")
+    (server.root / "notes.txt").write_text("And this")
+    answer = say(chat, "See [the file](read%20me.txt:1), and [the notes](notes.txt:1).")
+    for link, text in (("the file", "Found it"), ("the notes", "And this")):
+        answer.get_by_role("button", name=link).click()
+        expect(ui.page.locator(".jp-FileEditor:visible")).to_contain_text(text)
     expect(chat.box).to_be_visible()

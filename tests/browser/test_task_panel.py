@@ -2,6 +2,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.lab_page import View
 from tests.browser.task_page import TaskPanel
 from tests.support.boards import Shop, close, commit, repository, script, write
 from tests.support.puppets import call, question
@@ -55,6 +56,8 @@ def test_a_blocked_task_says_why_and_goes_on_with_a_note(ui, lab, new_shop):
     panel.button("Edit the task").click()
     panel.field("Title").fill("Price in euros")
     panel.field("Description").fill(script(code=asking))
+    panel.choose("More task actions", "Reassign…")
+    View(panel.root.get_by_role("form", name="Reassign")).button("Back").click()
     panel.button("Save").click()
     expect(panel.title).to_have_text("Price in euros")
 
@@ -76,7 +79,9 @@ def test_a_blocked_task_says_why_and_goes_on_with_a_note(ui, lab, new_shop):
     expect(panel.posts.last).to_contain_text(f"Thanks. {HOSTILE}")
     assert ui.page.evaluate("window.leaked") is None
 
-    panel.choose("More task actions", "Delete…")
+    ui.command("timon:retry-task")
+    expect(ui.toast("is done, and offers no retry now")).to_be_visible()
+    ui.command("timon:delete-task")
     ui.answer_dialog("Delete")
     expect(panel.root).to_have_count(0)
     assert lab.tasks.list(project=shop.name) == []
