@@ -141,7 +141,7 @@ export function Chat({ session, onBack, menu = [] }: ChatProps) {
                   onCompare={() => attempt(services.host, () => session.show('changes'))}
                 />
               )}
-              <Composer session={session} mission={mission} />
+              <Composer session={session} mission={mission} agent={agent.name} />
               <ChatBar session={session} />
             </div>
           ) : (

@@ -11,9 +11,14 @@ import { useMentions } from './mentions';
 import type { ChatSession } from './session';
 import type { Writing } from './writing';
 
-export function Composer({ session, mission }: { session: ChatSession; mission: Mission | null }) {
-  const { agent: asked } = useStore(session);
-  const agent = mission?.agent ?? asked;
+interface ComposerProps {
+  session: ChatSession;
+  mission: Mission | null;
+  /** Its present name. The mission has the one that it was read with. */
+  agent: string;
+}
+
+export function Composer({ session, mission, agent }: ComposerProps) {
   const running = isRunning(mission);
   const whileRunning = mission?.open_requests ? 'Answer on the card first' : 'Queue a follow-up';
   return (
