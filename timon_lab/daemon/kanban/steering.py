@@ -185,6 +185,7 @@ class Steering:
             board.change(task, step="finish", status="ready", **UNBLOCKED)
             return
         with as_refusal():
+            await self._workshop.revive(own)
             tree = await self._workshop.worktree(own) if own.in_git else None
             head = tree and await tree.save(commit_message(own))
             changed = tree is None or stacked_on(own, board.tasks) or await tree.has_changes(own.base_ref)

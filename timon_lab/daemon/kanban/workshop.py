@@ -131,7 +131,9 @@ class Workshop:
                 # A mission keeps the folder that it began in.
                 self._board.change(task, worktree=str(path), **NEW_MISSION)
                 await self._board.commit()
-            await repository.open_worktree(path, task.branch or "", task.bases[0])
+            tree = await repository.open_worktree(path, task.branch or "", task.bases[0])
+            if await has_sandboxed_work(self._around.store, self._board, task):
+                await tree.confine()
             self._board.say(task, f"Its worktree was gone, and was made again from what {task.branch} holds.")
             await self.furnish(task)
 
