@@ -89,7 +89,8 @@ def test_a_bad_folder_an_agent_and_a_get_are_refused_and_nothing_is_written(serv
     with refused("conflict", "is a folder"):
         lab.history.export(tmp_path)
     route, fresh = "timon/api/history/export", str(tmp_path / "fresh")
-    assert [server.request(route, {"folder": each})[0] for each in ("relative", "/a\0")] == [400, 400]
+    wrong = ("relative", "/a\0", str(tmp_path / ("a" * 300)))
+    assert [server.request(route, {"folder": each})[0] for each in wrong] == [400, 400, 400]
     assert server.request(route, {"folder": fresh}, token=token_of(agent))[0] == 403
     assert server.request(f"{route}?folder={fresh}")[0] == 405
     assert sorted(each.name for each in tmp_path.iterdir()) == ["file", "turns.parquet"]

@@ -46,6 +46,8 @@ def require_folder(folder: str) -> Path:
         Path(folder).mkdir(parents=True, exist_ok=True)
     except (FileExistsError, NotADirectoryError):
         raise TimonError("invalid", f"A file is in the way of {folder}. Name a folder.") from None
+    except OSError as error:
+        raise TimonError.from_disk(error) from error
     return Path(folder)
 
 
