@@ -1,6 +1,7 @@
 """A map's prompt for each row. Only the template is read for braces, never the data."""
 
 import re
+from functools import cache, partial
 from string import Formatter
 from typing import Any
 
@@ -63,12 +64,12 @@ def prompts_for(frame: pandas.DataFrame, template: str) -> list[str]:
         raise TimonError(
             "quota", f"The prompt's formats ask for over {MOST_CHARACTERS:,} characters. Use smaller widths."
         )
-    texts = []
+    texts, column = [], cache(partial(_column, frame))
     for literal, name, spec, conversion in pieces:
         texts.append([literal] * len(frame))
         if name is not None:
             try:
-                texts.append([_written(value, spec or "", conversion) for value in _column(frame, name)])
+                texts.append([_written(value, spec or "", conversion) for value in column(name)])
             except (TypeError, ValueError, OverflowError) as error:
                 raise TimonError(
                     "invalid", f"The format of {{{name}}} does not suit its values: {error}."
