@@ -1,5 +1,5 @@
 import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
-import { ICommandPalette, InputDialog } from '@jupyterlab/apputils';
+import { ICommandPalette } from '@jupyterlab/apputils';
 
 import type { Role, TrashedAgent } from '../api/generated';
 import { restoreAgent } from '../views/agents/actions';
@@ -17,6 +17,7 @@ import {
 } from '../views/organisation/actions';
 import type { Services } from '../views/services';
 import { addCommands, type Command, forOneOf, needing } from './commands';
+import { askWhich } from './dialogs';
 import { IServices } from './tokens';
 
 export const organisationPlugin: JupyterFrontEndPlugin<void> = {
@@ -47,7 +48,7 @@ export const organisationPlugin: JupyterFrontEndPlugin<void> = {
         const items = entries.map(
           (entry, index) => `${index + 1}. ${entry.name}, deleted ${moment(entry.deleted_at)}`
         );
-        const entry = entries[items.indexOf((await InputDialog.getItem({ title, items })).value ?? '')];
+        const entry = entries[items.indexOf((await askWhich(title, items)) ?? '')];
         if (entry) await run(services, entry);
       }
     });

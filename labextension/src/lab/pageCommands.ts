@@ -1,11 +1,12 @@
 import type { JupyterFrontEndPlugin } from '@jupyterlab/application';
-import { ICommandPalette, InputDialog } from '@jupyterlab/apputils';
+import { ICommandPalette } from '@jupyterlab/apputils';
 
 import type { Task } from '../api/generated';
 import type { PageName, PageTarget } from '../views/page';
 import type { Services } from '../views/services';
 import { approve, cancel, remove } from '../views/task/actions';
 import { addCommands, type Command, needing } from './commands';
+import { askWhich } from './dialogs';
 import { PageTab } from './pageTab';
 import { IServices } from './tokens';
 
@@ -81,8 +82,7 @@ export const pageCommandsPlugin: JupyterFrontEndPlugin<void> = {
             if (!routines.length) throw new Error('There is no routine yet. Make one with New Routine.');
             // Two accounts can each have one of the same name.
             const items = routines.map(({ name, agent }, index) => `${index + 1}. ${name}, by ${agent}`);
-            const { value } = await InputDialog.getItem({ title: 'Run a Routine Now', items });
-            const routine = routines[items.indexOf(value ?? '')];
+            const routine = routines[items.indexOf((await askWhich('Run a Routine Now', items)) ?? '')];
             if (!routine) return;
             await client.call('routine.run', { name: routine.id });
             await host.showPage?.('routines', { item: routine.id, tab: 'History' });
