@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 
-import { Icon, LinkButton } from './buttons';
+import { Icon, IconButton, LinkButton } from './buttons';
+import { useLacking } from './rights';
 
 interface SplitProps {
   list: ReactNode;
@@ -48,5 +49,33 @@ export function SplitEntry({ face, title, detail, aside, chosen, onChoose }: Ent
       <span>{aside}</span>
       {detail && <small>{detail}</small>}
     </button>
+  );
+}
+
+interface GroupProps {
+  title: string;
+  /** The label of the button that adds an entry, and the right that this takes. */
+  add: string;
+  needs: string;
+  onAdd: () => void;
+  children: ReactNode;
+}
+
+export function SplitGroup(props: GroupProps) {
+  const lacking = useLacking(props.needs);
+  return (
+    <section className="timon-split-group" aria-label={props.title}>
+      <div className="timon-section-head">
+        <h3 className="timon-section-title">{props.title}</h3>
+        <IconButton
+          icon="add"
+          label={props.add}
+          title={lacking ?? props.add}
+          disabled={Boolean(lacking)}
+          onClick={props.onAdd}
+        />
+      </div>
+      {props.children}
+    </section>
   );
 }

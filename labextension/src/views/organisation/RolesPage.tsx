@@ -1,12 +1,8 @@
-import type { ReactNode } from 'react';
-
 import { Face, ProjectFace } from '../common/Avatar';
-import { IconButton } from '../common/buttons';
 import { counted } from '../common/format';
 import { named } from '../common/named';
 import { moveFocusWithArrows } from '../common/Popover';
-import { useLacking } from '../common/rights';
-import { Split, SplitEntry } from '../common/Split';
+import { Split, SplitEntry, SplitGroup } from '../common/Split';
 import { Failure, Placeholder } from '../common/states';
 import type { PageProps } from '../page';
 import { useCatalogue } from '../services';
@@ -25,7 +21,7 @@ export function RolesPage({ target, onTarget }: PageProps) {
   const { roles, projects, poles, teams } = useCatalogue();
   const list = (
     <div onKeyDown={moveFocusWithArrows}>
-      <Group title="Roles" add="New role" onAdd={() => onTarget({ new: 'role' })}>
+      <SplitGroup title="Roles" add="New role" needs="agents:manage" onAdd={() => onTarget({ new: 'role' })}>
         {roles.map(role => (
           <SplitEntry
             key={role.name}
@@ -39,8 +35,13 @@ export function RolesPage({ target, onTarget }: PageProps) {
             onChoose={() => role.name !== target.role && onTarget({ role: role.name })}
           />
         ))}
-      </Group>
-      <Group title="Projects" add="New project" onAdd={() => onTarget({ new: 'project' })}>
+      </SplitGroup>
+      <SplitGroup
+        title="Projects"
+        add="New project"
+        needs="agents:manage"
+        onAdd={() => onTarget({ new: 'project' })}
+      >
         {projects.map(project => (
           <SplitEntry
             key={project.name}
@@ -53,8 +54,8 @@ export function RolesPage({ target, onTarget }: PageProps) {
           />
         ))}
         {!projects.length && <p className="timon-hint">No project yet.</p>}
-      </Group>
-      <Group title="Poles" add="New pole" onAdd={() => onTarget({ new: 'pole' })}>
+      </SplitGroup>
+      <SplitGroup title="Poles" add="New pole" needs="agents:manage" onAdd={() => onTarget({ new: 'pole' })}>
         {poles.map(pole => (
           <SplitEntry
             key={pole.id}
@@ -67,8 +68,8 @@ export function RolesPage({ target, onTarget }: PageProps) {
           />
         ))}
         {!poles.length && <p className="timon-hint">No pole yet.</p>}
-      </Group>
-      <Group title="Teams" add="New team" onAdd={() => onTarget({ new: 'team' })}>
+      </SplitGroup>
+      <SplitGroup title="Teams" add="New team" needs="agents:manage" onAdd={() => onTarget({ new: 'team' })}>
         {teams.map(team => (
           <SplitEntry
             key={team.id}
@@ -81,7 +82,7 @@ export function RolesPage({ target, onTarget }: PageProps) {
           />
         ))}
         {!teams.length && <p className="timon-hint">No team yet.</p>}
-      </Group>
+      </SplitGroup>
     </div>
   );
   const chosen = Boolean(target.role ?? target.project ?? target.pole ?? target.team ?? target.new);
@@ -110,24 +111,5 @@ function Detail({ target, onTarget }: PageProps) {
       <p>A project gives its agents a folder and a picture, and can pin one of them to each role.</p>
       <p>A pole groups projects in the agents graph. A team limits whom its agents message.</p>
     </Placeholder>
-  );
-}
-
-function Group(props: { title: string; add: string; onAdd: () => void; children: ReactNode }) {
-  const lacking = useLacking('agents:manage');
-  return (
-    <section className="timon-organisation-group" aria-label={props.title}>
-      <div className="timon-section-head">
-        <h3 className="timon-section-title">{props.title}</h3>
-        <IconButton
-          icon="add"
-          label={props.add}
-          title={lacking ?? props.add}
-          disabled={Boolean(lacking)}
-          onClick={props.onAdd}
-        />
-      </div>
-      {props.children}
-    </section>
   );
 }

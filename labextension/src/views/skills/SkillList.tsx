@@ -41,7 +41,7 @@ export function SkillList({ skills, outside, outsideError, target, onTarget }: S
   const [ofLibrary, ofPlugins] = [entries('library'), entries('plugin')];
   const theirs = outside.filter(each => matches(query, each));
   return (
-    <div className="timon-skill-list" onKeyDown={moveAlongEntries}>
+    <div onKeyDown={moveAlongEntries}>
       <div className="timon-skill-tools">
         <input
           aria-label="Search skills"

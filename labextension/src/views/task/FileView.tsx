@@ -66,7 +66,7 @@ function Body({ file, commenting }: { file: FileDiff; commenting: Commenting | u
       );
     });
   return (
-    <div className="timon-file-lines" onKeyDown={moveAlongLines}>
+    <div onKeyDown={moveAlongLines}>
       {draw(file.hunks)}
       {file.cells?.map(
         cell =>

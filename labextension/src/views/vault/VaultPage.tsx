@@ -1,11 +1,8 @@
-import type { ReactNode } from 'react';
-
 import type { Profile, Secret } from '../../api/generated';
-import { IconButton } from '../common/buttons';
 import { type Loaded, useKept } from '../common/hooks';
 import { Listing } from '../common/Listing';
 import { useLacking } from '../common/rights';
-import { Split, SplitEntry } from '../common/Split';
+import { Split, SplitEntry, SplitGroup } from '../common/Split';
 import { Loading, Placeholder, Problem } from '../common/states';
 import type { PageProps, PageTarget } from '../page';
 import { ProfileForm } from './ProfileForm';
@@ -40,7 +37,12 @@ function Listed({
   const stored = lacking ? [] : (kept ?? []);
   const list = (
     <>
-      <Group title="Secrets" add="New secret" onAdd={() => onTarget({ form: 'secret' })}>
+      <SplitGroup
+        title="Secrets"
+        add="New secret"
+        needs="vault:manage"
+        onAdd={() => onTarget({ form: 'secret' })}
+      >
         <Problem message={secrets.error} />
         {lacking && <p className="timon-hint">{lacking}</p>}
         {secrets.value?.length === 0 && <p className="timon-hint">None yet.</p>}
@@ -54,8 +56,13 @@ function Listed({
             onChoose={() => onTarget({ secret: secret.name, ...scopeOf(secret) })}
           />
         ))}
-      </Group>
-      <Group title="Model profiles" add="New profile" onAdd={() => onTarget({ form: 'profile' })}>
+      </SplitGroup>
+      <SplitGroup
+        title="Model profiles"
+        add="New profile"
+        needs="vault:manage"
+        onAdd={() => onTarget({ form: 'profile' })}
+      >
         {profiles.length === 0 && <p className="timon-hint">None yet.</p>}
         {profiles.map(({ name, backend, model, thinking, ...profile }) => (
           <SplitEntry
@@ -67,7 +74,7 @@ function Listed({
             onChoose={() => onTarget({ profile: name })}
           />
         ))}
-      </Group>
+      </SplitGroup>
     </>
   );
   return (
@@ -104,24 +111,5 @@ function Chosen({ target, profiles, ...shared }: PageProps & { profiles: Profile
       </p>
       <p>A profile names a backend, a model and a key or an account, for any number of agents to follow.</p>
     </Placeholder>
-  );
-}
-
-function Group(props: { title: string; add: string; onAdd: () => void; children: ReactNode }) {
-  const lacking = useLacking('vault:manage');
-  return (
-    <section className="timon-vault-group" aria-label={props.title}>
-      <div className="timon-section-head">
-        <h3>{props.title}</h3>
-        <IconButton
-          icon="add"
-          label={props.add}
-          title={lacking ?? props.add}
-          disabled={Boolean(lacking)}
-          onClick={props.onAdd}
-        />
-      </div>
-      {props.children}
-    </section>
   );
 }

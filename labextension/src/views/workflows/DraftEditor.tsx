@@ -50,7 +50,7 @@ export function DraftEditor({ name, text, readOnly, onChange }: DraftEditorProps
   };
   return (
     <div className="timon-flow-panes">
-      <div className="timon-view timon-flow-source">
+      <div className="timon-view">
         <div className="timon-actions timon-flow-bar" role="group" aria-label="Add a node">
           <span className="timon-muted">Add:</span>
           {(Object.keys(SNIPPETS) as Kind[]).map(kind => (
