@@ -59,7 +59,10 @@ export class Conversation extends Store<ConversationState> implements Follower {
     try {
       const page = await this.page(first.seq);
       const { parts } = this.get();
-      if (parts[0]?.seq === first.seq) this.update({ parts: [...page.parts, ...parts], more: page.more });
+      if (parts[0]?.seq !== first.seq) return;
+      // An error of the last read stands, since events are still of no use.
+      const error = this.cursor === Infinity ? this.get().error : null;
+      this.update({ parts: [...page.parts, ...parts], more: page.more, error });
     } catch (error) {
       this.update({ error: messageOf(error) });
     } finally {

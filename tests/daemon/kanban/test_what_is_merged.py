@@ -1,5 +1,6 @@
 """What reaches the base branch is what was written, checked and reviewed: no more, and no less."""
 
+import shutil
 from pathlib import Path
 
 from tests.support.boards import close, commit, git, run, script, verdict, write
@@ -39,6 +40,8 @@ def test_a_reviewers_edit_is_undone_and_a_persons_is_reviewed(new_shop, lab):
     Path(task.worktree, "by-hand").touch()
     lab.tasks.approve(task.id)
     assert shop.rest(task, "blocked").hold == "approval" and reviews(shop, task) == ["pass", "pass"]
+    # As after a restore.
+    shutil.rmtree(task.worktree)
     lab.tasks.approve(task.id)
     shop.rest(task)
     assert files(shop) == {"a.txt", "by-hand"} and (shop.folder / "a.txt").read_text() == "a"
