@@ -69,7 +69,10 @@ LIMITS = {
     "workflow": Limit(100_000, read_document, _padded("description: ")),
     "workflow's depth": Limit(20, read_document, _nested, 49_000),
     "webhook body's depth": Limit(64, lambda text: payload_of(text.encode(), "json"), _nested, 490_000),
-    "server snippet": Limit(200_000, read_snippet, _padded('{"a": {"command": "/', '"}}')),
+    "server snippet": Limit(200_000, read_snippet, _padded('{"a": {"url": "', '"}}')),
+    "server snippet's command": Limit(
+        10_000, lambda text: read_snippet(f'{{"command": "{text}"}}', "a"), _padded(""), 190_000
+    ),
     "plugin manifest's dots": Limit(100, parse_manifest, lambda size: PLUGIN + "." * size, 60_000),
     "plugin manifest": Limit(
         64_000,

@@ -4,6 +4,7 @@ Run: python -m tests.benchmarks.fuzz.parsers [--seed N] [--texts N] [--shapes N]
 """
 
 import argparse
+import gc
 import random
 import re
 import resource
@@ -60,7 +61,8 @@ def peak_bytes(parser, text):
 def text_of(shape, size):
     """The closer comes as often as the unit, so that brackets nest."""
     opening, unit, closer, ending = shape
-    count = (size - len(opening + ending)) // len(unit + closer)
+    # Always even, or quotes and braces would pair up at one size and not at the next.
+    count = (size - len(opening + ending)) // len(unit + closer) // 2 * 2
     return opening + unit * count + closer * count + ending
 
 
@@ -143,6 +145,8 @@ def main():
     command.add_argument("--minutes", type=int, default=10, help="After which it gives up.")
     options, failed = command.parse_args(), False
     end_after(options.minutes)
+    # A collection that walks all of pandas would count against whichever text met it.
+    gc.freeze()
     signal.signal(signal.SIGVTALRM, hang)
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_BYTES, MEMORY_BYTES))
     for name in (name for name in PARSERS if re.search(options.only, name)):

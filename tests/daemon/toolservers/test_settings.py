@@ -46,11 +46,12 @@ def test_a_snippet_reads_the_same_however_it_was_written(text):
         ('{"a": {"command": "x", "args": "y"}}', "a: args has the wrong form"),
         ('{"a": 1}', "a: its entry has the wrong form"),
         ('{"a":' * 5000, "nested too deeply"),
-        # Searched from each opening, these two would outlast the test.
+        # What never closes is refused, and not searched again from each later opening.
         ('{"a":"' + '\\"' * 99_000, "Unterminated string"),
         ("{} " + "/* " * 66_000, "Extra data"),
+        ('{"a": {"command": "' + "x" * 10_001 + '"}}', "Use `args`"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_a_wrong_snippet_is_refused_with_the_cause(text, why):
     with refused("invalid", why):

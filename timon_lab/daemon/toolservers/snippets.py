@@ -14,6 +14,8 @@ from .definitions import nearest_name
 
 EXAMPLE = '{"mcpServers": {"NAME": {"command": "npx", "args": ["-y", "PACKAGE"]}}}'
 LONGEST = 200_000
+LONGEST_COMMAND = 10_000
+"""`shlex` takes time with the square of a word's length."""
 HOLDERS = ("mcpServers", "mcp", "servers", "context_servers")
 FOLDERS = {"workspaceFolder": "WORKING_FOLDER", "CLAUDE_PROJECT_DIR": "WORKING_FOLDER", "userHome": "HOME"}
 Scalar = str | bool | int | float
@@ -43,6 +45,10 @@ def _settings(name: str, given: object) -> dict[str, Any]:
         entry = _Entry.model_validate(given)
         words = entry.command
         if isinstance(words, str):
+            if len(words) > LONGEST_COMMAND:
+                raise TimonError(
+                    "invalid", f"{name}: its command has over {LONGEST_COMMAND:,} characters. Use `args`."
+                )
             words = [words] if entry.args or words.startswith("/") else shlex.split(words)
     except ValidationError as error:
         field = next(iter(error.errors()[0]["loc"]), "its entry")
