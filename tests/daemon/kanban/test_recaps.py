@@ -1,4 +1,5 @@
 from tests.support.boards import close, script
+from tests.support.flows import reached
 from tests.support.puppets import call, steps
 
 
@@ -29,6 +30,19 @@ def test_a_blocked_task_and_the_end_of_its_batch_each_send_one_recap(shop, lab, 
     [last] = notes(shop, main, "Recap from Timon. A batch")
     assert "1 done, 1 still open" in last and "Slow is done." in last
     assert len(notes(shop, main, "Recap")) == 2
+
+
+def test_work_on_the_demo_backend_does_not_wake_the_main_orchestrator(shop, lab):
+    main = lab.agents.main.get().name
+    lab.agents.update(shop.coder, backend="demo")
+    trial = lab.tasks.add("A trial", project=shop.name, flow="code-self")
+    assert trial.id in notes(shop, main, "Recap from Timon.")[0]
+
+    lab.agents.update(shop.coder, backend="puppet")
+    real = shop.add("real", code=[call("task_block", reason="No key.")])
+    query = "select text from messages where agent = ? and contains(text, ?)"
+    reached(lab, lambda: len(lab.sql(query, [main, real.id])))
+    assert lab.sql(query, [main, trial.id]).empty
 
 
 def test_an_orchestrator_is_sent_the_result_of_a_task_that_it_added_at_its_own_mode(shop, lab):

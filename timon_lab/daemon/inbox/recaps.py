@@ -32,6 +32,15 @@ class Recaps:
         await keep_setting(self._store, "wake_main", wakes)
         self._around.events.publish(ChangedEvent(topic="notifications"))
 
+    def lacks_model(self, agent_id: str | None) -> bool:
+        """False also if the agent or its backend is gone."""
+        around = self._around
+        try:
+            backend = around.profiles.resolve(around.agents.with_id(agent_id or "")).backend
+            return not around.backends.get(backend).describe().capabilities.has_model
+        except TimonError:
+            return False
+
     async def deliver(
         self,
         agent_id: str,

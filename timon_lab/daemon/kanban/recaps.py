@@ -116,6 +116,8 @@ class Recaps:
             board.change(task, unreported=False)
         main, creator = self._agents.main(), self._agents.find(self._agents.name_of(first.creator_id))
         woken = {main.id: main} | ({creator.id: creator} if creator and first.planned else {})
+        # A trial on the demo backend must not spend a real model's tokens.
+        scripted = all(post.recaps.lacks_model(each.assignee_id) for each in news)
         ceiling = lowest(each.highest_mode for each in news)
         chain = max(each.chain for each in news)
 
@@ -134,6 +136,9 @@ class Recaps:
                     account=first.owner,
                 )
             for agent in woken.values():
+                if scripted and agent.id != first.creator_id:
+                    await post.note(agent, text)
+                    continue
                 mission_id = first.origin_mission if agent.id == first.creator_id else None
                 await post.wake(
                     agent, text, owner=first.owner, mission_id=mission_id, highest_mode=ceiling, chain=chain
