@@ -13,7 +13,7 @@ import { removeBackend } from '../views/setup/removeBackend';
 import { agentsFor, CHAT } from '../views/stages/names';
 import { addCommands, forOneOf, needing } from './commands';
 import { timonIcon } from './icon';
-import { IServices, ISidePanel, OPEN_TAB, type SidePanel } from './tokens';
+import { IN_LAUNCHER, IServices, ISidePanel, OPEN_TAB, type SidePanel } from './tokens';
 
 export const agentCommandsPlugin: JupyterFrontEndPlugin<void> = {
   id: 'timon-lab:agent-commands',
@@ -105,6 +105,6 @@ export const agentCommandsPlugin: JupyterFrontEndPlugin<void> = {
         'stop-everything': { label: 'Stop Everything…', run: () => stopEverything(services) }
       })
     });
-    launcher?.add({ command: 'timon:launch', category: 'Other', rank: 4 });
+    launcher?.add({ command: 'timon:launch', ...IN_LAUNCHER, rank: 4 });
   }
 };

@@ -11,7 +11,7 @@ import type { Services } from '../views/services';
 import { alertOnBudgets } from './budgetAlerts';
 import { addCommands, forOneOf, needing } from './commands';
 import { budgetsIcon } from './icon';
-import { CATEGORY, IServices, SHOW_BUDGETS } from './tokens';
+import { CATEGORY, IN_LAUNCHER, IServices, SHOW_BUDGETS } from './tokens';
 import { ViewTab } from './viewTab';
 
 const ID = 'timon-budgets';
@@ -79,7 +79,7 @@ export const budgetsPlugin: JupyterFrontEndPlugin<void> = {
       }
     });
     palette?.addItem({ command: SHOW_BUDGETS, category: CATEGORY, args: { isPalette: true } });
-    launcher?.add({ command: SHOW_BUDGETS, category: 'Other', rank: 4.3 });
+    launcher?.add({ command: SHOW_BUDGETS, ...IN_LAUNCHER, rank: 4.3 });
     void restorer?.restore(tracker, {
       command: SHOW_BUDGETS,
       args: () => ({ missionId: watch.get().missionId, restoring: true }),

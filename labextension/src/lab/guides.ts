@@ -122,7 +122,7 @@ export const guidesPlugin: JupyterFrontEndPlugin<void> = {
         }
       });
       palette?.addItem({ command, category: CATEGORY, args: { isPalette: true } });
-      launcher?.add({ command, category: 'Other', rank: 4.5 + index / 100 });
+      launcher?.add({ command, category: 'Timon guides', categoryRank: 30, rank: index });
     });
   }
 };

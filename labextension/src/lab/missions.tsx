@@ -9,7 +9,7 @@ import { type Filters, MissionsSession, NO_FILTERS } from '../views/missions/ses
 import type { Services } from '../views/services';
 import { addCommands, type Command, needing } from './commands';
 import { missionsIcon } from './icon';
-import { CATEGORY, IServices, SHOW_MISSIONS } from './tokens';
+import { CATEGORY, IN_LAUNCHER, IServices, SHOW_MISSIONS } from './tokens';
 import { ViewTab } from './viewTab';
 
 const ID = 'timon-missions';
@@ -72,7 +72,7 @@ export const missionsPlugin: JupyterFrontEndPlugin<void> = {
       }
     });
     palette?.addItem({ command: SHOW_MISSIONS, category: CATEGORY, args: { isPalette: true } });
-    launcher?.add({ command: SHOW_MISSIONS, category: 'Other', rank: 4.2 });
+    launcher?.add({ command: SHOW_MISSIONS, ...IN_LAUNCHER, rank: 4.2 });
     void restorer?.restore(tracker, {
       command: SHOW_MISSIONS,
       args: ({ session }) => ({

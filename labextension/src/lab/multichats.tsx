@@ -8,7 +8,14 @@ import { deleteTemplate, MultichatSession, type MultichatTarget } from '../views
 import type { Services } from '../views/services';
 import { addCommands, type Command, forOneOf, needing } from './commands';
 import { multichatIcon } from './icon';
-import { CATEGORY, IMultichatTabs, IServices, type MultichatTabs, OPEN_MULTICHAT } from './tokens';
+import {
+  CATEGORY,
+  IN_LAUNCHER,
+  IMultichatTabs,
+  IServices,
+  type MultichatTabs,
+  OPEN_MULTICHAT
+} from './tokens';
 import { ViewTab } from './viewTab';
 
 class MultichatTab extends ViewTab<MultichatSession> {
@@ -70,7 +77,7 @@ export const multichatsPlugin: JupyterFrontEndPlugin<MultichatTabs> = {
       }
     });
     palette?.addItem({ command: OPEN_MULTICHAT, category: CATEGORY, args: { isPalette: true } });
-    launcher?.add({ command: OPEN_MULTICHAT, category: 'Other', rank: 4.1 });
+    launcher?.add({ command: OPEN_MULTICHAT, ...IN_LAUNCHER, rank: 4.1 });
     void restorer?.restore(tracker, {
       command: OPEN_MULTICHAT,
       args: tab => ({ ...tab.session.target, id: tab.id }),

@@ -27,7 +27,7 @@ import { WorkflowsPage } from '../views/workflows/WorkflowsPage';
 import type { PageName, PageProps, PageTarget } from '../views/page';
 import type { Services } from '../views/services';
 import { PageTab } from './pageTab';
-import { CATEGORY, IServices } from './tokens';
+import { CATEGORY, IN_LAUNCHER, IServices } from './tokens';
 
 interface Page {
   label: string;
@@ -102,7 +102,7 @@ export const pagesPlugin: JupyterFrontEndPlugin<void> = {
         }
       });
       palette?.addItem({ command, category: CATEGORY, args: { isPalette: true } });
-      if (inLauncher) launcher?.add({ command, category: 'Other', rank: 4.4 });
+      if (inLauncher) launcher?.add({ command, ...IN_LAUNCHER, rank: 4.4 });
       void restorer?.restore(tracker, {
         command,
         args: tab => ({ target: tab.session.get().target, restoring: true }),

@@ -9,7 +9,7 @@ import { halvesOf } from '../views/plugins/halves';
 import { PluginsOwnPage } from '../views/plugins/PluginsOwnPage';
 import type { Services } from '../views/services';
 import { PageTab } from './pageTab';
-import { CATEGORY, IServices } from './tokens';
+import { CATEGORY, IN_LAUNCHER, IServices } from './tokens';
 
 const COMMAND = 'timon:show-plugin-page';
 const icon = new LabIcon({ name: 'timon-lab:plugin-page', svgstr: ICONS.puzzle });
@@ -78,7 +78,7 @@ export const pluginPagesPlugin: JupyterFrontEndPlugin<void> = {
         .halves.flatMap(({ plugin, pages }) => pages.map(({ id }) => ({ plugin, page: id })));
       offered = targets.flatMap(args => [
         palette?.addItem({ command: COMMAND, category: CATEGORY, args: { ...args, isPalette: true } }),
-        launcher?.add({ command: COMMAND, category: 'Other', rank: 4.5, args })
+        launcher?.add({ command: COMMAND, ...IN_LAUNCHER, rank: 4.5, args })
       ]);
       tracker.forEach(({ title, session }) => (title.label = titleOf(session.get().target) ?? title.label));
     });

@@ -50,3 +50,5 @@ export const OPEN_MULTICHAT = 'timon:open-multichat';
 export const OPEN_TAB = 'timon:open-chat-tab';
 export const OPEN_EDITOR = 'timon:open-agent-editor';
 export const CATEGORY = 'Timon';
+/** Lab ranks its Console section 20, and Other 100. */
+export const IN_LAUNCHER = { category: CATEGORY, categoryRank: 40 };
