@@ -20,7 +20,8 @@ class GraphView(View):
 
     def item(self, name):
         """An agent's name, or "pole NAME" or "project NAME"."""
-        return self.root.locator(f"[data-node][aria-label='{name}']")
+        row = f"[role=treeitem]:has(strong:text-is('{name.rpartition(' ')[2]}'))"
+        return self.root.locator(f"[data-node][aria-label='{name}'], {row}")
 
     def carry(self, name, onto):
         """Leaves the button down. `onto` is a locator, or a step (x, y)."""

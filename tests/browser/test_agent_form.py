@@ -78,7 +78,7 @@ def test_one_save_covers_every_tab_and_a_refusal_loses_nothing(ui, lab, new_agen
     ui.upload(editor.button("Choose a picture…"), "notes.png", b"no image")
     expect(editor.alert).to_contain_text("notes.png is not a PNG")
     ui.upload(editor.button("Choose a picture…"), "face.png", PNG)
-    editor.button("Create SOUL.md").click()
+    editor.root.get_by_role("button", name="Create SOUL.md").click()
     expect(editor.field("Text of SOUL.md")).to_be_focused()
     editor.field("Text of SOUL.md").fill("Use ghp_" + "aB3dE6gH9" * 4)
 
@@ -138,7 +138,7 @@ def test_versions_are_compared_and_restored_and_leaving_asks_first(ui, lab, agen
     editor = View(ui.panel)
     editor.button("Remove rules.md").click()
     ui.answer_dialog("Remove")
-    expect(editor.button("Create rules.md")).to_be_visible()
+    expect(editor.root.get_by_role("button", name="Create rules.md")).to_be_visible()
 
     editor.tab("History").click()
     editor.root.get_by_role("button", name="rules.md v2 Edited outside Timon").click()

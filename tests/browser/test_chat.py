@@ -33,7 +33,7 @@ def test_thinking_and_tool_results_are_folded_and_unreported_cost_is_unknown(cha
     chat.button("Show all of it").click()
     expect(chat.root.get_by_label("Result")).to_contain_text("xxxEND")
 
-    chat.button("Context, tokens and cost").click()
+    chat.root.get_by_title("Context, tokens and cost").click()
     expect(chat.root.get_by_role("definition").last).to_have_text("unknown")
     expect(chat.root.get_by_role("definition").nth(1)).to_have_text("1,200")
 

@@ -44,7 +44,7 @@ def test_one_message_reaches_each_agent_and_each_has_its_own_cards(ui, multichat
     expect(multichat.box).to_have_value("never mind")
 
     one.button("Stop").click()
-    expect(one.button("Context, tokens and cost")).to_have_text("1.2K tokens")
+    expect(one.root.get_by_title("Context, tokens and cost")).to_have_text("1.2K tokens")
     assert lab.missions.list(agent=names[1])[0].state == "working"
     multichat.button("Stop all").click()
     expect(other.root.get_by_role("img", name="Stopped").first).to_be_visible()

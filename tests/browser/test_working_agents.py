@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -95,7 +97,7 @@ def test_the_top_bar_shows_live_state_and_pins_survive_a_reload_and_a_rename(ui,
     ui.reload_once_saved()
     shows(bar, "w-lead: Finished, pinned", "w-single: Finished, pinned", project)
     tab(bar, "Project w-shop").hover()
-    expect(tab(bar.get_by_role("group"), "w-coder")).to_have_accessible_name("w-coder: Working")
+    expect(tab(bar.get_by_role("group"), "w-coder")).to_have_accessible_name(re.compile("hold.*, Working$"))
     tab(bar, "Project w-shop").click()
     expect(ui.chat.answers).to_have_text("Heard: again")
 
@@ -113,6 +115,7 @@ def test_the_top_bar_shows_live_state_and_pins_survive_a_reload_and_a_rename(ui,
 
     ui.open_notebook("import timon_lab\ntimon_lab.connect().working_agents('w-shop')")
     ui.run_all()
-    shows(ui.notebook, "w-lead: Finished, pinned", "w-coder: Working")
+    lead_row = re.compile("^w-lead: .*Finished, pinned$")
+    shows(ui.notebook, lead_row, re.compile("^w-coder: .+, Working$"))
     coding.stop()
-    shows(ui.notebook, "w-lead: Finished, pinned", "w-coder: Stopped")
+    shows(ui.notebook, lead_row, re.compile("^w-coder: .*Stopped$"))

@@ -77,12 +77,12 @@ export function Docs({ agent: { name: agent }, settings, change }: SavedTabProps
                 <button
                   key={file}
                   type="button"
-                  aria-label={`Create ${file}`}
                   title={lacking}
                   disabled={Boolean(lacking)}
                   onClick={() => add(file)}
                 >
                   <Icon name="add" />
+                  <span className="timon-unseen">Create</span>
                   <span>
                     <strong>{file}</strong> <small>{purpose}</small>
                   </span>

@@ -69,14 +69,13 @@ export function FlowGraph({ label, boxes, links, chosen, onChoose }: FlowGraphPr
       <button
         type="button"
         className="timon-flow-box nopan"
-        aria-label={[place.id, kind, status, faulty && 'has a problem'].filter(Boolean).join(', ')}
+        aria-label={[place.id, kind, status ?? summary, faulty && 'has a problem'].filter(Boolean).join(', ')}
         aria-pressed={place.id === chosen}
         data-status={faulty ? 'failed' : status}
         title={summary ?? undefined}
         onClick={() => onChoose(place.id)}
       >
-        <strong className="timon-ellipsis">{place.id}</strong>
-        <span className="timon-badge">{kind}</span>
+        <strong className="timon-ellipsis">{place.id}</strong> <span className="timon-badge">{kind}</span>{' '}
         <small className="timon-ellipsis">{status ? <RunStatus status={status} /> : summary}</small>
       </button>
     );

@@ -73,6 +73,8 @@ export class Handling extends Store<HandlingState> implements CardActions {
     this.owe(id, false);
     this.update({ cursor: id });
     this.elements.get(id)?.focus();
+    // The browser does not scroll sideways to a card of which a sliver shows.
+    this.reveal(id);
   }
 
   reveal(id: string): void {

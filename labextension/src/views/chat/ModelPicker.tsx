@@ -33,7 +33,7 @@ export function ModelPicker(props: {
     </>
   );
   return (
-    <Popover label="Model and thinking" control="model" className="timon-quiet-button" face={face}>
+    <Popover label="Model and thinking" control="model" className="timon-quiet-button" face={face} worded>
       {() => (
         <div className="timon-form timon-model-picker">
           <ModelFields

@@ -36,6 +36,7 @@ export function Usage({ mission }: { mission: Mission }) {
       control="usage"
       className="timon-quiet-button timon-usage"
       face={face}
+      worded
     >
       {() => (
         <dl className="timon-facts">

@@ -11,6 +11,8 @@ interface PopoverProps {
   label: string;
   className: string;
   face: ReactNode;
+  /** The face has words. They are then the button's name, which is what a person who speaks to it says. */
+  worded?: boolean;
   role?: 'dialog' | 'menu';
   /** The name by which a command finds it. */
   control?: string;
@@ -18,7 +20,15 @@ interface PopoverProps {
 }
 
 /** A button that opens a floating box. The browser keeps it on top, and closes it on Escape or a click outside. */
-export function Popover({ label, className, face, role = 'dialog', control, children }: PopoverProps) {
+export function Popover({
+  label,
+  className,
+  face,
+  worded,
+  role = 'dialog',
+  control,
+  children
+}: PopoverProps) {
   const id = useId();
   const button = useRef<HTMLButtonElement>(null);
   const box = useRef<HTMLDivElement>(null);
@@ -50,7 +60,7 @@ export function Popover({ label, className, face, role = 'dialog', control, chil
         type="button"
         className={className}
         title={label}
-        aria-label={label}
+        aria-label={worded ? undefined : label}
         aria-haspopup={role}
         aria-expanded={open}
         aria-controls={id}

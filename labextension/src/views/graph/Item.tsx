@@ -71,7 +71,8 @@ export function Item({ branch, row = false }: { branch: Branch; row?: boolean })
       ref={element}
       className="timon-org-item nopan"
       role={row ? 'treeitem' : 'group'}
-      aria-label={kind === 'agent' ? name : `${kind} ${name}`}
+      // A row is named by its words.
+      aria-label={row ? undefined : kind === 'agent' ? name : `${kind} ${name}`}
       aria-level={row ? branch.depth + 1 : undefined}
       aria-expanded={row && children.length ? open : undefined}
       aria-selected={row ? branch === selected : undefined}

@@ -23,6 +23,7 @@ export function Multichat({ session }: { session: MultichatSession }) {
     label,
     control: label.toLowerCase(),
     className: 'timon-quiet-button',
+    worded: true,
     face: (
       <>
         {face} <Icon name="caretDown" />

@@ -42,6 +42,8 @@ const PAGES: [PageName, string][] = [
   ['plugins', 'Plugins'],
   ['trash', 'Backups and trash']
 ];
+/** The work, what agents know, what they tell, and the settings. */
+const FIRST_OF_A_GROUP: PageName[] = ['board', 'injections', 'inbox', 'vault'];
 
 interface PanelProps {
   navigator: Navigator;
@@ -131,10 +133,10 @@ function Home({ navigator }: { navigator: Navigator }) {
   const items = [
     { label: 'New Multichat', run: () => host.openPage?.('multichat') },
     { label: 'Import agents…', run: () => importAgents(services), lacking },
-    ...PAGES.map(([page, label], index) => ({
+    ...PAGES.map(([page, label]) => ({
       label,
       run: () => host.showPage?.(page),
-      startsGroup: !index
+      startsGroup: FIRST_OF_A_GROUP.includes(page)
     })),
     { label: 'Budgets', run: () => host.openBudgets?.(), startsGroup: true },
     { label: 'Backends', run: () => navigator.show({ view: 'backends' }) },

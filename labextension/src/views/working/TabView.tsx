@@ -37,6 +37,9 @@ export function TabView({ tab, look, onOpen, onPress, landing, tabStop = true, m
   const { label, members, activity } = tab;
   const name = `${members ? 'Project ' : ''}${label}: ${describe(tab)}${tab.pinned ? ', pinned' : ''}`;
   const detail = members ? members.map(each => each.label).join(', ') : activity?.title;
+  const count = tab.atWork > (members ? 0 : 1) && tab.atWork;
+  // A row says more than a tab, and its name holds all that it says.
+  const said = [count, detail, STATES[tab.state], tab.pinned && 'pinned'].filter(Boolean).join(', ');
   const lists = choices.list_on_hover && look !== 'rows' && Boolean(members?.length);
   const open = (chosen: Tab) => {
     close();
@@ -68,7 +71,7 @@ export function TabView({ tab, look, onOpen, onPress, landing, tabStop = true, m
         ref={setButton}
         type="button"
         className="timon-working-open"
-        aria-label={name}
+        aria-label={look === 'rows' ? `${members ? 'Project ' : ''}${label}: ${said}` : name}
         aria-current={tab.open}
         title={lists ? undefined : [name, detail].filter(Boolean).join('\n')}
         tabIndex={tabStop ? undefined : -1}
@@ -86,11 +89,11 @@ export function TabView({ tab, look, onOpen, onPress, landing, tabStop = true, m
           {members ? <ProjectFace name={label} /> : <AgentFace agent={tab.agent} />}
           <StateBadge state={tab.state} />
         </span>
-        {look !== 'faces' && <span className="timon-working-name timon-ellipsis">{label}</span>}
-        {tab.atWork > (members ? 0 : 1) && <span className="timon-working-count">{tab.atWork}</span>}
+        {look !== 'faces' && <span className="timon-working-name timon-ellipsis">{label}</span>}{' '}
+        {count && <span className="timon-working-count">{count}</span>}{' '}
         {look === 'rows' && (
           <>
-            <span className="timon-working-detail timon-ellipsis timon-hint">{detail}</span>
+            <span className="timon-working-detail timon-ellipsis timon-hint">{detail}</span>{' '}
             <span className="timon-working-word timon-hint">{STATES[tab.state]}</span>
           </>
         )}
