@@ -15,7 +15,7 @@ STYLE = "body { height: 100vh } .Toastify { display: none }"
 FAULTS = """
 .timon p { color: #bbb }
 .timon .timon-icon-button:focus-visible { outline: none !important }
-.timon .timon-welcome { width: 2000px }
+.timon .timon-tile { width: 2000px }
 """
 
 

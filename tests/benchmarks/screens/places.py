@@ -13,7 +13,7 @@ class Screen:
     command: str
     arguments: dict = field(default_factory=dict)
     clicks: tuple[str, ...] = ()
-    """The start of the name of each button, tab or menu item to press on the way."""
+    """Words from the name, or the tooltip, of each button, tab or menu item to press on the way."""
     within: str = TAB
     shows: str | None = None
     """The part to check, if it is not all of `within`."""
@@ -53,7 +53,7 @@ def _in_the_panel():
         "panel/editor": panel("show-agents", talk, "More chat actions", "Edit the agent"),
         "panel/conversations": panel("show-agents", talk, "Conversations", shows=POPOVER),
         "panel/model": panel("show-agents", talk, "Model and thinking", shows=POPOVER),
-        "panel/usage": panel("show-agents", "How do I compute", "Context, tokens", shows=POPOVER),
+        "panel/usage": panel("show-agents", "How do I compute", "Context, tokens and cost", shows=POPOVER),
         "panel/working": panel("show-agents", shows="#timon-working"),
         "panel/working-options": panel("show-agents", "Options of Working agents", shows=POPOVER),
         "dialog/choose": panel("edit-agent", shows=DIALOG),

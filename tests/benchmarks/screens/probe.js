@@ -5,7 +5,7 @@
     'button, a[href], input, select, textarea, summary, [tabindex="0"], [data-task], [data-node]';
   // One stop for Tab, within which the arrows move.
   const GROUPS = `[role=tablist], [role=toolbar], [role=menu], [role=grid], .timon-org-area, .timon-board-columns,
-    .timon-file-lines`;
+    .timon-file`;
   // For the pointer. The item around each has a key that does the same: the menu key, an arrow, or Delete.
   const SHORTCUTS = '.timon-org-item button, .timon-working-end button';
   const SCROLLS_SIDEWAYS = `pre, select, svg, mjx-container, .timon-table, .timon-formula, .timon-ellipsis,
@@ -36,7 +36,7 @@
   const all = (root, selector) => [...root.querySelectorAll(selector)].filter(shown);
   const named = element => {
     const name = element.ariaLabel ?? element.labels?.[0]?.textContent ?? element.textContent;
-    return `<${element.localName} class="${element.getAttribute('class') ?? ''}"> ${name.slice(0, 40)}`;
+    return `<${element.localName} class="${element.getAttribute('class') ?? ''}"> ${name.trim().replace(/\s+/g, ' ').slice(0, 40)}`;
   };
 
   /** A text box may leave its ring to its frame or its margin, and a grid to its selected row. */

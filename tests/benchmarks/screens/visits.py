@@ -59,7 +59,7 @@ def go_to(ui, screen):
         name = re.compile(rf"(^|\s){re.escape(words)}")
         button, tab, item = (within.get_by_role(role, name=name) for role in ("button", "tab", "menuitem"))
         checks.settle(within)
-        button.or_(tab).or_(item).first.click()
+        button.or_(tab).or_(item).or_(within.get_by_title(words, exact=True)).first.click()
     root = ui.page.locator(screen.shows) if screen.shows else within
     expect(root).to_be_visible()
     ui.page.mouse.move(0, 0)
