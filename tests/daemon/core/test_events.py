@@ -1,7 +1,11 @@
 import asyncio
+import tracemalloc
 
+from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.core.events import EventStream
-from timon_lab.model.events import DeltaEvent
+from timon_lab.model.events import DeltaEvent, PartEvent
+from timon_lab.model.tools import ToolCall
+from timon_lab.model.transcript import ToolPart
 
 
 def delta(text):
@@ -30,6 +34,19 @@ def test_a_reader_that_fell_behind_is_told_to_start_afresh():
         stream.publish(delta("x" * 1000))
     assert read(stream, cursor).reset
     assert len(read(stream, stream.cursor - 2).events) == 2
+
+
+def test_the_kept_events_take_no_more_memory_than_they_are_given():
+    stream = EventStream(kept_bytes=1_000_000)
+    tracemalloc.start()
+    try:
+        for seq in range(1000):
+            part = ToolPart(seq=seq, turn=1, at=now(), call=ToolCall(id=str(seq), tool="Read"))
+            stream.publish(PartEvent(mission_id="m", part=part))
+        taken, _ = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert 400_000 < taken < 1_100_000
 
 
 def test_a_cursor_from_an_earlier_daemon_resets():

@@ -7,12 +7,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
 
-from timon_lab.model.events import ChangedEvent, Event, EventBatch
+from timon_lab.model.events import ChangedEvent, DeltaEvent, Event, EventBatch
 
 from .masking import masker
 
 KEPT_BYTES = 16_000_000
-EVENT_OVERHEAD = 800
+# What an event takes in memory beyond its JSON, as tracemalloc has it. Most hold whole records.
+DELTA_OVERHEAD, EVENT_OVERHEAD = 800, 3200
 
 
 class EventStream:
@@ -33,7 +34,9 @@ class EventStream:
         self.cursor += 1
         event = masker.within(event)
         event.seq = self.cursor
-        size = len(event.model_dump_json()) + EVENT_OVERHEAD
+        size = len(event.model_dump_json()) + (
+            DELTA_OVERHEAD if isinstance(event, DeltaEvent) else EVENT_OVERHEAD
+        )
         self._recent.append((event, size))
         self._room -= size
         while self._room < 0 and len(self._recent) > 1:

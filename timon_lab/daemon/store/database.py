@@ -33,7 +33,8 @@ MEMORY_LIMIT = "1GB"
 WRITING_MEMORY_LIMIT = "4GB"
 RUNAWAY_BYTES = 2_000_000_000
 STARVED_ATTEMPTS = 5
-CHECKPOINT_BYTES = 16_000_000
+CHECKPOINT_BYTES = 8_000_000
+"""Until they are folded in, the log's rows take nearly twice its size in memory."""
 
 
 def fetch(connection: Connection, sql: str, parameters: Sequence[Any] = ()) -> list[Row]:
