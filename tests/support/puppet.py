@@ -1,6 +1,7 @@
 """An ACP agent that does what the message says. The message's last line is a JSON list of steps:
 
 {"say": TEXT}  {"think": TEXT}  {"flood": N}  {"update": RAW_SESSION_UPDATE}  {"raw": STDOUT_LINE}
+{"repeat": [N, STEP]}
 {"unended": STDOUT_TEXT}       with no line end
 {"permit": RAW_TOOL_CALL}      says "allowed" or "denied"
 {"result": N}                  a tool call whose result has N characters
@@ -103,6 +104,11 @@ class Turn:
     def flood(self, count):
         for number in range(count):
             self.say(f"chunk {number:06} of text ")
+
+    def repeat(self, given):
+        [(name, value)] = given[1].items()
+        for _ in range(given[0]):
+            getattr(self, name)(value)
 
     def raw(self, line):
         write(line)

@@ -251,15 +251,14 @@ class Store:
     def _checkpoint_if_due(self, cursor: Connection) -> None:
         """Never beside a user's query, which may take all the memory."""
         try:
-            if Path(f"{self._path}.wal").stat().st_size > CHECKPOINT_BYTES:
+            if not self.stuck and Path(f"{self._path}.wal").stat().st_size > CHECKPOINT_BYTES:
                 with self._checkpointing:
                     if not self._queries:
                         cursor.execute("CHECKPOINT")
         except (FileNotFoundError, duckdb.TransactionException):
             pass  # Nothing is logged, or a read is in the way until the next write.
         except (duckdb.Error, OSError) as error:
-            if not self.stuck:
-                log.exception("The database could not be checkpointed")
+            log.exception("The database could not be checkpointed")
             self._note(error)
 
     def _commit(self, cursor: Connection, batch: list[Job], attempt: int = 1) -> None:
