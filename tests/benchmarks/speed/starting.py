@@ -25,10 +25,12 @@ COMMANDS_PER_RUN = 10
 
 
 def idle_megabytes(pid):
-    """Of the server and its children, once it has used next to no processor time for a second."""
+    """Resident, and that less mapped files, once the server has rested for a second. Children count."""
     process = psutil.Process(pid)
     until(lambda: process.cpu_percent(QUIET_SECONDS) < 3, "the server to rest")
-    return sum(each.memory_info().rss for each in (process, *process.children(recursive=True))) / 1e6
+    sizes = [each.memory_info() for each in (process, *process.children(recursive=True))]
+    resident = sum(each.rss for each in sizes)
+    return resident / 1e6, (resident - sum(getattr(each, "shared", 0) for each in sizes)) / 1e6
 
 
 def start_once(server):
@@ -44,7 +46,7 @@ def start_once(server):
         until(answers, "Jupyter to answer")
         jupyter = since(start)
         server.request("timon/api/whoami")
-        return jupyter, since(start), idle_megabytes(server.process.pid)
+        return jupyter, since(start), *idle_megabytes(server.process.pid)
     finally:
         server.stop()
 
@@ -59,6 +61,7 @@ def server(runs):
     yield Row("Server start, to Jupyter's first answer", "ms", timon[0], "Bare JupyterLab", bare[0], 1.2)
     yield Row("Server start, to Timon's first answer", "ms", timon[1], "Jupyter AI", peer[0], None)
     yield Row("Idle server memory", "MB", timon[2], "Jupyter AI", peer[2], 1)
+    yield Row("The same, less files that processes share", "MB", timon[3], "Jupyter AI", peer[3], None)
 
 
 def command_line(runs):
