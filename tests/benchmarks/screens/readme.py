@@ -3,7 +3,7 @@
 from tests.benchmarks.screens import checks, places, visits
 from tests.benchmarks.screens.bakery import ROOT, empty_bakery
 
-IMAGES = ROOT / "docs/images"
+IMAGES = ROOT / "screenshots"
 SIZE = {"width": 1200, "height": 760}
 # The system's own font differs from one machine to the next.
 STYLE = checks.STYLE + " body { --jp-ui-font-family: Helvetica, Arial, 'Liberation Sans', sans-serif }"
