@@ -26,7 +26,7 @@ from timon_lab.text import whole_characters
 
 from .rows import Stored, mission_row, part_row
 
-FRAME_SECONDS = 0.016
+GATHER_SECONDS = 0.008
 COMMIT_SECONDS = 0.15
 RETRY_SECONDS = 2.0
 Change = Callable[[Connection], object]
@@ -146,11 +146,11 @@ class Journal:
         await asyncio.shield(in_background(self._commit()))
 
     def _send_frame(self) -> None:
-        """The first chunk goes out at once; those that follow within a frame go out together."""
+        """The first chunk goes out at once; those that follow within half a frame go out together."""
         self._frame = None
         if self._stream and self._stream.unsent:
             self._send(self._stream, final=False)
-            self._frame = asyncio.get_running_loop().call_later(FRAME_SECONDS, self._send_frame)
+            self._frame = asyncio.get_running_loop().call_later(GATHER_SECONDS, self._send_frame)
 
     def _send(self, stream: _Stream, final: bool) -> None:
         text = "".join(stream.unsent)
