@@ -171,7 +171,8 @@ class Load:
 
     def _verify_writes(self):
         lab, versions = self.lab, self.lab.agents.docs.versions
-        titles = {each.id: each.title for each in lab.tasks.list(limit=10_000)}
+        cards = lab.tasks.list(limit=10_000)
+        titles, copies = {each.id: each.title for each in cards}, Counter(each.title for each in cards)
         readers = {
             "message": lambda clerk: [each.text for each in lab.messages.receive(clerk, limit=200)],
             "memory": lambda clerk: [each.text for each in lab.memory.search(agent=clerk, limit=100)],
@@ -179,7 +180,7 @@ class Load:
                 versions.get(clerk, "SOUL.md", each.version).text.strip()
                 for each in versions.list(clerk, "SOUL.md")
             ],
-            "task": lambda card: [titles.get(card)],
+            "task": lambda card: [titles.get(card)] * copies[titles.get(card)],
             "comment": lambda card: [each.text for each in lab.tasks.thread(card).comments],
         }
         for kind, read in readers.items():
@@ -205,6 +206,7 @@ class Load:
             own = [part for part in parts(mission_id) if part["turn"] == turn]
             where = f"Turn {turn} of {mission_id}"
             require([part["text"] for part in own if part["kind"] == "user"] == [text], f"{where} is lost")
+            require([part.get("text") for part in parts(mission_id)].count(text) == 1, f"{where} is doubled")
             require([part["kind"] for part in own].count("end") == 1, f"{where} did not end once")
             require(WHOLE_ANSWER.startswith(said(own, turn)), f"{where} has text that was never said")
         for mission_id, turn, text in self.acknowledged["reply"] + self.acknowledged["cut reply"]:

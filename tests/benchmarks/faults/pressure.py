@@ -88,6 +88,7 @@ def deaf_client(server, options, _random):
     yield f"The daemon has {heard:.0f} MB while all read, and {unheard:.0f} MB with {UNREAD_MB} MB unread"
     require(unheard - heard <= DEAF_MB, "Events queue up for a client that does not read")
     require(load.refusals.total() == refusals, f"Calls were refused: {load.refusals}")
+    require(not load.acknowledged["cut reply"], "Other turns were cut off")
     yield from load.verify()
 
 

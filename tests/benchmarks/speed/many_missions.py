@@ -16,6 +16,7 @@ from .products import Timon
 from .rows import Row, percentile, since
 
 MISSIONS, RATE, SECONDS = 50, 50, 15
+LATE_SECONDS = 2
 IDLE_PROBES = 200
 PROBE_SECONDS = 0.02
 
@@ -45,11 +46,15 @@ def under_load(timon, missions):
     with closing(websocket.create_connection(address, timeout=60)) as socket, ThreadPoolExecutor() as threads:
         socket.recv()
         hearing = threads.submit(listen, socket)
+        start = time.monotonic()
         for mission in missions:
             mission.send(steps({"stamped": [RATE * SECONDS, RATE]}))
-        times = []
+        sending, times = time.monotonic() - start, []
         while not hearing.done():
             times.append(probe(server))
+        took = time.monotonic() - start
+    assert sending < SECONDS / 2, f"They hardly overlap: starting them took {sending:.1f} s."
+    assert took < SECONDS + sending + LATE_SECONDS, f"The missions were held back, and took {took:.1f} s."
     stored = [mission.wait().text for mission in missions]
     latest = "qualify turn = max(turn) over (partition by mission_id)"
     stored += list(lab.sql(f"select text from messages where role = 'agent' {latest}").text)

@@ -31,7 +31,8 @@ WATCH = """([kind, pattern]) => {
     };
     let tell = () => {};
     window.shown = [];
-    window.shownAt = number => new Promise(resolve => {
+    window.shownAt = number => new Promise((resolve, reject) => {
+        setTimeout(() => reject(new Error(`Number ${number} was never shown.`)), 120_000);
         (tell = () => shown.at(-1)?.[0] === number && resolve(shown.at(-1)[1]))();
     });
     // It runs in the frame that draws the change, where an animation callback could be one frame late.
@@ -131,7 +132,7 @@ def long_chat(runs):
             product.write_history(count)
         ours, theirs, longer = zip(*[[opening(*case) for case in cases] for _ in range(runs)], strict=True)
     yield Row(f"Open a chat of {SHORT_CHAT:,} messages", "ms", ours, PEER, theirs, 1 / 10)
-    yield Row(f"Open one of {LONG_CHAT:,}", "ms", longer, f"Timon's {SHORT_CHAT:,}", ours, 1.5)
+    yield Row(f"Open a chat of {LONG_CHAT:,}", "ms", longer, f"Timon's {SHORT_CHAT:,}", ours, 1.5)
 
 
 def read_cell(runs):

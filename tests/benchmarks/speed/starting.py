@@ -33,7 +33,7 @@ def idle_megabytes(pid):
     return resident / 1e6, (resident - sum(getattr(each, "shared", 0) for each in sizes)) / 1e6
 
 
-def start_once(server):
+def start_once(server, has_timon):
     """Times to Jupyter's first answer and to Timon's, and the idle memory."""
 
     def answers():
@@ -45,7 +45,7 @@ def start_once(server):
     try:
         until(answers, "Jupyter to answer")
         jupyter = since(start)
-        server.request("timon/api/whoami")
+        assert server.request("timon/api/whoami")[0] == (200 if has_timon else 404)
         return jupyter, since(start), *idle_megabytes(server.process.pid)
     finally:
         server.stop()
@@ -56,10 +56,11 @@ def server(runs):
         servers = [lab_server("bare", Path(folder, "bare")), Timon(Path(folder, "timon")).server]
         servers.append(JupyterAi(Path(folder)).server)
         # The first round makes the home and fills the disk's cache.
-        rounds = [[start_once(each) for each in servers] for _ in range(runs + 1)][1:]
+        rounds = [[start_once(each, each is servers[1]) for each in servers] for _ in range(runs + 1)][1:]
     bare, timon, peer = (list(zip(*each, strict=True)) for each in zip(*rounds, strict=True))
     yield Row("Server start, to Jupyter's first answer", "ms", timon[0], "Bare JupyterLab", bare[0], 1.2)
-    yield Row("Server start, to Timon's first answer", "ms", timon[1], "Jupyter AI", peer[0], None)
+    yield Row("Server start, to Timon's first answer", "ms", timon[1], "Bare JupyterLab", bare[0], 1.2)
+    yield Row("The same", "ms", timon[1], "Jupyter AI", peer[0], None)
     yield Row("Idle server memory", "MB", timon[2], "Jupyter AI", peer[2], 1)
     yield Row("The same, less files that processes share", "MB", timon[3], "Jupyter AI", peer[3], None)
 

@@ -17,6 +17,7 @@ from jupyter_client.manager import AsyncKernelManager
 from timon_lab.daemon.backends.contract import CliState
 from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.clock import new_id
+from timon_lab.daemon.core.masking import masker
 from timon_lab.daemon.core.processes import agent_environment, end_processes
 from timon_lab.daemon.core.wording import one_line
 from timon_lab.daemon.launchers.sandbox import Sandbox
@@ -136,7 +137,9 @@ class Kernel:
             own["TIMON_SCRATCH"] = str(around.home.scratch(mission_id))
         inherited = dict(os.environ)
         if (agent_id := self._place.caller.agent_id) and not self._anonymous:
-            inherited |= around.vault.environment(around.agents.with_id(agent_id))
+            inherited |= (secrets := around.vault.environment(around.agents.with_id(agent_id)))
+            # The kernel keeps its values, even if the vault lets go of them.
+            masker.hide(self._label, secrets.values())
         self._folder.mkdir(parents=True)
         if self._sandbox and spec:
             await asyncio.to_thread(self._confine, self._sandbox, spec, is_ipython)
@@ -179,6 +182,7 @@ class Kernel:
         await asyncio.wait([self._starting])
         self._around.tokens.revoke(self._token)
         await end_processes(self._around.home, self._label)
+        masker.hide(self._label, ())
         if self._client:
             self._client.stop_channels()
         if self._manager.has_kernel:
