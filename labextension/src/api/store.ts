@@ -6,8 +6,8 @@ const REST_MS = 20;
 /** An immutable value that views and commands can watch. */
 export class Store<T extends object> {
   private readonly listeners = new Set<() => void>();
-  private frame: number | null = null;
-  private resting = false;
+  /** From asking for a frame until the rest after it is over. */
+  private drawing = false;
   private untold = false;
 
   constructor(private current: T) {}
@@ -28,19 +28,20 @@ export class Store<T extends object> {
   updateByNextFrame(change: Partial<T>): void {
     this.current = { ...this.current, ...change };
     this.untold = true;
-    this.frame ??= this.resting ? null : requestAnimationFrame(this.drawFrame);
+    if (!this.drawing) this.draw();
   }
 
-  private readonly drawFrame = (): void => {
-    this.frame = null;
-    this.untold = false;
-    this.resting = true;
-    setTimeout(() => {
-      this.resting = false;
-      if (this.untold) this.frame = requestAnimationFrame(this.drawFrame);
-    }, REST_MS);
-    this.notify();
-  };
+  private draw(): void {
+    this.drawing = true;
+    requestAnimationFrame(() => {
+      this.untold = false;
+      setTimeout(() => {
+        this.drawing = false;
+        if (this.untold) this.draw();
+      }, REST_MS);
+      this.notify();
+    });
+  }
 
   private notify(): void {
     for (const listener of [...this.listeners]) listener();
