@@ -2,9 +2,12 @@
 
 from collections.abc import Iterable
 from html import escape
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, GetJsonSchemaHandler
+from pydantic_core import CoreSchema
+
+from .field_docs import field_docs
 
 if TYPE_CHECKING:
     import pandas
@@ -30,12 +33,19 @@ def _table(rows: Iterable[str]) -> str:
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(
-        json_schema_serialization_defaults_required=True, use_attribute_docstrings=True, defer_build=True
-    )
+    model_config = ConfigDict(json_schema_serialization_defaults_required=True, defer_build=True)
 
     headline: ClassVar[tuple[str, ...]] = ()
     """The fields that a table of these records shows; all of them if empty."""
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core: CoreSchema, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        schema = handler(core)
+        properties = handler.resolve_ref_schema(schema).get("properties", {})
+        for name, text in field_docs(cls).items():
+            if name in properties:
+                properties[name].setdefault("description", text)
+        return schema
 
     def _repr_html_(self) -> str:
         return _table(_heading(name) + _cell(value) for name, value in self.model_dump(mode="json").items())
