@@ -251,7 +251,7 @@ class DaemonHost:
         async with self._opening:
             await self._close_for_reopening()
             # In a thread, so that Jupyter serves its first page meanwhile.
-            await load("timon_lab.daemon.wiring")
+            await load("timon_lab.daemon.wiring", unused_models=True)
             # Otherwise Python spends a second on its way out, collecting what the libraries defined.
             atexit.register(gc.freeze)
             from timon_lab.daemon.store.history import QueryLimits

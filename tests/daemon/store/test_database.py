@@ -10,9 +10,11 @@ import pytest
 from tests.support.errors import refused
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.missions.rows import select_mission
+from timon_lab.daemon.store import views
 from timon_lab.daemon.store.database import CHECKPOINT_BYTES, Store
 from timon_lab.daemon.store.history import HistoryOperations, QueryLimits
 from timon_lab.daemon.store.migrations import MIGRATIONS, format_version, migrate
+from timon_lab.daemon.store.view_parts import Column, View
 
 ADD = "INSERT INTO store.backends VALUES (?, ['x'])"
 
@@ -54,6 +56,13 @@ def test_a_later_migration_keeps_the_rows_and_runs_once(path):
         migrate(connection, later)
         assert connection.sql("SELECT name, note FROM store.backends").fetchall() == [("kept", "new")]
         assert format_version(connection) == len(later)
+
+
+def test_views_are_made_anew_when_a_release_changes_them(path, monkeypatch):
+    with_store(path, lambda store: store.rows("FROM missions"))
+    added = View("answers", "One row", "range(1)", (Column("answer", "42", "The answer"),))
+    monkeypatch.setattr(views, "QUERYABLE", (*views.QUERYABLE, added))
+    assert with_store(path, lambda store: store.rows("FROM answers")) == [{"answer": 42}]
 
 
 def test_a_home_from_a_newer_release_is_refused_untouched(path):

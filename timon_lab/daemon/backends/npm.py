@@ -9,8 +9,6 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import AsyncFileLock
-
 from timon_lab.daemon.core.clock import new_id
 from timon_lab.daemon.core.processes import agent_environment, end_processes
 from timon_lab.home import Home
@@ -85,6 +83,8 @@ class Package:
 
     async def install(self, home: Home) -> None:
         """The folder appears whole or not at all."""
+        from filelock import AsyncFileLock
+
         folder = self.folder(home)
         await asyncio.to_thread(home.backends.mkdir, parents=True, exist_ok=True)
         async with AsyncFileLock(home.backends / f".{self.program}.lock"):

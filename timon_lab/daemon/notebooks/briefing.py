@@ -1,7 +1,5 @@
 """What an agent is told when it is asked about a cell, and the code in what it answers."""
 
-from markdown_it import MarkdownIt
-
 from timon_lab.model.missions import Attachment
 from timon_lab.model.notebooks import Proposal, StoredCell
 from timon_lab.model.tools import Picture
@@ -50,6 +48,8 @@ def brief(
 
 def code_blocks(answer: str, language: str) -> list[str]:
     """Those in the language, or failing that those that name none, which may as well be output."""
+    from markdown_it import MarkdownIt
+
     fences = [
         token for token in MarkdownIt().parse(answer) if token.type == "fence" and token.content.strip()
     ]

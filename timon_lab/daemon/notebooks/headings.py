@@ -3,9 +3,6 @@
 import re
 from itertools import pairwise
 
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
-
 from timon_lab.model.errors import TimonError
 from timon_lab.model.notebooks import CellChange
 
@@ -17,6 +14,9 @@ MAY_FETCH = re.compile(
 
 
 def _fetching(source: str | None) -> set[str]:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
     tokens = [Token("start", "", 0), *MarkdownIt().parse(source or "")]
     return {
         token.content

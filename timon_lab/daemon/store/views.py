@@ -1,9 +1,13 @@
 """The public views, a stable interface. Add columns; never rename or drop one."""
 
+from contextlib import suppress
+from hashlib import sha256
+
 import duckdb
 
 from .audit_view import AUDIT
 from .automation_views import AUTOMATION_RUNS
+from .migrations import MIGRATIONS
 from .prompt_views import PROMPT_VIEWS
 from .task_views import TASK_VIEWS
 from .view_parts import Column, View, with_agent
@@ -192,7 +196,7 @@ def _literal(text: str) -> str:
 
 
 def create_views(connection: duckdb.DuckDBPyConnection) -> None:
-    """Views hold no data, so they are made anew at each start and need no migration."""
+    """Views hold no data and need no migration: they are made anew when they or what they stand on change."""
     statements = []
     for view in QUERYABLE:
         columns = ", ".join(f'{column.expression} AS "{column.name}"' for column in view.columns)
@@ -202,4 +206,9 @@ def create_views(connection: duckdb.DuckDBPyConnection) -> None:
             f'COMMENT ON COLUMN main.{view.name}."{column.name}" IS {_literal(column.comment)}'
             for column in view.columns
         ]
+    digest = sha256(repr((statements, len(MIGRATIONS), duckdb.__version__)).encode()).hexdigest()
+    with suppress(duckdb.CatalogException):
+        if connection.execute("FROM store.views_digest").fetchall() == [(digest,)]:
+            return
+    statements.append(f"CREATE OR REPLACE VIEW store.views_digest AS SELECT '{digest}' AS digest")
     connection.execute(";".join(["BEGIN", *statements, "COMMIT"]))
