@@ -5,7 +5,6 @@ import os
 import re
 import subprocess
 import sys
-import sysconfig
 import time
 import urllib.request
 from contextlib import contextmanager, suppress
@@ -18,7 +17,7 @@ import psutil
 import timon_lab
 from tests.support import clis
 from tests.support.puppets import quiet_main
-from tests.support.server import LEAN, TIMON, Server, free_port, until
+from tests.support.server import LEAN, LEAN_PATH, TIMON, Server, free_port, until
 from timon_lab.daemon.backends.npm import with_node
 
 PAGE = Path(__file__).parents[2] / "docs" / "hub.md"
@@ -73,8 +72,7 @@ class Hub:
         self.folder = folder
         self.url, self.log = f"http://127.0.0.1:{free_port()}/", folder / "hub.log"
         clis.require("proxy")
-        programs = [sysconfig.get_path("scripts"), str(clis.PROXY.programs(clis.SERVER_CACHE))]
-        path = os.pathsep.join([*programs, "/usr/bin", "/bin"])
+        path = os.pathsep.join([str(clis.PROXY.programs(clis.SERVER_CACHE)), LEAN_PATH])
         self.env = with_node({"PATH": path, "HOME": str(folder), "LANG": "C.UTF-8"})
         (folder / "etc").mkdir()
         (folder / "etc" / "jupyter_server_config.py").write_text(shown_as("jupyter_server_config.py"))

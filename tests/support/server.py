@@ -15,6 +15,9 @@ import timon_lab
 TIMON = str(Path(sysconfig.get_path("scripts")) / "timon")
 # Switches off what Timon does not use and every start or page load pays for, such as Lab's check for a build.
 LEAN = {"JUPYTER_CONFIG_PATH": str(Path(__file__).with_name("lean_jupyter"))}
+# Not the developer's PATH, which may hold their own agent CLIs.
+PLAIN_PATH = os.pathsep.join([sysconfig.get_path("scripts"), "/usr/bin", "/bin"])
+LEAN_PATH = os.pathsep.join([f"{LEAN['JUPYTER_CONFIG_PATH']}/bin", PLAIN_PATH])
 
 
 def until(condition, what, timeout=60):
@@ -47,8 +50,7 @@ class Server:
         self.url = f"http://127.0.0.1:{self.port}{base_url}"
         self.log = folder / f"server-{self.port}.log"
         self.env = {
-            # Not the developer's PATH, which may hold their own agent CLIs.
-            "PATH": os.pathsep.join([sysconfig.get_path("scripts"), "/usr/bin", "/bin"]),
+            "PATH": PLAIN_PATH if plain else LEAN_PATH,
             "HOME": str(self.user_home),
             "LANG": "C.UTF-8",
             "TIMON_HOME": str(self.home),

@@ -1,6 +1,6 @@
 """The docstrings under a record's fields, read from the source only when a schema is asked for.
 
-Pydantic's `use_attribute_docstrings` reads them at import, which would nearly double the time to load the daemon.
+Pydantic's `use_attribute_docstrings` reads them at import, which nearly doubles the daemon's loading time.
 """
 
 import ast
