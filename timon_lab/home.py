@@ -19,15 +19,16 @@ HEADLESS: tuple[Launcher, ...] = ("auto", "headless", "service")
 DEFAULT_HOME, NAMED_HOMES = "~/.timon", "~/.timon-servers"
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
-    """Readers see the old file or the new one, also after a crash. Only the owner can read it."""
+def write_atomically(path: Path, content: str | bytes, *, durable: bool = True) -> None:
+    """Readers see the old file or the new one, if `durable` even after a power cut. It is private."""
     path.parent.mkdir(parents=True, exist_ok=True)
     handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
     try:
         with os.fdopen(handle, "wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
-            file.flush()
-            os.fsync(handle)
+            if durable:
+                file.flush()
+                os.fsync(handle)
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
@@ -162,8 +163,11 @@ class Home:
         return self.missions / mission_id
 
     def backend_state(self, mission_id: str) -> Path:
-        """Made only once the mission is in the database."""
         return self.mission(mission_id) / "backend"
+
+    def prompted(self, mission_id: str) -> Path:
+        """An empty file, made only once the mission is in the database."""
+        return self.mission(mission_id) / ".prompted"
 
     def scratch(self, mission_id: str) -> Path:
         return self.mission(mission_id) / "scratch"

@@ -58,7 +58,9 @@ def only(settings: Mapping[str, Any], *keys: str) -> Json:
 
 
 def write_private(path: Path, content: str | Json) -> str:
-    write_atomically(path, content if isinstance(content, str) else json.dumps(content, indent=2))
+    """For what is written anew at each start of a CLI."""
+    text = content if isinstance(content, str) else json.dumps(content, indent=2)
+    write_atomically(path, text, durable=False)
     return str(path)
 
 

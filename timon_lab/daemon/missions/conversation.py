@@ -59,7 +59,7 @@ class Conversation:
         self._recorder = Recorder(
             self.journal, self.asking.permit, self.guard, self._update_state, around.on_completed_call
         )
-        self._process = AgentProcess(around, mission_id, stored.system_prompt, self._recorder)
+        self._process = AgentProcess(around, stored, self._recorder)
         if stored.unfinished_turns or stored.queued:
             self._end_abandoned(stored)
 

@@ -23,6 +23,7 @@ from timon_lab.daemon.prompt.large_reads import in_effect, read_limit
 from timon_lab.model.functions import Offer
 from timon_lab.model.missions import Mission
 
+from .rows import Stored
 from .surroundings import Surroundings
 
 TOOL_SERVERS = ("timon", "timon_ask")
@@ -30,14 +31,10 @@ EVERY_TOOL = tuple(map(ToolRule, (*SHARED_TOOLS, "WebSearch")))
 
 
 class AgentProcess:
-    def __init__(self, around: Surroundings, mission_id: str, system_prompt: str, host: Host) -> None:
+    def __init__(self, around: Surroundings, stored: Stored, host: Host) -> None:
         self.session: Session | None = None
-        self._around, self._mission_id, self._system_prompt, self._host = (
-            around,
-            mission_id,
-            system_prompt,
-            host,
-        )
+        self._around, self._mission_id, self._host = around, stored.mission.id, host
+        self._system_prompt, self._skills = stored.system_prompt, stored.skills
         self._token: str | None = None
         self._launched_with: object = None
         # Ending finds processes by a marker that the next one will carry too, so the two never overlap.
@@ -149,7 +146,7 @@ class AgentProcess:
             model=mission.model,
             thinking=mission.thinking,
             denied_tools=denied,
-            skills_folder=await around.skills.deliver(mission.id),
+            skills_folder=await around.skills.deliver(mission.id, self._skills),
             read_limit=read_limit(agent, driver.describe()),
         )
         if mission.origin == "reader":

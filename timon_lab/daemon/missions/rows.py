@@ -9,6 +9,7 @@ from pydantic import TypeAdapter
 
 from timon_lab.daemon.prompt.items import prompt_text
 from timon_lab.daemon.prompt.kept import select_items
+from timon_lab.daemon.skills.received import Received
 from timon_lab.daemon.store.database import Connection, Row, fetch
 from timon_lab.daemon.store.views import STREAMED_TEXT
 from timon_lab.model.errors import TimonError
@@ -19,7 +20,7 @@ from .messages import Message
 
 QUEUED_PREVIEW = 200
 PART_COLUMNS = {"seq", "turn", "kind", "at", "text"}
-_PART: TypeAdapter[Part] = TypeAdapter(Part)
+_PART: TypeAdapter[Part] = TypeAdapter(Part, config={"defer_build": True})
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Stored:
 
     mission: Mission
     system_prompt: str
+    skills: Received
     session_id: str | None = None
     last_seq: int = 0
     runs: int = 0
@@ -116,9 +118,11 @@ def select_stored(connection: Connection, mission_id: str) -> Stored:
     queued = {
         row.pop("turn"): Message(**row) for row in own("* EXCLUDE mission_id", "queued", "ORDER BY turn")
     }
+    items = select_items(connection, mission_id)
     return Stored(
         mission=select_mission(connection, mission_id),
-        system_prompt=prompt_text(select_items(connection, mission_id)),
+        system_prompt=prompt_text(items),
+        skills=Received.within(items),
         session_id=fetch(connection, "FROM store.missions WHERE id = ?", [mission_id])[0]["session_id"],
         last_seq=own("coalesce(max(seq), 0) AS seq", "parts")[0]["seq"],
         runs=own("count(started_at) AS runs", "turns")[0]["runs"],

@@ -122,7 +122,6 @@ class RunningTurn:
         )
         if warning := message.out_of_reach(self._around.backends.get(journal.mission.backend).describe()):
             self._recorder.notice(warning, warning=True)
-        await journal.commit()
         try:
             await self._exchange(message.text + message.appendix + message.enclosure)
         except Interrupted as failure:
@@ -153,6 +152,9 @@ class RunningTurn:
     async def _exchange(self, text: str, with_this_turn: bool = False) -> None:
         journal, message = self._journal, self.message
         session, resumed = await self._process.ready(journal.mission, journal.session_id, message.offer)
+        # The process starts while the turn is being recorded, and is told nothing until that is done.
+        await journal.commit()
+        self._around.home.prompted(journal.mission.id).touch()
         history = "" if resumed else await self._history(self.number + with_this_turn)
         if history and journal.session_id is not None:
             self._recorder.notice(STARTED_AFRESH)

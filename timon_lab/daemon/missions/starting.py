@@ -16,6 +16,7 @@ from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.wording import one_line
 from timon_lab.daemon.prompt.archive import PromptArchive
 from timon_lab.daemon.prompt.kept import BuiltPrompt, insert_prompt, select_prints
+from timon_lab.daemon.skills.received import Received
 from timon_lab.daemon.store.database import Connection, insert
 from timon_lab.model.agents import Agent, PermissionMode
 from timon_lab.model.budgets import Budget
@@ -286,7 +287,7 @@ class Starter:
         if mission.batch_id is not None:
             self._around.ledger.require_batch(mission.batch_id)
         conversation = self._missions.live[mission.id] = Conversation(
-            self._around, Stored(mission, prompt.text)
+            self._around, Stored(mission, prompt.text, Received.within(prompt.items))
         )
         conversation.accept(message)
         conversation.journal.also(save)

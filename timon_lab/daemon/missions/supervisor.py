@@ -69,7 +69,7 @@ class Missions:
         """DuckDB opens a missing file, or one whose log has lost its start, as if it were new."""
         home = self.around.home
         if not await self.around.store.rows("SELECT id FROM store.missions LIMIT 1") and any(
-            home.backend_state(folder.name).exists() for folder in home.missions.glob("*")
+            home.prompted(folder.name).exists() for folder in home.missions.glob("*")
         ):
             raise TimonError(
                 "unavailable",

@@ -24,9 +24,10 @@ from timon_lab.model.stages import CHAT, audited_by, is_auditor
 
 from . import agent_entries, native
 from .attachments import Attachments
-from .delivery import NATIVE_CATALOGUE, Delivery, Given, can_call
+from .delivery import Delivery, Given, can_call
 from .folders import MAIN, is_main, is_visible, require_id
 from .makers import Makers
+from .received import Received
 from .scopes import Place, Ruling, agent_places, places_on, resolve, stage_place
 from .shelf import Entry, Shelf
 
@@ -45,7 +46,7 @@ def system_skills_on(stage: str | None) -> tuple[str, ...]:
 class Skills(Belongings):
     def __init__(self, home: Home, store: Store, events: EventStream, agents: Agents, vault: Vault) -> None:
         self.home, self.agents, self.vault = home, agents, vault
-        self._store, self._events = store, events
+        self._events = events
         self.shelf = Shelf(home.skills, agents.backends.policy.skill_folders)
         self.attachments = Attachments(store, events)
         self.makers = Makers(store, home.skills)
@@ -169,17 +170,13 @@ class Skills(Belongings):
             excluded = [each for each in chosen if modes.get(each) == "exclude" and not is_auditor(stage)]
             await self.attachments.change(stage_place(agent.id, stage), dict.fromkeys(excluded))
 
-    async def deliver(self, mission_id: str) -> Path | None:
+    async def deliver(self, mission_id: str, received: Received) -> Path | None:
         """As a mission's process starts. Returns the folder of its native copies, if it gets any."""
-        rows = await self._store.rows(
-            "SELECT name, key, mode FROM store.injections WHERE mission_id = ? AND kind = 'skill'",
-            [mission_id],
-        )
-        self._delivered[mission_id] = frozenset(row["key"] for row in rows if row["key"])
-        if not any(row["name"] == NATIVE_CATALOGUE for row in rows):
+        self._delivered[mission_id] = received.ids
+        if received.native is None:
             return None
         entries, folder = await self.refresh(), self.home.mission(mission_id) / native.FOLDER
-        listed = [entries[row["key"]] for row in rows if row["mode"] == "catalogue" and row["key"] in entries]
+        listed = [entries[key] for key in received.native if key in entries]
         await asyncio.to_thread(native.lay_out, folder, listed, self.vault.mask)
         return folder
 

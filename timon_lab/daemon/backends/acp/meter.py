@@ -1,10 +1,12 @@
 """A turn's tokens and cost, from what an ACP agent reports."""
 
+import json
 from pathlib import Path
 
+from timon_lab.home import write_atomically
 from timon_lab.model.missions import Usage
 
-from ..config_files import Json, read_settings, write_private
+from ..config_files import Json, read_settings
 from .calls import object_at
 
 
@@ -63,6 +65,6 @@ class Meter:
         """Called off the event loop. `response` is empty if the turn failed."""
         usage = self.tokens(object_at(response, "usage"))
         if self._cost is not None:
-            write_private(self._ledger, {self._session_id: self._cost})
+            write_atomically(self._ledger, json.dumps({self._session_id: self._cost}))
             usage.cost_usd = self._turn_cost(self._cost)
         return usage

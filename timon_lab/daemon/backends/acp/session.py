@@ -11,9 +11,10 @@ from acp.connection import Connection
 from acp.exceptions import RequestError
 
 from timon_lab.daemon.core.background import in_background
+from timon_lab.home import write_atomically
 from timon_lab.model.backends import Model
 
-from ..config_files import Json, read_settings, write_private
+from ..config_files import Json, read_settings
 from ..contract import ConversationLost, Host, Image, Interrupted, Launch
 from ..failures import NOT_SIGNED_IN, crashed, model_failure, not_signed_in
 from .calls import object_at
@@ -216,7 +217,7 @@ class AcpSession:
         if turn.error:
             raise self._failure(turn.error)
         if self._prompt_goes_first():
-            await asyncio.to_thread(write_private, self._introduced, {self.id: True})
+            await asyncio.to_thread(write_atomically, self._introduced, json.dumps({self.id: True}))
         match response.get("stopReason"):
             case "max_turn_requests":
                 raise Interrupted(
