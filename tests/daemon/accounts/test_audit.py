@@ -52,6 +52,26 @@ def test_a_secret_is_kept_out_whether_or_not_the_call_went_through(team, account
     assert len(stored) >= 7 and SECRET not in str(stored) and "https://example.org" in str(stored)
 
 
+def test_counts_of_tokens_and_keys_that_are_names_are_kept(team):
+    team("user", "budget.set", agent="worker", tokens=5000)
+    team("user", "preference.set", key="working", value={"pins": []})
+    with suppress(TimonError):
+        team("user", "mission.spawn", agent="none", prompt="", budget={"tokens": SECRET, "key": SECRET})
+    assert [json.loads(each.arguments) for each in team("user", "audit.list", limit=3)] == [
+        {"agent": "none", "prompt": "(0 characters)", "budget": {"tokens": "***", "key": "***"}},
+        {"key": "working", "value": "***"},
+        {"agent": "worker", "tokens": 5000},
+    ]
+
+
+def test_a_pages_receipts_are_recorded_only_when_refused(team):
+    for account in ("user", "onlooker"):
+        with suppress(TimonError):
+            team(account, "notebook.page.take", page_id="tab")
+    [row] = team("user", "audit.list", operation="notebook.page")
+    assert (row.account, row.outcome) == ("onlooker", "refused")
+
+
 def test_a_change_whose_caller_hangs_up_is_recorded_too(team):
     async def hang_up():
         person, agents = team.daemon.accounts.principal("user"), team.daemon.missions.around.agents

@@ -23,6 +23,10 @@ log = logging.getLogger(__name__)
 GATHER_SECONDS = 1.0
 MOST_GATHERED = 500
 ERROR_CHARACTERS = 300
+# A page or a cell acknowledges something. The call that asked for it has a row of its own.
+RECEIPTS = frozenset(
+    {"notebook.page.take", "notebook.page.report", "notification.mark_shown", "client.answer_call"}
+)
 _TEXTS = [name for name in AuditEntry.model_fields if name not in ("id", "at")]
 _SHAPE = json.dumps([{"id": "BIGINT", "at": "TIMESTAMPTZ", **dict.fromkeys(_TEXTS, "TEXT")}])
 # One parameter for all rows: binding each value would hold the writer up.
@@ -56,6 +60,9 @@ class Audit:
         result: object = None,
         error: BaseException | None = None,
     ) -> None:
+        outcome = _outcome(error)
+        if operation.name in RECEIPTS and outcome["outcome"] != "refused":
+            return
         self._last_id = max(self._last_id + 1, time.time_ns() // 1000)
         subject = getattr(result, "id", None)
         self._gathered.append(
@@ -69,7 +76,7 @@ class Audit:
                 "operation": operation.name,
                 "arguments": account_of_arguments(operation, arguments, failed=error is not None),
                 "subject": subject if isinstance(subject, str) else None,
-                **_outcome(error),
+                **outcome,
                 **vars(caller.origin),
             }
         )

@@ -38,12 +38,19 @@ def _size(value: object) -> str:
     return f"({len(value)} {'characters' if isinstance(value, str) else 'items'})"
 
 
+def _may_be_secret(name: str, value: object, level: int) -> bool:
+    is_count = name.endswith("tokens") and isinstance(value, int | float)
+    # An operation's own `key` names a preference, a prompt's item or a run.
+    is_name = name == "key" and level == 0
+    return bool(SECRET.fullmatch(name)) and not is_count and not is_name
+
+
 def _kept(name: str, value: Any, level: int) -> Any:
     if isinstance(value, BaseModel):
         value = {key: each for key, each in value if key in value.model_fields_set}
     if value is None or isinstance(value, bool):
         return value
-    if SECRET.fullmatch(name):
+    if _may_be_secret(name, value, level):
         return MASK
     if name in CONTENT or (name == "answer" and value not in CARD_ANSWERS):
         return _size(value)
