@@ -1,5 +1,7 @@
 """Whose things an account may change, and with whose rights they run."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.support.errors import refused
@@ -129,3 +131,24 @@ def test_notifications_go_to_their_account_and_the_owners_to_admins_too(team):
     for reader, expected in {"ada": ["ada"], "bob": [], "user": ["user"], "chief": ["user"]}.items():
         listed = [each.id for each in team(reader, "notification.list")]
         assert [name for name, key in sent.items() if key in listed] == expected
+
+
+def test_the_main_orchestrators_copy_of_a_notification_is_its_accounts(team):
+    main, bob = team("user", "agent.main.get"), team.daemon.accounts.principal("bob")
+    team("ada", "notification.send", title="My salary")
+
+    def copies(reader):
+        return [it.id for it in team(reader, "message.receive", agent=main.name) if "My salary" in it.text]
+
+    def main_for(account):
+        return replace(bob, kind="agent", name=main.name, agent_id=main.id, account=account)
+
+    [copy] = copies("ada")
+    assert [copies(each) for each in ("user", main_for("ada"), bob, main_for("bob"))] == [
+        [copy],
+        [copy],
+        [],
+        [],
+    ]
+    with refused("not_found", "no message"):
+        team("bob", "message.pick", ids=[copy])

@@ -157,10 +157,10 @@ class Runner:
         """No trigger hears of it, since that could be the very loop."""
         title = f"Timon held back {definition.label}"
         if self._is_news(title):
-            await self._post.notifications.add(
-                SYSTEM.about(definition.creator.account), title, why, "warning"
+            sender = SYSTEM.about(definition.creator.account)
+            await self._post.copy_to_main(
+                await self._post.notifications.add(sender, title, why, "warning"), sender
             )
-            await self._post.note(self._post.agents.main(), f"Notification (warning): {title}\n{why}")
 
     async def _drive(self, run: Run) -> None:
         try:

@@ -9,6 +9,8 @@ from typing import Any
 from timon_lab.daemon.agents.belongings import Belongings
 from timon_lab.daemon.core.clock import new_id, now
 from timon_lab.daemon.core.events import EventStream
+from timon_lab.daemon.core.ownership import sees_everyones
+from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.store.database import Connection, Row, Store, insert
 from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
@@ -28,6 +30,7 @@ _SELECT = (
     " LEFT JOIN store.agents r ON r.id = m.agent_id"
 )
 _IN_BOX = "coalesce(agent_id, '') = ? AND coalesce(account, '') = ?"
+_SEEN = "(private_to IS NULL OR private_to = ? OR ?)"
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,10 @@ class Box:
     @property
     def key(self) -> list[str]:
         return [self.agent_id, ""] if self.agent_id else ["", self.name]
+
+
+def _sight(reader: Principal) -> tuple[str, bool]:
+    return reader.account, sees_everyones(reader)
 
 
 def message_of(row: Row) -> InboxMessage:
@@ -76,10 +83,15 @@ class Mailboxes(Belongings):
         self._store, self._events = store, events
         self._counting = asyncio.Lock()
 
-    async def put_notice(self, box: Box, sender: Sender, text: str) -> None:
-        """A note that Timon delivers. Nobody could act on a refusal, so it is cut to fit and makes room."""
+    async def put_notice(self, box: Box, sender: Sender, text: str, private_to: str | None = None) -> None:
+        """A note that Timon delivers. Nobody could act on a refusal, so it is cut to fit and makes room.
+
+        An agent's inbox is shared, so one that holds an account's words is `private_to` that account.
+        """
         fitted = text if len(text) <= MESSAGE_CHARACTERS else text[: MESSAGE_CHARACTERS - 1] + "…"
-        await self._put(box, sender, {"kind": "note", "text": fitted, "notice": True})
+        await self._put(
+            box, sender, {"kind": "note", "text": fitted, "notice": True, "private_to": private_to}
+        )
 
     async def put(
         self, box: Box, sender: Sender, kind: MessageKind, text: str, data: Any, reply_to: str | None = None
@@ -101,18 +113,19 @@ class Mailboxes(Belongings):
             return await self._put(box, sender, content | {"notice": False})
 
     async def messages(
-        self, box: Box, status: MessageStatus | None, sender: str | None, limit: int
+        self, reader: Principal, box: Box, status: MessageStatus | None, sender: str | None, limit: int
     ) -> list[InboxMessage]:
         """Newest first."""
         rows = await self._store.rows(
-            f"FROM ({_SELECT}) WHERE {_IN_BOX} AND status = coalesce(?, status)"
+            f"FROM ({_SELECT}) WHERE {_IN_BOX} AND {_SEEN} AND status = coalesce(?, status)"
             " AND lower(sender) = lower(coalesce(?, sender)) ORDER BY sent_at DESC LIMIT ?",
-            [*box.key, status, sender, limit],
+            [*box.key, *_sight(reader), status, sender, limit],
         )
         return [message_of(row) for row in rows]
 
-    async def rows(self, ids: Sequence[str]) -> list[Row]:
-        return await self._store.rows(f"{_SELECT} WHERE list_contains(?, m.id)", [list(ids)])
+    async def rows(self, reader: Principal, ids: Sequence[str]) -> list[Row]:
+        query = f"{_SELECT} WHERE {_SEEN} AND list_contains(?, m.id)"
+        return await self._store.rows(query, [*_sight(reader), list(ids)])
 
     async def pick(self, ids: Sequence[str]) -> None:
         await self._store.execute(

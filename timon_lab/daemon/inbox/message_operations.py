@@ -84,7 +84,7 @@ class MessageOperations:
                     "Leave out `agent`.",
                 )
             box = Box(caller.name, caller.agent_id)
-        return await self._mailboxes.messages(box, None if status == "all" else status, sender, limit)
+        return await self._mailboxes.messages(caller, box, None if status == "all" else status, sender, limit)
 
     @operation("message.pick", right="missions:run", writes=True, callers="all", judged=False)
     async def pick(self, caller: Principal, ids: Ids) -> None:
@@ -135,7 +135,7 @@ class MessageOperations:
 
     async def _found(self, caller: Principal, ids: list[str]) -> list[Row]:
         wanted = {each.lower() for each in ids}
-        rows = [row for row in await self._mailboxes.rows(list(wanted)) if _is_open_to(caller, row)]
+        rows = [row for row in await self._mailboxes.rows(caller, list(wanted)) if _is_open_to(caller, row)]
         if missing := wanted - {row["id"] for row in rows}:
             raise TimonError(
                 "not_found",

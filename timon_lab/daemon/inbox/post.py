@@ -71,14 +71,16 @@ class Post:
         notification = await self.notifications.add(sender, title, body, level, task_id, project, workflow_id)
         for listener in self.on_notified:
             listener(notification, chain)
-        if (main := self.agents.main()).id != sender.agent_id:
+        if self.agents.main().id != sender.agent_id:
             # The whole title, as the stored one may be cut inside its quotes.
             quoting = {"title": " ".join(title.split()), "body": notification.body}
             marked = marked or {key: self.marked_titles(task_id, text) for key, text in quoting.items()}
-            await self.mailboxes.put_notice(
-                Box.of(main), sender, _as_note(notification.model_copy(update=marked))
-            )
+            await self.copy_to_main(notification.model_copy(update=marked), sender)
         return notification
+
+    async def copy_to_main(self, notification: Notification, sender: Sender) -> None:
+        box = Box.of(self.agents.main())
+        await self.mailboxes.put_notice(box, sender, _as_note(notification), private_to=sender.account)
 
     async def wake(
         self,

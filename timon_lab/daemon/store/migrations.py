@@ -218,6 +218,9 @@ MIGRATIONS: tuple[str, ...] = (
     """
     ALTER TABLE store.missions ADD COLUMN launcher TEXT;
     """,
+    """
+    ALTER TABLE store.inbox ADD COLUMN private_to TEXT;
+    """,
 )
 
 

@@ -47,7 +47,7 @@ async def _found(call: Call, ids: list[str]) -> list[Row]:
     }
     rows = [
         row
-        for row in await call.realm.post.mailboxes.rows(list(wanted))
+        for row in await call.realm.post.mailboxes.rows(caller, list(wanted))
         if row["agent_id"] in mine or (row["account"] == caller.account and not caller.in_job)
     ]
     if missing := wanted - {row["id"] for row in rows}:
