@@ -1,9 +1,11 @@
+import asyncio
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 from tests.support.puppets import PUPPET, shell, steps
+from tests.support.server import until
 from timon_lab.daemon.backups.restoring import restore_at_rest
 from timon_lab.daemon.core.tool_rules import ToolRule
 from timon_lab.daemon.missions.leeway import Leeway
@@ -102,6 +104,10 @@ def test_the_policy_holds_for_what_was_saved_before_it_and_cannot_be_loosened(go
     assert "the operator's daily budget" in do.outcome(do.spawn("free", {"say": "Fourth."})).detail
     assert [each.state for each in do("budget.list") if each.by_operator] == ["reached", "ok"]
 
+    # As a crash would leave it.
+    until(
+        lambda: do.run(asyncio.sleep(0)) or '"runs": 3' in do.home.spent_today.read_text(), "the day's note"
+    )
     do.close()
     restore_at_rest(do.home, Path(backup.path))
     do.restart(daily_budget={"runs": 3})

@@ -10,6 +10,7 @@ from datetime import date, datetime, time
 from typing import NamedTuple
 
 from timon_lab.daemon.agents.directory import Agents
+from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.clock import new_id
 from timon_lab.daemon.core.events import EventStream
 from timon_lab.daemon.core.policy import TimonPolicy
@@ -81,6 +82,7 @@ class Ledger:
         self.batches: dict[str, Batch] = {}
         self._by_readers: dict[str | None, Spent] = {}
         """By the mission that asked."""
+        self._noting: asyncio.Future[None] | None = None
 
     async def load(self) -> None:
         for row in await self._store.rows("FROM store.budgets"):
@@ -94,13 +96,26 @@ class Ledger:
             self._by_readers[row["parent_id"]] = Spent(row["tokens"], row["usd"])
         if "day" in self.imposed:
             await asyncio.to_thread(self._recall_the_day)
+            await self._note_the_day()
 
     async def close(self) -> None:
-        """A restore follows a close, and must not give the operator's daily budget anew."""
         if "day" in self.imposed:
-            noted = json.dumps({self._day.isoformat(): asdict(self._daily[EVERYONE])})
-            with suppress(OSError):  # On a full disk, the rest must still close.
-                await asyncio.to_thread(write_atomically, self._agents.home.spent_today, noted)
+            await self._note_the_day()
+
+    def _note_the_day(self) -> asyncio.Future[None]:
+        """Outside the database, so that no restore gives the operator's daily budget anew."""
+
+        async def write() -> None:
+            noted = None
+            # Charges that come during one write share the next.
+            while noted != (day := {self._day.isoformat(): asdict(self._daily[EVERYONE])}):
+                noted = day
+                with suppress(OSError):  # On a full disk, the rest must still close.
+                    await asyncio.to_thread(write_atomically, self._agents.home.spent_today, json.dumps(day))
+
+        if self._noting is None or self._noting.done():
+            self._noting = in_background(write())
+        return self._noting
 
     def _recall_the_day(self) -> None:
         with suppress(OSError, ValueError, KeyError, TypeError):
@@ -139,6 +154,8 @@ class Ledger:
             self._by_readers[mission.parent_id] = before + replace(spent, runs=0)
         if batch := self.batches.get(mission.batch_id or ""):
             batch.spent += spent
+        if "day" in self.imposed:
+            self._note_the_day()
         if "day" in self.imposed or any(Key(*payer, "day") in self.budgets for payer in payers):
             self._events.publish(ChangedEvent(topic="budgets"))
 
