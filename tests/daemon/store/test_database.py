@@ -1,5 +1,6 @@
 import asyncio
 import resource
+import subprocess
 import sys
 import threading
 from contextlib import suppress
@@ -14,6 +15,7 @@ from timon_lab.daemon.store import views
 from timon_lab.daemon.store.database import CHECKPOINT_BYTES, Store
 from timon_lab.daemon.store.history import HistoryOperations, QueryLimits
 from timon_lab.daemon.store.migrations import MIGRATIONS, format_version, migrate
+from timon_lab.daemon.store.runaways import stop_runaways
 from timon_lab.daemon.store.view_parts import Column, View
 
 ADD = "INSERT INTO store.backends VALUES (?, ['x'])"
@@ -119,6 +121,20 @@ def test_a_query_whose_memory_duckdb_does_not_count_is_stopped_too(path):
 
     with_store(path, scenario, runaway_bytes=50_000_000)
     assert (resource.getrlimit(resource.RLIMIT_DATA), names(path)) == (before, {"after"})
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux limits a process's data")
+def test_a_process_that_starts_while_a_query_is_stopped_does_not_keep_the_limit():
+    usual, queries, heirs = resource.getrlimit(resource.RLIMIT_DATA), {"query"}, []
+
+    def interrupt():
+        heirs.append(subprocess.Popen(["cat"], stdin=subprocess.PIPE))
+        assert resource.prlimit(heirs[0].pid, resource.RLIMIT_DATA) != usual
+        queries.clear()
+
+    asyncio.run(stop_runaways(queries, interrupt, most_bytes=-(10**12)))
+    with heirs[0] as heir:
+        assert resource.prlimit(heir.pid, resource.RLIMIT_DATA) == usual
 
 
 def test_a_starved_writer_interrupts_the_query_and_tries_again(path):

@@ -8,9 +8,11 @@ import asyncio
 import resource
 import sys
 from collections.abc import Callable, Iterator, Set
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import psutil
+
+Limits = tuple[int, int]
 
 LOOK_SECONDS = 0.02
 SPARE_BYTES = 32_000_000
@@ -19,7 +21,7 @@ SPARE_BYTES = 32_000_000
 
 @contextmanager
 def _no_growth(process: psutil.Process) -> Iterator[None]:
-    """Never for long: it binds every thread, and any process that starts meanwhile."""
+    """Never for long: it binds every thread."""
     soft, hard = before = resource.getrlimit(resource.RLIMIT_DATA)
     if sys.platform == "linux":
         limit = process.memory_info().data + SPARE_BYTES
@@ -28,7 +30,25 @@ def _no_growth(process: psutil.Process) -> Iterator[None]:
     try:
         yield
     finally:
+        lowered = resource.getrlimit(resource.RLIMIT_DATA)
         resource.setrlimit(resource.RLIMIT_DATA, before)
+        if lowered != before:
+            _release_heirs(process, lowered, before)
+
+
+def _release_heirs(process: psutil.Process, lowered: Limits, usual: Limits) -> None:
+    """A kernel or an agent that started meanwhile would keep the limit for life."""
+    seen: set[psutil.Process] = set()
+    found = True
+    # Again, since one may have forked before it was released.
+    while found:
+        unseen, found = set(process.children(recursive=True)) - seen, False
+        seen |= unseen
+        for heir in unseen:
+            with suppress(psutil.Error):
+                if heir.rlimit(resource.RLIMIT_DATA) == lowered:
+                    heir.rlimit(resource.RLIMIT_DATA, usual)
+                    found = True
 
 
 async def stop_runaways(queries: Set[object], interrupt: Callable[[], None], most_bytes: int) -> None:
