@@ -4,7 +4,6 @@ import fcntl
 import json
 import os
 import tempfile
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import IO, Literal
@@ -64,8 +63,11 @@ class Home:
         self.root.mkdir(parents=True, exist_ok=True)
         self.root.chmod(0o700)
         if hub := this_hub():
-            with suppress(FileExistsError), self._hub_user.open("x", encoding="utf-8") as file:
-                file.write(hub.user)
+            with self._hub_user.open("a", encoding="utf-8") as file:
+                fcntl.flock(file, fcntl.LOCK_EX)
+                # A full disk leaves it empty.
+                if not self._hub_user.stat().st_size:
+                    file.write(hub.user)
             self.refuse_if_anothers()
 
     @property
@@ -76,7 +78,7 @@ class Home:
         """Where a Hub's users share one system account, file modes do not keep them apart."""
         if (hub := this_hub()) is None or not self._hub_user.exists():
             return
-        if (user := self._hub_user.read_text(encoding="utf-8-sig").strip()) != hub.user:
+        if (user := self._hub_user.read_text(encoding="utf-8-sig").strip()) not in (hub.user, ""):
             raise TimonError(
                 "conflict",
                 f"The Timon home {self.root} belongs to the JupyterHub user {user}. Each user needs a HOME "

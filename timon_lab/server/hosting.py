@@ -162,12 +162,6 @@ class DaemonHost:
         try:
             if self._server.sock:
                 raise TimonError("unavailable", "Agents cannot reach a Unix socket. Start Jupyter on a port.")
-            if self._lock is None:
-                # For a server without a browser, `headless` has looked.
-                if self._launcher not in HEADLESS:
-                    await asyncio.to_thread(refuse_newer_home, self._home)
-                self._home.create()
-                await self._wait_for_home()
             daemon = await self._open_given_room()
         except Exception as error:
             self._report(error)
@@ -193,6 +187,8 @@ class DaemonHost:
         pause = LOOK_SECONDS
         while True:
             try:
+                if self._lock is None:
+                    await self._take_home()
                 return await self._open()
             except Exception as error:
                 if self._launcher in HEADLESS or not lacks_room(error):
@@ -211,7 +207,13 @@ class DaemonHost:
         await until_room(self._home.root)
         self.reopen()
 
-    async def _wait_for_home(self) -> None:
+    async def _take_home(self) -> None:
+        # For a server without a browser, `headless` has looked.
+        if self._launcher not in HEADLESS:
+            await asyncio.to_thread(refuse_newer_home, self._home)
+        self._home.create()
+        # Another server may have taken it while this one waited for room.
+        self._problem = None
         asked: Address | None = None
         while (lock := self._home.claim()) is None:
             self._settled.set()

@@ -19,6 +19,8 @@ def lacks_room(error: BaseException) -> bool:
 
 def _has_room(folder: Path) -> bool:
     try:
+        # A home that could not be made.
+        folder = next(each for each in (folder, *folder.parents) if each.exists())
         if shutil.disk_usage(folder).free < ROOM_MB * 1_000_000:
             return False
         # Only writing shows a quota.
