@@ -66,6 +66,21 @@ def test_a_mission_runs_cells_as_its_agent_in_a_kernel_that_ends_with_it(lab, wo
     until(lambda: not any(file.exists() for file in files), "the kernel's files to go")
 
 
+def test_a_secret_that_only_a_kernel_holds_stays_masked_after_its_rotation(lab, worker, path):
+    os.mkfifo(gate := path.with_name("gate"))
+    write_notebook(path, first="1", secret=SECRET)
+    work, hold = worker(permission_mode="bypass"), {"hold": str(gate)}
+    # In one turn: the next would have a new process and kernel. This process never gets the secret.
+    first, secret = (tool("run", path, cell=cell) for cell in ("first", "secret"))
+    mission = work.agent.spawn(steps(hold, first, hold, secret))
+    with gate.open("w"):
+        lab.vault.put("WAREHOUSE_KEY", "before-the-rotation", agent=work.agent.name)
+    said(lab, mission, "new kernel")
+    with gate.open("w"):
+        lab.vault.put("WAREHOUSE_KEY", "rotated-since", agent=work.agent.name)
+    assert "*** 19" in mission.wait().text and "before-the" not in path.read_text()
+
+
 def test_a_long_run_is_awaited_again_and_not_run_twice_and_can_be_stopped(lab, worker, path):
     os.mkfifo(gate := path.with_name("gate"))
     wait = "runs = globals().get('runs', 0) + 1\nprint('run', runs, flush=True)\nopen('gate').read()"
