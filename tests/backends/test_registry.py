@@ -1,11 +1,13 @@
 """Adding, checking and removing backends."""
 
+import asyncio
 import sys
 
 import pytest
 
 from tests.support.errors import refused
 from tests.support.puppets import PUPPET
+from timon_lab.daemon.backends.claude.driver import ClaudeDriver
 
 
 def named(lab, name):
@@ -62,3 +64,12 @@ def test_a_cli_that_is_not_installed_names_the_fix_and_has_built_in_models(lab, 
     lab.agents.create("uninstalled", cwd=tmp_path, backend="gemini", prompt="Help.")
     with refused("unavailable", fix):
         lab.agent("uninstalled").run("Hello.")
+
+
+def test_claude_without_its_extra_names_the_fix_though_a_claude_is_on_path(tmp_path, monkeypatch):
+    (tmp_path / "claude").touch(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setitem(sys.modules, "claude_agent_sdk", None)
+    with refused("invalid", r'pip install "\.\[claude\]".*on PATH is not enough') as refusal:
+        asyncio.run(ClaudeDriver().install())
+    assert ClaudeDriver().describe().fix in refusal.value.message

@@ -17,7 +17,10 @@ from .reading import read_rules
 if TYPE_CHECKING:
     from .session import ClaudeSession
 
-INSTALL_FIX = 'Install Timon Lab again with its extra: `pip install ".[claude]"`, in its clone.'
+INSTALL_FIX = (
+    'Install Timon Lab again with its extra: `pip install ".[claude]"`, in its clone. '
+    "That brings its own copy; a `claude` on PATH is not enough."
+)
 CAPABILITIES = Capabilities(
     native_skills=True,
     thinking=True,
