@@ -189,16 +189,35 @@ class Turn:
         os._exit(code)
 
 
-def ask_server(server, method, params):
-    import urllib.request
+def post(url, body, headers):
+    """The lines of the reply. Importing urllib would double what the puppet costs, so it is for proxies."""
+    if not url.startswith("http://127.0.0.1:") or "http_proxy" in map(str.lower, os.environ):
+        import urllib.request
 
+        with urllib.request.urlopen(urllib.request.Request(url, body, headers)) as reply:
+            yield from reply
+        return
+    import _socket
+
+    host, _, path = url.removeprefix("http://").partition("/")
+    headers = {"Host": host, "Content-Length": len(body), **headers}
+    # HTTP/1.0, so that the reply is not chunked.
+    head = [f"POST /{path} HTTP/1.0", *(f"{name}: {value}" for name, value in headers.items()), "", ""]
+    connection = _socket.socket()
+    connection.connect((b"127.0.0.1", int(host.partition(":")[2])))
+    connection.sendall("\r\n".join(head).encode() + body)
+    with os.fdopen(connection.detach(), "rb") as reply:
+        status = reply.readline()
+        assert status.split()[1] == b"200", status
+        yield from reply
+
+
+def ask_server(server, method, params):
     headers = {header["name"]: header["value"] for header in servers[server]["headers"]}
     headers |= {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
     body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-    with urllib.request.urlopen(
-        urllib.request.Request(servers[server]["url"], json.dumps(body).encode(), headers)
-    ) as reply:
-        data = next(line for line in reply if line.startswith(b"data:"))
+    reply = post(servers[server]["url"], json.dumps(body).encode(), headers)
+    data = next(line for line in reply if line.startswith(b"data:"))
     return json.loads(data[5:])["result"]
 
 
