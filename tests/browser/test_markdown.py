@@ -30,6 +30,12 @@ text = '''
 | a | b |
 |---|---|
 | 1 | 2 |
+
+It isn't marked up (at all): 1 + 1 = 2!
+
+See WWW.example.org.
+
+Or http://example.org/more.
 """
 
 
@@ -56,6 +62,8 @@ def test_markdown_code_and_formulas_are_drawn_and_prices_stay_text(chat):
     ]
     expect(answer.locator("pre").last.locator("span[class]").first).to_be_visible()
     expect(answer.get_by_role("cell")).to_have_text(["1", "2"])
+    expect(answer.locator("p").nth(-3)).to_have_text("It isn't marked up (at all): 1 + 1 = 2!")
+    expect(answer.get_by_role("link")).to_have_text(["WWW.example.org", "http://example.org/more"])
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import { Code } from './Code';
 import { Formula } from './Formula';
 import { Link } from './Link';
 import { normaliseMath } from './math';
+import { isPlainParagraph } from './plain';
 
 const GROUP_SIZE = 32;
 
@@ -50,9 +51,13 @@ const leaveToLink = (url: string) => url;
 const ProseBlock = memo(function ProseBlock({ text, continues }: { text: string; continues: boolean }) {
   return (
     <div className="timon-block" data-continues={continues}>
-      <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS} urlTransform={leaveToLink}>
-        {normaliseMath(text)}
-      </ReactMarkdown>
+      {isPlainParagraph(text) ? (
+        <p>{text.trimEnd()}</p>
+      ) : (
+        <ReactMarkdown remarkPlugins={PLUGINS} components={COMPONENTS} urlTransform={leaveToLink}>
+          {normaliseMath(text)}
+        </ReactMarkdown>
+      )}
     </div>
   );
 });
