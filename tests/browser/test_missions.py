@@ -133,7 +133,7 @@ def test_a_maps_missions_are_in_the_table_and_in_the_panel_only_while_they_ask(u
     mapped = [lab.missions.spawn(agent.name, steps(shell(name)), origin="map") for name in ("one", "two")]
     ui.button("All missions").click()
     table.filter("Origin").select_option("map")
-    expect(table.rows.get_by_role("img", name="Waiting for your answer")).to_have_count(2)
+    expect(table.rows.get_by_role("img", name="Waiting for an answer")).to_have_count(2)
     for mission, name in zip(mapped, ("one", "two"), strict=True):
         expect(listed).to_have_count(2)
         expect(listed.first).to_contain_text(name)

@@ -57,8 +57,8 @@ def test_the_top_bar_shows_live_state_and_pins_survive_a_reload_and_a_rename(ui,
 
     coding, asking = coder.spawn(HOLD), solo.spawn(steps(shell("make")))
     lead.run("hello")
-    shows(bar, "w-coder: Working", "w-lead: Finished", "w-solo: Waiting for you")
-    shows(ui.panel, "w-coder: Working", "w-lead: Finished", "w-solo: Waiting for you")
+    shows(bar, "w-coder: Working", "w-lead: Finished", "w-solo: Waiting for an answer")
+    shows(ui.panel, "w-coder: Working", "w-lead: Finished", "w-solo: Waiting for an answer")
 
     # A click opens the chat, whose tab cannot be hidden.
     tab(bar, "w-solo").click()

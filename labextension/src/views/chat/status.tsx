@@ -17,7 +17,7 @@ export const REASONS: Record<NonNullable<Mission['reason']>, string> = {
 export const STATES: Record<Mission['state'], string> = {
   queued: 'Queued',
   working: 'Working',
-  waiting: 'Waiting for your answer',
+  waiting: 'Waiting for an answer',
   turn_done: 'Done',
   interrupted: 'Interrupted',
   closed: 'Closed'

@@ -3,7 +3,7 @@ import { above, type Hierarchy } from './hierarchy';
 
 export type Activity = 'working' | 'waiting';
 
-export const ACTIVITIES: Record<Activity, string> = { working: 'working', waiting: 'waiting for you' };
+export const ACTIVITIES: Record<Activity, string> = { working: 'working', waiting: 'waiting for an answer' };
 
 /** By ID: what each agent does, and what is done below each branch. One that waits outranks those at work. */
 export function activities({ byId }: Hierarchy, all: Doing[]) {

@@ -7,7 +7,7 @@ export type TabState = Activity['state'] | 'idle';
 
 /** The most urgent first. */
 export const STATES: Record<TabState, string> = {
-  waiting: 'Waiting for you',
+  waiting: 'Waiting for an answer',
   working: 'Working',
   queued: 'Queued',
   interrupted: 'Interrupted',
