@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.kernels import kernel_beside
 from tests.support.puppets import call, steps, submit
+from tests.support.server import until
 from timon_lab.daemon.core.processes import MARKER
 
 
@@ -81,7 +82,7 @@ def test_a_map_over_200_rows_resumes_after_an_interrupt_and_leaves_no_process(
     server, lab, agent, kernel, tmp_path
 ):
     def script(number):
-        hold = [{"shell": f"test -e {tmp_path}/go || sleep 600"}] * (number >= 120)
+        hold = [{"shell": f"cd {tmp_path}; test -e go || (touch held-{number}; sleep 600)"}] * (number >= 120)
         return steps({"exit": 1}) if number % 50 == 7 else steps(*hold, submit({"n": number, "word": "{x}"}))
 
     def processes():
@@ -98,12 +99,10 @@ def test_a_map_over_200_rows_resumes_after_an_interrupt_and_leaves_no_process(
         f"rows = pd.DataFrame({{'script': {list(map(script, range(200)))!r}}}, index=[9, 3, 3, 1] * 50)",
         run,
     )
-    cursor = lab.missions.events().cursor
-    while count("true") < 128:
-        cursor = lab.missions.events(after=cursor, timeout=1).cursor
+    until(lambda: len(list(tmp_path.glob("held-*"))) == 8, "every place to be held", timeout=150)
     kernel.manager.interrupt_kernel()
     assert "KeyboardInterrupt: The map was stopped: 117 of 200 rows done" in kernel.outputs(sent)[-1]
-    assert (processes(), count("reason = 'stopped'")) == ([], 8)
+    assert (processes(), count("true"), count("reason = 'stopped'")) == ([], 128, 8)
 
     (tmp_path / "go").touch()
     shown, same_index, table = kernel.run_all(

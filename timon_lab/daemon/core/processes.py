@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import os
+import sys
 import sysconfig
 from collections.abc import Mapping
 from contextlib import suppress
@@ -42,9 +43,22 @@ def agent_environment(
     return environment
 
 
+def _may_be_marked(pid: int, prefix: str) -> bool:
+    """Each mission's end looks at every process, and psutil takes several times as long to tell."""
+    if sys.platform != "linux":
+        return True
+    try:
+        with open(f"/proc/{pid}/environ", "rb", buffering=0) as file:  # noqa: PTH123
+            return f"{MARKER}={prefix}".encode() in file.read()
+    except OSError:
+        return False
+
+
 def _marked(prefix: str) -> set[psutil.Process]:
     found: set[psutil.Process] = set()
     for pid in set(psutil.pids()) - {os.getpid()}:
+        if not _may_be_marked(pid, prefix):
+            continue
         with suppress(psutil.Error):
             process = psutil.Process(pid)
             if process not in found and process.environ().get(MARKER, "").startswith(prefix):

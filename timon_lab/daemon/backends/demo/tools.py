@@ -2,7 +2,6 @@
 
 import json
 import threading
-import urllib.request
 from concurrent.futures import Future
 
 from .wire import Json, Stage
@@ -15,6 +14,9 @@ class Refused(Exception):
 
 
 def _post(server: Json, tool: str, arguments: Json) -> Json:
+    # Over a third of the demo's imports, and many turns call no tool.
+    import urllib.request
+
     headers = {
         "Content-Type": "application/json",
         "Accept": "application/json, text/event-stream",
