@@ -86,8 +86,12 @@ def test_a_daemon_started_on_demand_is_relayed_to_and_hands_over_once_no_turn_ru
     (card,) = mission.requests(timeout=60)
     relayed = server.start().connect()
     assert relayed.daemon.status().pid != server.process.pid
+    todo = lab.tasks.add("Outlast the handover", type="todo")
+    waiting = ThreadPoolExecutor().submit(connect(server.home).tasks.wait, todo.id, timeout=50)
     relayed.requests.answer(card.id, "allow")
     until_owner(server)
+    relayed.tasks.move(todo.id, "done")
+    assert waiting.result().status == "done"
     # The same client follows the daemon to its new address.
     assert mission.wait().text == "allowed"
     assert mission.send("still there?").wait().text == "Heard: still there?"

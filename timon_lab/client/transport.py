@@ -21,7 +21,10 @@ from .identity import Endpoint, given_endpoint
 
 MOVE_SECONDS = 5.0
 # Reads that are safe to send again when the connection breaks under them.
-LONG_READS = ("mission.wait", "mission.events", "client.next_calls")
+LONG_READS = (
+    *("mission.wait", "task.wait", "pipeline.wait", "workflow.wait"),
+    *("mission.events", "client.next_calls"),
+)
 STOPPED_BY_HUB = "JupyterHub has no running server at this address. Start it on the Hub's home page."
 
 
