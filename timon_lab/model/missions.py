@@ -97,6 +97,8 @@ class Mission(Usage):
     """How many missions are above it."""
     chain: int = 0
     """How many triggers in a row led to it."""
+    chain_trail: str = ""
+    """The IDs of the first of their runs and of each of them, with dots between."""
     batch_id: str | None = None
     """The map that it is a row of."""
     task_id: str | None = None

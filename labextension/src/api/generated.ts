@@ -1624,6 +1624,8 @@ export interface Mission {
   depth: number;
   /** How many triggers in a row led to it. */
   chain: number;
+  /** The IDs of the first of their runs and of each of them, with dots between. */
+  chain_trail: string;
   /** The map that it is a row of. */
   batch_id: string | null;
   task_id: string | null;

@@ -2,6 +2,7 @@ import asyncio
 import json
 import os
 import re
+from collections import Counter
 
 import pytest
 
@@ -10,8 +11,9 @@ from tests.support.boards import close, script
 from tests.support.errors import refused
 from tests.support.puppets import call
 from tests.support.triggers import ended_runs
-from timon_lab.daemon.automations.runner import LONGEST_CHAIN, PER_MINUTE
+from timon_lab.daemon.automations.runner import LONGEST_CHAIN, PER_MINUTE, REPEATS
 from timon_lab.daemon.core.principals import Principal
+from timon_lab.model.errors import TimonError
 
 NOTIFY = [{"type": "notify", "title": "Seen"}]
 WHOLE_CHAIN = [*((number + 1, "done") for number in range(LONGEST_CHAIN)), (LONGEST_CHAIN + 1, "cut")]
@@ -26,7 +28,7 @@ def only(field, value):
 
 
 @pytest.mark.parametrize("through", ["task", "notification", "webhook", "workflow"])
-def test_a_trigger_that_fires_itself_stops(server, lab, name, through):
+def test_a_trigger_that_fires_itself_twice_stops(server, lab, name, through):
     if through == "workflow":
         lab.workflows.create(name, draft="nodes:\n  ask:\n    kind: sql\n    query: select 1\n")
         lab.workflows.publish(name)
@@ -42,9 +44,34 @@ def test_a_trigger_that_fires_itself_stops(server, lab, name, through):
         "webhook": ({"auth": "none"}, {"type": "webhook", "url": f"{server.url}timon/hooks/{name}"}),
         "workflow": ({"event": "workflow.done"}, {"type": "workflow", "workflow": name}),
     }[through]
-    lab.triggers.create(name, **source, actions=[action])
+    lab.triggers.create(name, **source, actions=[action, action])
     lab.triggers.execute(name, force=True)
-    assert chain(ended_runs(lab, name, len(WHOLE_CHAIN))) == WHOLE_CHAIN
+    # Each run that acts leads to two more.
+    runs = ended_runs(lab, name, 1 + 2 * (1 + REPEATS))
+    assert Counter(each.status for each in runs) == {"done": 1 + REPEATS, "cut": 2 + REPEATS}
+
+
+def test_a_wide_chain_with_no_loop_is_not_cut_and_a_crash_doubles_no_notification(clocked):
+    todos = [{"type": "todo", "title": "One"}] * (REPEATS // 2 + 1)
+    clocked("trigger.create", name="wide", slug="wide", actions=todos)
+    for name in ("first", "second"):
+        clocked("trigger.create", name=name, event="task.created", actions=NOTIFY)
+    clocked("trigger.execute", name="wide")
+    clocked.settle()
+    assert len(clocked("notification.list")) == 2 * len(todos) > REPEATS
+
+    async def cut_off(_):
+        raise TimonError("unavailable", "The daemon is gone.")
+
+    # As a crash leaves it between sending the notification and recording that.
+    clocked.daemon.automations.history.update = cut_off
+    clocked("trigger.execute", name="first")
+    assert "running" in {each.status for each in clocked("trigger.runs", name="first")}
+    clocked.close()
+    clocked.open()
+    clocked.settle()
+    assert {each.status for each in clocked("trigger.runs", name="first")} == {"done"}
+    assert len(clocked("notification.list")) == 2 * len(todos) + 1
 
 
 def test_the_chain_goes_on_through_what_an_agent_or_a_script_does(lab, new_agent, name):
@@ -61,8 +88,10 @@ def test_the_chain_goes_on_through_what_an_agent_or_a_script_does(lab, new_agent
     lab.triggers.create(
         f"{name} 4", event="mission.finished", filters=only("mission.agent", agent.name), actions=NOTIFY
     )
-    lab.triggers.execute(name)
+    first = lab.triggers.execute(name)
     assert [ended_runs(lab, f"{name} {number}")[0].chain for number in (2, 3, 4)] == [2, 3, 2]
+    [mission] = lab.missions.list(agent=agent.name)
+    assert mission.chain_trail == f"{first.id}.{first.automation_id}"
 
 
 def test_a_chain_and_a_run_survive_a_restart_and_only_the_owners_tasks_count(clocked, tmp_path):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from timon_lab.daemon.backends.registry import Backends
+from timon_lab.daemon.core.chains import NO_CHAIN, Chain
 from timon_lab.daemon.core.clock import new_id, now
 from timon_lab.daemon.core.events import EventStream
 from timon_lab.daemon.core.modes import capped
@@ -77,7 +78,7 @@ class Agents:
         self.grants: Grants = lambda _: set()
         self.highest_mode: Callable[[str], PermissionMode | None] = lambda _: None
         """Of a mission, by its ID."""
-        self.chain: Callable[[str], int] = lambda _: 0
+        self.chain: Callable[[str], Chain] = lambda _: NO_CHAIN
         """Of a mission, by its ID."""
 
     async def load(self) -> None:
@@ -163,8 +164,8 @@ class Agents:
             return False
         return self.in_sandbox(caller.mission_id or "") or self.with_id(caller.agent_id).launcher == SANDBOX
 
-    def chain_of(self, caller: Principal) -> int:
-        """How many triggers in a row led to a call. What the call makes keeps the number."""
+    def chain_of(self, caller: Principal) -> Chain:
+        """The triggers that led to a call. What the call makes keeps them."""
         return max(caller.chain, self.chain(caller.mission_id or ""))
 
     def actor(self, caller: Principal) -> Actor | None:

@@ -141,7 +141,10 @@ class Effects:
             else Sender.of(actor)
         )
         title, body, level = (step.fields[key] for key in ("title", "body", "level"))
-        await self._post.notify_as(sender, title, body, level, None, None, actor.chain, step.marked)
+        if not await self._around.store.rows("FROM store.notifications WHERE id = ?", [step.id]):
+            await self._post.notify_as(
+                sender, title, body, level, None, None, actor.chain, step.marked, notification_id=step.id
+            )
         return {"detail": title}
 
     async def _run_workflow(self, definition: Definition, actor: Principal, step: Step) -> dict[str, Any]:

@@ -6,9 +6,11 @@ from collections.abc import Callable
 from typing import Any
 
 from timon_lab.daemon.core.background import in_background
+from timon_lab.daemon.core.chains import NO_CHAIN, Chain
 from timon_lab.daemon.core.masking import masker
 from timon_lab.daemon.core.principals import Principal, plugin_named
 from timon_lab.daemon.inbox.post import Post
+from timon_lab.daemon.missions.rows import chain_behind
 from timon_lab.daemon.workflows.sponsor import Sponsor
 from timon_lab.daemon.workflows.workflows import Workflows
 from timon_lab.model.automations import EventKind, EventName
@@ -135,7 +137,7 @@ class Happenings:
         name: EventName,
         subject: dict[str, Any],
         owner: str | None,
-        chain: int,
+        chain: Chain,
         is_visible: Callable[[Principal], bool],
         plugin: str | None,
     ) -> None:
@@ -191,15 +193,15 @@ class Happenings:
                 name,
                 subject,
                 mission.owner,
-                mission.chain,
+                chain_behind(mission),
                 lambda it: it.agent_id == mission.agent_id,
                 agent.plugin if agent else None,
             )
 
-    def _notified(self, notification: Notification, chain: int) -> None:
+    def _notified(self, notification: Notification, chain: Chain) -> None:
         subject = notification.model_dump(mode="json", include=set(NOTIFICATION))
         task = self._kanban.board.tasks.get(notification.task_id or "")
-        owner, chain = notification.account, max(chain, task.chain if task else 0)
+        owner, chain = notification.account, max(chain, task.chain if task else NO_CHAIN)
         self._happened(
             "notification.sent", subject, owner, chain, lambda _: True, plugin_named(notification.sender)
         )
@@ -217,7 +219,7 @@ class Happenings:
                 sponsor.plugin if sponsor.in_job else None,
             )
 
-    async def _fire(self, trigger: Definition, payload: dict[str, Any], chain: int) -> None:
+    async def _fire(self, trigger: Definition, payload: dict[str, Any], chain: Chain) -> None:
         try:
             if filters.why_not(await filters.outcomes(trigger.filters, values_of(payload))):
                 return

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from pydantic import Field
 
 from timon_lab.daemon.agents.directory import Agents
+from timon_lab.daemon.core.chains import Chain
 from timon_lab.daemon.kanban.board import Board
 from timon_lab.daemon.store.database import Connection
 from timon_lab.model.automations import AutomationRun, AutomationStatus
@@ -25,6 +26,13 @@ class Run(AutomationRun):
     started_by_id: str | None = None
     steps: list[Step | None] = Field(default_factory=list)
     """One for each action, until the run ends. None where it could not be rendered."""
+    trail: str = ""
+    repeats_in: str | None = None
+    """The first run of its chain, if it acts although its own routine or trigger led to it."""
+
+    @property
+    def handed_on(self) -> Chain:
+        return Chain(self.chain, self.trail)
 
 
 class History:
@@ -76,6 +84,10 @@ class History:
         """The run that this delivery was given before."""
         query = "SELECT run_id FROM store.deliveries WHERE trigger_id = ? AND key = ?"
         return next((row["run_id"] for row in await self._store.rows(query, [trigger.id, key])), None)
+
+    async def repeats(self, first_run: str) -> int:
+        query = "SELECT count(*) AS n FROM store.automation_runs WHERE (data ->> 'repeats_in') = ?"
+        return int((await self._store.rows(query, [first_run]))[0]["n"])
 
     async def runs(self, definition: Definition, limit: int) -> list[AutomationRun]:
         query = (

@@ -2,7 +2,6 @@
 
 import hashlib
 import hmac
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from urllib.parse import parse_qsl
 
 from pydantic_core import from_json
 
+from timon_lab.daemon.core.chains import Chain
 from timon_lab.daemon.outside.calls import CHAIN_HEADER
 from timon_lab.daemon.outside.secrets import WebhookSecrets
 from timon_lab.model.automations import WebhookAuth
@@ -131,12 +131,11 @@ class Inbound:
             payload["github_event"] = event
         skipped = "GitHub's ping reached it." if event == "ping" else None
         skipped = skipped or filters.why_not(await filters.outcomes(trigger.filters, values_of(payload)))
-        chain = int(given) if re.fullmatch(r"[0-9]{1,3}", given := headers.get(CHAIN_HEADER, "")) else 0
+        chain = Chain.parse(headers.get(CHAIN_HEADER, ""))
         async with self._definitions.changing:
             # Again, as its twin may have been taken meanwhile.
             if key and (earlier := await self._history.taken(trigger, key)):
                 return Receipt(earlier, "repeated")
             run = self._runner.draft(trigger, "webhook", payload, chain=chain, skipped=skipped)
-            receipt = Receipt(run.id, "accepted" if run.status == "running" else run.status)
             await self._runner.start(run, key=key)
-        return receipt
+            return Receipt(run.id, "accepted" if run.status == "running" else run.status)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from timon_lab.daemon.accounts.directory import Accounts
 from timon_lab.daemon.agents.directory import Agents
+from timon_lab.daemon.core.chains import NO_CHAIN, Chain
 from timon_lab.daemon.core.modes import capped
 from timon_lab.daemon.core.ownership import require_steers, steers
 from timon_lab.daemon.core.principals import Principal
@@ -46,7 +47,7 @@ class Rights:
             return not self.is_installed(actor.plugin)
         return actor.kind == "agent" and self._agents.name_of(actor.agent_id) is None
 
-    def principal(self, actor: Actor, chain: int = 0) -> Principal:
+    def principal(self, actor: Actor, chain: Chain = NO_CHAIN) -> Principal:
         if self.is_gone(actor):
             fate = "was removed. Install it again" if actor.plugin else "was deleted. Restore it"
             raise TimonError(

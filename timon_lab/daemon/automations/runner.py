@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from timon_lab.daemon.core.background import in_background
+from timon_lab.daemon.core.chains import NO_CHAIN, Chain
 from timon_lab.daemon.core.clock import new_id
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.inbox.post import Post
@@ -26,6 +27,8 @@ from .rights import UNATTENDED, Rights
 log = logging.getLogger(__name__)
 
 LONGEST_CHAIN = 5
+REPEATS = 10
+"""In all the branches of a chain. Only loops count, so each of a plan's many tasks still gets its run."""
 PER_MINUTE = 120
 AT_ONCE = 4
 """Of one trigger's runs. The others wait their turn."""
@@ -88,20 +91,22 @@ class Runner:
         cause: Cause,
         payload: dict[str, Any],
         *,
-        chain: int = 0,
+        chain: Chain = NO_CHAIN,
         caller: Principal | None = None,
         skipped: str | None = None,
     ) -> Run:
         """A run that is not recorded yet. `chain` is that of what led to it."""
         actor = self._rights.runner(definition, caller)
+        onward = chain.through(definition.id, run_id := new_id())
         run = Run(
-            id=new_id(),
+            id=run_id,
             kind=definition.kind,
             automation_id=definition.id,
             name=definition.name,
             cause=cause,
             payload=payload if len(as_text(payload)) <= KEPT_PAYLOAD else None,
-            chain=chain + 1,
+            chain=onward.length,
+            trail=onward.trail,
             owner=actor.account,
             started_by=caller.name if caller else UNATTENDED,
             started_by_id=caller.agent_id if caller else None,
@@ -110,8 +115,9 @@ class Runner:
         )
         if skipped:
             return self._ended(run, "skipped", skipped)
-        if chain >= LONGEST_CHAIN:
+        if chain.length >= LONGEST_CHAIN:
             return self._ended(run, "cut", f"{LONGEST_CHAIN} runs in a row led to it, which is the most.")
+        run.repeats_in = chain.first_run if chain.has_passed(definition.id) else None
         for action in definition.actions:
             try:
                 step, outcome = self.step(definition, action, payload), ActionOutcome(type=action.type)
@@ -126,6 +132,9 @@ class Runner:
         """The caller holds `Definitions.changing`. A schedule is `advanced` in the same transaction."""
         if (definition := self._definitions.by_id.get(run.automation_id)) is None:
             raise TimonError("not_found", f"The {run.kind} “{run.name}” has been deleted.")
+        if run.repeats_in and await self._history.repeats(run.repeats_in) >= REPEATS:
+            run.repeats_in, run.actions = None, []
+            self._ended(run, "cut", f"Its chain has looped {REPEATS} times, which is the most.")
         adding = self._history.adding(run, key)
         await (
             self._definitions.save(advanced, adding) if advanced else self._post.agents.store.write(adding)
@@ -194,11 +203,12 @@ class Runner:
         if failed and run.cause != "manual" and self._is_news(title):
             # Without the reason, which may quote a payload to the main orchestrator.
             body = f"Its {failed[0].type} action failed. Its history says why."
-            await self._post.notify(title, body, level="error", chain=run.chain, account=run.owner)
+            await self._post.notify(title, body, level="error", chain=run.handed_on, account=run.owner)
 
     async def _perform(self, definition: Definition, run: Run, step: Step) -> ActionOutcome:
         try:
-            return await self._effects.perform(definition, self._rights.principal(run.actor, run.chain), step)
+            actor = self._rights.principal(run.actor, run.handed_on)
+            return await self._effects.perform(definition, actor, step)
         except TimonError as error:
             detail = error.message
         except Exception:

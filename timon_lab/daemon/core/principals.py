@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Literal
 
 from timon_lab.model.errors import TimonError
 
+from .chains import NO_CHAIN, Chain
+
 if TYPE_CHECKING:
     from timon_lab.model.accounts import Bundle
     from timon_lab.model.agents import PermissionMode
@@ -117,8 +119,8 @@ class Principal:
     """What that mission does for a task, if it has one."""
     root_dir: str | None = field(default=None, compare=False)
     """The folder served by the Jupyter server that relayed this call, if one did."""
-    chain: int = 0
-    """How many triggers in a row led to this call. `Agents.chain_of` adds those behind an agent's mission."""
+    chain: Chain = NO_CHAIN
+    """The triggers that led to this call. `Agents.chain_of` adds those behind an agent's mission."""
     highest_mode: "PermissionMode | None" = None
     """For an agent that acts outside a mission, through an automation: its mode when it set that up."""
     superadmin: bool = False

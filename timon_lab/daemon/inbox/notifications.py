@@ -44,9 +44,10 @@ class Notifications:
         task_id: str | None = None,
         project: str | None = None,
         workflow_id: str | None = None,
+        notification_id: str | None = None,
     ) -> Notification:
         row = sender.columns | {
-            "id": new_id(),
+            "id": notification_id or new_id(),
             "title": one_line(title, TITLE_CHARACTERS),
             "body": body if len(body) <= BODY_CHARACTERS else body[: BODY_CHARACTERS - 1] + "…",
             "level": level,

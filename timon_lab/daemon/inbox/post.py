@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from datetime import timedelta
 
+from timon_lab.daemon.core.chains import NO_CHAIN, Chain
 from timon_lab.daemon.core.principals import LOCAL_ACCOUNT
 from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.model.agents import Agent, PermissionMode
@@ -28,8 +29,8 @@ class Post:
         self.mailboxes = Mailboxes(around.store, around.events)
         self.notifications = Notifications(around.store, around.events)
         around.agents.belongings.append(self.mailboxes)
-        self.on_notified: list[Callable[[Notification, int], None]] = []
-        """Each is also told how many triggers in a row led to the notification."""
+        self.on_notified: list[Callable[[Notification, Chain], None]] = []
+        """Each is also told the triggers that led to the notification."""
         self.marked_titles: Callable[[str | None, str], str] = lambda _, text: text
         """Marks the outside text in a task's title, wherever a text about that task quotes it."""
 
@@ -50,7 +51,7 @@ class Post:
         level: NotificationLevel = "info",
         task_id: str | None = None,
         project: str | None = None,
-        chain: int = 0,
+        chain: Chain = NO_CHAIN,
         account: str = LOCAL_ACCOUNT,
     ) -> None:
         await self.notify_as(SYSTEM.about(account), title, body, level, task_id, project, chain)
@@ -63,12 +64,15 @@ class Post:
         level: NotificationLevel,
         task_id: str | None,
         project: str | None,
-        chain: int = 0,
+        chain: Chain = NO_CHAIN,
         marked: Mapping[str, str] | None = None,
         workflow_id: str | None = None,
+        notification_id: str | None = None,
     ) -> Notification:
         """The main orchestrator reads the `marked` title and body, where they hold outside text."""
-        notification = await self.notifications.add(sender, title, body, level, task_id, project, workflow_id)
+        notification = await self.notifications.add(
+            sender, title, body, level, task_id, project, workflow_id, notification_id
+        )
         for listener in self.on_notified:
             listener(notification, chain)
         if self.agents.main().id != sender.agent_id:
@@ -90,7 +94,7 @@ class Post:
         owner: str,
         mission_id: str | None = None,
         highest_mode: PermissionMode | None = None,
-        chain: int = 0,
+        chain: Chain = NO_CHAIN,
     ) -> None:
         """Leaves the text in the agent's inbox, and starts a turn with it without waiting for its end."""
         await self.note(agent, text)

@@ -4,10 +4,12 @@ import asyncio
 from dataclasses import replace
 
 from timon_lab.daemon.agents.seat import MainSeat
+from timon_lab.daemon.core.chains import NO_CHAIN, Chain
 from timon_lab.daemon.core.modes import capped, is_above
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.missions.conversation import Conversation
 from timon_lab.daemon.missions.messages import Order
+from timon_lab.daemon.missions.rows import chain_behind
 from timon_lab.daemon.missions.starting import Setup, Starter
 from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.daemon.store.settings import keep_setting, read_setting
@@ -48,7 +50,7 @@ class Recaps:
         owner: str,
         mission_id: str | None,
         highest: PermissionMode | None,
-        chain: int = 0,
+        chain: Chain = NO_CHAIN,
     ) -> None:
         """Raises if no turn can start."""
         timon, order = replace(Principal.system(owner), chain=chain), Order(text)
@@ -64,7 +66,8 @@ class Recaps:
                 # A recap that still runs or waits keeps its ceiling.
                 held = standing.mission.highest_mode if standing.busy else None
                 standing.journal.change_mission(highest_mode=capped(held, highest) if held else highest)
-                standing.journal.change_mission(chain=max(chain, standing.mission.chain * standing.busy))
+                chain = max(chain, chain_behind(standing.mission)) if standing.busy else chain
+                standing.journal.change_mission(chain=chain.length, chain_trail=chain.trail)
             else:
                 await self._begin(timon, agent, order, highest)
                 return

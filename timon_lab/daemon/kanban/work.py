@@ -1,10 +1,11 @@
 """A task with all that the pipeline must remember of it across a restart."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, BeforeValidator
 
+from timon_lab.daemon.core.chains import NO_CHAIN, Chain
 from timon_lab.model.agents import PermissionMode
 from timon_lab.model.missions import Stage
 from timon_lab.model.stages import ColumnPlace
@@ -22,6 +23,8 @@ NEW_ROUND: dict[str, Any] = {
     "visited": [],
 }
 UNBLOCKED: dict[str, Any] = {"blocked_reason": None, "hold": None}
+# An older home has only the length.
+StoredChain = Annotated[Chain, BeforeValidator(lambda it: Chain(it) if isinstance(it, int) else it)]
 
 
 class Blocked(Exception):
@@ -53,8 +56,7 @@ class Work(Task):
     highest_mode: PermissionMode | None = None
     sandboxed: bool = False
     """A sandboxed agent added or steered it, so its missions are sandboxed too."""
-    chain: int = 0
-    """How many triggers in a row led to it."""
+    chain: StoredChain = NO_CHAIN
     automation_id: str | None = None
     """The routine or trigger that added it."""
     marked: dict[str, str] = {}

@@ -7,6 +7,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
+from timon_lab.daemon.core.chains import NO_CHAIN, Chain
 from timon_lab.daemon.prompt.items import prompt_text
 from timon_lab.daemon.prompt.kept import select_items
 from timon_lab.daemon.skills.received import Received
@@ -36,6 +37,10 @@ class Stored:
     unfinished_turns: list[Turn] = field(default_factory=list)
     unfinished_parts: list[Part] = field(default_factory=list)
     queued: dict[int, Message] = field(default_factory=dict)
+
+
+def chain_behind(mission: Mission | None) -> Chain:
+    return Chain(mission.chain, mission.chain_trail) if mission else NO_CHAIN
 
 
 def mission_row(mission: Mission, session_id: str | None) -> Row:

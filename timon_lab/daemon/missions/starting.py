@@ -27,7 +27,7 @@ from timon_lab.model.missions import Mission, Origin, RecordedTurn, Stage, Usage
 from .cache import SoFar, cache_key, conversation_until, recorded_reply, recorded_turns
 from .conversation import Conversation
 from .messages import Message, Order, compose, record_of
-from .rows import Stored, mission_row, select_mission
+from .rows import Stored, chain_behind, mission_row, select_mission
 from .supervisor import Missions
 
 BRANCH = "\n\nThis goes on from an earlier conversation. Its record, for context only:\n\n"
@@ -137,6 +137,7 @@ class Starter:
         prompt = await self._around.prompts.build(
             agent, backend, added, setup.skill_descriptions, stage=stage
         )
+        chain = max(caller.chain, chain_behind(parent))
         mission = Mission(
             id=setup.mission_id or new_id(),
             agent=agent.name,
@@ -149,7 +150,8 @@ class Starter:
             origin=setup.origin,
             parent_id=parent.id if parent else None,
             depth=parent.depth + 1 if parent else 0,
-            chain=max(caller.chain, parent.chain if parent else 0),
+            chain=chain.length,
+            chain_trail=chain.trail,
             batch_id=setup.batch_id or inherited,
             highest_mode=setup.highest_mode,
             launcher=agent.launcher,

@@ -18,7 +18,7 @@ from timon_lab.model.missions import Mission, TurnResult
 
 from .conversation import RESTART, STOPPED, Conversation
 from .journal import RETRY_SECONDS
-from .rows import fold_streamed_text, select_stored, select_turn
+from .rows import chain_behind, fold_streamed_text, select_stored, select_turn
 from .sight import require_steers
 from .surroundings import Surroundings
 
@@ -39,7 +39,7 @@ class Missions:
         around.before_message.append(self._require_owner_may_run)
         around.agents.highest_mode = self._highest_mode
         around.agents.in_sandbox = self._in_sandbox
-        around.agents.chain = lambda key: found.mission.chain if (found := self.live.get(key)) else 0
+        around.agents.chain = lambda key: chain_behind(it.mission if (it := self.live.get(key)) else None)
 
     def _require_owner_may_run(self, mission: Mission) -> None:
         """Also for what Timon starts by itself: a task's stage, a recap, a workflow's node."""

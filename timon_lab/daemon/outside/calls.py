@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic_core import to_json
 
+from timon_lab.daemon.core.chains import NO_CHAIN, Chain
 from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.core.imports import load
 from timon_lab.daemon.core.masking import masker
@@ -19,7 +20,7 @@ ATTEMPT_SECONDS = 10.0
 WAITS = (1.0, 5.0, 25.0)
 """Seconds before each further attempt."""
 CHAIN_HEADER = "timon-chain"
-"""How many triggers in a row led to a call, so that a loop through a webhook of Timon's own is cut too."""
+"""The triggers that led to a call, so that a loop through a webhook of Timon's own is cut too."""
 WORTH_REPEATING = frozenset({408, 425, 429, *range(500, 600)})
 
 
@@ -36,7 +37,7 @@ async def deliver(
     message_id: str,
     *,
     local: bool = True,
-    chain: int = 0,
+    chain: Chain = NO_CHAIN,
     seconds: float = ATTEMPT_SECONDS,
     waits: Sequence[float] = WAITS,
 ) -> Delivery:
@@ -50,7 +51,7 @@ async def deliver(
         await asyncio.sleep(wait)
         try:
             async with asyncio.timeout(seconds):
-                headers = _signed(secret, message_id, body) | {CHAIN_HEADER: str(chain)}
+                headers = _signed(secret, message_id, body) | {CHAIN_HEADER: chain.spelled}
                 status = await _post(url, body, headers, local)
         except TimeoutError:
             problem = f"gave no answer within {seconds:g} seconds"

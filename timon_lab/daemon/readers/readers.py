@@ -110,6 +110,8 @@ class Readers(Starter):
             started_by=parent.agent,
             started_at=now(),
             updated_at=now(),
-            **parent.model_dump(include={"agent", "agent_id", "project", "owner", "chain", "launcher"}),
+            **parent.model_dump(
+                include={"agent", "agent_id", "project", "owner", "chain", "chain_trail", "launcher"}
+            ),
             **reader.model_dump(include={"backend", "model", "thinking", "profile"}),
         )

@@ -221,6 +221,9 @@ MIGRATIONS: tuple[str, ...] = (
     """
     ALTER TABLE store.inbox ADD COLUMN private_to TEXT;
     """,
+    """
+    ALTER TABLE store.missions ADD COLUMN chain_trail TEXT DEFAULT '';
+    """,
 )
 
 

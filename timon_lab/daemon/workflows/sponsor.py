@@ -7,8 +7,10 @@ from pydantic import BaseModel
 
 from timon_lab.daemon.accounts.directory import Accounts
 from timon_lab.daemon.agents.directory import Agents
+from timon_lab.daemon.core.chains import NO_CHAIN
 from timon_lab.daemon.core.modes import capped
 from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.kanban.work import StoredChain
 from timon_lab.model.agents import PermissionMode
 from timon_lab.model.errors import TimonError
 
@@ -20,7 +22,7 @@ class Sponsor(BaseModel):
     agent_id: str | None = None
     mission_id: str | None = None
     highest_mode: PermissionMode | None = None
-    chain: int = 0
+    chain: StoredChain = NO_CHAIN
     plugin: str | None = None
     in_job: bool = False
 
