@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.daemon.agents.at_work import NO_CARDS
 from tests.support import notes_server
 from tests.support.boards import close
 from tests.support.errors import refused
@@ -123,13 +124,15 @@ def test_a_stage_has_its_own_grants_and_a_revocation_reaches_them(lab, shop, sta
     lab.servers.attach(notes, tester, tools=["notes", "wipe"], stage=stage)
     lab.servers.revoke(notes, tester, ["wipe"])
     lab.agents.auditor.set(tester, stage)
-    trying = [{"tools": notes}, relayed(notes, "about")]
+    lab.agents.update(tester, **NO_CARDS)
+    trying = [{"tools": notes}, relayed(notes, "about"), call("mission_spawn", agent=tester, prompt="Hi.")]
     audit = [call("task_verdict", verdict="pass")]
     task = shop.rest(
         shop.add(options={"column": stage, "type": "research"}, column=[*trying, close()], audit=audit)
     )
     said = shop.said(shop.thread(task).missions[0].id)
     assert said.startswith("notes") and "is not granted" in said and f"--stage {stage}" in said
+    assert "may not hand work to itself" in said
     assert lab.agent(tester).run(steps({"tools": notes})).text == "about notes add crash"
     assert lab.servers.attachments.list(agent=tester, stage=f"auditor.{stage}") == []
 

@@ -43,6 +43,7 @@ class Delegation:
             require_may_give(self._around.skills, caller, agent.name, asked.skills)
             return asked
         self._agents.require_orchestrates(caller, agent, "start a mission for")
+        self._require_within_stage(caller, agent.id)
         _require_unset(
             caller, agent.name, budget=asked.budget, batch_id=asked.batch_id, parent_id=asked.parent_id
         )
@@ -83,6 +84,7 @@ class Delegation:
             return asked
         conversation = await self._missions.conversation(mission_id)
         await self.require_may_steer(caller, conversation.mission, "write to")
+        self._require_within_stage(caller, conversation.mission.agent_id)
         order, ceiling = (
             self.order(caller, conversation.mission.agent, asked),
             conversation.mission.highest_mode,
@@ -106,6 +108,20 @@ class Delegation:
             async with asyncio.timeout(None) as limit, audience.place.waiting():
                 yield min(timeout, PATIENCE_SECONDS)
                 limit.reschedule(asyncio.get_running_loop().time() + PLACE_SECONDS)
+
+    def _require_within_stage(self, caller: Principal, agent_id: str) -> None:
+        """A mission that an agent hands to itself is a chat, with the grants of one."""
+        if caller.stage is None or agent_id != caller.agent_id:
+            return
+        here, in_chat = (
+            self._around.tool_servers.attachments.in_effect(agent_id, it) for it in (caller.stage, None)
+        )
+        if any(here.get(server) != grant for server, grant in in_chat.items()):
+            raise TimonError(
+                "forbidden",
+                f"{caller.name} may not hand work to itself from the stage {caller.stage}: a chat has "
+                "MCP grants that this stage does not. Do the work here, or ask the user.",
+            )
 
     def _audience(self, caller: Principal) -> Audience | None:
         conversation = self._missions.live.get(caller.mission_id or "")
