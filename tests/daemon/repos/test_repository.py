@@ -153,6 +153,22 @@ def test_a_base_that_moved_is_never_rewound(project, folder):
     assert not project.repository.in_the_way(base, new)
 
 
+def test_a_switch_of_branch_just_before_the_fast_forward_is_noticed(project, folder, program):
+    base, old, new = project.prepared({"new": ""})
+    git(folder, "branch", "level")
+    git(folder, "checkout", "-qb", "ahead")
+    ahead, real = commit(folder, {"mine": ""}), shutil.which("git")
+    for branch, error, words in (
+        ("ahead", BaseMoved, "left main"),
+        ("level", GitError, f"level was fast-forwarded.*git reset --keep {old[:12]}"),
+    ):
+        git(folder, "checkout", "-q", "main")
+        program("git", f'[ "$1" != merge ] || {real} checkout -q {branch}; exec {real} "$@"')
+        with pytest.raises(error, match=words):
+            project.repository.advance(base, old, new)
+    assert git(folder, "rev-parse", "main", "ahead").split() == [old, ahead]
+
+
 def test_the_users_settings_change_nothing(home, tmp_path, monkeypatch, program):
     base = "réf/a=b#1"
     folder = create(tmp_path / "odd one", {"deep dir/é.txt": "1\r\n", "other": ""}, base)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from .git import Git, GitError, listing, shown
-from .history import changed_paths, ref
+from .history import changed_paths, is_ancestor, ref
 from .status import read_status
 
 OPERATIONS = {
@@ -155,13 +155,27 @@ def _hidden_edits(git: Git, incoming: dict[str, str]) -> list[str]:
     return [each.path for each in hidden if git.run("hash-object", "--", each.path).text != each.blob]
 
 
+def _head(git: Git) -> str:
+    return git.run("symbolic-ref", "-q", "HEAD", ok=(0, 1)).text
+
+
 def fast_forward(git: Git, checkout: Checkout, base: str, new: str) -> None:
     git = git.at(checkout.folder).configured({f"branch.{base}.mergeOptions": ""})
-    # As late as can be: `merge` moves whichever branch is checked out.
-    if git.run("symbolic-ref", "-q", "HEAD", ok=(0, 1)).text != ref(base):
-        raise BaseMoved(f"{checkout.folder} left {base} while Timon was merging.")
+    left = f"{checkout.folder} left {base} while Timon was merging"
+    # As late as can be, and again afterwards: `merge` moves whichever branch is checked out.
+    if _head(git) != ref(base):
+        raise BaseMoved(f"{left}.")
     output = git.run("merge", "-q", "--ff-only", "--no-overwrite-ignore", "--no-autostash", new, ok=None)
-    if output.code and "index.lock" in output.errors:
+    if not output.code and is_ancestor(git, new, ref(base)):
+        return
+    if not output.code:
+        before = git.run("rev-parse", "ORIG_HEAD").text
+        raise GitError(
+            f"{left}, so {_head(git).removeprefix('refs/heads/') or 'HEAD'} was fast-forwarded in its place. "
+            f"To undo that, run `git reset --keep {before[:12]}` there. Then retry."
+        )
+    if _head(git) != ref(base):
+        raise BaseMoved(f"{left}.")
+    if "index.lock" in output.errors:
         raise InTheWay(f"Git is busy in {checkout.folder}.")
-    if output.code:
-        raise output.failure()
+    raise output.failure()
