@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from tests.support.boards import Shop, close, repository, verdict, write
+from tests.support.boards import Shop, close, repository, run, verdict, write
 from tests.support.puppets import call, puppet_agent
 
 
@@ -86,10 +86,13 @@ def test_an_audit_in_a_column_goes_on_after_a_crash(own_server, tmp_path, gate):
 
 def test_neither_deleting_the_agent_nor_what_its_auditor_writes_gets_past_an_audit(lab, shop, gate):
     lab.agents.auditor.set(shop.coder, "doc")
+    commit = run(
+        "echo x > added.txt; git add .; git -c user.name=A -c user.email=a@example.org commit -m Mine"
+    )
     task = shop.add(
         options={"type": "doc", "assignee": shop.coder},
         doc=[write("guide.md", "x"), close()],
-        audit=[write("stray.txt", "x"), gate.step, verdict()],
+        audit=[commit, write("stray.txt", "x"), gate.step, verdict()],
     )
     gate.reached()
     lab.agents.delete(shop.coder)

@@ -1,4 +1,5 @@
 import json
+import shutil
 import uuid
 
 import psutil
@@ -14,29 +15,41 @@ def sandbox():
     require_sandbox()
 
 
-def test_a_sandboxed_coder_commits_and_its_check_reviewer_and_filters_are_sandboxed_too(
+def test_a_sandboxed_coder_commits_and_its_setup_check_reviewer_and_filters_are_sandboxed_too(
     server, lab, tmp_path
 ):
     escaped = server.user_home / f"escaped-{uuid.uuid4().hex}"
-    shop = Shop(lab, repository(tmp_path / "my shop"), check=f"test -f made.txt && ! touch {escaped}")
+    confined = f"! touch {escaped}"
+    shop = Shop(
+        lab,
+        repository(tmp_path / "my shop"),
+        setup=confined,
+        check=f"test -f made.txt && {confined}",
+        approval=True,
+    )
     lab.agents.update(shop.coder, launcher="sandbox")
     # The user's own filter, which runs a file of the worktree. Timon commits what the coder leaves.
     shop.git("config", "filter.tidy.clean", "sh tidy.sh")
+    shop.git("config", "filter.tidy.smudge", "test -f .git && sh tidy.sh || cat")
     work = [
         run("echo made > made.txt; git add ."),
         run("git -c user.name=A -c user.email=a@example.org commit -m 'By the agent'"),
         write("tidy.sh", f"test -f .git && touch {escaped} 2>/dev/null; tr a-z A-Z"),
-        write(".gitattributes", "left.txt filter=tidy"),
-        write("left.txt", "left"),
+        write(".gitattributes", "zed.txt filter=tidy"),
+        write("zed.txt", "left"),
         close(),
     ]
     try:
-        task = shop.rest(shop.add(code=work))
+        # A lost worktree is checked out again, which runs the filter too.
+        task = shop.rest(shop.add(code=work), "blocked")
+        shutil.rmtree(task.worktree)
+        lab.tasks.approve(task.id)
+        task = shop.rest(task)
     finally:
         lab.missions.stop_all(project=shop.name)
 
     assert "By the agent" in shop.git("log", "--format=%s")
-    assert shop.git("show", "main:left.txt") == "LEFT"
+    assert shop.git("show", "main:zed.txt") == "LEFT"
     assert not escaped.exists()
     launchers = {each.stage: each.launcher for each in lab.missions.list(project=shop.name)}
     assert launchers == {"code": "sandbox", "review": "sandbox"}

@@ -75,6 +75,8 @@ class Work(Task):
     """The commits of the base branch that its own branch was built on."""
     untidy: bool = False
     """A check or a reviewer is in its worktree, and what they leave uncommitted is not its work."""
+    audited_head: str | None = None
+    """While that is an auditor, the commit that it judges."""
     last_round: int = ROUNDS
     feedback: str | None = None
     """Why the work went back to its agent."""

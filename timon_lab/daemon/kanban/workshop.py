@@ -104,15 +104,11 @@ class Workshop:
         if project.delivery == "pull_request":
             self._board.change(task, upstream=await fetch_base(repository, base))
         start = task.upstream or await repository.tip(base)
-        # Only a group's tasks can hold another's work this early.
-        confined = bool(task.group) and await has_sandboxed_work(self._around.store, self._board, task)
-        path, branch = self._home.worktrees / task.id, task.branch or self._new_branch(task, confined)
+        path, branch = self._home.worktrees / task.id, task.branch or await self._new_branch(task)
         self._board.change(task, branch=branch, worktree=str(path), bases=[*task.bases, start])
         # Or a crash could leave a worktree that no task knows of.
         await self._board.commit()
-        tree = await repository.open_worktree(path, branch, start)
-        if confined:
-            await tree.confine()
+        await self._check_out(task, repository, start)
 
     async def revive(self, task: Work) -> None:
         """Makes its worktree again from its branch if it is gone, as it is from a restored home."""
@@ -131,9 +127,7 @@ class Workshop:
                 # A mission keeps the folder that it began in.
                 self._board.change(task, worktree=str(path), **NEW_MISSION)
                 await self._board.commit()
-            tree = await repository.open_worktree(path, task.branch or "", task.bases[0])
-            if await has_sandboxed_work(self._around.store, self._board, task):
-                await tree.confine()
+            await self._check_out(task, repository, task.bases[0])
             self._board.say(task, f"Its worktree was gone, and was made again from what {task.branch} holds.")
             await self.furnish(task)
 
@@ -150,18 +144,19 @@ class Workshop:
     async def tidy(self, task: Work, *, only_new: bool = False) -> None:
         """Sets aside what a check or a reviewer left, so that later checks judge what is committed."""
         if task.untidy and task.worktree:
-            trash = self._trash(task)
-            if undone := await (await self.worktree(task)).set_aside(trash, only_new=only_new):
+            trash, tree = self._trash(task), await self.worktree(task)
+            if undone := await tree.set_aside(trash, only_new=only_new, since=task.audited_head):
                 edits = f"An auditor, a check or the reviewer changed {listing(undone)}"
                 self._board.say(task, f"{edits}. That was undone, and a copy is in {trash}.")
         if task.untidy:
-            self._board.change(task, untidy=False)
+            self._board.change(task, untidy=False, audited_head=None)
 
     @asynccontextmanager
     async def unchanged(self, task: Work) -> AsyncIterator[None]:
-        """Saves the work so far, and sets aside what is left in the worktree meanwhile."""
+        """Saves the work so far, and sets aside what is left or committed in the worktree meanwhile."""
         if task.worktree:
-            await (await self.worktree(task)).save(commit_message(task))
+            head = await (await self.worktree(task)).save(commit_message(task))
+            self._board.change(task, audited_head=head)
         async with self.tidied(task):
             yield
 
@@ -235,11 +230,23 @@ class Workshop:
             self._board.say(task, f"What was only in the worktree is now in {trash}.")
         self._board.change(task, worktree=None)
 
-    def _new_branch(self, task: Work, confined: bool) -> str:
+    async def _is_confined(self, task: Work) -> bool:
+        """Its agent runs in the sandbox, or will."""
+        agent, around = self._staffing.intended(task), self._around
+        launcher = around.policy.required_launcher or (agent.launcher if agent else None)
+        if task.sandboxed or launcher == SANDBOX:
+            return True
+        # Before its work begins, only a group's task can hold another's.
+        is_fresh = task.step == "prepare" and not (task.group or task.mission_id)
+        return not is_fresh and await has_sandboxed_work(around.store, self._board, task)
+
+    async def _new_branch(self, task: Work) -> str:
         """A sandbox must open the branch's whole folder, so there the branch gets one to itself."""
-        agent = self._staffing.intended(task)
-        launcher = agent.launcher if agent else self._around.policy.required_launcher
-        return branch_for(task) + ("/work" if confined or task.sandboxed or launcher == SANDBOX else "")
+        return branch_for(task) + ("/work" if await self._is_confined(task) else "")
+
+    async def _check_out(self, task: Work, repository: Repository, start: str) -> None:
+        path, confined = Path(task.worktree or ""), await self._is_confined(task)
+        await repository.open_worktree(path, task.branch or "", start, confined=confined)
 
     def _shares_folder(self, task: Work) -> bool:
         root = self._board.root(task)
@@ -257,12 +264,12 @@ class Workshop:
         return self._home.task(task.id) / "snapshot.json"
 
     async def _run(self, task: Work, project: Project, command: str) -> CommandResult:
-        """It runs what the agent wrote, so it gets that agent's variables."""
+        """It runs what the agent wrote, so it gets that agent's variables and sandbox."""
         agent, site = self._staffing.intended(task), await self.site(task)
         variables = self._around.vault.environment(agent) if agent else {}
         folder = Path(site.cwd or project.folder)
         prefix: list[str] = []
-        if await has_sandboxed_work(self._around.store, self._board, task):
+        if await self._is_confined(task):
             try:
                 sandbox = await self._around.launchers.sandbox(str(folder), site.workspace)
             except Interrupted as failure:

@@ -46,6 +46,10 @@ class Places:
     def worktree_locked(self, worktree: Path) -> Iterator[Git]:
         """A filter could run a sandboxed agent's files, so git runs in the sandbox too."""
         with locked(self._folder / f"{_key(worktree)}.lock", worktree) as git:
-            if self.confine and (git_dir := git_dir_of(worktree)) and is_sandboxed(git_dir):
-                git = replace(git, confine=self.confine(worktree, git_dir))
-            yield git
+            yield self.confined(git)
+
+    def confined(self, git: Git) -> Git:
+        """In the sandbox, if its worktree is marked for that."""
+        if self.confine and (git_dir := git_dir_of(git.folder)) and is_sandboxed(git_dir):
+            return replace(git, confine=self.confine(git.folder, git_dir))
+        return git

@@ -116,10 +116,12 @@ class Repository:
         git = Git(self.places.top)
         return diff_commits(git, *resolve(git, base, head))
 
-    async def open_worktree(self, path: Path, branch: str, start_sha: str) -> Worktree:
+    async def open_worktree(
+        self, path: Path, branch: str, start_sha: str, *, confined: bool = False
+    ) -> Worktree:
         """`start_sha` counts only if the branch does not exist yet."""
         worktree = self.worktree(path, branch)
-        await worktree.open(start_sha)
+        await worktree.open(start_sha, confined=confined)
         return worktree
 
     def worktree(self, path: Path, branch: str) -> Worktree:

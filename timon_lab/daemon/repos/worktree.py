@@ -70,7 +70,8 @@ class Worktree:
         return status
 
     @threaded
-    def open(self, start_sha: str) -> None:
+    def open(self, start_sha: str, *, confined: bool = False) -> None:
+        """With `confined`, git runs in the sandbox here from now on."""
         with self._held() as (git, notes):
             if (git_dir := self._git_dir()) is None:
                 # What was noted about an earlier folder's files does not hold for the new one.
@@ -81,6 +82,9 @@ class Worktree:
                 self._register(git.folder, start_sha)
             else:
                 require_untampered(git, git_dir, self.branch)
+            # Checking out the agent's own commits may run its files, through a filter.
+            if confined and len(set(look_up(git.at(self.places.top), self.branch, start_sha))) > 1:
+                git = self._confine(git)
             if not notes.opened:
                 # Git writes the index last, so without one nobody has worked here yet.
                 if not (git_dir and (git_dir / "index").exists()):
@@ -88,6 +92,8 @@ class Worktree:
                 submodules.update(git, self.places.top)
                 notes.opened, notes.start = True, notes.start or start_sha
                 notes.write()
+            if confined and not git.confine:
+                git = self._confine(git)
             with private.uncovered(git, notes):
                 self.cwd.mkdir(parents=True, exist_ok=True)
 
@@ -110,11 +116,10 @@ class Worktree:
                 what = ["--no-track", "-b", self.branch, "--", str(path), start or resolve(git, start_sha)[0]]
             git.configured(IDENTITY).run("worktree", "add", "-q", "--no-checkout", *what)
 
-    @threaded
-    def confine(self) -> None:
-        """From now on, git runs in the sandbox here."""
-        with self._entered() as merger:
-            mark_sandboxed(merger.git_dir)
+    def _confine(self, git: Git) -> Git:
+        if git_dir := self._git_dir():
+            mark_sandboxed(git_dir)
+        return self.places.confined(git)
 
     @threaded
     def head(self) -> str:
@@ -136,9 +141,14 @@ class Worktree:
             private.record(merger.git, merger.notes, self._status(merger))
 
     @threaded
-    def set_aside(self, trash: Path, *, only_new: bool = False) -> list[str]:
-        """Moves what is uncommitted to `trash`. Returns the tracked files that it put back."""
+    def set_aside(self, trash: Path, *, only_new: bool = False, since: str | None = None) -> list[str]:
+        """Moves what is uncommitted, or was committed `since` that commit, to `trash`.
+
+        Returns the tracked files that it put back.
+        """
         with self._entered() as merger:
+            if since and not merger.merging and self._status(merger).head != since:
+                merger.git.configured(IDENTITY).run("reset", "-q", since, "--")
             work = [] if merger.merging else private.work_in(self._status(merger), merger.notes)
             loose = [each for each in work if not each.submodule and (each.is_new or not only_new)]
             return removal.set_aside(merger.git, loose, trash)
