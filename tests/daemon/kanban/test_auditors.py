@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from tests.support.boards import Shop, close, repository, run, verdict, write
-from tests.support.puppets import call, puppet_agent
+from tests.support.boards import close, run, verdict, write
+from tests.support.puppets import puppet_agent
 
 
 def test_an_auditor_sends_a_run_back_before_the_pipeline_goes_on(lab, shop):
@@ -59,29 +59,6 @@ def test_a_run_that_uses_up_its_turns_blocks_unless_its_last_one_ended_the_task(
     assert "limit of 2 model turns" in shop.rest(spent, "blocked").blocked_reason
     assert shop.thread(spent).missions[0].reason == "turn_limit"
     shop.rest(closed)
-
-
-def test_an_audit_in_a_column_goes_on_after_a_crash(own_server, tmp_path, gate):
-    server = own_server()
-    server.start()
-    shop = Shop(lab := server.connect(), repository(tmp_path / "shop"))
-    lab.columns.add(shop.name, "QA", agent=(tester := shop.hire("analyst")))
-    lab.agents.auditor.set(tester, "QA")
-    task = shop.add(
-        options={"column": "QA"},
-        code=[call("task_block", reason="The coder was started.")],
-        column=[write("qa.txt", "x"), close()],
-        audit=[gate.step, verdict()],
-    )
-    gate.reached()
-    server.kill()
-    gate.stay_open()
-    server.start()
-    shop.lab = server.connect()
-
-    shop.rest(task)
-    assert [each.stage for each in shop.thread(task).missions] == ["qa", "auditor.qa", "review"]
-    assert shop.git("show", "main:qa.txt") == "x"
 
 
 def test_neither_deleting_the_agent_nor_what_its_auditor_writes_gets_past_an_audit(lab, shop, gate):

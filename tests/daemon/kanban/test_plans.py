@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from tests.support.boards import Shop, close, run, script, write
+from tests.daemon.kanban.planning import proposed, todo
+from tests.support.boards import close, run, script, write
 from tests.support.errors import refused
 from tests.support.puppets import plan, quiet_main, steps, turn_reached
 from timon_lab.client.watchers import TextWatcher
@@ -16,10 +17,6 @@ PRINT = {
 }
 
 
-def todo(key, *after, **more):
-    return {"key": key, "title": key.upper(), "type": "todo", "after": after, **more}
-
-
 @pytest.fixture
 def lead(shop, lab, request):
     if getattr(request, "param", None) == "main":
@@ -27,12 +24,6 @@ def lead(shop, lab, request):
         quiet_main(lab)
     else:
         yield lab.agent(shop.hire("orchestrator"))
-
-
-def proposed(agent, *each):
-    mission = agent.spawn(steps(*each))
-    [card] = mission.requests(timeout=60)
-    return mission, card
 
 
 @pytest.mark.parametrize("lead", ["main", "another"], indirect=True)
@@ -120,23 +111,6 @@ def test_a_plan_is_rejected_with_a_note_declined_unattended_and_taken_by_a_handl
     a, c = json.loads(reply.text)["tasks"]
     assert lab.tasks.get(c).after == [a]
     assert "2. C (todo, after 1)" in lab.missions.export(reply.mission_id).text
-
-
-def test_a_crash_keeps_accepted_tasks_and_an_open_card_whose_answer_comes_as_a_message(own_server, tmp_path):
-    server = own_server().start()
-    shop = Shop(lab := server.connect(), tmp_path)
-    lead = lab.agent(shop.hire("orchestrator"))
-    mission, card = proposed(lead, plan(shop.name, todo("a"), todo("b", "a")))
-    _, other = proposed(lead, plan(shop.name, todo("x"), todo("y", "x")))
-    ids = lab.requests.answer(other.id, "accept").plan.task_ids
-    server.kill()
-    server.start()
-    assert ([each.id for each in lab.tasks.list()], lab.requests.list()) == (ids, [card])
-
-    _, b = lab.requests.answer(card.id, "accept", tasks=[todo("a"), todo("b")]).plan.task_ids
-    mission.wait(timeout=50)
-    [_, answer] = shop.told(mission.id)
-    assert f"- {b}: B" in answer and "Changed “B”: after = []" in answer
 
 
 def test_in_a_terminal_the_plan_is_shown_and_tasks_are_left_out_by_number(
