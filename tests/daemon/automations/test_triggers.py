@@ -12,7 +12,9 @@ from tests.support.errors import refused
 from tests.support.puppets import call
 from tests.support.triggers import ended_runs
 from timon_lab.daemon.automations.runner import LONGEST_CHAIN, PER_MINUTE, REPEATS
+from timon_lab.daemon.core.chains import Chain
 from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.workflows.sponsor import Sponsor
 from timon_lab.model.errors import TimonError
 
 NOTIFY = [{"type": "notify", "title": "Seen"}]
@@ -132,6 +134,12 @@ def test_a_chain_and_a_run_survive_a_restart_and_only_the_owners_tasks_count(clo
         runner.require_room(trigger)
     with refused("quota", "within a minute"):
         clocked("trigger.execute", name="long")
+
+
+def test_a_chain_that_is_only_a_number_is_still_read():
+    stored = Sponsor.model_validate_json('{"kind": "user", "name": "ada", "account": "ada", "chain": 3}')
+    assert stored.chain == Chain.parse("3") == Chain(3)
+    assert Chain.parse("3 <b>") == Chain(0)
 
 
 def test_filters_decide_and_no_regex_can_hang_them(lab, name):
