@@ -10,7 +10,7 @@ from tests.support.server import Server
 
 
 # Not for the session: Playwright keeps an event loop running in this thread, which other tests need.
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     try:
         with chromium(thrifty=True) as context:
@@ -26,7 +26,13 @@ def model():
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory, model):
+def shared_servers():
+    """Empty until a test needs the one below."""
+    return []
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, model, shared_servers):
     """The panel asks installed CLIs for their models, so Claude Code is pointed at the scripted one."""
     folder = tmp_path_factory.mktemp("browser")
     environment = claude_environment(model.url, folder / "user")
@@ -34,7 +40,19 @@ def server(tmp_path_factory, model):
     with Server(folder, base_url="/user/ada/", env=environment) as running:
         # With no agent at all, the panel would start each CLI to check its sign-in.
         puppet_agent(running.connect(), running.root, "resident")
+        shared_servers.append(running)
         yield running
+
+
+@pytest.fixture(scope="module", autouse=True)
+def no_agents_left(shared_servers):
+    """Each agent in the panel's list makes every later step dearer, and it shows only the first hundred."""
+    yield
+    for lab in (each.connect() for each in shared_servers):
+        for agent in lab.agents.list():
+            if not agent.main and agent.name != "resident":
+                lab.agents.delete(agent.name)
+                lab.agents.trash.purge(agent.id)
 
 
 @pytest.fixture(scope="session")
@@ -42,23 +60,33 @@ def lab(server):
     return server.connect()
 
 
-@pytest.fixture(scope="module")
-def spare_pages():
-    return []
+@pytest.fixture(scope="package")
+def spare_pages(browser):
+    """By server, a page, and the file and line of the test that left it."""
+    return {}
 
 
 @pytest.fixture
 def ui(browser, server, spare_pages, request):
-    """JupyterLab takes seconds to load, so a test that passes leaves its page to those below it."""
-    line = request.node.location[1]
+    """JupyterLab takes seconds to load, so a test that passes leaves its page to the next.
+
+    Those below it in the file get the page as it is. For any other, it is put back as it loaded.
+    """
+    for stopped in [each for each in spare_pages if each.process.poll() is not None]:
+        spare_pages.pop(stopped)[0].page.close()
+    file, line, _ = request.node.location
+    page, last_file, last_line = spare_pages.pop(server, None) or (
+        LabPage(browser, server).load(),
+        file,
+        line,
+    )
     # A worker that took over the end of a file may get its start afterwards.
-    if spare_pages and spare_pages[-1][0] > line:
-        spare_pages.pop()[1].page.close()
-    page = spare_pages.pop()[1] if spare_pages else LabPage(browser, server).load()
+    if last_file != file or last_line > line:
+        page.tidy()
     failures = request.session.testsfailed
     yield page
     if request.session.testsfailed == failures:
-        spare_pages.append((line, page))
+        spare_pages[server] = page, file, line
     else:
         page.page.close()
 

@@ -17,6 +17,24 @@ NOTIFICATIONS = "@jupyterlab/apputils-extension:notification"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--no-proxy-server"]
 # A page lives too briefly to earn back the optimiser's work, or that of collecting garbage often.
 THRIFTY = ["--js-flags=--min-semi-space-size=64 --max-optimization-level=1", "--disable-gpu"]
+WINDOW, PANEL_WIDTH = {"width": 1280, "height": 800}, 360
+# A click goes through a toast that closes by itself, as it would once that has. Its timer is not drawn.
+PASSING_TOASTS = """
+.Toastify__toast-container { pointer-events: none }
+.Toastify__toast:not(:has(.Toastify__progress-bar--animated)),
+.Toastify__toast button { pointer-events: auto }
+.Toastify__progress-bar { animation-timing-function: step-end !important }
+"""
+TIDY = """async () => {
+    const { commands, shell } = jupyterapp;
+    localStorage.clear();
+    sessionStorage.clear();
+    document.querySelector(':popover-open')?.hidePopover();
+    await commands.execute('apputils:dismiss-notification');
+    await commands.execute('filebrowser:go-to-path', { path: '/', dontShowBrowser: true });
+    for (const tab of [...shell.widgets('main')]) tab.dispose();
+    await commands.execute('launcher:create');
+}"""
 
 
 class NoBrowserError(Exception):
@@ -41,7 +59,7 @@ def chromium(thrifty=False):
 
 def new_profile(browser, thrifty=True):
     motion = "reduce" if thrifty else "no-preference"
-    context = browser.new_context(viewport={"width": 1280, "height": 800}, reduced_motion=motion)
+    context = browser.new_context(viewport=WINDOW, reduced_motion=motion)
     context.set_default_timeout(PATIENCE_MS)
     return context
 
@@ -106,13 +124,33 @@ class LabPage:
         expect(self.page.locator(".jp-Launcher")).to_be_focused()
         return self
 
+    def tidy(self):
+        """Undoes what tests do to a page, and costs far less than loading another."""
+        self.page.unroute_all(behavior="ignoreErrors")
+        self.page.context.clear_permissions()
+        self.page.set_viewport_size(WINDOW)
+        self.page.mouse.move(0, 0)
+        if self.dialog.root.count():
+            self.page.keyboard.press("Escape")
+        self.command("timon:show-agents")
+        search, discard = self.panel.locator(".timon-agent-search > input"), self.dialog.button("Discard")
+        expect(search.or_(discard)).to_be_visible()
+        if discard.count():
+            self.answer_dialog("Discard")
+        search.press("Escape")
+        if self.panel.bounding_box()["width"] != PANEL_WIDTH:
+            self.resize_panel(PANEL_WIDTH)
+        self.page.evaluate(TIDY)
+        expect(self.page.locator(".jp-Launcher")).to_be_focused()
+
     def reload_once_saved(self, *saved):
         """Lab saves its layout a moment after a change, so wait until it holds each of `saved`."""
         self.page.evaluate(
             """async ([workspace, saved]) => {
                 const { workspaces } = jupyterapp.serviceManager;
                 const read = () => workspaces.fetch(workspace).then(JSON.stringify);
-                for (let text = ''; !saved.every(each => text.includes(each)); ) text = await read();
+                const holdsAll = text => saved.every(each => text.includes(each));
+                while (!holdsAll(await read())) await new Promise(resume => setTimeout(resume, 100));
             }""",
             [self.workspace, saved],
         )
@@ -122,6 +160,7 @@ class LabPage:
     def _ready(self):
         self.page.wait_for_function("window.jupyterapp")
         self.page.evaluate("jupyterapp.restored")
+        self.page.add_style_tag(content=PASSING_TOASTS)
         expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
 
     def button(self, name):

@@ -20,7 +20,7 @@ def no_tabs_left(ui):
         "[...jupyterapp.shell.widgets('main')].filter(tab => tab.id.startsWith('timon'))"
         ".forEach(tab => tab.dispose())"
     )
-    ui.command("apputils:dismiss-notification", id="")
+    ui.command("apputils:dismiss-notification")
 
 
 def main_tab(ui, prefix):

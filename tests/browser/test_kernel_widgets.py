@@ -28,7 +28,9 @@ class Serverless(LabPage):
         self.page.evaluate("document.getElementById('jupyter-config-data').remove()")
         assert self.page.evaluate("globalThis.timonLabWidget") is None
         self.path = self.open_notebook(SETUP, "", "")
-        self.kernel = psutil.Process(int(self.run(0, SETUP).locator(".jp-OutputArea-output").inner_text()))
+        # Lab draws an output's text after its box.
+        pid = self.run(0, SETUP).locator(".jp-OutputArea-output", has_text=re.compile(r"\d"))
+        self.kernel = psutil.Process(int(pid.inner_text()))
         return self
 
     def run(self, index, source):

@@ -1,0 +1,1 @@
+"""A package, so that its files share one browser, which closes before any other test runs."""
