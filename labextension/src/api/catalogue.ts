@@ -13,19 +13,25 @@ import type {
   Team
 } from './generated';
 import { Store, type Unsubscribe } from './store';
-import { messageOf } from './transport';
+import { type Call, messageOf } from './transport';
 
 const RECENT_MISSIONS = 200;
-const LISTED_TOPICS = [
-  'accounts',
-  'agents',
-  'backends',
-  'multichats',
-  'roles',
-  'projects',
-  'poles',
-  'teams'
-] as const;
+
+/** What is read together. The lists of the organisation name one another's entries. */
+const SECTIONS = ['site', 'organisation', 'backends', 'missions'] as const;
+type Section = (typeof SECTIONS)[number];
+
+const OUTDATED_BY: Partial<Record<Extract<Event, { type: 'changed' }>['topic'], readonly Section[]>> = {
+  accounts: SECTIONS,
+  agents: ['organisation'],
+  backends: ['backends'],
+  multichats: ['organisation'],
+  poles: ['organisation'],
+  projects: ['organisation'],
+  roles: ['organisation'],
+  teams: ['organisation'],
+  trash: ['missions']
+};
 
 export interface CatalogueState {
   loaded: boolean;
@@ -77,12 +83,41 @@ function merge(known: Mission[], newer: Mission[], me: Identity | undefined): Mi
     .sort((a, b) => Date.parse(b.updated_at) - Date.parse(a.updated_at));
 }
 
+const READERS: Record<Section, (call: Call) => Promise<Partial<CatalogueState>>> = {
+  async site(call) {
+    const [status, policy] = await Promise.all([call('daemon.status', {}), call('policy.get', {})]);
+    const hub = status.hub_user === null ? undefined : { sparesRoutines: status.routines_keep_server_active };
+    return { policy, rootDir: status.root_dir, hub };
+  },
+  async organisation(call) {
+    const [agents, templates, roles, projects, poles, teams] = await Promise.all([
+      call('agent.list', {}),
+      call('multichat.list', {}),
+      call('role.list', {}),
+      call('project.list', {}),
+      call('pole.list', {}),
+      call('team.list', {})
+    ]);
+    return { agents, templates, roles, projects, poles, teams };
+  },
+  backends: async call => ({ backends: await call('backend.list', {}) }),
+  async missions(call) {
+    const lists = await Promise.all([
+      call('mission.list', { own: true, exclude_origins: IN_BULK, limit: RECENT_MISSIONS }),
+      call('mission.list', { state: 'waiting', limit: RECENT_MISSIONS }),
+      call('mission.list', { state: 'working', origin: 'task', limit: RECENT_MISSIONS })
+    ]);
+    return { missions: lists.flat() };
+  }
+};
+
 /** The agents, backends, roles, projects, templates and recent missions, kept up to date. Hand it to `Client.follow`. */
 export class Catalogue extends Store<CatalogueState> implements Follower {
   private readonly models = new Map<string, Promise<Model[]>>();
   private readonly renameListeners = new Set<(from: string, to: string) => void>();
   private readonly pictures = new Map<string, Promise<string>>();
-  private policy: Policy | undefined;
+  /** A section stays here until a read of it has been shown. */
+  private readonly outdated = new Set<Section>(SECTIONS);
   private reads = 0;
   private latestRead = Promise.resolve();
   private changedDuringRead: Mission[] | null = null;
@@ -110,25 +145,25 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
 
   reset(): void {
     this.models.clear();
-    // It changes only when the server restarts.
-    this.policy = undefined;
-    void this.refresh();
+    void this.refresh(SECTIONS);
   }
 
   receive(events: Event[]): void {
-    const topics = new Set(events.flatMap(event => (event.type === 'changed' ? [event.topic] : [])));
-    if (topics.has('backends')) this.models.clear();
-    if (LISTED_TOPICS.some(topic => topics.has(topic))) void this.refresh();
+    const sections = events.flatMap(event => (event.type === 'changed' && OUTDATED_BY[event.topic]) || []);
+    if (sections.includes('backends')) this.models.clear();
+    if (sections.length) void this.refresh(sections);
 
-    const missions = events.flatMap(event => (event.type === 'mission' ? [event.mission] : []));
-    if (missions.length) {
-      this.changedDuringRead?.push(...missions);
-      this.update({ missions: merge(this.get().missions, missions, this.get().me) });
-    }
+    const changed = events.flatMap(event => (event.type === 'mission' ? [event.mission] : []));
+    this.changedDuringRead?.push(...changed);
+    const { missions, me } = this.get();
+    // A map sends thousands that are in no list, and every view would be drawn again for each.
+    if (changed.some(each => isListed(each, me?.account) || missions.some(({ id }) => id === each.id)))
+      this.update({ missions: merge(missions, changed, me) });
   }
 
-  /** Ends once the state is at least as new as the call. */
-  refresh(): Promise<void> {
+  /** Ends once those sections are at least as new as the call. */
+  refresh(sections: readonly Section[] = ['organisation']): Promise<void> {
+    for (const section of sections) this.outdated.add(section);
     return (this.latestRead = this.read());
   }
 
@@ -136,66 +171,30 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
     const read = ++this.reads;
     const changed: Mission[] = (this.changedDuringRead = []);
     const { call } = this.client;
-    const asking = call('whoami', {});
-    const result = await Promise.all([
-      call('agent.list', {}),
-      call('backend.list', {}),
-      call('mission.list', { own: true, exclude_origins: IN_BULK, limit: RECENT_MISSIONS }),
-      call('mission.list', { state: 'waiting', limit: RECENT_MISSIONS }),
-      call('mission.list', { state: 'working', origin: 'task', limit: RECENT_MISSIONS }),
-      call('multichat.list', {}),
-      call('role.list', {}),
-      call('project.list', {}),
-      call('pole.list', {}),
-      call('team.list', {}),
-      call('daemon.status', {}),
-      this.policy ?? call('policy.get', {}),
-      asking
-    ]).catch(messageOf);
-    const [now, before] = [await asking.catch(() => undefined), this.get().me];
+    const asking = this.outdated.has('site') ? call('whoami', {}) : undefined;
+    const reading = Promise.all([...this.outdated].map(section => READERS[section](call)));
+    const result = await Promise.all([reading, asking]).catch(messageOf);
+    const now = await asking?.catch(() => undefined);
     if (read !== this.reads) return this.latestRead;
-    const me = now && JSON.stringify(now) !== JSON.stringify(before) ? now : before;
+    const before = this.get();
+    const me = now && JSON.stringify(now) !== JSON.stringify(before.me) ? now : before.me;
     this.changedDuringRead = null;
     if (typeof result === 'string') {
       // What was shown under rights that have ended must not stay.
-      this.update({ error: result, me, loaded: this.get().loaded && me === before });
+      this.update({ error: result, me, loaded: before.loaded && me === before.me });
       return;
     }
-    const [
-      agents,
-      backends,
-      missions,
-      waiting,
-      onTasks,
-      templates,
-      roles,
-      projects,
-      poles,
-      teams,
-      status,
-      policy
-    ] = result;
-    this.policy = policy;
-    const namesBefore = new Map(this.get().agents.map(({ id, name }) => [id, name]));
-    this.update({
-      loaded: true,
-      error: null,
-      me,
-      agents,
-      backends,
-      missions: merge([...missions, ...waiting, ...onTasks], changed, me),
-      templates,
-      roles,
-      projects,
-      poles,
-      teams,
-      policy,
-      rootDir: status.root_dir,
-      hub: status.hub_user === null ? undefined : { sparesRoutines: status.routines_keep_server_active }
+    this.outdated.clear();
+    const next = result[0].reduce<CatalogueState>((state, section) => ({ ...state, ...section }), before);
+    const names = new Map(next.agents.map(({ id, name }) => [id, name]));
+    const missions = merge(next.missions, changed, me).map(mission => {
+      const agent = names.get(mission.agent_id) ?? mission.agent;
+      return agent === mission.agent ? mission : { ...mission, agent };
     });
-    for (const { id, name } of agents) {
-      const before = namesBefore.get(id) ?? name;
-      if (before !== name) for (const listener of [...this.renameListeners]) listener(before, name);
+    this.update({ ...next, loaded: true, error: null, me, missions });
+    for (const { id, name } of before.agents) {
+      const renamed = names.get(id) ?? name;
+      if (renamed !== name) for (const listener of [...this.renameListeners]) listener(name, renamed);
     }
   }
 
@@ -220,7 +219,7 @@ export class Catalogue extends Store<CatalogueState> implements Follower {
     const report = (busy: boolean, error: string | null) =>
       this.update({ installs: { ...this.get().installs, [name]: { busy, error } } });
     report(true, null);
-    const installing = this.client.call('backend.install', { name }).then(() => this.refresh());
+    const installing = this.client.call('backend.install', { name }).then(() => this.refresh(['backends']));
     report(false, await installing.then(() => null, messageOf));
   }
 

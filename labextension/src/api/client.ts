@@ -25,6 +25,16 @@ export interface Follower {
   readonly failed: boolean;
 }
 
+function survives(action: () => void): boolean {
+  try {
+    action();
+    return true;
+  } catch (error) {
+    reportError(error);
+    return false;
+  }
+}
+
 /** Calls operations, and keeps one event stream open for everything on the page. */
 export class Client {
   readonly call: Call;
@@ -74,8 +84,9 @@ export class Client {
     this.retryMs = FIRST_RETRY_MS;
     const wasDown = this.link.get().state !== 'live';
     for (const follower of [...this.followers]) {
-      if (batch.reset || (wasDown && follower.failed)) follower.reset();
-      else follower.receive(batch.events);
+      const afresh = batch.reset || (wasDown && follower.failed);
+      // One that throws has lost the rest of the batch, so it reads afresh. The others lose nothing.
+      if (afresh || !survives(() => follower.receive(batch.events))) survives(() => follower.reset());
     }
     if (wasDown) this.link.update({ state: 'live', reason: null });
   }

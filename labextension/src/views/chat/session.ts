@@ -251,6 +251,8 @@ export class ChatSession extends Writing<ChatState> {
   }
 
   private renamed(from: string, agent: string): void {
+    const { mission } = this;
+    if (mission?.agent === from) this.get().conversation?.update({ mission: { ...mission, agent } });
     if (this.get().agent !== from) return;
     const [before, draft] = [this.keyOf(null), loadDraft(this.keyOf(null))];
     this.update({ agent });
