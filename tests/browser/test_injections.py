@@ -83,7 +83,8 @@ def test_a_chat_shows_what_it_was_told_and_goes_on_when_that_has_changed(ui, lab
     chat.send("Remember the heron.")
     expect(chat.finished_turns).to_have_count(1)
     expect(pane).to_contain_text(re.compile("Backend.*puppet.*Model.*Added skills"))
-    box.press("Control+s")
+    box.focus()
+    ui.command("timon:save")
 
     expect(row).to_contain_text("changed since")
     expect(row.locator("pre")).to_have_text("Do as told.")
@@ -106,7 +107,12 @@ def test_a_chat_shows_what_it_was_told_and_goes_on_when_that_has_changed(ui, lab
     page.get_by_label("Mission", exact=True).select_option("")
     lab.agents.docs.put(agent.name, "SOUL.md", "Added elsewhere.")
     expect(item(page, "SOUL.md")).to_be_visible()
+    chat.button("See what changed").click()
+    asked = []
+    ui.page.on("request", lambda request: asked.append(request.url))
     renamed = lab.agents.rename(agent.name, f"{agent.name}-2").name
+    expect(pane).to_contain_text(f"{renamed} would be told now")
+    assert [url for url in asked if re.search("api/(whoami|backend/list|daemon/status)", url)] == []
     expect(page).to_contain_text(f"What {renamed} would be told")
     ui.command("timon:toggle-injections")
     expect(pane).to_have_count(0)

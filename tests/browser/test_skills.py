@@ -20,7 +20,9 @@ def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
 
 
-def test_a_skill_is_written_attached_exported_imported_and_deleted_on_its_page(ui, lab, agent, skills):
+def test_a_skill_is_written_attached_exported_imported_and_deleted_on_its_page(
+    ui, lab, agent, skills, monkeypatch
+):
     ui.command("timon:show-skills")
     page = ui.page.locator("#timon-skills")
     button(page, "New skill").click()
@@ -44,6 +46,11 @@ def test_a_skill_is_written_attached_exported_imported_and_deleted_on_its_page(u
 
     page.get_by_label("Target").fill(agent.name)
     button(page, "Attach").click()
+    expect(page.get_by_role("list", name="Who receives it")).to_contain_text(agent.name)
+    button(page, "Evaluate its description").click()
+    monkeypatch.setenv("TIMON_HOME", str(skills.parent))
+    exec(page.locator(".timon-code pre").inner_text())
+    assert len(lab.missions.list(agent=agent.name, origin="evaluation")) == 6
     page.get_by_label(f"Mode for agent {agent.name}").select_option("import")
     expect(page.get_by_role("list", name="Who receives it")).to_contain_text(f"{agent.name} imported")
     button(page, f"Remove from agent {agent.name}").click()

@@ -1,10 +1,11 @@
 import { ILayoutRestorer, type JupyterFrontEndPlugin } from '@jupyterlab/application';
-import { WidgetTracker } from '@jupyterlab/apputils';
+import { ICommandPalette, WidgetTracker } from '@jupyterlab/apputils';
 import { UUID } from '@lumino/coreutils';
 
 import { AgentEditor } from '../views/agents/AgentEditor';
 import type { PageProps, PageTarget } from '../views/page';
 import type { Services } from '../views/services';
+import { addCommands } from './commands';
 import { timonIcon } from './icon';
 import { PageTab } from './pageTab';
 import { IServices, OPEN_EDITOR } from './tokens';
@@ -13,11 +14,11 @@ const titleOf = ({ agent = '' }: PageTarget) => ({ label: `Edit ${agent}`, capti
 
 export const editorsPlugin: JupyterFrontEndPlugin<void> = {
   id: 'timon-lab:editors',
-  description: 'Agent editors in the main area, one for each agent.',
+  description: 'Agent editors in the main area, one for each agent, and the command that saves an editor.',
   autoStart: true,
   requires: [IServices],
-  optional: [ILayoutRestorer],
-  activate(app, services: Services, restorer: ILayoutRestorer | null) {
+  optional: [ILayoutRestorer, ICommandPalette],
+  activate(app, services: Services, restorer: ILayoutRestorer | null, palette: ICommandPalette | null) {
     const tracker = new WidgetTracker<PageTab>({ namespace: 'timon-editor' });
     const editorOf = (agent: string) => tracker.find(({ session }) => session.get().target.agent === agent);
     const change = ({ session }: PageTab, part: PageTarget) =>
@@ -65,6 +66,24 @@ export const editorsPlugin: JupyterFrontEndPlugin<void> = {
       command: OPEN_EDITOR,
       args: editor => ({ ...editor.session.get().target, id: editor.id }),
       name: editor => editor.id
+    });
+
+    // The palette takes the keyboard before it runs a command.
+    let usedLast: HTMLElement | null = null;
+    app.shell.node.addEventListener('focusin', ({ target }) => {
+      if (target instanceof Element && !target.closest('.lm-CommandPalette'))
+        usedLast = target.closest('[data-saved-by-key]');
+    });
+    const inSight = () => (usedLast?.offsetParent ? usedLast : null);
+    addCommands(app, palette, services, {
+      save: {
+        label: "Save Timon's Editor",
+        isEnabled: () => inSight() !== null,
+        run: () =>
+          inSight()?.dispatchEvent(
+            new KeyboardEvent('keydown', { key: 's', ctrlKey: true, bubbles: true, cancelable: true })
+          )
+      }
     });
   }
 };

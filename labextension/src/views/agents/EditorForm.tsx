@@ -4,7 +4,7 @@ import type { Agent } from '../../api/generated';
 import { Button, LinkButton } from '../common/buttons';
 import { useEdits } from '../common/edits';
 import { useTask } from '../common/hooks';
-import { saveKey } from '../common/keys';
+import { savedByKey } from '../common/keys';
 import { Changeable, ReadOnlyContext } from '../common/readOnly';
 import { useLacking } from '../common/rights';
 import { Problem } from '../common/states';
@@ -105,7 +105,7 @@ export function EditorForm({ agent, prompt, tab, onTab, onRevert }: EditorFormPr
 
   return (
     <PendingSavesContext.Provider value={draft.addSave}>
-      <div className="timon-view" onKeyDown={saveKey(save)}>
+      <div className="timon-view" {...savedByKey(save)}>
         <div className="timon-editor-frame">
           <TabList label="Parts of the agent" tabs={TABS} chosen={tab} onChoose={onTab} />
           <div className="timon-view timon-editor-main">

@@ -2,7 +2,7 @@ import { useState } from 'react';
 
 import { Button } from './buttons';
 import { useTask } from './hooks';
-import { saveKey } from './keys';
+import { savedByKey } from './keys';
 import { Problem } from './states';
 import { useUnsavedChanges } from './unsaved';
 
@@ -25,7 +25,7 @@ export function TextEditor({ label, initial, save, onDone }: TextEditorProps) {
   };
 
   return (
-    <div className="timon-text-editor" data-lm-suppress-shortcuts="true" onKeyDown={saveKey(submit)}>
+    <div className="timon-text-editor" data-lm-suppress-shortcuts="true" {...savedByKey(submit)}>
       <textarea
         aria-label={label}
         autoFocus

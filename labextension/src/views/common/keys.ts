@@ -12,12 +12,13 @@ export function formKeys(leave: () => void) {
   };
 }
 
-/** Ctrl/Cmd+S saves, in place of the page or the notebook around the form. */
-export function saveKey(save: () => void) {
-  return (event: KeyboardEvent) => {
+/** An editor's props: Ctrl/Cmd+S saves it, in place of the page or the notebook around it. */
+export function savedByKey(save: () => void) {
+  const onKeyDown = (event: KeyboardEvent) => {
     if (event.key !== 's' || !(event.ctrlKey || event.metaKey)) return;
     event.preventDefault();
     event.stopPropagation();
     save();
   };
+  return { onKeyDown, 'data-saved-by-key': true };
 }

@@ -13,6 +13,7 @@ import { Problem, Prose } from '../common/states';
 import type { PageProps } from '../page';
 import { attempt, useServices } from '../services';
 import { Attachments } from './Attachments';
+import { EvaluationCell } from './EvaluationCell';
 import { AllowedTools, SkillPath } from './facts';
 import { SkillFiles } from './SkillFiles';
 import { ESTIMATED, tokens } from './wording';
@@ -47,7 +48,7 @@ function Summary({ skill, leftOut, onDeleted }: { skill: Skill; leftOut?: string
   const remove = async () => {
     const receiving = (await client.call('skill.recipients', { id })).filter(each => each.mode !== 'exclude');
     const body = `It is given to ${counted(receiving.length, 'agent')}. Its attachments are removed, and its folder moves to trash/skills in the Timon home.`;
-    if (!(await host.confirm({ title: `Delete ${id}?`, body, action: 'Delete' }))) return;
+    if (!(await host.confirm({ title: `Delete the skill ${id}?`, body, action: 'Delete' }))) return;
     await client.call('skill.delete', { id });
     onDeleted();
   };
@@ -97,6 +98,11 @@ function Summary({ skill, leftOut, onDeleted }: { skill: Skill; leftOut?: string
             </p>
           ))}
           <Suggestions skill={skill} />
+          {!system && (
+            <Fold summary="Evaluate its description">
+              <EvaluationCell id={id} />
+            </Fold>
+          )}
         </>
       )}
       {system && (

@@ -4,7 +4,7 @@ import type { Workflow, WorkflowCard } from '../../api/generated';
 import { Button, LinkButton } from '../common/buttons';
 import { TextField } from '../common/Field';
 import { useLive, useTask } from '../common/hooks';
-import { saveKey } from '../common/keys';
+import { savedByKey } from '../common/keys';
 import { Failure, Loading, Problem } from '../common/states';
 import { useUnsavedChanges } from '../common/unsaved';
 import type { PageProps } from '../page';
@@ -87,7 +87,8 @@ function Draft(props: Shared & { saved: Workflow; onSaved: (saved: Workflow) => 
   };
   const remove = async () => {
     const body = 'Its versions, runs and executed notebooks go with it. Its tasks and missions stay.';
-    if (!(await host.confirm({ title: `Delete ${saved.name}?`, body, action: 'Delete' }))) return;
+    if (!(await host.confirm({ title: `Delete the workflow ${saved.name}?`, body, action: 'Delete' })))
+      return;
     await client.call('workflow.delete', { name });
     props.onTarget({}, 'staying');
   };
@@ -100,7 +101,7 @@ function Draft(props: Shared & { saved: Workflow; onSaved: (saved: Workflow) => 
   const author =
     saved.unpublished && saved.edited_by !== saved.owner && ` Last edited by ${saved.edited_by}.`;
   return (
-    <div className="timon-view" data-lm-suppress-shortcuts="true" onKeyDown={saveKey(run(save))}>
+    <div className="timon-view" data-lm-suppress-shortcuts="true" {...savedByKey(run(save))}>
       <DraftEditor
         name={name}
         text={edit?.text ?? saved.draft}
