@@ -128,6 +128,9 @@ def test_a_guide_is_copied_unrun_into_the_launchers_folder_and_never_over_a_file
         ui.command("launcher:create", cwd=folder.name)
         ui.page.locator(".jp-LauncherCard:visible", has_text=card).click()
         expect(ui.cells.filter(has_text=first_cell)).to_be_visible()
+        if card == "Tour":
+            expect(ui.toast(f"saved as {folder.name}/tour.ipynb")).to_be_visible()
+    expect(ui.toast(mine.name)).to_have_count(0)
 
     copy = nbformat.read(folder / "tour.ipynb", 4)
     assert [cell.source for cell in copy.cells] == [cell.source for cell in tour.cells]

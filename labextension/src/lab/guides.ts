@@ -65,16 +65,16 @@ function hasStatus(error: unknown, status: number): boolean {
   return error instanceof ServerConnection.ResponseError && error.response.status === status;
 }
 
+/** False if a file of that name is there already. */
 async function copyIfAbsent(
   contents: Contents.IManager,
   folder: string,
-  file: string,
+  path: string,
   notebook: INotebookContent
-): Promise<string> {
-  const path = contents.resolvePath(folder, file);
+): Promise<boolean> {
   try {
     await contents.get(path, { content: false });
-    return path;
+    return false;
   } catch (error) {
     if (!hasStatus(error, 404)) throw error;
   }
@@ -84,11 +84,12 @@ async function copyIfAbsent(
     const content = { ...notebook, cells: notebook.cells.map(unrun) };
     await contents.save(draft.path, { type: 'notebook', format: 'json', content });
     await contents.rename(draft.path, path);
+    return true;
   } catch (error) {
     await contents.delete(draft.path);
     if (!hasStatus(error, 409)) throw error;
+    return false;
   }
-  return path;
 }
 
 export const guidesPlugin: JupyterFrontEndPlugin<void> = {
@@ -107,13 +108,19 @@ export const guidesPlugin: JupyterFrontEndPlugin<void> = {
     GUIDES.forEach(({ command, title, caption, file, notebook }, index) => {
       app.commands.addCommand(command, {
         label: args => (args.isPalette ? `Open the Guide: ${title}` : title),
-        caption,
+        caption: `${caption}. It is saved in this folder, as ${file}.`,
         icon: args => (args.isPalette ? undefined : guideIcon),
         describedBy: { args: { type: 'object', properties: { cwd: { type: 'string' } } } },
         async execute({ cwd }) {
           const folder = typeof cwd === 'string' ? cwd : (browser?.model.path ?? '');
           try {
-            const path = await copyIfAbsent(app.serviceManager.contents, folder, file, notebook);
+            const { contents } = app.serviceManager;
+            const path = contents.resolvePath(folder, file);
+            if (await copyIfAbsent(contents, folder, path, notebook))
+              host.notify?.(`The guide is saved as ${path}. It is yours to edit or delete.`, {
+                label: 'Show the file',
+                run: () => app.commands.execute('filebrowser:go-to-path', { path })
+              });
             // A Launcher gives its place to the widget that a command returns.
             return (await app.commands.execute('docmanager:open', { path })) as unknown;
           } catch (error) {
