@@ -5,9 +5,43 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.lab_page import ChatView
+from tests.browser.task_page import TaskPanel
+from tests.support.boards import Shop, repository
 from tests.support.puppets import PUPPET, shell, steps
 
 MANUAL = Path(__file__).parents[2] / "docs"
+
+# A command, what to pick if it asks, and the title of the form that it opens.
+OPENING = [
+    ("new-routine", None, "New routine"),
+    ("new-trigger", None, "New trigger"),
+    ("new-pipeline", None, "New pipeline"),
+    ("new-workflow", None, "New workflow"),
+    ("new-skill", None, "New skill"),
+    ("import-skill", None, "Import a skill"),
+    ("add-server", None, "Add a server"),
+    ("new-secret", None, "New secret"),
+    ("new-profile", None, "New profile"),
+    ("install-plugin", None, "Install a plugin"),
+    ("new-role", None, "New role"),
+    ("new-project", None, "New project"),
+    ("new-pole", None, "New pole"),
+    ("new-team", None, "New team"),
+    ("edit-role", "coder", "Role coder"),
+    ("edit-project", "quay", "Project quay"),
+    ("edit-pole", "Docks", "Pole Docks"),
+    ("edit-team", "crew", "Team crew"),
+]
+# The same, with the question that it asks before it acts.
+ASKING = [
+    ("rename-agent", "resident", "Rename resident"),
+    ("duplicate-agent", "resident", "Duplicate resident"),
+    ("delete-agent", "resident", "Delete resident?"),
+    ("stop-agent", "resident", "Stop everything that resident is doing?"),
+    ("delete-project", "quay", "Delete the project quay?"),
+    ("delete-pole", "Docks", "Delete the pole Docks?"),
+    ("delete-team", "crew", "Delete the team crew?"),
+]
 
 
 def pick(ui, name):
@@ -19,6 +53,48 @@ def test_the_manual_lists_the_commands_that_there_are(ui):
     registered = ui.page.evaluate("jupyterapp.commands.listCommands().filter(id => id.startsWith('timon:'))")
     manual = "".join(page.read_text() for page in MANUAL.glob("*.md"))
     assert set(re.findall(r"`(timon:[\w-]+)`", manual)) == set(registered)
+
+
+def test_each_command_opens_its_form_asks_its_question_or_acts_on_the_open_task(ui, lab, tmp_path):
+    shop = Shop(lab, repository(tmp_path / "quay"), "quay", approval=True)
+    # Two of each, so that a command always asks which.
+    lab.projects.create("pier", folder=tmp_path)
+    for pole, team in (("Docks", "crew"), ("Yards", "shift")):
+        lab.poles.create(pole)
+        lab.teams.create(team, [shop.coder])
+    ui.command("timon:show-roles")
+    expect(ui.page.locator("#timon-roles")).to_contain_text("shift")
+
+    def run(command, choice):
+        ui.command(f"timon:{command}")
+        if choice:
+            ui.dialog.root.locator("select").select_option(choice)
+            ui.dialog.root.locator(".jp-mod-accept").click()
+
+    for command, choice, title in OPENING:
+        run(command, choice)
+        form = f":is(form[aria-label='{title}'], h3:text-is('{title}'))"
+        expect(ui.page.locator(f".timon-tab {form}").first, command).to_be_visible()
+    for command, choice, question in ASKING:
+        run(command, choice)
+        expect(ui.dialog.root.locator(".jp-Dialog-header"), command).to_have_text(question)
+        ui.answer_dialog("Cancel")
+
+    held = shop.rest(shop.add("Moor"), "blocked")
+    TaskPanel.open(ui, held)
+    ui.command("timon:approve-task")
+    shop.reach(held, lambda task: task.status == "done")
+    waiting = shop.add("Sail", {"backlog": True})
+    expect(TaskPanel.open(ui, waiting).title).to_have_text("Sail")
+    ui.command("timon:cancel-task")
+    expect(ui.dialog.button("Go back")).to_be_visible()
+    ui.answer_dialog("Cancel the task")
+    shop.reach(waiting, lambda task: task.status == "cancelled")
+
+    for pole, team in (("Docks", "crew"), ("Yards", "shift")):
+        lab.poles.delete(pole)
+        lab.teams.delete(team)
+    ui.tidy()
 
 
 def test_the_launcher_opens_a_chat_that_moves_between_a_tab_and_the_panel(ui, agent):

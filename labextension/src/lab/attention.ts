@@ -45,7 +45,7 @@ export const attentionPlugin: JupyterFrontEndPlugin<void> = {
         if (isOnScreen(mission, panel)) return;
         const toast = Notification.info(`${mission.agent} is waiting for your answer.`, {
           autoClose: false,
-          actions: [{ label: 'Open', displayType: 'accent', callback: open }]
+          actions: [{ label: 'Open', callback: open }]
         });
         announced.set(mission.id, () => Notification.dismiss(toast));
       }, GRACE_MS);

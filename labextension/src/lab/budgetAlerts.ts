@@ -18,7 +18,7 @@ function toast(budget: BudgetStatus, open: () => void): string {
   const message = `The ${budget.title} is ${reached ? '' : 'nearly '}used up: ${fullest?.text ?? ''}.`;
   return Notification.emit(message, reached ? 'error' : 'warning', {
     autoClose: false,
-    actions: [{ label: 'Open Budgets', displayType: 'accent', callback: open }]
+    actions: [{ label: 'Open Budgets', callback: open }]
   });
 }
 

@@ -121,7 +121,7 @@ class Announcer implements Follower {
   }
 
   private action(label: string, run: () => unknown): Toasts.IAction {
-    return { label, displayType: 'accent', callback: () => attempt(this.services.host, run) };
+    return { label, callback: () => attempt(this.services.host, run) };
   }
 }
 

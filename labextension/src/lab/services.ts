@@ -42,7 +42,9 @@ function labTransport(settings: ServerConnection.ISettings): Transport {
 }
 
 async function confirm({ title, body, action }: Confirmation): Promise<boolean> {
-  const buttons = [Dialog.cancelButton(), Dialog.warnButton({ label: action })];
+  // Beside "Cancel the task", a plain "Cancel" could mean either.
+  const label = action.startsWith('Cancel') ? 'Go back' : 'Cancel';
+  const buttons = [Dialog.cancelButton({ label }), Dialog.warnButton({ label: action })];
   return (await showDialog({ title, body, buttons, defaultButton: 0 })).button.accept;
 }
 

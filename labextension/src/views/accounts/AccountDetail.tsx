@@ -91,7 +91,7 @@ export function RemoveAccount({ name, onRemoved }: { name: string; onRemoved: ()
   const remove = async () => {
     const body =
       'Its grant and its tokens go. What it owns is kept, and runs no more. If the Hub lets it in again, it is a new visitor.';
-    if (!(await host.confirm({ title: `Remove ${name}?`, body, action: 'Remove' }))) return;
+    if (!(await host.confirm({ title: `Remove the account ${name}?`, body, action: 'Remove' }))) return;
     await client.call('account.remove', { name });
     onRemoved();
   };

@@ -76,7 +76,8 @@ export function PipelineForm({ pipeline, lacking, onTarget }: FormProps) {
   };
   const remove = async ({ id, name }: Pipeline) => {
     const body = 'The records of its runs go with it. Their tasks stay.';
-    if (!(await host.confirm({ title: `Delete ${name}?`, body, action: 'Delete' }))) return undefined;
+    if (!(await host.confirm({ title: `Delete the pipeline ${name}?`, body, action: 'Delete' })))
+      return undefined;
     await client.call('pipeline.delete', { name: id });
     return {};
   };

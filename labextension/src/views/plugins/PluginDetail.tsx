@@ -34,7 +34,7 @@ export function PluginDetail({ plugin, onTarget }: { plugin: Plugin } & Pick<Pag
   const remove = async () => {
     const body =
       'Its settings and its state are deleted. Its routines and triggers are switched off and kept. Its agents and pipelines stay.';
-    if (!(await host.confirm({ title: `Remove ${name}?`, body, action: 'Remove' }))) return;
+    if (!(await host.confirm({ title: `Remove the plugin ${name}?`, body, action: 'Remove' }))) return;
     const { routines, triggers } = await client.call('plugin.remove', { id });
     onTarget({}, 'staying');
     const kept = [

@@ -41,7 +41,8 @@ export function RoutineForm({ routine, lacking, onTarget }: RoutineFormProps) {
   };
   const remove = async (id: string) => {
     const body = 'Its history goes with it. The tasks that it opened stay on the board.';
-    if (!(await host.confirm({ title: `Delete ${name}?`, body, action: 'Delete' }))) return undefined;
+    if (!(await host.confirm({ title: `Delete the routine ${name}?`, body, action: 'Delete' })))
+      return undefined;
     await client.call('routine.delete', { name: id });
     return {};
   };

@@ -42,7 +42,7 @@ export function GrantTemplates(props: { servers: McpServer[]; form: GrantForm; l
   };
   const remove = async ({ name }: GrantTemplate) => {
     const body = 'Agents keep what it gave them.';
-    if (await host.confirm({ title: `Delete ${name}?`, body, action: 'Delete' })) {
+    if (await host.confirm({ title: `Delete the template ${name}?`, body, action: 'Delete' })) {
       await client.call('server.template.delete', { name });
     }
   };

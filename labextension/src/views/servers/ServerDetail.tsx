@@ -23,7 +23,7 @@ export function ServerDetail({ server, onTarget }: { server: McpServer } & Pick<
   const { name } = server;
   const remove = async () => {
     const body = `It is attached to ${counted(server.agents.length, 'agent')}. Its grants, secrets and sign-in are removed for good.`;
-    if (!(await host.confirm({ title: `Remove ${name}?`, body, action: 'Remove' }))) return;
+    if (!(await host.confirm({ title: `Remove the server ${name}?`, body, action: 'Remove' }))) return;
     await client.call('server.remove', { name });
     onTarget({});
   };

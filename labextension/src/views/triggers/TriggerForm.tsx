@@ -94,7 +94,8 @@ export function TriggerForm({ trigger, lacking, onSaved, onTarget }: TriggerForm
   };
   const remove = async (id: string) => {
     const body = 'Its history and its secrets go with it. The tasks that it added stay on the board.';
-    if (!(await host.confirm({ title: `Delete ${name}?`, body, action: 'Delete' }))) return undefined;
+    if (!(await host.confirm({ title: `Delete the trigger ${name}?`, body, action: 'Delete' })))
+      return undefined;
     await client.call('trigger.remove', { name: id });
     return {};
   };

@@ -83,7 +83,7 @@ export function ProfileForm({ saved, profiles, secrets, onTarget }: ProfileFormP
   };
   const remove = async () => {
     const body = 'Chats that began on it cannot go on. Its key and its folder are left alone.';
-    if (!(await host.confirm({ title: `Remove ${draft.name}?`, body, action: 'Remove' }))) return;
+    if (!(await host.confirm({ title: `Remove the profile ${draft.name}?`, body, action: 'Remove' }))) return;
     await client.call('profile.rm', { name: draft.name });
     leaveFor();
   };

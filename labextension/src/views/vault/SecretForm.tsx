@@ -48,7 +48,7 @@ export function SecretForm({ saved, secrets, onTarget }: SecretFormProps) {
   const remove = async () => {
     const users = saved?.used_by.length ? ` It is the key of ${saved.used_by.join(', ')}.` : '';
     const body = `Its value is lost, and no longer masked in what agents say from now on.${users}`;
-    if (!(await host.confirm({ title: `Remove ${name}?`, body, action: 'Remove' }))) return;
+    if (!(await host.confirm({ title: `Remove the secret ${name}?`, body, action: 'Remove' }))) return;
     await client.call('vault.rm', place);
     flushSync(() => setValue(''));
     onTarget({});
