@@ -31,16 +31,19 @@ class Audit:
             try:
                 visits.set_theme(self.ui, theme)
                 visits.make_room(self.ui, screen.within, width)
-                self._check(visits.go_to(self.ui, screen), theme)
+                self._check(visits.go_to(self.ui, screen), theme, screen.drawn_by_lab)
             except (Error, AssertionError) as error:
                 self._found([f"not shown: {' '.join(str(error).split())[:200]}"])
             visits.clear(self.ui)
 
-    def _check(self, root, theme):
+    def _check(self, root, theme, drawn_by_lab):
         self.visits += 1
         if self.pictures:
             path = self.pictures / f"{self._place.replace('/', '-').replace(' ', '.')}.png"
             self.ui.page.screenshot(path=path, clip=root.bounding_box())
+        if drawn_by_lab:
+            self._found(checks.layout(root))
+            return
         if theme != THEMES[0]:
             # A theme changes nothing but colours.
             self._found(checks.axe(root, checks.COLOUR_RULES))

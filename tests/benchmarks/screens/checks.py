@@ -10,8 +10,12 @@ EVERY_RULE = {"runOnly": STANDARDS, "rules": {name: {"enabled": False} for name 
 COLOUR_RULES = {"runOnly": ["color-contrast", "link-in-text-block"]}
 MOST_STOPS = 400
 # Lab's body has no height and hides its overflow, so axe would take all text for hidden, and pass it.
-# Toasts come and go by the clock, and would cover what is checked.
-STYLE = "body { height: 100vh } .Toastify { display: none }"
+# A toast would cover what is checked, so it is shown only where it is the screen, and its clock is stopped.
+STYLE = """
+body { height: 100vh }
+body:not(.with-toasts) .Toastify { visibility: hidden }
+.Toastify__progress-bar { animation-play-state: paused !important }
+"""
 FAULTS = """
 .timon p { color: #bbb }
 .timon .timon-icon-button:focus-visible { outline: none !important }

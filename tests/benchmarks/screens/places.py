@@ -2,6 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import count
+
+from playwright.sync_api import expect
 
 PANEL, POPOVER, DIALOG = "#timon-panel", ".timon-popover:popover-open", ".jp-Dialog-content"
 TAB = "#jp-main-dock-panel > .lm-DockPanel-widget:not(.lm-mod-hidden)"
@@ -10,7 +13,7 @@ EDITOR_TABS = "Identity Orchestration LLM Workspace Permissions Skills MCP Stage
 
 @dataclass
 class Screen:
-    command: str
+    command: str | None
     arguments: dict = field(default_factory=dict)
     clicks: tuple[str, ...] = ()
     """Words from the name, or the tooltip, of each button, tab or menu item to press on the way."""
@@ -19,6 +22,8 @@ class Screen:
     """The part to check, if it is not all of `within`."""
     then: Callable | None = None
     """What else to do on the page, before the clicks."""
+    drawn_by_lab: bool = False
+    """Only its words are Timon's, so it is checked for overflow alone."""
 
 
 def page(of, /, *clicks, shows=None, **target):
@@ -38,7 +43,8 @@ def first_run():
 
 def furnished(bakery):
     at_work = _in_the_panel() | _chats(bakery) | _board(bakery) | _in_a_notebook()
-    return at_work | _agents(bakery) | _automations() | _settings()
+    pages = _agents(bakery) | _automations() | _settings()
+    return at_work | pages | _dialogs(bakery) | _launcher() | _toasts(bakery)
 
 
 def _in_the_panel():
@@ -56,9 +62,6 @@ def _in_the_panel():
         "panel/usage": panel("show-agents", "How do I compute", "Context, tokens and cost", shows=POPOVER),
         "panel/working": panel("show-agents", shows="#timon-working"),
         "panel/working-options": panel("show-agents", "Options of Working agents", shows=POPOVER),
-        "dialog/choose": panel("edit-agent", shows=DIALOG),
-        "dialog/rename": panel("show-agents", "More actions for helper", "Rename", shows=DIALOG),
-        "dialog/confirm": panel("stop-everything", shows=DIALOG),
     }
 
 
@@ -149,6 +152,7 @@ def _agents(bakery):
         "injections/prompt": page("injections", agent="bakery.coder"),
         "injections/mission": page("injections", mission_id=bakery.chats["answer"].id, compare_with="now"),
         "skills/skill": page("skills", skill="money"),
+        "skills/evaluate": page("skills", "Evaluate its description", skill="money"),
         "skills/new": page("skills", form="new"),
         "skills/import": page("skills", form="import"),
         "skills/reads": page("skill-reads", agent="helper", skill="charts"),
@@ -192,4 +196,99 @@ def _settings():
         "plugins/plugin": page("plugins", plugin="pinboard"),
         "plugins/install": page("plugins", form="install"),
         "backups": page("trash"),
+    }
+
+
+def _dialogs(bakery):
+    def of_command(command, choice):
+        def choose(ui):
+            ui.dialog.root.locator("select").select_option(choice)
+            ui.dialog.root.locator(".jp-mod-accept").click()
+            ui.dialog.root.locator("select").wait_for(state="detached")
+
+        return Screen(f"timon:{command}", within=PANEL, shows=DIALOG, then=choose)
+
+    def on_page(of, *clicks, **target):
+        return page(of, *clicks, shows=DIALOG, **target)
+
+    def of_task(name, command):
+        target = {"project": "bakery", "task": bakery.tasks[name]}
+
+        def run(ui):
+            ui.page.locator(".timon-board-drawer").wait_for()
+            ui.command(f"timon:{command}")
+
+        return Screen("timon:show-board", {"target": target}, shows=DIALOG, then=run)
+
+    talk = ("What do we throw away", "More chat actions")
+    return {
+        "dialog/choose": panel("edit-agent", shows=DIALOG),
+        "dialog/rename": panel("show-agents", "More actions for helper", "Rename", shows=DIALOG),
+        "dialog/stop": panel("stop-everything", shows=DIALOG),
+        "dialog/kill": panel("show-agents", *talk, "Kill", shows=DIALOG),
+        "dialog/duplicate": of_command("duplicate-agent", "helper"),
+        "dialog/delete-agent": of_command("delete-agent", "bakery.analyst"),
+        "dialog/delete-project": of_command("delete-project", "website"),
+        "dialog/remove-budget": of_command("remove-budget", "daily budget of project bakery"),
+        **{
+            f"dialog/{command}": panel(command, shows=DIALOG)
+            for command in ("delete-pole", "delete-team", "delete-template", "remove-backend", "empty-trash")
+        },
+        "dialog/cancel-task": of_task("running", "cancel-task"),
+        "dialog/delete-task": of_task("done", "delete-task"),
+        "dialog/delete-skill": on_page("skills", "Delete", skill="money"),
+        "dialog/remove-server": on_page("servers", "Remove", server="notes"),
+        "dialog/remove-plugin": on_page("plugins", "Remove", plugin="pinboard"),
+        "dialog/delete-workflow": on_page("workflows", "Delete", item="order-flour", tab="Draft"),
+        "dialog/restore-backup": on_page("trash", "Restore"),
+    }
+
+
+def _launcher():
+    def section(title):
+        shows = f".jp-Launcher-section:has(h2:text-is('{title}')):visible"
+        return Screen(
+            None,
+            shows=shows,
+            then=lambda ui: ui.page.locator(shows).scroll_into_view_if_needed(),
+            drawn_by_lab=True,
+        )
+
+    guides = ("tour", "agents-from-cells", "kanban-guide", "skill-reads-guide", "usage-guide")
+    return {"launcher/pages": section("Timon"), "launcher/guides": section("Timon guides")} | {
+        f"guide/{name.removesuffix('-guide')}": Screen(
+            f"timon:open-{name}", {"cwd": ""}, shows=".jp-Notebook:has(h1)", drawn_by_lab=True
+        )
+        for name in guides
+    }
+
+
+def _toasts(bakery):
+    """Each visit causes its toast anew, as Timon says nothing twice."""
+    lab, limits = bakery.lab, count(1000)
+
+    def toast(words, cause):
+        def then(ui):
+            expect(ui.page.locator(".Toastify__toast")).to_have_count(0)
+            ui.page.evaluate("document.body.classList.add('with-toasts')")
+            cause(ui)
+
+        return Screen(None, shows=f".Toastify__toast:has-text('{words}')", then=then, drawn_by_lab=True)
+
+    def warn(_):
+        lab.notifications.send("The oven is cold", body="No batch has started since 5:00.", level="warning")
+
+    def copy_a_guide(ui):
+        (bakery.server.root / "website/tour.ipynb").unlink(missing_ok=True)
+        ui.command("timon:open-tour", cwd="website")
+
+    return {
+        "toast/done": toast("Backed up", lambda ui: ui.command("timon:back-up")),
+        "toast/guide": toast("The guide is saved", copy_a_guide),
+        "toast/error": toast("The guide needs", lambda ui: ui.command("timon:open-tour", cwd="nowhere")),
+        "toast/notification": toast("The oven", warn),
+        "toast/card": toast("is waiting", lambda _: lab.agent("website.coder").spawn("Run the tests.")),
+        "toast/budget": toast(
+            "used up", lambda _: lab.budgets.set(agent="bakery.reviewer", tokens=next(limits))
+        ),
     }

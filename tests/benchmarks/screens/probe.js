@@ -9,7 +9,8 @@
   // For the pointer. The item around each has a key that does the same: the menu key, an arrow, or Delete.
   const SHORTCUTS = '.timon-org-item button, .timon-working-end button';
   const SCROLLS_SIDEWAYS = `pre, select, svg, mjx-container, .timon-table, .timon-formula, .timon-ellipsis,
-    .timon-diff-lines, .timon-canvas, .timon-board-columns, .timon-yaml, .timon-columns, .timon-popover`;
+    .timon-diff-lines, .timon-canvas, .timon-board-columns, .timon-yaml, .timon-columns, .timon-popover,
+    .cm-scroller`;
   const QUIET_FRAMES = 6;
 
   let calls = 0;
@@ -114,6 +115,8 @@
     async note() {
       const { root, looks, reached, problems } = walk;
       if (document.activeElement.closest(GROUPS)) await frame();
+      // A key can scroll a chat to its end. The button that leads there, which is the next stop, then goes.
+      if (document.activeElement.closest('[role=log]')) await frame().then(frame);
       const element = document.activeElement;
       if (!root.contains(element) || element === root) return false;
       const row = document.getElementById(element.getAttribute('aria-activedescendant'));

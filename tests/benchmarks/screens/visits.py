@@ -14,6 +14,8 @@ HEIGHT = 800
 AROUND_A_TAB = 78
 CLEAR = """() => {
     document.querySelector(':popover-open')?.hidePopover();
+    document.body.classList.remove('with-toasts');
+    void jupyterapp.commands.execute('apputils:dismiss-notification');
     for (const tab of [...jupyterapp.shell.widgets('main')])
         if (!tab.id.startsWith('launcher')) tab.dispose();
 }"""
@@ -43,7 +45,8 @@ def make_room(ui, within, width):
 
 def clear(ui):
     if ui.dialog.root.count():
-        ui.answer_dialog("Cancel")
+        ui.dialog.root.locator(".jp-mod-reject").click()
+        expect(ui.dialog.root).to_have_count(0)
     ui.page.evaluate(CLEAR)
 
 
@@ -51,7 +54,8 @@ def go_to(ui, screen):
     """Gives the part of the page that is the screen."""
     # A command that opens a dialog ends only with it.
     run = "([name, args]) => void jupyterapp.commands.execute(name, args)"
-    ui.page.evaluate(run, [screen.command, screen.arguments])
+    if screen.command:
+        ui.page.evaluate(run, [screen.command, screen.arguments])
     if screen.then:
         screen.then(ui)
     within = ui.page.locator(f"{screen.within}:has(.timon)")
@@ -62,6 +66,7 @@ def go_to(ui, screen):
         button.or_(tab).or_(item).or_(within.get_by_title(words, exact=True)).first.click()
     root = ui.page.locator(screen.shows) if screen.shows else within
     expect(root).to_be_visible()
+    root.evaluate("root => Promise.allSettled(root.getAnimations().map(each => each.finished))")
     ui.page.mouse.move(0, 0)
     checks.settle(root)
     return root
