@@ -120,8 +120,8 @@ def test_files_pasted_images_and_paths_reach_the_agent(ui, chat, lab, agent, tmp
     (tmp_path / "sales-2024.csv").write_text("units\n120\n")
     with ui.page.expect_file_chooser() as chooser:
         chat.choose("Attach", "A file or image")
-    chooser.value.set_files([{"name": "notes.txt", "mimeType": "text/plain", "buffer": b"remember"}])
-    expect(chat.button("Remove notes.txt")).to_be_visible()
+    chooser.value.set_files([{"name": "minutes.txt", "mimeType": "text/plain", "buffer": b"remember"}])
+    expect(chat.button("Remove minutes.txt")).to_be_visible()
     chat.box.evaluate(PASTE_IMAGE, PIXEL)
     expect(chat.button("Remove chart.png")).to_be_visible()
 
@@ -132,11 +132,11 @@ def test_files_pasted_images_and_paths_reach_the_agent(ui, chat, lab, agent, tmp
     chat.send(chat.box.input_value() + "\n" + steps({"report": "blocks"}))
 
     expect(chat.finished_turns).to_have_count(1)
-    expect(chat.root.locator(".timon-user .timon-chip")).to_have_text(["notes.txt", "chart.png"])
+    expect(chat.root.locator(".timon-user .timon-chip")).to_have_text(["minutes.txt", "chart.png"])
     received = lab.mission(lab.missions.list(agent=agent.name)[0].id).wait().text
     assert PIXEL in received
     assert "Read @sales-2024.csv" in received
-    (saved,) = ui.server.home.rglob("notes.txt")
+    (saved,) = ui.server.home.rglob("minutes.txt")
     assert str(saved) in received
     assert saved.read_bytes() == b"remember"
 
