@@ -167,5 +167,6 @@ def test_streaming_does_not_pull_back_a_reader_who_scrolled_up(ui, chat, tmp_pat
     pipe.write_text("")
     expect(chat.finished_turns).to_have_count(1)
     expect(chat.root.locator(".timon-user")).to_be_in_viewport()
-    chat.button("Go to the end").click()
+    chat.button("Go to the end").press("Enter")
+    expect(chat.log).to_be_focused()
     expect(chat.answers.get_by_text("The end.")).to_be_in_viewport()

@@ -60,6 +60,12 @@ export function Scroller({ first, jump, endLabel, onNearTop, onFollow, children 
     if (upwards && element.scrollTop < PRELOAD_PX) onNearTop();
   };
 
+  const goToEnd = () => {
+    // The button is about to go, and would take the focus with it.
+    viewport.current?.focus();
+    follow(true);
+  };
+
   return (
     <div className="timon-scroller">
       <div
@@ -77,7 +83,7 @@ export function Scroller({ first, jump, endLabel, onNearTop, onFollow, children 
           {children}
         </div>
       </div>
-      {!following && <IconButton icon="down" label={endLabel} onClick={() => follow(true)} />}
+      {!following && <IconButton icon="down" label={endLabel} onClick={goToEnd} />}
     </div>
   );
 }
