@@ -167,13 +167,15 @@ class ReadOperations:
         where = "mission_id = ? AND seq < ?" + (" AND turn = ?" if turn else "")
         values = [mission_id, before or 2**31, *([turn] if turn else [])]
         parts = await self._read(lambda connection: select_parts(connection, where, values, limit + 1))
-        # Deltas add to a part, so the growing one must be exactly as it was at the cursor.
-        parts = [streaming if streaming and part.seq == streaming.seq else part for part in parts]
+        parts, more = parts[-limit:], len(parts) > limit
+        if streaming and any(part.seq == streaming.seq for part in parts):
+            # As it was at the cursor: deltas add to it, and nobody would wait for them after the turn's end.
+            parts = [*(part for part in parts if part.seq < streaming.seq), streaming]
         return Transcript(
             mission=mission,
             backend_title=self._backend_title(mission),
-            parts=parts[-limit:],
-            more=len(parts) > limit,
+            parts=parts,
+            more=more,
             cursor=cursor,
         )
 
