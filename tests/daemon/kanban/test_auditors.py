@@ -1,6 +1,9 @@
+import re
 from pathlib import Path
 
-from tests.support.boards import close, run, verdict, write
+import pytest
+
+from tests.support.boards import close, verdict, write
 from tests.support.puppets import puppet_agent
 
 
@@ -63,13 +66,10 @@ def test_a_run_that_uses_up_its_turns_blocks_unless_its_last_one_ended_the_task(
 
 def test_neither_deleting_the_agent_nor_what_its_auditor_writes_gets_past_an_audit(lab, shop, gate):
     lab.agents.auditor.set(shop.coder, "doc")
-    commit = run(
-        "echo x > added.txt; git add .; git -c user.name=A -c user.email=a@example.org commit -m Mine"
-    )
     task = shop.add(
         options={"type": "doc", "assignee": shop.coder},
         doc=[write("guide.md", "x"), close()],
-        audit=[commit, write("stray.txt", "x"), gate.step, verdict()],
+        audit=[write("stray.txt", "x"), gate.step, verdict()],
     )
     gate.reached()
     lab.agents.delete(shop.coder)
@@ -82,3 +82,31 @@ def test_neither_deleting_the_agent_nor_what_its_auditor_writes_gets_past_an_aud
     lab.tasks.retry(task.id)
     shop.rest(task)
     assert shop.git("ls-tree", "--name-only", "main").split() == ["README.md", "guide.md"]
+
+
+@pytest.mark.parametrize("keep", [True, False])
+def test_a_commit_during_an_audit_is_neither_merged_nor_undone_until_someone_says(lab, shop, gate, keep):
+    lab.agents.auditor.set(shop.coder, "doc")
+    task = shop.add(
+        options={"type": "doc", "assignee": shop.coder},
+        doc=[write("guide.md", "x"), close()],
+        audit=[gate.step, verdict()],
+    )
+    gate.reached()
+    worktree = lab.tasks.get(task.id).worktree
+    Path(worktree, "mine.txt").write_text("x")
+    shop.git("-C", worktree, "add", ".")
+    shop.git("-C", worktree, "commit", "-m", "Mine")
+    gate.stay_open()
+    [undo] = re.findall("`git (.*)`", shop.rest(task, "blocked").blocked_reason)
+    assert shop.git("-C", worktree, "log", "-1", "--format=%s") == "Mine"
+    assert shop.git("rev-list", "--count", "main") == "1"
+
+    if not keep:
+        shop.git("-C", worktree, *undo.split())
+    lab.tasks.retry(task.id)
+    shop.rest(task)
+    assert (
+        shop.git("ls-tree", "--name-only", "main").split() == ["README.md", "guide.md"] + ["mine.txt"] * keep
+    )
+    assert [it.turn for it in shop.thread(task).missions if it.stage == "doc"] == [1]

@@ -143,17 +143,25 @@ class Workshop:
 
     async def tidy(self, task: Work, *, only_new: bool = False) -> None:
         """Sets aside what a check or a reviewer left, so that later checks judge what is committed."""
+        audited = head = task.audited_head
         if task.untidy and task.worktree:
             trash, tree = self._trash(task), await self.worktree(task)
-            if undone := await tree.set_aside(trash, only_new=only_new, since=task.audited_head):
+            if undone := await tree.set_aside(trash, only_new=only_new):
                 edits = f"An auditor, a check or the reviewer changed {listing(undone)}"
                 self._board.say(task, f"{edits}. That was undone, and a copy is in {trash}.")
+            head = audited and await tree.head()
         if task.untidy:
             self._board.change(task, untidy=False, audited_head=None)
+        # Git cannot tell an auditor's commit from the user's, so none is undone.
+        if head != audited:
+            raise Blocked(
+                f"Commits were added to {task.branch} during its audit. Retry to keep them. "
+                f"To drop them, first run `git reset --hard {audited}` in {task.worktree}."
+            )
 
     @asynccontextmanager
     async def unchanged(self, task: Work) -> AsyncIterator[None]:
-        """Saves the work so far, and sets aside what is left or committed in the worktree meanwhile."""
+        """Saves the work so far. What is left in the worktree meanwhile is set aside, and a commit blocks."""
         if task.worktree:
             head = await (await self.worktree(task)).save(commit_message(task))
             self._board.change(task, audited_head=head)

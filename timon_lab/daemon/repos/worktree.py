@@ -141,14 +141,9 @@ class Worktree:
             private.record(merger.git, merger.notes, self._status(merger))
 
     @threaded
-    def set_aside(self, trash: Path, *, only_new: bool = False, since: str | None = None) -> list[str]:
-        """Moves what is uncommitted, or was committed `since` that commit, to `trash`.
-
-        Returns the tracked files that it put back.
-        """
+    def set_aside(self, trash: Path, *, only_new: bool = False) -> list[str]:
+        """Moves what is uncommitted to `trash`. Returns the tracked files that it put back."""
         with self._entered() as merger:
-            if since and not merger.merging and self._status(merger).head != since:
-                merger.git.configured(IDENTITY).run("reset", "-q", since, "--")
             work = [] if merger.merging else private.work_in(self._status(merger), merger.notes)
             loose = [each for each in work if not each.submodule and (each.is_new or not only_new)]
             return removal.set_aside(merger.git, loose, trash)
