@@ -43,6 +43,7 @@ def test_a_drop_changes_who_may_hand_work_to_whom_and_folds_and_places_survive_a
 
     graph.drag("g.bob", graph.item("g.ann"))
     expect(graph.outcome).to_have_text("g.bob now reports to g.ann. g.ann may now hand it work.")
+    expect(graph.button("Fold g.ann")).to_be_visible()
     expect(graph.item("g.bob")).to_be_focused()
     ui.page.keyboard.press("ArrowLeft")
     expect(graph.reach).to_contain_text("g.ann may hand work to g.bob")

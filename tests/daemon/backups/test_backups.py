@@ -83,6 +83,7 @@ def test_a_backup_taken_during_streaming_restores_into_an_empty_home_whole(open_
     assert whole.count("chunk") == 3300
     assert (backup.agents, backup.skills, backup.missions, backup.problem) == (2, 1, 1, None)
     assert stat.S_IMODE(Path(backup.path).stat().st_mode) == 0o600 and old("backup.list") == [backup]
+    explained = old.rows("from view_columns")
     old.close()
     kept = shutil.copy(backup.path, tmp_path / "Kept Backup.ZIP")
     written = {name: files_of(old.home.root / name) for name in ("agents", "skills", "trash", "tasks")}
@@ -93,6 +94,7 @@ def test_a_backup_taken_during_streaming_restores_into_an_empty_home_whole(open_
     assert {name: files_of(tmp_path / "new" / name) for name in written} == written
     new = open_home("new")
     assert os.access(new.home.skills / "style" / "check.sh", os.X_OK) and not new.home.worktrees.exists()
+    assert new.rows("from view_columns") == explained
     assert whole.startswith(said(new)) and said(new).count("chunk") >= 300
     assert new.rows("select state, reason from missions") == [["interrupted", "restart"]]
     assert (new("agent.get", name="worker").id, new("agent.main.get").id) == (worker.id, main.id)

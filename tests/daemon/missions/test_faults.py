@@ -222,3 +222,9 @@ def test_a_database_that_has_lost_every_mission_is_not_passed_off_as_empty(own_s
     server.start()
     with refused("unavailable", "missing or damaged"):
         lab.sql("from missions")
+
+
+def test_the_folder_of_a_first_mission_that_a_crash_left_unstored_is_no_lost_history(open_home):  # noqa: F811
+    (opened := open_home()).close()
+    (opened.home.mission("never-stored") / "backend").mkdir(parents=True)
+    assert opened.open()("mission.list") == []
