@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from playwright.sync_api import expect
 
@@ -82,6 +84,15 @@ def test_a_very_long_block_loses_nothing(chat, start, item, selector):
     answer = say(chat, *(text[index : index + 997] for index in range(0, len(text), 997)))
     shown = " ".join(answer.locator(selector).all_text_contents())
     assert shown.split() == [f"word{number}" for number in range(2000)]
+
+
+def test_a_selection_in_one_paragraph_outlasts_the_start_of_the_next(ui, chat, tmp_path):
+    os.mkfifo(gate := tmp_path / "gate")
+    chat.send(steps({"say": "The first.\n\n"}, {"hold": str(gate)}, {"say": "The second"}))
+    chat.answers.get_by_text("The first.").select_text()
+    gate.write_text("")
+    expect(chat.answers.locator("p")).to_have_text(["The first.", "The second"])
+    assert ui.page.evaluate("getSelection().toString()").strip() == "The first."
 
 
 def test_an_agents_text_runs_no_script_and_fetches_nothing(ui, chat, server):

@@ -8,6 +8,7 @@ const PIECE_LENGTH = 4000;
 
 const FENCE = /^( *(?:(?:[-*+]|\d+[.)]) +)?)(`{3,}(?=[^`]*$)|~{3,})\s*(\S*)/;
 const LIST_ITEM = /^([-*+]|\d+[.)])\s/;
+const NEW_PARAGRAPH = /^\p{L}/u;
 const TABLE_HEAD = /^.*\|.*\n[ |:]*-[-|: ]*\n/;
 
 export interface ProseBlock {
@@ -65,6 +66,8 @@ export class BlockSplitter {
     const last = lines.pop() ?? '';
     for (const line of lines) this.addLine(this.shorten(line));
     this.partialLine = this.shorten(last);
+    // Or the paragraph before would be parsed again with each chunk, until this line is whole.
+    if (this.afterBlankLine && !this.code && !this.innerEnd && NEW_PARAGRAPH.test(last)) this.finishProse();
   }
 
   /** The block that is still growing. */
