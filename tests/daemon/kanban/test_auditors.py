@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.boards import close, verdict, write
-from tests.support.puppets import puppet_agent
+from tests.support.boards import close, commit, verdict, write
+from tests.support.puppets import call, puppet_agent
 
 
 def test_an_auditor_sends_a_run_back_before_the_pipeline_goes_on(lab, shop):
@@ -84,19 +84,24 @@ def test_neither_deleting_the_agent_nor_what_its_auditor_writes_gets_past_an_aud
     assert shop.git("ls-tree", "--name-only", "main").split() == ["README.md", "guide.md"]
 
 
-@pytest.mark.parametrize("keep", [True, False])
-def test_a_commit_during_an_audit_is_neither_merged_nor_undone_until_someone_says(lab, shop, gate, keep):
+def commit_during_audit(lab, shop, gate, ending):
     lab.agents.auditor.set(shop.coder, "doc")
     task = shop.add(
         options={"type": "doc", "assignee": shop.coder},
         doc=[write("guide.md", "x"), close()],
-        audit=[gate.step, verdict()],
+        audit=[gate.step, ending],
     )
     gate.reached()
-    worktree = lab.tasks.get(task.id).worktree
-    Path(worktree, "mine.txt").write_text("x")
-    shop.git("-C", worktree, "add", ".")
-    shop.git("-C", worktree, "commit", "-m", "Mine")
+    commit(worktree := lab.tasks.get(task.id).worktree, {"mine.txt": "x"}, "Mine")
+    return task, worktree
+
+
+@pytest.mark.parametrize("keep", [True, False])
+@pytest.mark.parametrize("paused", [True, False])
+def test_a_commit_during_an_audit_is_neither_merged_nor_undone_unasked(lab, shop, gate, keep, paused):
+    task, worktree = commit_during_audit(lab, shop, gate, verdict())
+    for status in ("backlog", "ready") * paused:
+        lab.tasks.move(task.id, status)
     gate.stay_open()
     [undo] = re.findall("`git (.*)`", shop.rest(task, "blocked").blocked_reason)
     assert shop.git("-C", worktree, "log", "-1", "--format=%s") == "Mine"
@@ -110,3 +115,25 @@ def test_a_commit_during_an_audit_is_neither_merged_nor_undone_until_someone_say
         shop.git("ls-tree", "--name-only", "main").split() == ["README.md", "guide.md"] + ["mine.txt"] * keep
     )
     assert [it.turn for it in shop.thread(task).missions if it.stage == "doc"] == [1]
+
+
+def test_a_commit_during_an_audit_does_not_hide_why_the_auditor_blocked(lab, shop, gate):
+    task, _ = commit_during_audit(lab, shop, gate, call("task_block", reason="It leaks a key."))
+    gate.stay_open()
+    reason = shop.rest(task, "blocked").blocked_reason
+    assert "It leaks a key." in reason and "Commits were added" in reason
+
+
+def test_a_mergers_auditor_sees_the_resolution_and_cannot_change_it(lab, shop, gate):
+    lab.agents.auditor.set(shop.hire("merger"), "merge")
+    task = shop.add(
+        code=[write("README.md", "task\n"), gate.step, close()],
+        merge=[write("README.md", "both\n"), close()],
+        audit=[write("README.md", "auditor\n"), verdict()],
+    )
+    gate.reached()
+    commit(shop.folder, {"README.md": "user\n"})
+    gate.stay_open()
+    shop.rest(task)
+    assert shop.git("show", "main:README.md") == "both"
+    assert "+both" in shop.told(shop.thread(task).missions[-1].id)[0]

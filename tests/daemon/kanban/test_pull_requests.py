@@ -27,12 +27,14 @@ def test_a_task_is_done_only_once_its_pull_request_has_reached_the_remotes_base(
     task = shop.rest(task, "blocked")
     assert (task.hold, task.pull_request) == ("pull_request", URL)
 
-    answer("MERGED", head := git(remote, "rev-parse", task.branch))
+    squashed = git(remote, "commit-tree", f"{task.branch}^{{tree}}", "-p", "main", "-m", "Squashed")
+    answer("MERGED", squashed)
     lab.tasks.retry(task.id)
     assert "ended without reaching main" in shop.rest(task, "blocked").blocked_reason
 
-    git(remote, "update-ref", "refs/heads/main", head)
+    git(remote, "update-ref", "refs/heads/main", squashed)
     lab.tasks.retry(task.id)
-    assert (shop.rest(task).merge_sha, shop.git("log", "--format=%s")) == (head, "Begin")
+    assert (shop.rest(task).merge_sha, shop.git("log", "--format=%s")) == (squashed, "Begin")
+    assert lab.tasks.get(task.id).worktree is None
     assert [file.path for file in lab.tasks.diff(task.id).files] == ["a.txt"]
     assert shop.said(shop.rest(behind).mission_id).startswith("a")

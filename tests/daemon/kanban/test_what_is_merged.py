@@ -1,9 +1,10 @@
 """What reaches the base branch is what was written, checked and reviewed: no more, and no less."""
 
+import os
 import shutil
 from pathlib import Path
 
-from tests.support.boards import close, commit, git, run, script, verdict, write
+from tests.support.boards import close, commit, git, repository, run, script, verdict, write
 from tests.support.errors import refused
 from tests.support.puppets import call, steps
 
@@ -122,3 +123,58 @@ def test_an_agent_neither_takes_the_reviewers_seat_nor_writes_in_anothers_brief(
     lab.tasks.move(task.id, "ready")
     task = shop.rest(task)
     assert task.assignee == shop.coder and "Deploy it." not in shop.told(task.mission_id)[0]
+
+
+def test_edits_made_while_a_review_is_paused_are_reviewed_and_merged(lab, shop, gate):
+    task = shop.add(review=[gate.step, verdict()])
+    gate.reached()
+    lab.tasks.move(task.id, "backlog")
+    gate.stay_open()
+    Path(lab.tasks.get(task.id).worktree, "README.md").write_text("My fix.\n")
+    lab.tasks.move(task.id, "ready")
+    shop.rest(task)
+    assert shop.git("show", "main:README.md") == "My fix."
+    assert "+My fix." in shop.told(shop.thread(task).missions[-1].id)[-1]
+
+
+def test_a_failed_set_up_is_mended_in_the_base_or_by_hand_and_that_is_not_lost(lab, new_shop, tmp_path):
+    shop = new_shop(repository(tmp_path / "shop", {"setup.sh": "exit 1"}), setup="sh setup.sh")
+    by_hand, by_commit = (shop.rest(each, "blocked") for each in [shop.add("a"), shop.add("b")])
+    mended = {"setup.sh": "sh helper.sh", "helper.sh": "exit 0"}
+    for name, text in mended.items():
+        Path(by_hand.worktree, name).write_text(text)
+    commit(shop.folder, {"notes.md": "Unrelated."})
+    lab.tasks.retry(by_hand.id)
+    shop.rest(by_hand)
+    trash = Path(by_hand.worktree).parents[1] / "trash" / "worktrees" / by_hand.id
+    assert {each.name: each.read_text() for each in trash.iterdir()} == mended
+
+    commit(shop.folder, {"setup.sh": "exit 0"})
+    lab.tasks.retry(by_commit.id)
+    shop.rest(by_commit)
+    assert files(shop) == {"a.txt", "b.txt", "notes.md", "setup.sh"}
+
+
+def test_a_gitignore_outside_a_sparse_checkout_is_merged_unchanged(new_shop, tmp_path, gate):
+    folder = repository(tmp_path / "shop", {".gitignore": "*.key\n", "src/a.py": "a", "src/b.py": "b"})
+    git(folder, "sparse-checkout", "set", "--no-cone", "/src/")
+    shop = new_shop(folder, setup="touch src/made.txt")
+    task = shop.add(code=[write("src/a.py", "task"), gate.step, close()])
+    gate.reached()
+    commit(folder, {"src/b.py": "user"})
+    gate.stay_open()
+    assert shop.rest(task).worktree is None
+    assert shop.git("diff", "--name-only", "main^", "main") == "src/a.py"
+
+
+def test_a_conflict_in_a_file_whose_name_is_not_utf_8_reaches_the_merger(new_shop, tmp_path, gate):
+    name = os.fsdecode(b"caf\xe9.txt")
+    shop = new_shop(repository(tmp_path / "shop", {name: "a\n"}))
+    task = shop.add(
+        code=[run("echo task | tee caf*"), gate.step, close()], merge=[run("echo both | tee caf*"), close()]
+    )
+    gate.reached()
+    commit(shop.folder, {name: "user\n"})
+    gate.stay_open()
+    shop.rest(task)
+    assert (shop.folder / name).read_text() == "both\n"

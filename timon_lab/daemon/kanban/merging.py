@@ -1,8 +1,10 @@
 """Bringing a task's branch into the base branch. Git is believed, not the agent."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from functools import partial
 
 from timon_lab.daemon.core.background import in_background, uninterrupted
 from timon_lab.daemon.repos.pull_requests import fetch_base, open_pull_request, pull_request_state
@@ -231,8 +233,20 @@ class Merging:
             return briefs.for_merge(merge, task)
 
         tree = await self._workshop.worktree(task)
-        ending = await self._stages.run(merge, await self._workshop.site(task), brief)
-        await (tree.finish_merge() if merge.resolving else tree.save(commit_message(task, "Fit: ")))
+
+        async def conclude() -> None:
+            await (tree.finish_merge() if merge.resolving else tree.save(commit_message(task, "Fit: ")))
+            self._board.change(merge, resolving=[])
+
+        @asynccontextmanager
+        async def shielded() -> AsyncIterator[None]:
+            await conclude()
+            async with self._workshop.unchanged(task):
+                yield
+
+        site, changes = await self._workshop.site(task), partial(self._workshop.pending, task)
+        ending = await self._stages.run(merge, site, brief, changes, shielded)
+        await conclude()
         self._stages.post_result(merge, ending)
         self._board.change(merge, resolving=None, result=ending.text)
 

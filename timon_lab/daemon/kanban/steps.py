@@ -66,6 +66,10 @@ class Steps:
             await self._duties.settle(task)
             await self._workshop.revive(task)
             await self.take_stock(task)
+            self._workshop.refuse_unaudited(task)
+            if task.worktree and task.step in ("check", "review") and task.column is None:
+                # Edits made while it stood still would be taken for the reviewer's, and undone.
+                await (await self._workshop.worktree(task)).save(commit_message(task))
             while await self._through_columns(task) and (step := task.step) in self._handlers:
                 outcome = await self._handlers[step](task)
                 board.change(task, step=following(route_of(task), step, outcome))

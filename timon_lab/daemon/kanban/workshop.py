@@ -137,27 +137,32 @@ class Workshop:
         if missing := await tree.copy_in(Path(task.folder or ""), project.copy_files):
             self._board.say(task, f"Nothing to copy into the worktree matches: {', '.join(missing)}")
         if project.setup and not (result := await self._run(task, project, project.setup)).ok:
-            raise Blocked(f"The project's set-up command failed. Fix it, and retry.\n\n{result.output}")
+            fix = f"Fix it, in the project's settings or with a commit to {task.base}, and retry."
+            raise Blocked(f"The project's set-up command failed. {fix}\n\n{result.output}")
         if project.setup or project.copy_files:
             await tree.keep_private()
 
     async def tidy(self, task: Work, *, only_new: bool = False) -> None:
         """Sets aside what a check or a reviewer left, so that later checks judge what is committed."""
-        audited = head = task.audited_head
         if task.untidy and task.worktree:
             trash, tree = self._trash(task), await self.worktree(task)
             if undone := await tree.set_aside(trash, only_new=only_new):
                 edits = f"An auditor, a check or the reviewer changed {listing(undone)}"
                 self._board.say(task, f"{edits}. That was undone, and a copy is in {trash}.")
-            head = audited and await tree.head()
+            if task.audited_head and task.audited_head == await tree.head():
+                self._board.change(task, audited_head=None)
         if task.untidy:
-            self._board.change(task, untidy=False, audited_head=None)
-        # Git cannot tell an auditor's commit from the user's, so none is undone.
-        if head != audited:
-            raise Blocked(
+            self._board.change(task, untidy=False)
+
+    def refuse_unaudited(self, task: Work, *other_reasons: str) -> None:
+        """After tidying. Git cannot tell an auditor's commit from the user's, so none is undone."""
+        if (audited := task.audited_head) and task.worktree:
+            self._board.change(task, audited_head=None)
+            reason = (
                 f"Commits were added to {task.branch} during its audit. Retry to keep them. "
                 f"To drop them, first run `git reset --hard {audited}` in {task.worktree}."
             )
+            raise Blocked("\n\n".join([*other_reasons, reason]))
 
     @asynccontextmanager
     async def unchanged(self, task: Work) -> AsyncIterator[None]:
@@ -165,8 +170,13 @@ class Workshop:
         if task.worktree:
             head = await (await self.worktree(task)).save(commit_message(task))
             self._board.change(task, audited_head=head)
-        async with self.tidied(task):
-            yield
+        try:
+            async with self.tidied(task):
+                yield
+        except Blocked as blocked:
+            self.refuse_unaudited(task, blocked.reason)
+            raise
+        self.refuse_unaudited(task)
 
     @asynccontextmanager
     async def tidied(self, task: Work) -> AsyncIterator[None]:
@@ -230,7 +240,9 @@ class Workshop:
             return
         await self.follow_base(task)
         trash = self._trash(task)
-        kept = await (await self.worktree(task)).remove(task.base_ref, trash, force=force)
+        # A pull request may have been squashed, which leaves its commits out of the base.
+        merged = task.landed and task.pull_request and task.candidate
+        kept = await (await self.worktree(task)).remove(merged or task.base_ref, trash, force=force)
         if kept:
             self._board.say(task, f"The worktree {task.worktree} and its branch are kept. {kept}")
             return

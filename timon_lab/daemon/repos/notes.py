@@ -32,6 +32,8 @@ class Notes:
     copied: list[str] = field(default_factory=list)
     private: dict[str, str] = field(default_factory=dict)
     """For a tracked file, a digest of what set-up left in it; else empty."""
+    by_hand: list[str] = field(default_factory=list)
+    """What was there before a second try at set-up. It may be the user's, so it is never just deleted."""
     merge: Merge | None = None
     merges: dict[str, str] = field(default_factory=dict)
     """Timon's own, each with its parent on the branch's side. Empty for one that holds new work too."""

@@ -90,7 +90,8 @@ def record(git: Git, notes: Notes, status: Status) -> None:
     notes.write()
     # Only the first time: later, an ignored file may be the agent's.
     if not notes.inventory.exists():
-        files = {path: signature(git.folder / path) for path in outside_git(git)}
+        made = set(outside_git(git)).difference(notes.by_hand)
+        files = {path: signature(git.folder / path) for path in made}
         write_atomically(notes.inventory, json.dumps(files))
 
 
@@ -157,6 +158,8 @@ def _uncover(git: Git, notes: Notes) -> None:
 def _cover(git: Git, notes: Notes) -> None:
     """A worktree has no ignore file of its own, so the rules go in its copy of `.gitignore`."""
     file, tracked = git.folder / ".gitignore", _tracked(git, notes)
+    if ".gitignore" in tracked and not os.path.lexists(file):
+        _check_out_if_sparse(git)
     untracked = [path for path, digest in notes.private.items() if not digest and "\n" not in path]
     copied = set(notes.copied)
     names = sorted(untracked, key=lambda path: path not in copied)[:MOST_RULES]
@@ -167,6 +170,13 @@ def _cover(git: Git, notes: Notes) -> None:
         rules = [b"/" + re.sub(rb"([\\*?\[ ])", rb"\\\1", os.fsencode(name)) for name in names]
         content = file.read_bytes() if file.exists() else b""
         _rewrite(file, b"\n".join([content, BEGIN, *rules, END, b""]), notes)
+
+
+def _check_out_if_sparse(git: Git) -> None:
+    """Or uncovering would show a `.gitignore` that a sparse checkout leaves out as emptied or deleted."""
+    if git.run("ls-files", "-t", "--", ".gitignore").text.startswith("S"):
+        git.update_index("--no-skip-worktree", paths=[".gitignore"])
+        git.run("checkout-index", "-u", "--", ".gitignore")
 
 
 def _rewrite(file: Path, content: bytes, notes: Notes) -> None:

@@ -119,7 +119,7 @@ class Repository:
     async def open_worktree(
         self, path: Path, branch: str, start_sha: str, *, confined: bool = False
     ) -> Worktree:
-        """`start_sha` counts only if the branch does not exist yet."""
+        """`start_sha` counts only until the branch has been set up or worked on."""
         worktree = self.worktree(path, branch)
         await worktree.open(start_sha, confined=confined)
         return worktree

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from . import private, removal, submodules
 from .checkouts import checkouts_of, git_dir_of, linked_worktrees, operation_in
-from .git import IDENTITY, Git, GitError, encoded, listing
+from .git import IDENTITY, Git, GitError, encoded, listing, shown
 from .history import is_ancestor, look_up, merge_base, ref, resolve
 from .merging import Merger, stage
 from .notes import Notes
@@ -92,10 +92,26 @@ class Worktree:
                 submodules.update(git, self.places.top)
                 notes.opened, notes.start = True, notes.start or start_sha
                 notes.write()
+            elif not notes.inventory.exists():
+                self._before_another_set_up(git, notes, start_sha)
             if confined and not git.confine:
                 git = self._confine(git)
             with private.uncovered(git, notes):
                 self.cwd.mkdir(parents=True, exist_ok=True)
+
+    def _before_another_set_up(self, git: Git, notes: Notes, start_sha: str) -> None:
+        """What made the last one fail may have been mended since: in the base branch, or here by hand."""
+        status = read_status(git)
+        is_unused = (status.branch, status.head) == (self.branch, notes.start)
+        if is_unused and status.head != start_sha and is_ancestor(git, status.head, start_sha):
+            # Where edits here are in the way, they stand.
+            if not git.configured(IDENTITY).run("read-tree", "-mu", status.head, start_sha, ok=None).code:
+                git.configured(IDENTITY).run("update-ref", ref(self.branch), start_sha, status.head)
+                submodules.update(git, self.places.top)
+                notes.start = start_sha
+        found = {*private.outside_git(git), *(change.path for change in status.changes)}
+        notes.by_hand = sorted(found.difference(notes.copied))
+        notes.write()
 
     def _register(self, path: Path, start_sha: str) -> None:
         """Only this needs the repository's lock. The files are checked out afterwards, side by side."""
@@ -228,19 +244,19 @@ class Worktree:
             if merger.notes.merge:
                 merge = merger.current(self._status(merger).head)
                 if merge and (conflicts := merger.unresolved(self._status(merger), merge)):
-                    return conflicts
+                    return list(map(shown, conflicts))
             status, _ = self._finish(merger)
             if merger.merging:
                 raise GitError(f"The worktree {self.path} is in the middle of a merge. Finish or abort it.")
             if saved and private.work_in(status, merger.notes):
                 raise Unsaved(f"The worktree {self.path} has uncommitted work.")
-            return merger.start(status, resolve(merger.git, commit)[0], message, onto)
+            return list(map(shown, merger.start(status, resolve(merger.git, commit)[0], message, onto)))
 
     @threaded
     def conflicts(self) -> list[str]:
         with self._entered() as merger:
             merge = merger.current(self._status(merger).head)
-            return merger.unresolved(self._status(merger), merge)
+            return list(map(shown, merger.unresolved(self._status(merger), merge)))
 
     @threaded
     def finish_merge(self) -> str:
@@ -323,6 +339,7 @@ class Worktree:
         if status.branch == "(detached)":
             removal.rescue_commits(git, ["HEAD"], base, trash)
         changed = [each.path for each in work if each.disk != "?" and not (git.folder / each.path).is_dir()]
+        changed += [path for path in notes.by_hand if notes.private.get(path)]
         removal.rescue_files(git, notes, changed + private.edited_since(git.folder, status, notes), trash)
         for module in nested:
             if (git.folder / module / ".git").exists():
