@@ -89,7 +89,7 @@ def test_the_top_bar_shows_live_state_and_pins_survive_a_reload_and_a_rename(ui,
 
     View(bar).button("Options of Working agents").click()
     bar.get_by_role("menuitemcheckbox", name="Group by project").click()
-    project = "Project w-shop: Working, 1 agent at work"
+    project = "Project w-shop: 1 agent at work, Working"
     shows(bar, "w-lead: Finished, pinned", "w-solo: Finished, pinned", project)
     until(lambda: lab.preferences.get("working-agents").value["group_by_project"], "the option to be stored")
 

@@ -94,7 +94,9 @@ export function TabView({ tab, look, onOpen, onPress, landing, tabStop = true, m
         {look === 'rows' && (
           <>
             <span className="timon-working-detail timon-ellipsis timon-hint">{detail}</span>{' '}
-            <span className="timon-working-word timon-hint">{STATES[tab.state]}</span>
+            <span className="timon-working-word timon-hint">
+              {tab.state === 'waiting' ? 'Waiting' : STATES[tab.state]}
+            </span>
           </>
         )}
       </button>

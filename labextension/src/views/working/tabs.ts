@@ -49,9 +49,10 @@ const { compare: byName } = new Intl.Collator(undefined, { numeric: true });
 const byUrgency = (a: Tab, b: Tab) => URGENCY.indexOf(a.state) - URGENCY.indexOf(b.state);
 const isOrchestrator = (agent: Agent) => agent.main || agent.role?.toLowerCase() === 'orchestrator';
 
+/** The count comes first, as on the tab, so that someone who speaks what they see names it. */
 export function describe({ state, atWork, members }: Tab): string {
-  if (members) return STATES[state] + (atWork ? `, ${counted(atWork, 'agent')} at work` : '');
-  return STATES[state] + (atWork > 1 ? `, ${atWork} missions at work` : '');
+  const count = atWork > (members ? 0 : 1) && counted(atWork, members ? 'agent' : 'mission');
+  return count ? `${count} at work, ${STATES[state]}` : STATES[state];
 }
 
 function standing(key: string, open: boolean, { pins }: Choices) {
