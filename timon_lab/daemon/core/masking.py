@@ -57,6 +57,14 @@ class Masker:
             self._spellings = tuple({each for value in hidden for each in _spellings(value)})
             self._signs = frozenset(to_json(each[:SHORTEST])[1:-1] for each in self._spellings)
 
+    def plus(self, values: Iterable[str]) -> "Masker":
+        """For use at once. Masking twice instead would miss a value that overlaps another."""
+        wider = Masker()
+        wider.hide("more", values)
+        wider._spellings += self._spellings
+        wider._signs |= self._signs
+        return wider
+
     def holds(self, text: str) -> bool:
         return any(each in text for each in self._spellings)
 

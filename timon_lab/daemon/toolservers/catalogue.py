@@ -20,6 +20,7 @@ from timon_lab.model.servers import ServerState, ServerTool, ToolGroup
 
 from .definitions import Definition, Secrets
 from .grants import Groups, annotated_group
+from .placeholders import with_defaults
 
 MOST_SERVERS = 100
 DESCRIPTION_WIDTH = 500
@@ -114,6 +115,20 @@ class Catalogue:
     def require_room(self, count: int) -> None:
         if len(self.by_id) + count > MOST_SERVERS:
             raise TimonError("quota", f"A home has {MOST_SERVERS} MCP servers at most. Remove some.")
+
+    def require_maskable(self, before: Server | None, definition: Definition, secrets: Secrets) -> None:
+        """Raises if one of its new secrets is part of a setting."""
+        own: dict[str, object] = {"this server's settings": definition.model_dump(exclude={"description"})}
+        own |= {f"MCP server {before.name}": None} if before else {}
+        masked = before.secrets.to_mask(with_defaults) if before else []
+        for name, value in secrets.evident(with_defaults):
+            if value not in masked and (holder := self._vault.setting_with(value, own)):
+                way_out = f" If it is no secret, start the command with `env {name}=VALUE` instead."
+                raise TimonError(
+                    "conflict",
+                    f"{name} looks like a secret, and its value is part of {holder}, which masking would "
+                    f"break. Take it out there first.{way_out if definition.command else ''}",
+                )
 
     async def add(self, definition: Definition, secrets: Secrets) -> Server:
         server = Server(new_id(), definition)

@@ -40,7 +40,7 @@ class Connection:
         self._client: Client | None = None
         self._tools: list[Json] | None = None
         self._failure: BaseException | None = None
-        self._complaints = Complaints()
+        self._complaints = Complaints(self._masked)
         self._refusals: list[int] = []
         self._asking = 0
         self._settled = asyncio.Event()
@@ -71,17 +71,21 @@ class Connection:
         try:
             result = await self._ask(client.call_tool(tool, arguments))
         except MCPError as error:
-            return {"content": [{"type": "text", "text": error.message}], "isError": True}
-        return result.model_dump(
+            return {"content": [{"type": "text", "text": self._masked(error.message)}], "isError": True}
+        content = result.model_dump(
             mode="json",
             by_alias=True,
             exclude_none=True,
             include={"content", "structured_content", "is_error"},
         )
+        return self._masked(content)
 
     async def close(self) -> None:
         self._hung_up |= not self._ending
         await self._end()
+
+    def _masked(self, output: T) -> T:
+        return masker.plus(self.target.to_mask_in_output).within(output)
 
     async def _end(self) -> None:
         # Only once: a second cancellation would cut the SDK's ending of the process short.
@@ -109,7 +113,8 @@ class Connection:
                 raise Unreachable(f"It lists over {MOST_TOOLS:,} tools. Start it with fewer.")
             if not (cursor := page.next_cursor):
                 break
-        return list(tools.values())
+        masked = self._masked(list(tools.values()))
+        return [tool | {"name": name} for name, tool in zip(tools, masked, strict=True)]
 
     async def _ask(self, request: Awaitable[T]) -> T:
         """Raises `MCPError` only for the server's own answer."""
@@ -176,7 +181,7 @@ class Connection:
             self._sign_ins.challenged(self.target, error)
             return Unreachable("It asks for a sign-in, or for a key in its headers.", "needs_sign_in")
         said = f"\nIt said: {self._complaints}" if str(self._complaints) else ""
-        return Unreachable(masker.text(self._cause(error)) + said)
+        return Unreachable(self._masked(self._cause(error)) + said)
 
     def _cause(self, error: BaseException | None) -> str:
         match error:
@@ -198,4 +203,4 @@ class Connection:
             status = self._refusals[-1]
             fix = "its headers" if status in (401, 403) else "the URL, and whether it is an older SSE server"
             return f"It answered with HTTP {status}. Check {fix}."
-        return one_line(masker.text(str(error)) or type(error).__name__, 400)
+        return one_line(self._masked(str(error)) or type(error).__name__, 400)

@@ -22,6 +22,11 @@ SETTINGS_BYTES = 100_000
 RESERVED = ("timon", "timon-ask", "workspace", "apply", "doom", "external", "plan")
 _SECRET_NAME = re.compile(r"key|token|secret|pass|pwd|auth|credential|cookie|signature", re.IGNORECASE)
 _ORDINARY_VALUE = re.compile(r"[/~][^\n]*|[a-z]{1,12}|[\d.:]+|application/[\w.+-]+|https?://[\w.:-]+/?")
+_SECRET_VALUE = re.compile(
+    r"://[^/\s]*@|^(?:bearer|basic|token) |(?:key|token|secret|password|pwd|authorization)[\"']?\s*[=:]"
+    r"|[a-z\d]{24}|(?=[a-z]{0,15}\d)[a-z\d]{16}",
+    re.IGNORECASE,
+)
 
 
 class Secrets(BaseModel):
@@ -42,11 +47,25 @@ class Secrets(BaseModel):
         }
 
     def to_mask(self, as_sent: Callable[[str], str] = str) -> list[str]:
-        """Not a path, word or number under an innocent name: NODE_ENV must not hide `production`."""
+        return [value for _, value in self.evident(as_sent)]
+
+    def evident(self, as_sent: Callable[[str], str] = str) -> list[tuple[str, str]]:
+        """What is masked everywhere, by name. That reaches stored settings, so not a project or a zone."""
+        return [
+            (name, value)
+            for name, value in self.possible(as_sent)
+            if _SECRET_NAME.search(name) or _SECRET_VALUE.search(value)
+        ]
+
+    def possible(self, as_sent: Callable[[str], str] = str) -> list[tuple[str, str]]:
+        """What is masked in the server's own output, by name.
+
+        Not a path, word or number under an innocent name: NODE_ENV must not hide `production`.
+        """
         named = [*self.env.items(), *self.headers.items(), ("secret", self.client_secret or "")]
         sent = [(name, as_sent(value)) for name, value in named if not is_reference(value)]
         return [
-            value
+            (name, value)
             for name, value in sent
             if can_be_masked(value) and (_SECRET_NAME.search(name) or not _ORDINARY_VALUE.fullmatch(value))
         ]

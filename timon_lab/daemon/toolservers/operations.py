@@ -13,7 +13,7 @@ from timon_lab.daemon.core.principals import Principal
 from timon_lab.model.errors import TimonError
 from timon_lab.model.servers import GrantedGroup, McpServer, ServerTool
 
-from .catalogue import Server
+from .catalogue import Catalogue, Server
 from .definitions import Definition, Secrets, revised
 from .registry import ToolServers
 from .snippets import read_snippet
@@ -23,7 +23,9 @@ GroupNames = Annotated[list[GrantedGroup], "texts"]
 SETTINGS = {*Definition.model_fields, *Secrets.model_fields, "sse"}
 
 
-def _revised(server: Server | None, arguments: dict[str, Any]) -> tuple[Definition, Secrets]:
+def _revised(
+    catalogue: Catalogue, server: Server | None, arguments: dict[str, Any]
+) -> tuple[Definition, Secrets]:
     before, saved = (server.definition, server.secrets) if server else (Definition(name=""), Secrets())
     definition, secrets = revised(before, saved, {key: arguments.get(key) for key in SETTINGS})
     public = "\n".join(
@@ -35,6 +37,7 @@ def _revised(server: Server | None, arguments: dict[str, Any]) -> tuple[Definiti
             "A command or URL is not kept secret. Store the secret in it in the vault, and write ${NAME}.",
         )
     refuse_credentials("The command or URL", public)
+    catalogue.require_maskable(server, definition, secrets)
     return definition, secrets
 
 
@@ -70,7 +73,7 @@ class ServerOperations:
         `issuer` and `client_id` are for a sign-in with an app that you registered yourself.
         """
         made_by = {"plugin": caller.plugin, "confined": caller.plugin is not None}
-        [server] = await self._add([_revised(None, locals() | made_by)], check)
+        [server] = await self._add([_revised(self._catalogue, None, locals() | made_by)], check)
         return server
 
     @operation("server.import", right="agents:privileged-config", writes=True)
@@ -81,7 +84,7 @@ class ServerOperations:
         declared = []
         for settings in await asyncio.to_thread(read_snippet, text, name):
             try:
-                declared.append(_revised(None, settings))
+                declared.append(_revised(self._catalogue, None, settings))
             except TimonError as error:
                 raise TimonError(error.code, f"{settings['name']}: {error.message}") from None
         return await self._add(declared, check)
@@ -114,7 +117,7 @@ class ServerOperations:
         changes = locals() | {"name": new_name}
         async with self._servers.changing:
             server = self._catalogue.named(name)
-            definition, secrets = _revised(server, changes)
+            definition, secrets = _revised(self._catalogue, server, changes)
             if definition.url != server.definition.url:
                 definition.confined = bool(definition.plugin or caller.plugin)
             if definition.name != server.name:

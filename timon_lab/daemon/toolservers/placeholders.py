@@ -17,6 +17,10 @@ def is_reference(value: str) -> bool:
     return _ONLY_A_REFERENCE.fullmatch(value) is not None
 
 
+def with_defaults(text: str) -> str:
+    return PLACEHOLDER.sub(lambda match: match[2] or match[0], text)
+
+
 def fill(text: str, look_up: Callable[[str], str | None]) -> str:
     def value(match: re.Match[str]) -> str:
         found = look_up(match[1]) or match[2]

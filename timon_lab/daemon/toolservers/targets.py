@@ -47,6 +47,8 @@ class Target:
     confined: bool
     to_mask: list[str] = field(compare=False)
     """The vault's values in it, and its own secrets as they read once their placeholders are filled."""
+    to_mask_in_output: list[str] = field(compare=False)
+    """Also its values that may be secrets or ordinary settings."""
 
     @property
     def signs_in(self) -> bool:
@@ -82,6 +84,7 @@ def target_of(
 
     try:
         filled = secrets.to_mask(lambda value: fill(value, look_up))
+        possible = secrets.possible(lambda value: fill(value, look_up))
         return Target(
             server_id=server.id,
             transport=definition.transport,
@@ -97,6 +100,7 @@ def target_of(
             scopes=definition.scopes,
             confined=definition.confined,
             to_mask=[*from_vault, *filled],
+            to_mask_in_output=[*from_vault, *(value for _, value in possible)],
         )
     except TimonError as error:
         raise Unreachable(error.message) from None

@@ -15,7 +15,7 @@ from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
 from timon_lab.daemon.backends.npm import with_node
-from timon_lab.daemon.core.masking import masker
+from timon_lab.daemon.core.masking import Mask
 from timon_lab.daemon.core.processes import agent_environment, end_processes
 from timon_lab.daemon.outside.addresses import IpAddress
 from timon_lab.daemon.outside.elsewhere import addresses_elsewhere
@@ -40,11 +40,11 @@ INHERITED = (
 class Complaints:
     """The end of what a process wrote to stderr, which often says why it stopped."""
 
-    def __init__(self) -> None:
-        self._kept = b""
+    def __init__(self, mask: Mask) -> None:
+        self._kept, self._mask = b"", mask
 
     def __str__(self) -> str:
-        return masker.text(self._kept.decode(errors="replace")).strip()[-SHOWN_CHARACTERS:]
+        return self._mask(self._kept.decode(errors="replace")).strip()[-SHOWN_CHARACTERS:]
 
     @contextmanager
     def listening(self) -> Iterator[TextIO]:

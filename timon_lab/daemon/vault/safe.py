@@ -112,8 +112,11 @@ class Vault(Belongings):
 
         await self._change(replace)
 
-    def setting_with(self, value: str) -> str | None:
-        """Whose settings hold the value. Masked, they would come to mean something else."""
+    def setting_with(self, value: str, instead: Mapping[str, object] | None = None) -> str | None:
+        """Whose settings hold the value. Masked, they would come to mean something else.
+
+        `instead` has the settings that are about to be saved, by whose they are.
+        """
         trial, agents, backends = Masker(), self._agents.all(), self._agents.backends.describe_all()
         trial.hide("trial", [value])
         projects = self._agents.projects.all()
@@ -122,6 +125,7 @@ class Vault(Belongings):
             **{f"backend {each.name}": [each.name, each.command] for each in backends},
             **{f"project {each.name}": each.model_dump(exclude={"description"}) for each in projects},
             **{name: held for settings in self.settings for name, held in settings().items()},
+            **(instead or {}),
         }
         return next((name for name, settings in holders.items() if trial.within(settings) != settings), None)
 
