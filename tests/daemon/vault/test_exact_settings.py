@@ -56,3 +56,35 @@ def test_a_servers_secret_that_a_setting_holds_is_refused(home):
         home("server.add", name="postgres", env={"PGPASSWORD": "postgres"}, **add)
     home("server.add", name="db", command=["true", "opens-it-1"], check=False)
     assert home("server.update", name="db", env={"DB_KEY": "opens-it-1"}, **add).env == {"DB_KEY": "***"}
+
+
+def test_the_vault_refuses_what_a_skill_a_server_or_an_automation_is_set_to(home, monkeypatch):
+    monkeypatch.setattr("tzlocal.get_localzone_name", lambda: "Asia/Kathmandu")
+    home.hire()
+    home("skill.put", id="postgres", text="---\ndescription: SQL help\n---\nUse in-prose-1.")
+    home("server.add", name="db", command=["npx", "server-sqlite"], description="in-prose-1", check=False)
+    home("routine.create", name="daily", **ROUTINE | {"prompt": "in-prose-1"})
+    script = {"type": "script", "command": "deploy shop-front"}
+    home("trigger.create", name="ship", event="task.done", actions=[script])
+    home("workflow.create", name="report", draft="nodes:\n  one:\n    sql: FROM big_sales\n")
+    step = {"id": "first-look", "agent": "worker", "prompt": "in-prose-1"}
+    home("pipeline.create", name="survey", steps=[step])
+    for value, holder in {
+        "postgres": "skill postgres",
+        "sqlite": "MCP server db",
+        ZONE: "routine daily",
+        "shop-front": "trigger ship",
+        "big_sales": "workflow report",
+        "first-look": "pipeline survey",
+        "Asia/Kathmandu": "this machine's time zone",
+    }.items():
+        with refused("conflict", f"part of {holder}"):
+            home("vault.put", name="VALUE", value=value)
+    assert home("vault.put", name="VALUE", value="in-prose-1").name == "VALUE"
+
+
+def test_a_schedule_takes_no_zone_that_is_in_the_vault(home):
+    home.hire()
+    home("vault.put", name="TZ", value=ZONE)
+    with refused("invalid", "`timezone` holds a value from the vault"):
+        home("routine.create", name="daily", **ROUTINE)

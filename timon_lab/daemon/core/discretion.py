@@ -19,7 +19,7 @@ REVEALING = frozenset(
 EXACT = frozenset(
     {"name", "new_name", "id", "label", "file", "cwd", "folder", "command", "url", "role", "project"}
     | {"model", "models", "thinking", "allowed_tools", "denied_tools", "secret", "variable"}
-    | {"setup", "check", "copy_files", "group"}
+    | {"setup", "check", "copy_files", "group", "cron", "timezone", "slug"}
 )
 
 
