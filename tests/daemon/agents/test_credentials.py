@@ -53,6 +53,22 @@ def test_a_placeholder_is_no_credential(text):
     assert without_secrets(text) == text
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"\n{BODY}\n{BODY}\nZq8=",
+        f"\r\n> {BODY}\r\n> {BODY}",
+        rf"\n{BODY}\n{BODY}",
+        f"\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,0A\n\n{BODY}",
+        "\nMIIEvQ...",
+    ],
+    ids=["lines", "quoted", "escaped", "headers", "cut"],
+)
+def test_a_private_key_with_no_end_is_masked_without_the_text_after_it(body):
+    rest = "\nNever push to main.\n\nAlways run the tests.\n"
+    assert without_secrets(f"Like this:\n{BEGIN}{body}{rest}") == f"Like this:\n***{rest}"
+
+
 def test_every_way_of_saving_a_prompt_refuses_a_key(lab, agent, unique):
     text = f"Use sk-ant-api03-{BODY}"
     for save in (

@@ -6,6 +6,11 @@ from collections.abc import Iterator
 from timon_lab.daemon.core.masking import MASK, masker
 from timon_lab.model.errors import TimonError
 
+# With no END line, a key stops where its lines stop looking like a key's. The last may be short.
+_KEY_LINES = (
+    r"(?:(?:[\s>#\"']|\\[rn])*(?:[\w+/=]{16,}|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*))*"
+    r"(?:(?:[ \r]*\n|\\n)[ \t>#]*[\w+/=]{1,15}(?:\.\.\.|…|(?=[ \r]*(?:\n|\\n|[\"']|$))))?"
+)
 _SHAPES = {
     "an Anthropic key": r"sk-ant-(?:[a-z]+\d\d-)?([\w-]{20,})",
     "an OpenAI key": r"sk-(?:(?:proj|svcacct|admin)-([\w-]{20,})|([A-Za-z0-9]{20,}))",
@@ -13,7 +18,8 @@ _SHAPES = {
     "an AWS key": r"A[KS]IA([A-Z0-9]{16})\b|(?i:aws_secret_access_key)\W{1,5}([A-Za-z0-9/+]{40})",
     "a Slack token": r"(?:xox[abeprs]|xapp)-(\d[\w-]{9,})",
     "a private key": r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
-    r"(?=(?:[ \r]*\n|\\n)[\s>#]*[\w+/]{3}| ?[\w+/]{40})((?s:(?!-----).)*)(?:-----END [A-Z ]{0,40}-----)?",
+    r"(?=(?:[ \r]*\n|\\n)[\s>#]*[\w+/]{3}| ?[\w+/]{40})"
+    r"(?:((?s:(?!-----).)*)-----END [A-Z ]{0,40}-----|(" + _KEY_LINES + "))",
 }
 _PATTERNS = {kind: re.compile(rf"(?<![A-Za-z0-9])(?:{shape})", re.ASCII) for kind, shape in _SHAPES.items()}
 _PLACEHOLDER = re.compile(

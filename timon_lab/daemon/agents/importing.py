@@ -16,8 +16,9 @@ from timon_lab.model.errors import TimonError
 from timon_lab.model.organisation import Role
 
 from .chart import leads_of
+from .credentials import without_secrets
 from .directory import Agents, require_own
-from .docs import SYSTEM_PROMPT, require_doc_name, require_fit
+from .docs import SYSTEM_PROMPT, DocFolder, as_read, require_doc_name, require_fit
 from .exports import Document, Entry
 from .holder import require_keeps_seat
 from .pictures import decode_picture
@@ -58,6 +59,11 @@ def _require_content(entry: Entry) -> None:
     if entry.picture:
         decode_picture(entry.picture)
     require_spelling(entry)
+
+
+def _is_export_of(folder: DocFolder, name: str, text: str) -> bool:
+    """Saving it would only put `***` in place of what the export left out."""
+    return (old := folder.find(name)) is not None and without_secrets(old.text) == as_read(text)
 
 
 def require_spelling(entry: Entry) -> None:
@@ -234,9 +240,11 @@ class Import:
         agent = await agents.update(
             caller, entry.name, changed_from(arrival.present, settings), change="imported"
         )
+        folder = DocFolder(agent.folder)
         for name, text in entry.docs.items():
             try:
-                await agents.save_doc(caller, agent, name, text)
+                if not await asyncio.to_thread(_is_export_of, folder, name, text):
+                    await agents.save_doc(caller, agent, name, text)
             except TimonError as error:
                 if error.code != "conflict":
                     raise
