@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.homes import open_home  # noqa: F401
+from timon_lab.daemon.agents.docs import DOC_BYTES
 
 
 @pytest.fixture
@@ -21,3 +22,20 @@ def test_importing_an_agent_over_itself_leaves_a_doc_that_the_export_masked(home
     (file := Path(home.hire().folder, "system-prompt.md")).write_text(text)
     [result] = home("agent.import", text=exported(home))
     assert (file.read_text(), result.notes) == (text, [])
+
+
+@pytest.mark.parametrize("content", ["Café".encode("cp1252"), b"x" * (DOC_BYTES + 1)], ids=["latin", "large"])
+def test_a_doc_that_no_version_can_hold_is_copied_before_it_is_removed_or_replaced(home, content):
+    folder = Path(home.hire().folder)
+    export, names = exported(home), ["a.md", "b.md", "c.md", "system-prompt.md"]
+    for name in names:
+        (folder / name).write_bytes(content)
+    home("agent.doc.rm", agent="worker", file="a.md")
+    home("agent.doc.put", agent="worker", file="b.md", text="New.")
+    [result] = home("agent.import", text=export)
+    copies = sorted(folder.glob("*.bak"))
+    assert [each.name.rsplit(".", 2)[0] for each in copies] == names
+    assert all(each.read_bytes() == content for each in copies)
+    assert [each.name for each in home("agent.doc.list", agent="worker")] == ["system-prompt.md"]
+    assert all(str(each) in " ".join(result.notes) for each in copies[2:])
+    assert [note[:4] for note in result.notes if "versions are kept" in note] == ["b.md"]

@@ -1,5 +1,7 @@
 """An agent's folder of Markdown files. People edit them with any editor, so nothing is cached."""
 
+import hashlib
+import shutil
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -94,6 +96,7 @@ class DocFolder:
     def put(self, name: str, text: str) -> DocInfo:
         path = self._path(name)
         require_fit(name, text)
+        self.copy_if_unreadable(name)
         # Resolved, so that a doc linked to a file elsewhere stays linked.
         write_atomically(path.resolve(), text)
         return self._describe(path)
@@ -102,7 +105,19 @@ class DocFolder:
         path = self._existing(name)
         if name.lower() == SYSTEM_PROMPT:
             raise TimonError("invalid", f"{SYSTEM_PROMPT} cannot be removed. Rewrite it instead.")
+        self.copy_if_unreadable(name)
         path.unlink()
+
+    def copy_if_unreadable(self, name: str) -> Path | None:
+        """No version holds such a file. The copy is named by its content, so it replaces no other."""
+        if not (path := self._path(name)).is_file() or self.find(name):
+            return None
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()
+        copy = path.with_name(f"{path.name}.{digest[:8]}.bak")
+        # Not over a link that has that name.
+        copy.unlink(missing_ok=True)
+        return Path(shutil.copy(path, copy))
 
     def _name(self, path: Path) -> str:
         return path.relative_to(self._folder).as_posix()

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
@@ -240,7 +240,12 @@ class Import:
         agent = await agents.update(
             caller, entry.name, changed_from(arrival.present, settings), change="imported"
         )
-        folder = DocFolder(agent.folder)
+        folder, copied = DocFolder(agent.folder), set()
+        for doc in await agents.docs.look(agent):
+            with suppress(TimonError):
+                if copy := await asyncio.to_thread(folder.copy_if_unreadable, doc.name):
+                    copied.add(doc.name)
+                    arrival.notes.append(f"{doc.name} was over 2 MB or not UTF-8. It is kept as {copy}.")
         for name, text in entry.docs.items():
             try:
                 if not await asyncio.to_thread(_is_export_of, folder, name, text):
@@ -253,6 +258,5 @@ class Import:
         for doc in await agents.docs.look(agent):
             if doc.name.lower() not in wanted:
                 await agents.docs.remove(caller, agent, doc.name)
-                arrival.notes.append(
-                    f"{doc.name} is not in the file, so it was removed. Its versions are kept."
-                )
+                kept = "" if doc.name in copied else " Its versions are kept."
+                arrival.notes.append(f"{doc.name} is not in the file, so it was removed.{kept}")
