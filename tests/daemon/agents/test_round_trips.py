@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.errors import refused
 from tests.support.homes import open_home  # noqa: F401
 from timon_lab.daemon.agents.docs import DOC_BYTES
 
@@ -39,3 +40,15 @@ def test_a_doc_that_no_version_can_hold_is_copied_before_it_is_removed_or_replac
     assert [each.name for each in home("agent.doc.list", agent="worker")] == ["system-prompt.md"]
     assert all(str(each) in " ".join(result.notes) for each in copies[2:])
     assert [note[:4] for note in result.notes if "versions are kept" in note] == ["b.md"]
+
+
+@pytest.mark.parametrize("value", ["hunter2-secret", "ghp_" + "Zq8Lm3Vt" * 5], ids=["plain", "key"])
+def test_saving_a_doc_puts_a_vault_value_back_behind_its_mask(home, value):
+    file, doc = Path(home.hire().folder, "SOUL.md"), {"agent": "worker", "file": "SOUL.md"}
+    home("vault.put", name="KEY", value=value)
+    file.write_text(f"Be ***brief***.\nPassword: {value}\n")
+    with refused("conflict", "would lose it"):
+        home("agent.doc.put", **doc, text="Be brief.\nThe password: ***\n")
+    home("agent.doc.put", **doc, text="Be brief.\nPassword: ***\n")
+    assert file.read_text() == f"Be brief.\nPassword: {value}\n"
+    assert home("agent.doc.version.get", **doc, version=2).text == "Be brief.\nPassword: ***\n"

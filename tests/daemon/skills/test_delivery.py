@@ -2,9 +2,9 @@ import pytest
 
 from tests.daemon.skills.folders import plant
 from tests.support.errors import refused
+from timon_lab.daemon.core.discretion import unmask
 from timon_lab.daemon.core.weights import estimate_tokens
 from timon_lab.daemon.skills.delivery import Delivery, Given
-from timon_lab.daemon.skills.masks import unmask
 from timon_lab.daemon.skills.shelf import Shelf
 from timon_lab.model.backends import Backend, Capabilities
 

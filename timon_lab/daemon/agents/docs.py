@@ -21,14 +21,15 @@ DOC_BYTES = 2 * 1024 * 1024
 _USUAL_SPELLING = {name.lower(): name for name in (SYSTEM_PROMPT, SOUL, DIRECTIVES)}
 
 
-def require_fit(name: str, text: str) -> None:
+def require_fit(name: str, text: str, given: str | None = None) -> None:
+    """`given` is the text before the file's own vault values were put back in it."""
     if "\0" in text:
         raise TimonError("invalid", f"{name} is not plain text: it holds a NUL character. Save it as UTF-8.")
     if not text.removeprefix("\ufeff").strip():
         raise TimonError("invalid", f"{name} would be empty. Write something in it.")
     if len(text.encode()) > DOC_BYTES:
         raise TimonError("invalid", f"{name} is over 2 MB. Shorten it, or split it in two docs.")
-    refuse_credentials(name, text)
+    refuse_credentials(name, given or text)
 
 
 def read_doc(path: Path) -> str:
@@ -93,9 +94,9 @@ class DocFolder:
         except TimonError:
             return None
 
-    def put(self, name: str, text: str) -> DocInfo:
+    def put(self, name: str, text: str, given: str | None = None) -> DocInfo:
         path = self._path(name)
-        require_fit(name, text)
+        require_fit(name, text, given)
         self.copy_if_unreadable(name)
         # Resolved, so that a doc linked to a file elsewhere stays linked.
         write_atomically(path.resolve(), text)

@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from timon_lab.daemon.core.clock import now
-from timon_lab.daemon.core.discretion import require_no_value_lost
+from timon_lab.daemon.core.discretion import unmask
 from timon_lab.daemon.core.events import EventStream
 from timon_lab.daemon.core.masking import masker
 from timon_lab.daemon.core.principals import Principal
@@ -95,9 +95,11 @@ class Docs:
             old = await asyncio.to_thread(folder.find, file)
             if old and not restored and text == await asyncio.to_thread(masker.text, old.text):
                 return DocInfo(**old.model_dump())
+            given = text
             if old:
-                await asyncio.to_thread(require_no_value_lost, old.text, text, Path(agent.folder, old.name))
-            info = await asyncio.to_thread(folder.put, file, text)
+                path = Path(agent.folder, old.name)
+                text = await asyncio.to_thread(unmask, given, old.text, masker.text, path)
+            info = await asyncio.to_thread(folder.put, file, text, given)
             change: DocChange = "restored" if restored else "edited" if old else "created"
             await self._record(author, agent, info.name, change, text, now())
             return info

@@ -1,11 +1,12 @@
-"""What the gate does about vault values in a call's arguments and its result."""
+"""What the gate does about vault values in a call's arguments and its result, and in a file saved back."""
 
+from collections import Counter, defaultdict, deque
 from collections.abc import Mapping
 from typing import Any
 
 from timon_lab.model.errors import TimonError
 
-from .masking import MASK, masker
+from .masking import MASK, Mask, masker
 from .operations import Operation
 
 # Their results are on the way between an agent and the user's own code, notebook or answer.
@@ -40,11 +41,30 @@ def shown(operation: Operation, result: Any) -> Any:
     return result if is_exact else masker.within(result)
 
 
-def require_no_value_lost(saved: str, edited: str, path: object) -> None:
-    """For a file that people and agents read masked, and may save back."""
-    if masker.holds(saved) and edited.count(MASK) > saved.count(MASK):
+def unmask(edited: str, saved: str, mask: Mask, path: object) -> str:
+    """`edited`, with the values back in the lines that were left alone. Refuses to guess about the others."""
+    if MASK not in edited or (shown := mask(saved)) == saved:
+        return edited
+    behind: dict[str, deque[str]] = defaultdict(deque)
+    for line in saved.split("\n"):
+        behind[mask(line)].append(line)
+    hiding = {line for line, originals in behind.items() if set(originals) != {line}}
+    lines = edited.split("\n")
+    counts = Counter(lines)
+    gone = any(counts[line] < len(behind[line]) for line in hiding)
+    reworded = gone and any(MASK in line and line not in behind for line in lines)
+    mixed_up = any(
+        len(set(behind[line])) > 1 and counts[line] not in (0, len(behind[line])) for line in hiding
+    )
+    spans_lines = not behind.keys() >= set(shown.split("\n"))
+    if reworded or mixed_up or spans_lines:
         raise TimonError(
             "conflict",
-            f"`{MASK}` stands for a vault value here, and saving would lose it. Put the secret's variable "
-            f"in its place, such as $NAME, or edit {path} itself.",
+            f"`{MASK}` stands for a vault value here, and saving would lose it. Leave each line with "
+            f"`{MASK}` as it was or remove it, or edit {path} itself.",
         )
+    for number, line in enumerate(lines):
+        if line in hiding:
+            lines[number] = behind[line][0]
+            behind[line].rotate(-1)
+    return "\n".join(lines)

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from timon_lab.daemon.agents.docs import read_doc, require_fit
 from timon_lab.daemon.core.arguments import PipedText
+from timon_lab.daemon.core.discretion import unmask
 from timon_lab.daemon.core.events import EventStream
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
-from timon_lab.daemon.skills.masks import unmask
 from timon_lab.daemon.vault.safe import Vault
 from timon_lab.home import Home, write_atomically
 from timon_lab.model.errors import TimonError

@@ -9,6 +9,7 @@ from pydantic import Field
 from timon_lab.daemon.agents.credentials import refuse_credentials
 from timon_lab.daemon.core.arguments import PipedText
 from timon_lab.daemon.core.clock import new_id
+from timon_lab.daemon.core.discretion import unmask
 from timon_lab.daemon.core.masking import MASK, Mask
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
@@ -21,7 +22,6 @@ from .delivery import catalogue_line, whole_text
 from .folders import MAIN, TEXT_BYTES, SkillFolder, is_main, require_id
 from .library import Skills
 from .lint import UNDESCRIBED, findings
-from .masks import unmask
 from .rights import require_may_change, require_may_write
 from .shelf import Entry, parse, signature
 
