@@ -95,3 +95,26 @@ def test_a_routine_is_saved_run_and_found_from_python_the_terminal_and_sql(serve
     found = lab.sql("select name, cause, status from automation_runs where task_id = ?", [task.id])
     assert found.to_numpy().tolist() == [[f"{name} 2", "manual", "done"]]
     assert f"{task.id} done" in server.cli("routine", "history", made.id).stdout
+
+
+def test_a_clock_that_was_far_ahead_stops_no_schedule_and_a_small_step_back_repeats_no_slot(clocked):
+    def dates(name):
+        return sorted(each.payload["date"] for each in clocked("routine.runs", name=name))
+
+    def nine_on(*days):
+        for day in days:
+            clocked.at(f"{day}T09:00Z")
+            clocked.end_tasks()
+
+    create(clocked, "0 9 * * *")
+    nine_on("2028-01-01")
+    create(clocked, "0 9 * * *", "made then")
+    clocked.at("2027-01-01T08:00Z")
+    nine_on("2027-01-01")
+    for back in ("2027-01-01T08:50Z", "2026-12-31T20:00Z", "1970-01-01T00:00Z"):
+        clocked.at(back)
+        nine_on("2027-01-01")
+    nine_on("2027-01-02")
+    assert dates("made then") == ["2027-01-01", "2027-01-02"]
+    assert dates("report") == ["2027-01-01", "2027-01-02", "2028-01-01"]
+    assert clocked("routine.get", name="report").last_run_at == clocked.time

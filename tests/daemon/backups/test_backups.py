@@ -7,6 +7,7 @@ import stat
 import subprocess
 import zipfile
 from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -182,6 +183,24 @@ def test_a_night_that_was_missed_is_made_up_for_soon_after_the_start(open_home):
     assert not home.run(busy_meanwhile())
     assert [each.reason for each in home("backup.list")] == ["nightly"]
     assert home("routine.get", name="Nightly backup").next_run.hour == 3
+
+
+def test_a_clock_that_was_far_ahead_stops_no_nightly_backup(open_home, monkeypatch):
+    today = packing.now().astimezone().replace(hour=12)
+    time = today + timedelta(days=365)
+    monkeypatch.setattr("timon_lab.daemon.automations.system.now", lambda: time)
+    home = open_home()
+
+    def backups_at(start):
+        nonlocal time
+        for minutes in (0, 2):
+            time = start + timedelta(minutes=minutes)
+            home.run(home.daemon.automations.system.run_due(time))
+        return len(home("backup.list"))
+
+    assert (backups_at(time), backups_at(today)) == (1, 2)
+    home.reopen()
+    assert [backups_at(today + timedelta(hours=hours)) for hours in (1, 24, 12, 24)] == [2, 3, 3, 3]
 
 
 def test_a_home_is_backed_up_before_it_is_migrated(tmp_path, open_home):

@@ -60,7 +60,7 @@ class Automations:
     async def load(self) -> None:
         await self.definitions.load()
         await self.system.load()
-        self._unfinished = await self.history.load()
+        self._unfinished = await self.history.load(self.clock())
 
     def start(self) -> None:
         self.happenings.listen()

@@ -15,7 +15,7 @@ from timon_lab.model.automations import Action, EventName, TriggerFilter, Trigge
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import ChangedEvent
 
-from .schedules import Cron
+from .schedules import STEP_BACK, Cron
 
 Kind = Literal["routine", "trigger"]
 
@@ -63,8 +63,20 @@ class Definition(BaseModel):
         return f"the {self.kind} “{self.name}”"
 
     def scheduled(self, after: datetime) -> "Definition":
-        runs = self.schedule.runs(after, self.last_due) if self.schedule and self.enabled else iter(())
+        last = self.last_due if self.last_due and self.last_due <= after + STEP_BACK else None
+        runs = self.schedule.runs(after, last) if self.schedule and self.enabled else iter(())
         return self.model_copy(update={"next_run": next(runs, None)})
+
+    def corrected(self, moment: datetime) -> "Definition":
+        """Scheduled anew if its next run was worked out by a clock that was far off."""
+        if not (self.schedule and self.next_run):
+            return self
+        if self.next_run <= (known := self.last_due or self.created_at) <= moment:
+            return self.scheduled(known)
+        horizon = moment + STEP_BACK
+        if self.next_run > horizon and self.next_run > next(self.schedule.runs(horizon), self.next_run):
+            return self.scheduled(moment)
+        return self
 
 
 class Definitions:

@@ -13,6 +13,7 @@ from timon_lab.model.automations import AutomationRun, AutomationStatus
 
 from .definitions import Actor, Definition
 from .rendering import Step
+from .schedules import STEP_BACK
 
 KEPT_RUNS = 200
 """Of each status, so that skipped ones never push out those that did something."""
@@ -41,11 +42,12 @@ class History:
         self.latest: dict[str, tuple[datetime, AutomationStatus]] = {}
         """By automation."""
 
-    async def load(self) -> list[Run]:
+    async def load(self, moment: datetime) -> list[Run]:
         """Returns the runs that have not ended."""
         latest = "max(started_at) AS started_at, arg_max(status, started_at) AS status"
         for row in await self._store.rows(
-            f"SELECT automation_id, {latest} FROM store.automation_runs GROUP BY 1"
+            f"SELECT automation_id, {latest} FROM store.automation_runs WHERE started_at <= ? GROUP BY 1",
+            [moment + STEP_BACK],
         ):
             self.latest[row["automation_id"]] = row["started_at"], row["status"]
         unfinished = "SELECT data FROM store.automation_runs WHERE status = 'running' ORDER BY started_at"
@@ -74,9 +76,15 @@ class History:
     async def update(self, run: Run) -> None:
         change = "UPDATE store.automation_runs SET status = ?, data = ? WHERE id = ?"
         await self._store.execute(change, [run.status, run.model_dump_json(), run.id])
-        self.note(run)
+        self._keep_if_latest(run)
 
     def note(self, run: AutomationRun) -> None:
+        """Of a new run, which also displaces one that a wrong clock dated far ahead."""
+        if (last := self.latest.get(run.automation_id)) and last[0] > run.started_at + STEP_BACK:
+            del self.latest[run.automation_id]
+        self._keep_if_latest(run)
+
+    def _keep_if_latest(self, run: AutomationRun) -> None:
         if run.started_at >= self.latest.get(run.automation_id, (run.started_at,))[0]:
             self.latest[run.automation_id] = run.started_at, run.status
 

@@ -48,11 +48,17 @@ class Scheduler:
     async def start_due(self) -> None:
         async with self._definitions.changing:
             for each in list(self._definitions.by_id.values()):
-                if each.next_run and each.next_run <= (moment := self._clock()):
-                    try:
-                        await self._start(each, each.next_run if moment - each.next_run < ON_TIME else moment)
-                    except Exception:
-                        log.exception("Timon could not start %s", each.label)
+                try:
+                    await self._look_at(each, self._clock())
+                except Exception:
+                    log.exception("Timon could not start %s", each.label)
+
+    async def _look_at(self, saved: Definition, moment: datetime) -> None:
+        definition = saved.corrected(moment)
+        if (slot := definition.next_run) != saved.next_run:
+            await self._definitions.save(definition)
+        if slot and slot <= moment:
+            await self._start(definition, slot if moment - slot < ON_TIME else moment)
 
     async def _start(self, definition: Definition, due: datetime) -> None:
         payload = payload_at(definition, due)

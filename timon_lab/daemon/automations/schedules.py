@@ -15,6 +15,8 @@ from timon_lab.model.errors import TimonError
 
 GAP_MINUTES = 5
 LEAST_GAP = timedelta(minutes=GAP_MINUTES)
+STEP_BACK = timedelta(days=1)
+"""A clock that goes back by up to this repeats no slot. A time further ahead was read off a wrong clock."""
 SHORTHANDS = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",

@@ -20,7 +20,7 @@ from timon_lab.model.events import ChangedEvent
 
 from .history import History
 from .scheduler import LOOK_SECONDS
-from .schedules import Cron, zone_name
+from .schedules import STEP_BACK, Cron, zone_name
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +78,9 @@ class SystemRoutines:
     def next_run(self, routine: SystemRoutine) -> datetime:
         last_at, status = self._history.latest.get(routine.id, (self._home_made_at, None))
         # A clock that was once far ahead must not put it off until then.
-        last_at = min(last_at, now())
+        self._started_at = min(self._started_at, moment := now())
+        if last_at > moment + STEP_BACK:
+            return self._started_at + SETTLING
         due = next(routine.schedule.runs(last_at))
         return max(min(due, last_at + RETRY) if status == "failed" else due, self._started_at + SETTLING)
 
