@@ -246,3 +246,15 @@ def test_the_terminal_shows_a_secret_once_and_a_dry_run(server, name):
         "trigger", "test", name, "--payload", json.dumps({"order": {"id": "\x1b[2J"}})
     ).stdout
     assert rehearsal.startswith("It would run.") and "Order \ufffd[2J" in rehearsal
+
+
+def test_a_late_run_is_given_the_time_of_the_last_slot_that_it_stands_for(clocked):
+    crons = {"monthly": "0 18 L * *", "daily": "0 18 * * *", "often": "*/5 * * * *"}
+    for name, cron in crons.items():
+        clocked("trigger.create", name=name, cron=cron, timezone="Europe/Paris", actions=NOTIFY)
+    clocked.at("2027-02-02T08:03Z")
+    assert [[each.payload for each in clocked("trigger.runs", name=name)] for name in crons] == [
+        [{"time": "2027-01-31T18:00:00+01:00", "date": "2027-01-31", "weekday": "Sunday"}],
+        [{"time": "2027-02-01T18:00:00+01:00", "date": "2027-02-01", "weekday": "Monday"}],
+        [{"time": "2027-02-02T09:00:00+01:00", "date": "2027-02-02", "weekday": "Tuesday"}],
+    ]

@@ -57,11 +57,12 @@ class Scheduler:
         definition = saved.corrected(moment)
         if (slot := definition.next_run) != saved.next_run:
             await self._definitions.save(definition)
-        if slot and slot <= moment:
-            await self._start(definition, slot if moment - slot < ON_TIME else moment)
+        if slot and slot <= moment and definition.schedule:
+            due = slot if moment - slot < ON_TIME else moment
+            await self._start(definition, definition.schedule.latest(slot, moment), due)
 
-    async def _start(self, definition: Definition, due: datetime) -> None:
-        payload = payload_at(definition, due)
+    async def _start(self, definition: Definition, slot: datetime, due: datetime) -> None:
+        payload = payload_at(definition, slot)
         unmatched = filters.why_not(await filters.outcomes(definition.filters, values_of(payload)))
         run = self._runner.draft(
             definition, "schedule", payload, skipped=unmatched or self._runner.obstacle(definition)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from zoneinfo import ZoneInfo, available_timezones
 
 from cronsim import CronSim, CronSimError
@@ -109,6 +109,15 @@ class Cron:
             slot = slot.astimezone(UTC)
             if slot > after and (last is None or slot - last >= LEAST_GAP):
                 yield (last := slot)
+
+    def latest(self, slot: datetime, until: datetime) -> datetime:
+        """The last slot from this one up to `until`. It looks back ever further, as years may lie between."""
+        after, span = until, LEAST_GAP
+        while after > slot:
+            after, span = max(slot, until - span), span * 2
+            if passed := list(takewhile(lambda it: it <= until, self.runs(after))):
+                return passed[-1]
+        return slot
 
     def _by_the_wall_clock(self) -> str:
         """`cronsim` runs a skipped or repeated time once only if neither time field starts with a star.
