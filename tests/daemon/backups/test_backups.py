@@ -253,6 +253,25 @@ def test_a_restore_over_a_used_home_loses_nothing_and_can_be_undone(tmp_path, go
     assert files_of(home.agents) == {"writer/SOUL.md": b"Be bold."} and (home.root / "notes.txt").exists()
 
 
+@pytest.mark.parametrize(
+    ("name", "stays"),
+    [
+        ("workspace/.cache/embeddings.npy", True),
+        ("workspace/tool/node_modules/patched.js", True),
+        ("workspace/__pycache__/tool.pyc", False),
+        ("skills/style/.venv/pyvenv.cfg", False),
+    ],
+)
+def test_a_restore_sets_aside_the_folders_that_its_own_backup_leaves_out(tmp_path, good, name, stays):
+    home = home_at_rest(tmp_path / "timon")
+    (home.root / name).parent.mkdir(parents=True)
+    (home.root / name).write_text("Mine.")
+    replaced = restoring.restore_at_rest(home, good).replaced
+    [backup] = shelf.listed(home)
+    folder = home.root / f".replaced-{backup.name}"
+    assert (replaced, (folder / name).exists()) == (str(folder) if stays else backup.name, stays)
+
+
 @pytest.mark.parametrize("renames", range(6))
 def test_a_restore_that_is_cut_short_is_finished_by_the_next_start(tmp_path, good, monkeypatch, renames):
     home = Home(tmp_path / "timon")

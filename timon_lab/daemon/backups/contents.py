@@ -21,7 +21,7 @@ AUTHORED = frozenset({"agents", "skills", "plugins"})
 REBUILDABLE = frozenset({"node_modules", ".venv", ".cache", "__pycache__"})
 """Left out, except within what is `AUTHORED`."""
 SET_ASIDE = "replaced-"
-"""Starts the name of a folder with what a restore replaced, where no backup could be made of it."""
+"""Starts the name of a folder with what a restore replaced, where no backup could hold all of it."""
 
 
 def is_content(name: str) -> bool:
@@ -31,6 +31,13 @@ def is_content(name: str) -> bool:
 def top_entries(home: Home) -> list[str]:
     """Without the database's folder."""
     return sorted(name for name in os.listdir(home.root) if is_content(name) and name != ".store")  # noqa: PTH208
+
+
+def has_left_out(home: Home) -> bool:
+    """Whether a backup would lack something that may have taken long to make. Bytecode does not count."""
+    costly = REBUILDABLE - {"__pycache__"}
+    tops = (home.root / name for name in top_entries(home) if name not in AUTHORED)
+    return any(costly & {*folders, *files} for top in tops for _, folders, files in os.walk(top))
 
 
 def sections(home: Home, missions: set[str]) -> tuple[list[str], list[str]]:

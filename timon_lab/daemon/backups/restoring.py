@@ -15,7 +15,7 @@ from timon_lab.model.backups import Restoration
 from timon_lab.model.errors import TimonError
 
 from .archive import SUFFIX, described
-from .contents import KEPT_IF_PRESENT, SET_ASIDE, is_content
+from .contents import KEPT_IF_PRESENT, SET_ASIDE, has_left_out, is_content
 from .packing import DRAFT, free_name, pack_at_rest, sync_folder
 from .unpacking import unpack
 
@@ -79,7 +79,8 @@ def _keep(home: Home, old: Path, name: str) -> Path:
     """As a backup. If that fails or lacks something, the folder itself stays."""
     try:
         packer = pack_at_rest(home, "restore", files_in=Home(old), name=name)
-        if not packer.manifest.unreadable and not any(each.is_symlink() for each in old.iterdir()):
+        has_link = any(each.is_symlink() for each in old.iterdir())
+        if not (packer.manifest.unreadable or has_link or has_left_out(Home(old))):
             return home.backups / f"{name}{SUFFIX}"
     except Exception as error:
         log.warning("No backup could be made of what the restore replaced: %s", error)
