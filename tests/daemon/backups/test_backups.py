@@ -108,6 +108,19 @@ def test_a_backup_taken_during_streaming_restores_into_an_empty_home_whole(open_
     assert "a,b" in new.finish(new("mission.send", mission_id=mission.id, text=json.dumps(steps))).text
 
 
+def test_a_backup_holds_a_vault_key_that_is_a_link_and_can_be_restored(open_home, tmp_path):
+    old = open_home("old")
+    old("vault.put", name="SHOP_KEY", value="a-secret-of-the-shop")
+    key = old.home.root / ".vault" / "key"
+    key.symlink_to(key.rename(tmp_path / "key"))
+    key.with_name("lost").symlink_to(tmp_path / "nowhere")
+    backup = old("backup.create")
+    (tmp_path / "key").unlink()
+    restoring.restore_at_rest(Home(tmp_path / "new"), Path(backup.path))
+    assert [each.name for each in open_home("new")("vault.list")] == ["SHOP_KEY"]
+    assert backup.unreadable == [".vault/lost"]
+
+
 def test_a_failed_backup_leaves_nothing_and_the_nightly_one_says_so(open_home, monkeypatch):
     home = open_home()
     system = home.daemon.automations.system

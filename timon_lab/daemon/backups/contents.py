@@ -57,11 +57,20 @@ def sections(home: Home, missions: set[str]) -> tuple[list[str], list[str]]:
 
 
 def walk(home: Home, name: str, unreadable: Callable[[str], None]) -> Iterator[tuple[str, Path]]:
-    """`name` and all under it, by name in the backup. Only a link at the top of the home is followed."""
+    """`name` and all under it, by name in the backup.
+
+    Only a link at the top of the home is followed, and one to a file of the vault.
+    """
     top = name.partition("/")[0]
     waiting = [(name, (home.root / name).resolve() if name == top else home.root / name)]
     while waiting:
         name, path = waiting.pop()
+        # A restore refuses a link there, as it would lead the vault to any file.
+        if top == ".vault" and path.is_symlink():
+            if not os.path.isfile(path):  # noqa: PTH113
+                unreadable(name)
+                continue
+            path = path.resolve()
         yield name, path
         try:
             children = [] if path.is_symlink() or not path.is_dir() else sorted(path.iterdir(), reverse=True)
