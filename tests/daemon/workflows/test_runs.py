@@ -217,3 +217,10 @@ def test_what_an_agent_starts_has_its_mode_and_rights_and_waits_for_a_person(lab
     ):
         with refused("forbidden", why):
             me("workflow.run", name=published(lab, {"it": node}, tmp_path))
+
+
+def test_a_query_keeps_each_of_the_columns_that_share_a_name(lab):
+    query = "select 1 as n, 2 as n, 3 as n_1, 4 as n"
+    run = lab.workflows.wait(lab.workflows.run(published(lab, {"q": {"kind": "sql", "query": query}})).id)
+    row = {"n": 1, "n_2": 2, "n_1": 3, "n_3": 4}
+    assert run.nodes[0].output == {"rows": [row], "count": 1, "first": row, "value": 1}

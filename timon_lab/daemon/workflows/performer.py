@@ -1,5 +1,7 @@
 """Carrying out a node of any kind. Each can be taken up again after a restart."""
 
+from itertools import count
+
 from timon_lab.daemon.core.dispatch import Dispatch
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.wording import one_line
@@ -114,8 +116,9 @@ class Performer:
     async def _select(self, job: Job, node: SqlNode) -> Values:
         asked = {"query": node.query, "params": job.given.get("params")}
         table: Table = await self._dispatch(job.caller, "history.query", asked)
-        rows = [dict(zip(table.columns, row, strict=True)) for row in table.rows]
-        first = rows[0] if rows else dict.fromkeys(table.columns)
+        columns = _distinct(table.columns)
+        rows = [dict(zip(columns, row, strict=True)) for row in table.rows]
+        first = rows[0] if rows else dict.fromkeys(columns)
         return {"rows": rows, "count": len(rows), "first": first, "value": next(iter(first.values()))}
 
     async def _ask_a_person(self, job: Job, node: ApprovalNode) -> None:
@@ -161,6 +164,16 @@ class Performer:
             self._url(node), job.given.get("body", {}), secret, message_id, chain=job.caller.chain
         )
         return {"status": delivery.status, "attempts": delivery.attempts}
+
+
+def _distinct(columns: list[str]) -> list[str]:
+    """A second `n` becomes `n_1`, unless another column has that name."""
+    names: list[str] = []
+    for column in columns:
+        numbered = (f"{column}_{number}" for number in count(1))
+        free = (each for each in numbered if each not in names and each not in columns)
+        names.append(next(free) if column in names else column)
+    return names
 
 
 def _require_history(caller: Principal) -> None:
