@@ -52,3 +52,24 @@ def test_saving_a_doc_puts_a_vault_value_back_behind_its_mask(home, value):
     home("agent.doc.put", **doc, text="Be brief.\nPassword: ***\n")
     assert file.read_text() == f"Be brief.\nPassword: {value}\n"
     assert home("agent.doc.version.get", **doc, version=2).text == "Be brief.\nPassword: ***\n"
+
+
+@pytest.mark.parametrize("way", ["import", "restore"])
+def test_a_model_comes_back_only_while_its_profile_is_on_the_same_backend(home, way):
+    home.hire()
+    home("profile.put", name="work", backend="puppet")
+    home("agent.update", name="worker", profile="work", model="puppet-big", reader_model="puppet-small")
+    export = exported(home)
+
+    def brought_back():
+        home("agent.update", name="worker", backend="demo")
+        if way == "import":
+            home("agent.import", text=export)
+        else:
+            home("agent.history.restore", agent="worker", version=2)
+        agent = home("agent.get", name="worker")
+        return agent.profile, agent.backend, agent.model, agent.reader_model
+
+    assert brought_back() == ("work", "puppet", "puppet-big", "puppet-small")
+    home("profile.put", name="work", backend="demo")
+    assert brought_back() == ("work", "demo", None, None)

@@ -320,6 +320,16 @@ class Agents:
             checked = check(caller, checked)
         return checked
 
+    def on_profile(self, caller: Principal, saved: dict[str, Any]) -> dict[str, Any]:
+        """Restored or imported settings, less their models if their profile is now on another backend."""
+        if not (saved.get("profile") and saved.get("backend")):
+            return saved
+        backend = self.checked(caller, "", {"profile": saved["profile"]})["backend"]
+        if backend == saved["backend"].lower():
+            return saved
+        stale = {"model", "thinking"} | (set() if saved.get("reader_backend") else {"reader_model"})
+        return saved | dict.fromkeys(stale & saved.keys()) | {"backend": backend}
+
     def _by_id(self, settings: dict[str, Any]) -> dict[str, Any]:
         links: dict[str, Any] = {}
         if settings.get("reports_to"):

@@ -160,6 +160,12 @@ class Import:
             if settings[key] and not self._is_profile(settings[key]):
                 arrival.notes.append(f"There is no profile {settings[key]} here, so its {key} is cleared.")
                 settings[key] = None
+        if entry.backend and (fitted := self._agents.on_profile(self._caller, settings)) != settings:
+            arrival.notes.append(
+                f"The profile {entry.profile} is on {fitted['backend']} here, so it runs there, "
+                "with the profile's model."
+            )
+            settings = fitted
         self._hold_to_policy(arrival, settings)
         arrival.settings = self._agents.checked(self._caller, entry.name, settings)
         if present:
@@ -219,6 +225,7 @@ class Import:
             given = role.model_dump(include=ROLE_FIELDS, exclude_none=True)
             if role.profile and not self._is_profile(role.profile):
                 del given["profile"]
+            given = self._agents.on_profile(self._caller, given)
             self._new_roles[name] = checked_role(
                 name, given | checked_defaults(self._agents, self._caller, name, None, given)
             )

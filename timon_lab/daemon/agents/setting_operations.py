@@ -80,4 +80,6 @@ class SettingOperations:
         owner = self._agents.named(agent)
         stored = await self._agents.store.read(lambda connection: select_settings(connection, owner, version))
         earlier = settings_of(self._agents.shown(Agent.model_validate(dict(owner) | stored)))
+        if "profile" in changed_from(owner, earlier):
+            earlier = self._agents.on_profile(caller, earlier)
         return await self._agents.update(caller, agent, changed_from(owner, earlier), change="restored")
