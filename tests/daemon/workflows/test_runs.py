@@ -224,3 +224,22 @@ def test_a_query_keeps_each_of_the_columns_that_share_a_name(lab):
     run = lab.workflows.wait(lab.workflows.run(published(lab, {"q": {"kind": "sql", "query": query}})).id)
     row = {"n": 1, "n_2": 2, "n_1": 3, "n_3": 4}
     assert run.nodes[0].output == {"rows": [row], "count": 1, "first": row, "value": 1}
+
+
+def test_a_dataframe_keeps_its_index_unless_that_only_numbers_the_rows(lab, tmp_path):
+    frames = {
+        "df.groupby('model')[['n']].sum()": {"model": "a", "n": 3},
+        "df.groupby(['model', 'n']).size().to_frame('size')": {"model": "a", "n": 1, "size": 1},
+        "df[['n']].describe()": {"index": "count", "n": 2},
+        "df[df.n > 1]": {"model": "a", "n": 2},
+        "df.set_index('model', drop=False)": {"model": "a", "n": 1},
+        "df.groupby('model').agg({'model': 'count'})": {"model_": "a", "model": 2},
+        "df[['n']].set_axis(pd.period_range('2027-01', periods=2, freq='M'))": {"index": "2027-01", "n": 1},
+        "df.groupby(pd.cut(df.n, [0, 5]), observed=True)[['model']].count()": {"n": "(0, 5]", "model": 2},
+    }
+    start = "import pandas as pd\ndf = pd.DataFrame({'model': ['a', 'a'], 'n': [1, 2]})"
+    write_notebook(tmp_path / "n.ipynb", start, f"frames = [{', '.join(frames)}]")
+    node = {"kind": "notebook", "path": "n.ipynb", "outputs": {"frames": "array"}}
+    run = lab.workflows.wait(lab.workflows.run(published(lab, {"n": node}, str(tmp_path))).id)
+    assert run.status == "done", run.nodes[0].detail
+    assert [rows[0] for rows in run.nodes[0].output["frames"]] == list(frames.values())

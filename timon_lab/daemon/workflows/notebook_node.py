@@ -38,7 +38,24 @@ _parameters"""
 COLLECT = """
 import json
 
+def with_index(frame):
+    rows = frame.reset_index(drop=True)
+    for number in reversed(range(frame.index.nlevels)):
+        level = frame.index.get_level_values(number).to_series(index=rows.index)
+        name = "index" if level.name is None else level.name
+        numbers_rows = level.name is None and level.dtype.kind in "iu"
+        if numbers_rows or level.equals(rows.get(name)):
+            continue
+        while name in rows:
+            name = "%s_" % (name,)
+        # pandas writes neither a period nor a bin as readable JSON.
+        kind = getattr(level.dtype, "categories", level).dtype.name
+        rows.insert(0, name, level.map(str) if kind.startswith(("period", "interval")) else level)
+    return rows
+
 def plain(value):
+    if hasattr(value, "columns") and hasattr(value, "reset_index"):
+        value = with_index(value)
     if hasattr(value, "to_json"):
         orient = "records" if hasattr(value, "columns") else "index"
         return json.loads(value.to_json(orient=orient, date_format="iso", double_precision=15))
