@@ -73,3 +73,13 @@ def test_a_model_comes_back_only_while_its_profile_is_on_the_same_backend(home, 
     assert brought_back() == ("work", "puppet", "puppet-big", "puppet-small")
     home("profile.put", name="work", backend="demo")
     assert brought_back() == ("work", "demo", None, None)
+
+
+def test_an_imported_role_follows_the_backend_that_replaces_a_missing_one(home, open_home):  # noqa: F811
+    home("role.put", name="translator", prompt="Translate.", backend=home.hire().backend, model="puppet-big")
+    home("agent.update", name="worker", role="translator")
+    other = open_home("other")
+    [result] = other("agent.import", text=exported(home), backend="demo")
+    role = other("role.get", name="translator")
+    assert (role.prompt, role.backend, role.model) == ("Translate.", "demo", None)
+    assert "no backend puppet here for the role translator" in result.notes[0]

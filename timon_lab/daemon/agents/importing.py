@@ -25,7 +25,7 @@ from .pictures import decode_picture
 from .rights import require_privilege
 from .role_operations import checked_defaults
 from .roles import Roles, checked_role
-from .settings import SETTINGS, changed_from
+from .settings import MODEL_SETTINGS, SETTINGS, changed_from
 
 LINKS = ("reports_to", "orchestrates")
 ROLE_FIELDS = Role.model_fields.keys() - {"name", "builtin", "modified", "agents"}
@@ -147,11 +147,10 @@ class Import:
                 raise TimonError("invalid", f"{lack}. Give it one with `cwd`.")
             settings["cwd"] = present.cwd
             arrival.notes.append(f"{lack}, so it keeps {present.cwd}.")
-        backends = [each.name for each in self._agents.backends.describe_all()]
-        if (reader := entry.reader_backend) and reader.lower() not in backends:
+        if (reader := entry.reader_backend) and not self._is_backend(reader):
             arrival.notes.append(f"There is no backend {reader} here for its reader, so large reads are off.")
             settings |= {"large_reads": "off", "reader_backend": None, "reader_model": None}
-        if settings["backend"].lower() not in backends:
+        if not self._is_backend(settings["backend"]):
             raise TimonError(
                 "not_found",
                 f"There is no backend {settings['backend']!r} here. Add it, or pass another `backend`.",
@@ -191,6 +190,9 @@ class Import:
         if present and present.launcher and not settings["launcher"]:
             arrival.notes.append(f"It no longer runs through the launcher {present.launcher}.")
 
+    def _is_backend(self, name: str) -> bool:
+        return any(each.name == name.lower() for each in self._agents.backends.describe_all())
+
     def _is_profile(self, name: str) -> bool:
         try:
             self._agents.checked(self._caller, "", {"profile": name})
@@ -221,19 +223,27 @@ class Import:
 
     def _plan_role(self, role: Role) -> None:
         name, known = role.name.strip().lower(), self._roles.find(role.name)
+        notes = []
         if known is None:
             given = role.model_dump(include=ROLE_FIELDS, exclude_none=True)
             if role.profile and not self._is_profile(role.profile):
                 del given["profile"]
             given = self._agents.on_profile(self._caller, given)
+            if (backend := given.get("backend")) and not self._is_backend(backend):
+                given = {key: value for key, value in given.items() if key not in MODEL_SETTINGS}
+                if other := self._overrides.get("backend"):
+                    given["backend"] = other
+                notes.append(
+                    f"There is no backend {backend} here for the role {name}, so it has {other or 'none'}."
+                )
             self._new_roles[name] = checked_role(
                 name, given | checked_defaults(self._agents, self._caller, name, None, given)
             )
+        elif known.prompt != role.prompt.strip():
+            notes.append(f"The role {name} was here already and differs from the file's. Yours is kept.")
         for arrival in self._arrivals.values():
-            if (arrival.entry.role or "").lower() == name and known and known.prompt != role.prompt.strip():
-                arrival.notes.append(
-                    f"The role {name} was here already and differs from the file's. Yours is kept."
-                )
+            if (arrival.entry.role or "").lower() == name:
+                arrival.notes += [note for note in notes if note not in arrival.notes]
 
     async def _save(self, arrival: _Arrival) -> None:
         agents, caller, entry = self._agents, self._caller, arrival.entry
