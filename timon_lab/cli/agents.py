@@ -33,6 +33,8 @@ def check(name: str, sign_in: bool, as_json: bool) -> None:
 def export(names: tuple[str, ...], output: str | None, as_json: bool) -> None:
     """Write some agents or all as one JSON document: settings, docs, skills and roles, no secrets."""
     whole = call_daemon("agent.export", {"names": names})
+    for note in whole["notes"]:
+        click.echo(printable(note), err=True)
     if output in (None, "-"):
         # Bytes, so that the terminal's encoding makes no difference to the document.
         click.echo(whole["text"].encode(), nl=False)

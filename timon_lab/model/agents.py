@@ -175,6 +175,8 @@ class AgentExport(Record):
     agents: list[str]
     text: str
     """The JSON document."""
+    notes: list[str] = []
+    """What it had to leave out."""
 
 
 class ImportedAgent(Record):

@@ -283,6 +283,8 @@ export interface AgentExport {
   agents: string[];
   /** The JSON document. */
   text: string;
+  /** What it had to leave out. */
+  notes: string[];
 }
 
 export interface AgentExportArguments {

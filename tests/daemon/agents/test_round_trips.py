@@ -1,11 +1,14 @@
 """What saving, exporting, importing and restoring must keep, in a daemon opened in this process."""
 
+import json
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 
 from tests.support.errors import refused
 from tests.support.homes import open_home  # noqa: F401
+from timon_lab.cli.agents import export as export_command
 from timon_lab.daemon.agents.docs import DOC_BYTES
 
 
@@ -83,3 +86,20 @@ def test_an_imported_role_follows_the_backend_that_replaces_a_missing_one(home, 
     role = other("role.get", name="translator")
     assert (role.prompt, role.backend, role.model) == ("Translate.", "demo", None)
     assert "no backend puppet here for the role translator" in result.notes[0]
+
+
+def test_an_export_says_which_skill_is_too_large_for_it(home, monkeypatch):
+    home.hire()
+    for skill in ("big", "small"):
+        home("skill.put", id=skill, text="---\ndescription: Tides\n---\nDo it.")
+        home("skill.attach", id=skill, target="worker")
+    for number in range(200):
+        (home.home.skills / "big" / f"{number}.md").write_text("x")
+    export = home("agent.export", names=["worker"])
+    [note] = export.notes
+    assert "worker" in note and "skill big has more than 200 files" in note
+    assert "notes" not in json.loads(export.text)["agents"][0]
+
+    monkeypatch.setattr("timon_lab.cli.agents.call_daemon", lambda name, given: dict(home(name, **given)))
+    printed = CliRunner().invoke(export_command, ["worker"])
+    assert (printed.stdout, printed.stderr) == (export.text, f"{note}\n")

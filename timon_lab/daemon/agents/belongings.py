@@ -31,7 +31,10 @@ class Belongings:
         """The agent leaves the trash for good."""
 
     async def export(self, agent: Agent) -> dict[str, Any]:
-        """Keys to add to the agent's entry in an export. They hold no secret."""
+        """Keys to add to the agent's entry in an export. They hold no secret.
+
+        `notes` goes to the user instead, and says what was left out.
+        """
         return {}
 
     async def check_import(self, caller: Principal, entry: dict[str, Any]) -> None:

@@ -34,10 +34,13 @@ class AgentTransferOperations:
         used = {(agent.role or "").lower() for agent in chosen}
         own_roles = [role for role in self._roles.all() if role.name in used and not role.builtin]
         roles = [role.model_dump(include={"name", *ROLE_FIELDS}) for role in own_roles]
+        notes: list[str] = []
+        entries = [await self._entry(agent, notes) for agent in chosen]
         return AgentExport(
             file_name=f"{chosen[0].name}.agent.json" if len(chosen) == 1 else "agents.json",
             agents=[agent.name for agent in chosen],
-            text=await asyncio.to_thread(render, [await self._entry(agent) for agent in chosen], roles),
+            text=await asyncio.to_thread(render, entries, roles),
+            notes=notes,
         )
 
     @operation("agent.import", right="agents:manage", writes=True)
@@ -64,7 +67,7 @@ class AgentTransferOperations:
             planned = await work.plan(documents)
             return planned if dry_run else await work.carry_out()
 
-    async def _entry(self, agent: Agent) -> dict[str, Any]:
+    async def _entry(self, agent: Agent, notes: list[str]) -> dict[str, Any]:
         await self._agents.docs.require_none_lost(agent)
         entry = {
             "name": agent.name,
@@ -75,4 +78,5 @@ class AgentTransferOperations:
             entry["picture"] = (await self._agents.pictures.get(agent.picture, agent.name)).data
         for each in self._agents.belongings:
             entry |= await each.export(agent)
+            notes += entry.pop("notes", [])
         return entry

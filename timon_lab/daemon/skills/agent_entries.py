@@ -36,24 +36,33 @@ def _listed(entry: dict[str, Any]) -> list[_Listed]:
     return listed
 
 
-async def _files(skills: "Skills", skill: str) -> list[dict[str, Any]] | None:
-    """None if it is gone or too large."""
+async def _files(skills: "Skills", skill: str) -> list[dict[str, Any]]:
+    """Raises if it is gone or too large."""
+    return await asyncio.to_thread(pack, skills.named(skill))
+
+
+async def _has_files(skills: "Skills", skill: str, files: list[Any]) -> bool:
     with suppress(TimonError):
-        return await asyncio.to_thread(pack, skills.named(skill))
-    return None
+        return await _files(skills, skill) == files
+    return False
 
 
 async def export(skills: "Skills", agent: Agent) -> dict[str, Any]:
     await skills.refresh()
-    listed, packed = [], set()
+    listed, packed, notes = [], set(), []
     stages = sorted(skills.attachments.by_stage(agent.id).items())
     for stage, modes in [("", skills.attachments.at(Place("agent", agent.id))), *stages]:
         for skill, mode in sorted(modes.items()):
             # A skill's files go once, however many stages have it.
-            files = None if mode == "exclude" or skill in packed else await _files(skills, skill)
-            packed |= {skill} if files else set()
+            files = None
+            if mode != "exclude" and skill not in packed:
+                packed.add(skill)
+                try:
+                    files = await _files(skills, skill)
+                except TimonError as error:
+                    notes.append(f"{agent.name} is exported without the files of {skill}. {error.message}")
             listed.append({"id": skill, "mode": mode, **({"stage": stage} if stage else {}), "files": files})
-    return {"skills": listed}
+    return {"skills": listed, "notes": notes}
 
 
 async def new_skills(skills: "Skills", caller: Principal, entry: dict[str, Any]) -> dict[str, Bundle]:
@@ -91,7 +100,7 @@ async def adopt(skills: "Skills", caller: Principal, agent: Agent, entry: dict[s
                 notes.append(
                     f"The skill {each.id} is not in the file or here. {agent.name} gets it once it is."
                 )
-            elif each.files and each.id not in bundles and each.files != await _files(skills, each.id):
+            elif each.files and each.id not in bundles and not await _has_files(skills, each.id, each.files):
                 notes.append(
                     f"The skill {each.id} was here already and differs from the file's. Yours is kept."
                 )

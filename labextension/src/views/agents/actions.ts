@@ -60,9 +60,10 @@ export async function duplicateAgent(services: Services, name: string): Promise<
   });
 }
 
-export async function exportAgent({ client }: Services, name: string): Promise<void> {
-  const { file_name, text } = await client.call('agent.export', { names: [name] });
+export async function exportAgent({ client, host }: Services, name: string): Promise<void> {
+  const { file_name, text, notes } = await client.call('agent.export', { names: [name] });
   download(file_name, text, 'application/json');
+  if (notes.length) await host.inform?.(`Exported ${name}`, notes);
 }
 
 async function importFile({ client, host }: Services, file: File): Promise<ImportedAgent[]> {
