@@ -129,6 +129,7 @@ def test_a_secret_written_beside_a_placeholder_is_masked_too(servers, agent):
     env = {
         "NOTES_KEY": "${ABSENT:-" + KEY + "}",
         "DATABASE": "postgres://ada:planted-7c2e@db/${ABSENT:-shop}",
+        "MAYBE": "${ABSENT:-open-sesame}",
         "NODE_ENV": "${ABSENT:-production}",
         "AUTH_FOLDER": "${WORKING_FOLDER}/auth",
     }
@@ -136,7 +137,7 @@ def test_a_secret_written_beside_a_placeholder_is_masked_too(servers, agent):
     servers.attach("notes", agent.name)
     about = json.loads(agent.run(steps(ABOUT)).text)
     assert about["backwards"] == KEY[::-1]
-    assert [about["env"][name] for name in env] == ["***", "***", "production", f"{agent.info().cwd}/auth"]
+    assert [about["env"][name] for name in env] == [*["***"] * 3, "production", f"{agent.info().cwd}/auth"]
 
 
 def test_moving_an_agents_last_tool_to_another_group_detaches_the_server(servers, notes, new_agent):
