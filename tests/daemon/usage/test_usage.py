@@ -45,6 +45,31 @@ def test_homes_share_a_folder_and_no_turn_is_counted_twice(open_home, tmp_path):
     assert totals() == [("Ada/../x", 2, 101), ("copy", 1, 10)]
 
 
+def test_a_database_that_is_copied_back_takes_no_turn_out_of_the_file(open_home, tmp_path):
+    def exported():
+        done = home("usage.export", folder=str(tmp_path / "usage"))
+        query = f"SELECT count(*), sum(input_tokens) FROM '{tmp_path}/usage/*.parquet'"
+        return done.rows, *duckdb.connect().sql(query).fetchall()[0]
+
+    def go_on(tokens):
+        home.finish(home("mission.send", mission_id=mission.id, text=steps({"usage": [tokens, 1]})))
+
+    home = open_home()
+    home.hire()
+    home.finish(mission := home.spawn({"usage": [1, 1]}))
+    home.close()
+    copy = home.home.database.read_bytes()
+    home.open()
+    go_on(10)
+    assert exported() == (2, 2, 11)
+    home.close()
+    home.home.database.write_bytes(copy)
+    home.open()
+    # It has the number of the turn that was lost.
+    go_on(100)
+    assert exported() == exported() == (3, 3, 111)
+
+
 def test_metrics_join_jupyters_own_and_name_nothing_of_the_users(server, agent):
     def scrape():
         status, text = server.request("metrics")

@@ -4,7 +4,9 @@ import asyncio
 import os
 from contextlib import suppress
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import duckdb
 
@@ -23,7 +25,12 @@ from timon_lab.model.usage import UsageExport
 
 from .eras import Era, default_name, load_eras
 
+if TYPE_CHECKING:
+    import pyarrow
+
 ROW_GROUP = 100_000
+KEY = ["mission_id", "turn", "started_at"]
+"""With the time, since a database that was put back gives out a lost turn's number again."""
 # Names, closed sets, times and figures only. Analysts rely on these columns: add, and never rename.
 TURNS = """
     SELECT $name::TEXT AS home, $id::TEXT AS home_id, m.owner AS account, a.name AS agent, m.agent_id,
@@ -99,16 +106,31 @@ def _rows_in(path: Path) -> int:
         return 0
 
 
+def _only_in(path: Path, known: "pyarrow.Table", schema: "pyarrow.Schema") -> "pyarrow.Table":
+    """The file's turns that are not `known`. Timon deletes none, so an older database was put back."""
+    from pyarrow import ArrowInvalid, concat_tables
+    from pyarrow.parquet import ParquetFile
+
+    found = schema.empty_table()
+    with suppress(FileNotFoundError, ArrowInvalid), ParquetFile(path) as file:
+        if lost := file.read(KEY).cast(known.schema).join(known, KEY, join_type="left anti"):
+            # Another release may have written other columns.
+            whole = concat_tables([found, file.read()], promote_options="permissive")
+            found = whole.select(schema.names).cast(schema).join(lost, KEY, join_type="left semi")
+    return found
+
+
 def _write(cursor: Connection, values: dict[str, object], path: Path) -> int:
     """A reader of `*.parquet` sees the old file or the new one. Who may read it is up to the folder."""
     from pyarrow.parquet import ParquetWriter
 
+    known = cursor.sql(f"SELECT {', '.join(KEY)} FROM ({TURNS})", params=values).to_arrow_table()
     reader = cursor.sql(f"{TURNS} ORDER BY t.started_at", params=values).to_arrow_reader(ROW_GROUP)
     draft, rows = path.with_name(f".{path.stem}.{new_id()}.draft"), 0
     try:
         with draft.open("xb") as file:
             with ParquetWriter(file, reader.schema, compression="zstd") as writer:
-                for batch in reader:
+                for batch in chain(reader, _only_in(path, known, reader.schema).to_batches()):
                     writer.write_batch(masked_batch(batch))
                     rows += batch.num_rows
             file.flush()
