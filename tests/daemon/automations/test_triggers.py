@@ -258,3 +258,30 @@ def test_a_late_run_is_given_the_time_of_the_last_slot_that_it_stands_for(clocke
         [{"time": "2027-02-01T18:00:00+01:00", "date": "2027-02-01", "weekday": "Monday"}],
         [{"time": "2027-02-02T09:00:00+01:00", "date": "2027-02-02", "weekday": "Tuesday"}],
     ]
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_cancelled_pipeline_run_follows_a_reopened_task_with_nobody_looking_at_it(clocked, restarts):
+    def reaches(status):
+        cursor = clocked("mission.events").cursor
+        while clocked("pipeline.runs")[0].status != status:
+            batch = clocked("mission.events", after=cursor, timeout=10)
+            assert batch.events, f"The run is not {status}."
+            cursor = batch.cursor
+
+    clocked("pipeline.create", name="release", steps=[{"id": "a", "prompt": "Do it", "type": "todo"}])
+    clocked("trigger.create", name="ship", event="pipeline.done", actions=NOTIFY)
+    run = clocked("pipeline.run", name="release")
+    assert clocked("pipeline.cancel", run_id=run.id).status == "cancelled"
+    if restarts:
+        clocked.run(clocked.daemon.workflows.pipelines.close())
+    clocked("task.move", task_id=run.steps[0].task_id, status="backlog")
+    if restarts:
+        clocked.close()
+        clocked.open()
+    reaches("blocked")
+    clocked("task.move", task_id=run.steps[0].task_id, status="done")
+    reaches("done")
+    assert clocked("pipeline.run_status", run_id=run.id).status == "done"
+    clocked.settle()
+    assert [each.payload["pipeline"]["id"] for each in clocked("trigger.runs", name="ship")] == [run.id]

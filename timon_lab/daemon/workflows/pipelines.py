@@ -17,6 +17,7 @@ from timon_lab.daemon.kanban.kanban import Kanban
 from timon_lab.daemon.kanban.work import Work
 from timon_lab.daemon.store.database import Connection
 from timon_lab.model.errors import TimonError
+from timon_lab.model.events import Event, TaskEvent
 from timon_lab.model.pipelines import PipelineRun, PipelineRunCard, PipelineStatus, PipelineStep, StepRun
 from timon_lab.model.tasks import ENDED
 
@@ -57,6 +58,9 @@ class Pipelines(Shelf[StoredPipeline]):
         self.kanban, self._board, self.agents = kanban, kanban.board, kanban.missions.around.agents
         super().__init__(self.agents, "pipeline", StoredPipeline)
         self._open: dict[str, StoredPipelineRun] = {}
+        self._run_ids: set[str] = set()
+        self._touched: set[str] = set()
+        """Runs that may have ended, and one of whose tasks may have been reopened since."""
         self._watcher: asyncio.Future[None] | None = None
         self.on_start: list[Callable[[PipelineRun, Sponsor], None]] = []
         self.on_end: list[Callable[[PipelineRun, Sponsor], None]] = []
@@ -65,8 +69,11 @@ class Pipelines(Shelf[StoredPipeline]):
         await super().load()
         for row in await self._store.rows("FROM store.pipeline_runs WHERE status IN ('running', 'blocked')"):
             self._open[row["id"]] = StoredPipelineRun.model_validate_json(row["data"])
+        self._run_ids = {row["id"] for row in await self._store.rows("SELECT id FROM store.pipeline_runs")}
 
     def resume(self) -> None:
+        self._touched |= self._run_ids & {task.batch_id for task in self._board.open.values()}
+        self.agents.events.on_event.append(self._hear)
         self._watcher = in_background(self._watch())
 
     async def close(self) -> None:
@@ -126,6 +133,7 @@ class Pipelines(Shelf[StoredPipeline]):
             for task in tasks.values():
                 self.kanban.intake.admit(task)
             self._open[run.id] = run
+            self._run_ids.add(run.id)
             started = self.whole(self._seen_now(run))
             for listener in self.on_start:
                 listener(started, run.sponsor)
@@ -136,7 +144,7 @@ class Pipelines(Shelf[StoredPipeline]):
         saved = StoredPipelineRun.model_validate_json((await self.run_row(run_id))["data"])
         if saved.ended_at and not self._seen_now(saved).ended_at:
             # Someone has reopened one of its tasks.
-            self._open.setdefault(saved.id, saved)
+            self._touched.add(saved.id)
             await self._follow()
         return self._open.get(saved.id, saved)
 
@@ -200,8 +208,24 @@ class Pipelines(Shelf[StoredPipeline]):
         await self._store.write(write)
         self.announce()
 
+    def _hear(self, event: Event) -> None:
+        task = self._board.tasks.get(event.task_id) if isinstance(event, TaskEvent) else None
+        if task and task.batch_id in self._run_ids:
+            self._touched.add(task.batch_id)
+            self._board.stir()
+
+    async def _reopen(self, run_id: str) -> None:
+        for row in await self._store.rows("SELECT data FROM store.pipeline_runs WHERE id = ?", [run_id]):
+            saved = StoredPipelineRun.model_validate_json(row["data"])
+            if self._seen_now(saved).status != saved.status:
+                self._open[run_id] = saved.model_copy(update={"ended_at": None})
+
     async def _follow(self) -> None:
         async with self.changing:
+            for run_id in list(self._touched):
+                if run_id not in self._open:
+                    await self._reopen(run_id)
+                self._touched.remove(run_id)
             for before in list(self._open.values()):
                 if (run := self._seen_now(before)) == before:
                     continue
