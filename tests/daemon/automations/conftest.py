@@ -6,6 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.support.homes import open_home  # noqa: F401
 from tests.support.puppets import quiet_main
 from timon_lab.daemon.core.masking import masker
 from timon_lab.daemon.core.principals import Principal

@@ -3,6 +3,7 @@ import json
 import os
 import re
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -12,9 +13,11 @@ from tests.support.errors import refused
 from tests.support.puppets import call
 from tests.support.triggers import ended_runs
 from timon_lab.daemon.automations.runner import LONGEST_CHAIN, PER_MINUTE, REPEATS
+from timon_lab.daemon.backups.restoring import restore_at_rest
 from timon_lab.daemon.core.chains import Chain
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.workflows.sponsor import Sponsor
+from timon_lab.home import Home
 from timon_lab.model.errors import TimonError
 
 NOTIFY = [{"type": "notify", "title": "Seen"}]
@@ -285,3 +288,23 @@ def test_a_cancelled_pipeline_run_follows_a_reopened_task_with_nobody_looking_at
     assert clocked("pipeline.run_status", run_id=run.id).status == "done"
     clocked.settle()
     assert [each.payload["pipeline"]["id"] for each in clocked("trigger.runs", name="ship")] == [run.id]
+
+
+def test_a_turn_that_a_crash_or_a_stop_cut_off_fires_a_trigger_once(open_home, tmp_path):
+    def heard(home):
+        home.run(home.daemon.automations.happenings.settle())
+        missions = [each.payload["mission"] for each in home("trigger.runs", name="cut")]
+        return [(each["id"], each["reason"]) for each in missions]
+
+    stopped = open_home()
+    stopped.hire()
+    stopped(
+        "trigger.create", name="cut", event="mission.interrupted", actions=[{"type": "todo", "title": "See"}]
+    )
+    os.mkfifo(gate := tmp_path / "gate")
+    mission = stopped.spawn({"hold": str(gate)})
+    # A backup holds the home as a crash would leave it.
+    restore_at_rest(Home(tmp_path / "crashed"), Path(stopped("backup.create").path))
+    crashed = open_home("crashed")
+    assert heard(crashed) == [(mission.id, "restart")]
+    assert heard(crashed.reopen()) == heard(stopped.reopen()) == [(mission.id, "restart")]

@@ -118,15 +118,23 @@ class Happenings:
         self._missions: dict[str, str] = {}
         """The states of those that are busy."""
         self._pending: set[asyncio.Future[None]] = set()
+        self._abandoned: dict[str, Mission] = {}
+        """Those that a crash cut off. They are marked while the daemon opens, before a trigger can run."""
+        self._kanban.missions.around.events.on_event.append(self._hear_early)
 
     def listen(self) -> None:
         self._tasks = {
             key: task.status for key, task in self._kanban.board.tasks.items() if not task.parent_id
         }
-        self._kanban.missions.around.events.on_event.append(self._hear)
+        listeners = self._kanban.missions.around.events.on_event
+        listeners[listeners.index(self._hear_early)] = self._hear
         self._post.on_notified.append(self._notified)
         self._workflows.on_end.append(self._run_ended)
         self._workflows.pipelines.on_end.append(self._run_ended)
+        while self._abandoned:
+            key, mission = self._abandoned.popitem()
+            self._missions[key] = "working"
+            self._mission_changed(mission)
 
     async def settle(self) -> None:
         """Returns once each event so far has its runs on disk."""
@@ -155,6 +163,10 @@ class Happenings:
             ):
                 self._pending.add(firing := in_background(self._fire(each, payload, chain)))
                 firing.add_done_callback(self._pending.discard)
+
+    def _hear_early(self, event: Event) -> None:
+        if isinstance(event, MissionEvent) and event.mission.state == "interrupted":
+            self._abandoned[event.mission.id] = event.mission.model_copy()
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, TaskEvent):
