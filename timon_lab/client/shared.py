@@ -54,7 +54,8 @@ def dataframe(arrow_stream: bytes) -> "pandas.DataFrame":
         # The sum of an integer column is a decimal, which pandas would hold as Python objects.
         if pyarrow.types.is_decimal(field.type):
             try:
-                column = table.column(index).cast("float64" if field.type.scale else "int64")
+                # Through text, because Arrow's own cast makes 0.30000000000000004 of 0.3.
+                column = table.column(index).cast("string").cast("float64" if field.type.scale else "int64")
             except pyarrow.ArrowInvalid:
                 continue
             table = table.set_column(index, field.name, column)

@@ -81,6 +81,10 @@ def test_results_keep_their_types(lab):
     assert list(lab.sql("select id, state from missions where false").columns) == ["id", "state"]
 
 
+def test_a_decimal_is_the_float_that_was_written(lab):
+    assert lab.sql("select 0.3, 19.99, 0.00000057").values.tolist() == [[0.3, 19.99, 0.00000057]]
+
+
 def test_parameters_stay_values(lab):
     sly = "'; drop view missions; --"
     assert lab.sql("select $text as x", {"text": sly}).x[0] == sly
