@@ -139,6 +139,19 @@ def test_an_agent_that_never_closes_is_reminded_once_and_can_be_replaced(shop, l
     assert (shop.folder / "a.txt").read_text() == "kept"
 
 
+def test_a_review_stays_with_the_coder_whose_work_it_judged(shop, lab):
+    other = shop.hire("coder", "second")
+    body = {"review_1": REJECT, "code_2": [call("task_block", reason="Stuck.")], other: [close()]}
+    task = shop.rest(shop.add(**body), "blocked")
+    lab.tasks.assign(task.id, other)
+    done = shop.rest(task)
+    reviews = "select coder, coder_mission_id, verdict from reviews where task_id = ? order by round"
+    assert lab.sql(reviews, [task.id]).values.tolist() == [
+        [shop.coder, task.mission_id, "changes_requested"],
+        [other, done.mission_id, "pass"],
+    ]
+
+
 def test_an_agent_that_blocks_or_crashes_says_why(shop):
     blocks, crashes = shop.add(code=[call("task_block", reason="No key.")]), shop.add(code=[{"exit": 3}])
     assert shop.rest(blocks, "blocked").blocked_reason == f"{shop.coder} cannot go on: No key."
@@ -227,6 +240,8 @@ def test_a_person_compares_the_attempts_and_picks(shop, lab):
 
     lab.tasks.choose(task.id, attempts[0].id)
     assert shop.rest(task).mission_id == attempts[0].mission_id
+    judged = lab.sql("select distinct coder, coder_mission_id from reviews where task_id = ?", [task.id])
+    assert judged.values.tolist() == [[shop.coder, attempts[0].mission_id]]
     assert [(shop.folder / name).read_text() for name in ("a.txt", "b.txt")] == [shop.coder, "b"]
 
 

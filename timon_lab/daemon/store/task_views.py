@@ -7,9 +7,21 @@ from .view_parts import Column, View, json_column, present_name
 _field = partial(json_column, "t")
 
 
-def _agent(name: str, task: str, comment: str) -> Column:
-    return Column(name, present_name(f"{task}.data->>'assignee_id'", f"{task}.data->>'assignee'"), comment)
+def _assignee(task: str) -> str:
+    return present_name(f"{task}.data->>'assignee_id'", f"{task}.data->>'assignee'")
 
+
+def _agent(name: str, task: str, comment: str) -> Column:
+    return Column(name, _assignee(task), comment)
+
+
+# A task can change hands between rounds. A picked attempt's mission goes on as that of its task.
+_WORKING_MISSIONS = """(
+    SELECT unnest([w.id, CASE WHEN (w.data->>'picked') = 'true' THEN w.data->>'parent_id' END]) AS task_id,
+        m.id, m.started_at, a.name AS agent
+    FROM store.missions m JOIN store.tasks w ON w.id = m.task_id JOIN store.agents a ON a.id = m.agent_id
+    WHERE m.stage <> 'mention'
+)"""
 
 TASK_VIEWS = (
     View(
@@ -51,7 +63,9 @@ TASK_VIEWS = (
         "reviews",
         "One row per verdict, an agent's or a person's",
         "(FROM store.tasks WHERE (data->>'verdict') IS NOT NULL AND (data->>'type') <> 'audit') t"
-        " LEFT JOIN store.tasks p ON p.id = (t.data->>'parent_id')",
+        " LEFT JOIN store.tasks p ON p.id = (t.data->>'parent_id')"
+        f" ASOF LEFT JOIN {_WORKING_MISSIONS} c"
+        " ON p.id = c.task_id AND (t.data->>'created_at')::TIMESTAMPTZ >= c.started_at",
         (
             Column("id", "t.id", "The review task"),
             _field("task_id", "The task that was reviewed", key="parent_id"),
@@ -61,10 +75,14 @@ TASK_VIEWS = (
             _field("findings", "What the reviewer wrote", key="result"),
             _agent("reviewer", "t", "The agent that judged; NULL for a person"),
             _field("person", "The account that judged; NULL for an agent"),
-            _agent("coder", "p", "The agent whose work it is"),
+            Column("coder", f"coalesce(c.agent, {_assignee('p')})", "The agent whose work it is"),
             _field("commit_sha", "The commit that was reviewed", key="reviewed"),
             _field("mission_id", "The reviewer's mission"),
-            Column("coder_mission_id", "p.data->>'mission_id'", "The coder's mission, to join its prompt"),
+            Column(
+                "coder_mission_id",
+                "coalesce(c.id, p.data->>'mission_id')",
+                "The coder's mission, to join its prompt",
+            ),
             _field("reviewed_at", "When the review ended", "TIMESTAMPTZ", key="ended_at"),
         ),
     ),
