@@ -38,12 +38,20 @@ def test_a_command_that_takes_too_long_is_ended(home, tmp_path):
     assert (result.ok, result.output) == (False, "[Timed out after 0.05 s]")
 
 
-def test_cancelling_ends_every_process(home, tmp_path):
+@pytest.mark.parametrize("while_starting", [False, True])
+def test_cancelling_ends_every_process(home, tmp_path, while_starting):
     os.mkfifo(tmp_path / "ready")
+    others = set(psutil.Process().children())
 
     async def scenario():
         running = asyncio.create_task(run_command(home, "x", f"{LINGER}; : > ready; wait", tmp_path, {}, 60))
-        await asyncio.to_thread((tmp_path / "ready").read_text)
+        if while_starting:
+            while set(psutil.Process().children()) <= others:
+                await asyncio.sleep(0)
+            # It holds up the loop, as a busy one is.
+            (tmp_path / "ready").read_text()
+        else:
+            await asyncio.to_thread((tmp_path / "ready").read_text)
         running.cancel()
         with pytest.raises(asyncio.CancelledError):
             await running

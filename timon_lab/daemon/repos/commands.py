@@ -70,8 +70,8 @@ async def run_command(
     `own` are variables of Timon's, which are otherwise withheld. A `prefix` enters `cwd` by itself.
     """
     began = time.monotonic()
-    try:
-        transport, capture = await asyncio.get_running_loop().subprocess_exec(
+    starting = asyncio.ensure_future(
+        asyncio.get_running_loop().subprocess_exec(
             _Capture,
             *(*prefix, "/bin/sh", "-c"),
             command.removeprefix("\ufeff").replace("\r\n", "\n"),
@@ -81,10 +81,15 @@ async def run_command(
             stderr=subprocess.STDOUT,
             start_new_session=True,
         )
+    )
+    try:
+        transport, capture = await asyncio.shield(starting)
     except (OSError, ValueError) as error:
         return CommandResult(False, f"[It could not start: {error}]", 0.0)
     except asyncio.CancelledError:
-        await asyncio.shield(end_processes(home, label))
+        # Cancelling the start would kill the shell alone, and lose its group.
+        with suppress(OSError, ValueError):
+            await asyncio.shield(_end(home, label, *await asyncio.shield(starting)))
         raise
     try:
         with suppress(TimeoutError):
