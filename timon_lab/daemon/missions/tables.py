@@ -18,7 +18,11 @@ QUERIES_AT_ONCE = 3
 ROWS = 1000
 RESULT_BYTES = 60_000
 # No dates: DuckDB would guess whether 01/02 is in January.
-CSV_TYPES = ["BIGINT", "DOUBLE", "VARCHAR"]
+CSV_TYPES = ["BIGINT", "HUGEINT", "DOUBLE", "VARCHAR"]
+CSV_LAYOUT = """
+    SELECT Delimiter, Quote, Escape, Comment, SkipRows, Columns
+    FROM sniff_csv(?, header = true, sample_size = -1, strict_mode = false, auto_type_candidates = ?)
+"""
 SETTINGS: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -35,6 +39,30 @@ def _attached(scratch: Path) -> dict[str, Path]:
     return {each.stem.lower(): each for each in files if each.resolve().is_relative_to(scratch)}
 
 
+def _read_csv(connection: Connection, path: Path) -> duckdb.DuckDBPyRelation:
+    """Types and quoting come from all rows: a sample of whole numbers would round the decimals after it.
+
+    `read_csv` could find them too, but would go through the file three times for it.
+    """
+    if not path.stat().st_size:
+        return connection.read_csv(str(path))
+    [(*marks, skipped, columns)] = connection.execute(CSV_LAYOUT, [str(path), CSV_TYPES]).fetchall()
+    delimiter, quote, escape, comment = ("" if each == "(empty)" else each for each in marks)
+    return connection.read_csv(
+        str(path),
+        auto_detect=False,
+        header=True,
+        strict_mode=False,
+        delimiter=delimiter,
+        quotechar=quote,
+        # It may find none where quotes are doubled.
+        escapechar=escape or quote,
+        comment=comment,
+        skiprows=skipped,
+        columns={each["name"]: each["type"] for each in columns},
+    )
+
+
 def _run(connection: Connection, tables: dict[str, Path], sql: str) -> Table:
     import pyarrow
 
@@ -48,9 +76,7 @@ def _run(connection: Connection, tables: dict[str, Path], sql: str) -> Table:
         if name in sql.lower() and path.suffix.lower() == ".parquet":
             connection.read_parquet(str(path)).create_view(name)
         elif name in sql.lower():
-            connection.read_csv(str(path), auto_type_candidates=CSV_TYPES, strict_mode=False).create_view(
-                name
-            )
+            _read_csv(connection, path).create_view(name)
     table = pyarrow.table(connection.sql(sql).limit(ROWS + 1))
     result = None if table.num_rows > ROWS or table.nbytes > 10 * RESULT_BYTES else as_rows(table)
     if result is None or len(to_json(result.rows)) > RESULT_BYTES:
