@@ -35,7 +35,7 @@ def test_a_budget_per_mission_holds_for_each_unless_the_call_gives_its_own(lab, 
     lab.budgets.set(agent=agent.name, per="mission", runs=1)
     for _ in range(2):
         mission = lab.mission(agent.run("One").mission_id)
-        with refused("quota", "1 of 1 runs"):
+        with refused("quota", "1 of 1 runs.*\nThe agent does not have this message"):
             mission.run("Two")
     assert lab.mission(agent.run("One", budget={"runs": 2}).mission_id).run("Two").text == "Heard: Two"
     with refused("quota", "1 of 1 runs"):

@@ -107,6 +107,7 @@ def test_an_http_error_is_never_an_answer(lab, model, made):
         model.script(Fail(status, "its own words"))
         turn = outcome(lab, agent)
         assert (turn.reason, turn.text) == (reason, "") and "its own words" in turn.detail
+        assert "does not have this message" in turn.detail
 
 
 @pytest.mark.parametrize(

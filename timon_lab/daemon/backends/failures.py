@@ -56,6 +56,12 @@ def crashed(what_happened: str, stderr: str) -> Interrupted:
     return Interrupted("crashed", f"{what_happened} Its last output:\n{tail}" if tail else what_happened)
 
 
+def undelivered(failure: Interrupted) -> Interrupted:
+    """The chat shows the message all the same, so "go on" would seem to be enough."""
+    advice = "The agent does not have this message, so send it again."
+    return Interrupted(failure.reason, f"{failure.detail}\n{advice}")
+
+
 def out_of_turns(limit: int) -> Interrupted:
     return Interrupted(
         "turn_limit",

@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from timon_lab.daemon.backends.contract import Interrupted, Session
+from timon_lab.daemon.backends.failures import undelivered
 from timon_lab.daemon.budgets.places import Place
 from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.modes import capped
@@ -85,12 +86,16 @@ class RunningTurn:
     def failure(self) -> Interrupted | None:
         if self.exchange.cancelled():
             return Interrupted("crashed", "The agent's process was ended.")
-        error = self.exchange.exception()
-        if error is None or isinstance(error, Interrupted):
-            return error
-        if not isinstance(error, TimonError | OSError):
+        if (error := self.exchange.exception()) is None:
+            return None
+        if not isinstance(error, Interrupted | TimonError | OSError):
             log.error("A turn failed", exc_info=error)
-        return Interrupted("crashed", str(error) or repr(error))
+        if not isinstance(error, Interrupted):
+            error = Interrupted("crashed", str(error) or repr(error))
+        # A first process that cannot start loses nothing: the next is told the record.
+        if self._prompting is None and (error.reason == "budget" or self._journal.session_id is not None):
+            return undelivered(error)
+        return error
 
     def keep_outcome(self) -> None:
         """For a turn that finished: saves its result, and its place in the cache."""

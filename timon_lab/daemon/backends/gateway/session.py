@@ -13,6 +13,7 @@ from timon_lab.text import whole_characters
 
 from ..config_files import Json
 from ..contract import ConversationLost, Host, Image, Interrupted, Launch
+from ..failures import undelivered
 
 if TYPE_CHECKING:
     from .wire import Chunk, Wire
@@ -71,6 +72,8 @@ class GatewaySession:
             exchange: list[Json] = [asked, {"role": "assistant", "text": answer or "(Stopped.)"}]
             self._messages += exchange
             await asyncio.to_thread(self._save, exchange)
+        elif isinstance(failure := listening.exception(), Interrupted):
+            raise undelivered(failure)
         if not listening.cancelled():
             listening.result()
 
