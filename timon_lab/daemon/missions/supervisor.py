@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -18,7 +19,7 @@ from timon_lab.model.missions import Mission, TurnResult
 
 from .conversation import RESTART, STOPPED, Conversation
 from .journal import RETRY_SECONDS
-from .rows import chain_behind, fold_streamed_text, select_stored, select_turn
+from .rows import chain_behind, fold_streamed_text, select_missions, select_stored, select_turn
 from .sight import require_steers
 from .surroundings import Surroundings
 
@@ -147,17 +148,33 @@ class Missions:
         self, chosen: Callable[[Mission], bool], why: Interrupted = STOPPED
     ) -> list[Mission]:
         """Also the work that they handed down. Returns those that had a turn running."""
-        ending: dict[str, Conversation] = {}
-        for each in sorted(self.live.values(), key=lambda each: each.mission.depth):
-            if chosen(each.mission) or (each.mission.origin == "agent" and each.mission.parent_id in ending):
-                ending[each.mission.id] = each
-        conversations = list(ending.values())
+        ending: dict[str, Conversation | None] = {}
+        for mission in sorted(await self._with_ancestors(chosen), key=lambda each: each.depth):
+            if chosen(mission) or (mission.origin == "agent" and mission.parent_id in ending):
+                ending[mission.id] = self.live.get(mission.id)
+        conversations = [each for each in ending.values() if each]
         busy = [each for each in conversations if each.busy]
         outcomes = await asyncio.gather(*(each.kill(why) for each in conversations), return_exceptions=True)
         for outcome in outcomes:
             if outcome is not None:
                 raise outcome
         return [each.mission for each in busy]
+
+    async def _with_ancestors(self, chosen: Callable[[Mission], bool]) -> list[Mission]:
+        """The missions in memory, and those that handed work down to the ones that are not chosen."""
+        stored: dict[str, Mission] = {}
+        asked: set[str] = set()
+        while True:
+            known = stored | {key: each.mission for key, each in self.live.items()}
+            parents = {it.parent_id for it in known.values() if it.origin == "agent" and not chosen(it)}
+            if not (missing := [key for key in parents if key and key not in known and key not in asked]):
+                return list(known.values())
+            asked.update(missing)
+            where = "m.id IN (SELECT unnest(?::TEXT[]))"
+            select = partial(select_missions, where=where, values=[missing], limit=len(missing))
+            # A database that fails must not keep the others running.
+            with suppress(TimonError):
+                stored |= {each.id: each for each in await self.around.store.read(select)}
 
     def running_for(self, agent: Agent) -> list[str]:
         return [
