@@ -3,12 +3,14 @@
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from timon_lab.daemon.core.policy import ruled_out
 from timon_lab.daemon.store.database import Store
 from timon_lab.daemon.store.settings import keep_setting, read_setting
 from timon_lab.model.budgets import Limits
+
+PLACE_SECONDS = 3.0
 
 
 class Places:
@@ -86,7 +88,12 @@ class Place:
         self._give_up()
 
     @asynccontextmanager
-    async def waiting(self) -> AsyncIterator[None]:
+    async def waiting(self, patience: float | None = None) -> AsyncIterator[None]:
+        """`patience` is how long a tool call may take, the wait for a place afterwards included.
+
+        If none is free by then, the call returns all the same, and the turn stays in line for one.
+        """
+        deadline = None if patience is None else asyncio.get_running_loop().time() + patience + PLACE_SECONDS
         self._waits += 1
         self._give_up()
         try:
@@ -96,7 +103,9 @@ class Place:
             if not self._waits and not self._ended:
                 # Ahead of turns that have not started, since this one holds a process.
                 self.request(front=True)
-        await self.granted()
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(deadline):
+                await self.granted()
 
     def _give_up(self) -> None:
         self._places.leave(self)

@@ -97,7 +97,7 @@ class Asking:
         card = audience.own_tool_cards[key]
         await self._journal.commit()
         if card.request.status == "open":
-            async with audience.place.waiting():
+            async with audience.place.waiting(PATIENCE_SECONDS):
                 await card.wait(PATIENCE_SECONDS)
         if card.request.status == "open":
             raise TimonError(
@@ -183,9 +183,10 @@ class Asking:
         again = (card for card in self._cards.open.values() if asked.items() <= dict(card.request).items())
         card = next(again, None) or self._cards.add(audience.turn, None, None, **asked)
         card.heard_in = audience.turn
-        async with audience.place.waiting():
+        async with audience.place.waiting(self.patience):
             await card.wait(self.patience)
-        return card.request
+            # As it is now: an answer that comes while the turn waits for a place goes as a message.
+            return card.request
 
     def _tell_late(self, card: Card, text: str, caller: Principal) -> None:
         """Sends the answer as a message, unless a tool call waits for it."""

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
+from timon_lab.daemon.budgets.places import PLACE_SECONDS
 from timon_lab.daemon.core.modes import capped
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.skills.rights import require_may_give
@@ -19,8 +20,6 @@ from .messages import Order
 from .rows import select_mission
 from .starting import Setup
 from .supervisor import Missions
-
-PLACE_SECONDS = 3.0
 
 
 def _require_unset(caller: Principal, target: str, **arguments: object) -> None:

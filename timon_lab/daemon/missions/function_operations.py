@@ -87,7 +87,7 @@ class FunctionOperations:
         elif pending is None:
             kind = "inspect" if name == INSPECT.name else "function"
             pending = running.link.add(kind=kind, name=name, arguments=arguments)
-        async with running.place.waiting():
+        async with running.place.waiting(conversation.asking.patience):
             result = await running.link.result(pending, conversation.asking.patience)
         if result is None:
             raise TimonError("unavailable", GONE)

@@ -38,7 +38,7 @@ class Runs:
             await self._call_off_if_stuck(access, key, run)
         left = access.began + LONGEST_CALL_SECONDS - asyncio.get_running_loop().time()
         turn = access.conversation and access.conversation.running
-        async with turn.place.waiting() if turn else nullcontext():
+        async with turn.place.waiting(left) if turn else nullcontext():
             await asyncio.wait([run.work], timeout=max(0, min(timeout, left)))
         if run.work.done() and self._runs.get(key) is run:
             del self._runs[key]

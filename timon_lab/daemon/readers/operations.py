@@ -53,7 +53,7 @@ class ReaderOperations:
                 readings[key] = in_background(self._readers.answer(asker, turn, name, question, lines))
         reading = readings[key]
         # The reader needs a place, and this turn's may be the only one.
-        async with turn.place.waiting():
+        async with turn.place.waiting(asker.asking.patience):
             await asyncio.wait([reading], timeout=asker.asking.patience)
         if not reading.done():
             raise TimonError(

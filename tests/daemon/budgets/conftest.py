@@ -1,0 +1,1 @@
+from tests.support.homes import open_home  # noqa: F401
