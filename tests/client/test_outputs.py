@@ -1,6 +1,7 @@
 """Typed results."""
 
 import datetime
+import json
 import pickle
 from dataclasses import dataclass
 from typing import Literal
@@ -82,6 +83,12 @@ def test_a_value_goes_back_twice_at_most_and_the_error_shows_what_came(agent):
 def test_an_agent_without_the_tool_answers_in_json(lab, agent, text):
     reply = agent.run(steps({"say": text}), output=Summary)
     assert (reply.value, sent_back(lab, reply.mission_id)) == (Summary(**GOOD), [])
+
+
+def test_a_result_in_a_code_block_may_hold_a_code_block(agent):
+    value = ["Use:\n```python\nx = 1\n```"]
+    answer = f"So:\n```json\n{json.dumps(value)}\n```\nThat is all."
+    assert agent.run(steps({"say": answer}), output=list[str]).value == value
 
 
 def test_an_agent_that_only_talks_is_reminded_twice_within_the_turn(lab, agent):

@@ -54,7 +54,8 @@ def schema_problem(schema: Schema, value: Any) -> str | None:
 
 def _parsed(text: str) -> list[Any]:
     """The JSON that the text is, or else the JSON in its last code block."""
-    for candidate in (text, *text.split("```")[-2:-1]):
+    # A fence may be anywhere, unless a string in the JSON holds one: that one never starts a line.
+    for candidate in (text, *text.split("```")[-2:-1], *re.split(r"(?m)^[ \t]*`{3,}", text)[-2:-1]):
         with suppress(ValueError):
             return [from_json(re.sub(r"(?i)^json\b", "", candidate), allow_inf_nan=False)]
     return []
