@@ -252,6 +252,15 @@ def test_the_installed_services_command_runs_the_daemon(own_server, monkeypatch)
     assert (owner.pid, service.returncode) == (service.pid, 0)
 
 
+def test_a_cached_follow_up_is_found_again_after_the_turn_that_it_names(server, lab, agent):
+    mission_id = agent.run("First").mission_id
+    recorded = lab.missions.send(mission_id, "Second", cache="use")
+    lab.missions.wait(mission_id)
+    again = as_json(server, "send", mission_id, "Second", "--cache", "--after-turn", 1)
+    assert (again["cached"], again["turn"]) == (True, recorded.turn)
+    assert "only with --cache" in server.cli("send", mission_id, "Second", "--after-turn", 1).stderr
+
+
 def test_a_file_goes_in_and_a_typed_result_comes_out_once(server, agent, tmp_path):
     (tmp_path / "sales 2026.CSV").write_bytes(b"\xef\xbb\xbfunits\r\n3\r\n4\r\n")
     (tmp_path / "schema.json").write_bytes(b'\xef\xbb\xbf{"type": "array"}\r\n')

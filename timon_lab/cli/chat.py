@@ -65,11 +65,20 @@ def spawn(agent: str, prompt: str, tokens: int | None, usd: float | None, **opti
 @click.argument("text")
 @click.option("--interrupt", is_flag=True, help="Stop the running turn first.")
 @click.option("--renew", is_flag=True, help="Go on in a new mission, with the agent's present prompt.")
+@click.option(
+    "--after-turn",
+    type=click.IntRange(1),
+    help="With --cache: the turn that this follows, so that a script that is run again finds its reply.",
+)
 @_shared_options
-def send(mission_id: str, text: str, renew: bool, **options: Any) -> None:
+def send(mission_id: str, text: str, renew: bool, after_turn: int | None, **options: Any) -> None:
     """Send a follow-up and stream the answer. A TEXT of - is read from stdin."""
     if renew and (options.pop("interrupt") or options["cache"]):
         raise click.UsageError("--renew goes with neither --interrupt nor --cache.")
+    if after_turn:
+        if not options["cache"]:
+            raise click.UsageError("--after-turn goes only with --cache.")
+        options["after_turn"] = after_turn
     if not renew and not options["as_json"]:
         # Only a hint, which an agent in its shell may not ask for.
         with suppress(TimonError):
