@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import date
+from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any, Literal
 
 from timon_lab.home import Home
@@ -59,6 +59,12 @@ def dataframe(arrow_stream: bytes) -> "pandas.DataFrame":
             except pyarrow.ArrowInvalid:
                 continue
             table = table.set_column(index, field.name, column)
+        # pandas would hold date offsets, which it can neither compare nor add up. Only months need those.
+        elif pyarrow.types.is_interval(field.type):
+            spans = table.column(index).to_pylist()
+            if not any(each and each.months for each in spans):
+                lengths = [each and timedelta(each.days, 0, each.nanoseconds // 1000) for each in spans]
+                table = table.set_column(index, field.name, pyarrow.array(lengths, pyarrow.duration("us")))
     frame: pandas.DataFrame = table.to_pandas()
     return frame
 

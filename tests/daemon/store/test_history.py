@@ -85,6 +85,22 @@ def test_a_decimal_is_the_float_that_was_written(lab):
     assert lab.sql("select 0.3, 19.99, 0.00000057").values.tolist() == [[0.3, 19.99, 0.00000057]]
 
 
+def test_a_difference_of_times_is_a_duration(lab):
+    query = (
+        "select timestamp '2026-01-03 00:01:30.5' - timestamp '2026-01-01' as took, null::interval as open,"
+        " interval 0 second as instant, interval '1 month -2 second' as calendar"
+    )
+    frame = lab.sql(query)
+    assert frame.took.dt.total_seconds().tolist() == [2 * 86400 + 90.5]
+    assert (frame.open.dtype.kind, frame.calendar[0].months) == ("m", 1)
+    assert lab.history.query(query).rows == [["P2DT90.5S", None, "PT0S", "P1MT-2S"]]
+
+
+def test_nested_numbers_stay_numbers_in_json(lab):
+    query = "select [sum(i)], {'part': 0.5}, ['inf'::double] from range(4) t(i)"
+    assert lab.history.query(query).rows == [[[6], {"part": 0.5}, ["inf"]]]
+
+
 def test_parameters_stay_values(lab):
     sly = "'; drop view missions; --"
     assert lab.sql("select $text as x", {"text": sly}).x[0] == sly

@@ -3,8 +3,10 @@
 import asyncio
 import json
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import duckdb
@@ -31,6 +33,7 @@ QUERY_CHARACTERS = 100_000
 JSON_ROWS = 10_000
 JSON_BYTES = 20_000_000
 QUERIES_AT_ONCE = 3
+UNLIKE_JSON = re.compile("decimal|float|double|interval")
 
 
 @dataclass(frozen=True)
@@ -63,22 +66,35 @@ def _as_arrow(table: "pyarrow.Table") -> bytes:
     return bytes(sink.getvalue())
 
 
+def _iso_duration(months: int, days: int, nanoseconds: int) -> str:
+    seconds = f"{Decimal(nanoseconds).scaleb(-9).normalize():f}"
+    date = "".join(f"{count}{unit}" for count, unit in ((months, "M"), (days, "D")) if count)
+    return f"P{date}T{seconds}S" if nanoseconds or not date else f"P{date}"
+
+
+def _plain(value: Any) -> Any:
+    # The sum of an integer column is a decimal, which JSON would turn into a string.
+    if isinstance(value, Decimal):
+        return float(value) if value.as_tuple().exponent else int(value)
+    # JSON has no infinity, and null would read as missing.
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    if hasattr(value, "nanoseconds") and isinstance(value, tuple):
+        return _iso_duration(*value)
+    if isinstance(value, dict):
+        return {name: _plain(each) for name, each in value.items()}
+    return list(map(_plain, value)) if isinstance(value, list | tuple) else value
+
+
 def as_rows(table: "pyarrow.Table") -> Table:
     import pyarrow
 
     if table.num_rows > JSON_ROWS:
         raise TimonError("quota", f"The result is over {JSON_ROWS:,} rows. Add a LIMIT, or use lab.sql().")
-    columns = [column.to_pylist() for column in table.columns]
-    for index, field in enumerate(table.schema):
-        # The sum of an integer column is a decimal, which JSON would turn into a string.
-        if pyarrow.types.is_decimal(field.type):
-            number = float if field.type.scale else int
-            columns[index] = [None if value is None else number(value) for value in columns[index]]
-        elif pyarrow.types.is_floating(field.type):
-            # JSON has no infinity, and null would read as missing.
-            columns[index] = [
-                each if each is None or math.isfinite(each) else str(each) for each in columns[index]
-            ]
+    columns = [
+        _plain(column.to_pylist()) if UNLIKE_JSON.search(str(column.type)) else column.to_pylist()
+        for column in table.columns
+    ]
     rows = to_jsonable_python(list(zip(*columns, strict=True)), bytes_mode="base64", fallback=str)
     return Table(columns=table.column_names, rows=rows)
 
