@@ -87,8 +87,6 @@ def _plain(value: Any) -> Any:
 
 
 def as_rows(table: "pyarrow.Table") -> Table:
-    import pyarrow
-
     if table.num_rows > JSON_ROWS:
         raise TimonError("quota", f"The result is over {JSON_ROWS:,} rows. Add a LIMIT, or use lab.sql().")
     columns = [
