@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from tests.support.errors import refused
 from tests.support.puppets import call, steps
 from timon_lab.client.frames import write_frame
+from timon_lab.client.outputs import Output
 from timon_lab.client.values import json_text
 
 
@@ -162,6 +163,13 @@ def test_nested_values_keep_their_labels_and_one_order():
         "rows": {"index": [0, 1], "columns": ["v"], "data": [[0], [1]], "cut": "3 rows in all"},
         "set": [["a", "b", "c"]],
     }
+
+
+@pytest.mark.parametrize("whole", [2**60 + 1, 2**63 + 1])
+def test_a_gap_in_a_returned_table_rounds_no_whole_number(whole):
+    frame = Output(pd.DataFrame).parse([{"id": whole, "ok": True}, {"id": None, "ok": None}])
+    assert (str(frame.id[0]), frame.id.isna().tolist()) == (str(whole), [False, True])
+    assert frame[frame.ok].index.tolist() == [0]
 
 
 def test_a_csv_keeps_its_dates_as_typed(agent, tmp_path):

@@ -3,25 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy
 import pandas
 
 from timon_lab.model.errors import TimonError
 
+from .columns import typed_column
 from .outputs import Output
 from .replies import Reply, cause_of
 
 OWN_COLUMNS = ("mission_id", "error")
-
-
-def _typed(values: list[Any]) -> "pandas.Series[Any]":
-    """Gaps would turn whole numbers into floats, and truth values into objects."""
-    kinds = {type(value) for value in values}
-    if kinds == {bool, type(None)} or (
-        kinds == {int, type(None)} and all(abs(each or 0) < 2**63 for each in values)
-    ):
-        return pandas.Series(values, dtype="boolean" if bool in kinds else "Int64")
-    return pandas.Series(numpy.fromiter(values, dtype=object, count=len(values))).infer_objects()
 
 
 class MapResults:
@@ -58,7 +48,7 @@ class MapResults:
     def frame(self, why_not_run: str | None) -> pandas.DataFrame:
         not_run = {"error": f"Not run. {why_not_run}"}
         rows = [self._rows.get(number, not_run) for number in range(len(self._index))]
-        columns = {name: _typed([row.get(name) for row in rows]) for name in self._columns}
+        columns = {name: typed_column([row.get(name) for row in rows]) for name in self._columns}
         columns |= {
             name: pandas.Series([row.get(name) for row in rows], dtype=object) for name in OWN_COLUMNS
         }

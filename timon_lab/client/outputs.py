@@ -69,4 +69,9 @@ class Output:
                 raise ValueError(
                     f"value.{number}: Each row needs the keys {list(parsed[0])}; use null for a gap."
                 )
-        return self._wanted(parsed)
+        from .columns import typed_column
+
+        columns = {
+            name: typed_column([row[name] for row in parsed]) for name in (parsed[0] if parsed else ())
+        }
+        return self._wanted(columns or parsed)
