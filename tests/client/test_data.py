@@ -16,6 +16,7 @@ from tests.support.errors import refused
 from tests.support.puppets import call, steps
 from timon_lab.client.frames import write_frame
 from timon_lab.client.outputs import Output
+from timon_lab.client.templates import prompts_for
 from timon_lab.client.values import json_text
 
 
@@ -163,6 +164,15 @@ def test_nested_values_keep_their_labels_and_one_order():
         "rows": {"index": [0, 1], "columns": ["v"], "data": [[0], [1]], "cut": "3 rows in all"},
         "set": [["a", "b", "c"]],
     }
+
+
+def test_numpys_times_and_short_floats_keep_their_meaning(lab):
+    days = np.array(["2026-03-31", "NaT"], dtype="datetime64[ns]")
+    values = [days, days[0], np.timedelta64(2 * 10**9, "ns"), np.float32(0.1)]
+    midnight = "2026-03-31T00:00:00"
+    assert json.loads(json_text(values)) == [[midnight, None], midnight, "PT2S", 0.1]
+    assert lab.sql("select day(?::timestamp) as day", [days[0]]).day[0] == 31
+    assert prompts_for(pd.DataFrame({"p": pd.array([0.1, None], "Float32")}), "{p}") == ["0.1", "(missing)"]
 
 
 @pytest.mark.parametrize("whole", [2**60 + 1, 2**63 + 1])

@@ -11,6 +11,8 @@ import pandas
 import pyarrow
 import pyarrow.parquet
 
+from .values import from_numpy
+
 COLUMNS_SHOWN = 40
 ROWS_SHOWN = 3
 CELL_WIDTH = 40
@@ -49,7 +51,7 @@ def _is_mixed(column: "pandas.Series[Any]") -> bool:
 
 def _whole_text(value: object) -> str:
     """NumPy would leave out the middle of an array."""
-    return str(value.tolist() if isinstance(value, numpy.ndarray) else value)
+    return str(from_numpy(value) if isinstance(value, numpy.ndarray) else value)
 
 
 def _storable(column: "pandas.Series[Any]") -> "pandas.Series[Any]":

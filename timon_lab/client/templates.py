@@ -10,6 +10,8 @@ import pandas
 
 from timon_lab.model.errors import TimonError
 
+from .values import from_numpy
+
 MISSING = "(missing)"
 MOST_CHARACTERS = 1_000_000
 """Those of a message."""
@@ -23,12 +25,8 @@ def _column(frame: pandas.DataFrame, name: str) -> list[Any]:
         raise TimonError("invalid", f"Several columns are named {name!r}. Rename or drop all but one.")
     if name in labels:
         column = frame.iloc[:, labels.index(name)]
-        # As a Python float, a short one would gain digits.
-        return (
-            [float(str(each)) for each in column.to_numpy()]
-            if column.dtype in ("float16", "float32")
-            else column.tolist()
-        )
+        is_short = str(column.dtype).lower() in ("float16", "float32")
+        return list(from_numpy(column.to_numpy(na_value=numpy.nan)) if is_short else column.tolist())
     if name in levels and name != "None":
         return frame.index.get_level_values(levels.index(name)).tolist()
     known = ", ".join(f"{{{label}}}" for label in labels[:30])
@@ -40,7 +38,7 @@ def _column(frame: pandas.DataFrame, name: str) -> list[Any]:
 def _written(value: Any, spec: str, conversion: str | None) -> str:
     if pandas.isna(value) is True:
         return MISSING
-    value = value.tolist() if isinstance(value, numpy.ndarray) else value
+    value = from_numpy(value) if isinstance(value, numpy.ndarray) else value
     return format(Formatter().convert_field(value, conversion), spec).encode(errors="replace").decode()
 
 

@@ -57,7 +57,9 @@ def _jsonable(value: Any) -> Any:
     if hasattr(value, "isoformat"):
         return value.isoformat()
     if hasattr(value, "tolist"):
-        return value.tolist()
+        from .values import from_numpy
+
+        return from_numpy(value)
     raise TimonError(
         "invalid", f"A {type(value).__name__} cannot be sent. Pass text, numbers, dates or lists."
     )

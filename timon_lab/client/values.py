@@ -30,6 +30,16 @@ def png_of(value: Any) -> bytes | None:
     return base64.b64decode(shown) if isinstance(shown, str) else shown
 
 
+def from_numpy(value: Any) -> Any:
+    """As `tolist`, which alone makes counts of times in nanoseconds, and adds digits to short floats."""
+    if is_a(value, "numpy", "ndarray") or is_a(value, "numpy", "generic"):
+        if value.dtype.kind in "mM" and value.dtype.name.endswith("[ns]"):
+            value = value.astype(f"{value.dtype.kind}8[us]")
+        elif value.dtype.name in ("float16", "float32"):
+            value = value.astype(str).astype(float)
+    return value.tolist()
+
+
 def _plain(value: Any, most_rows: int | None) -> Any:
     """Labels are kept, and a set is sorted because its order changes from run to run."""
     again = partial(_plain, most_rows=most_rows)
@@ -48,7 +58,7 @@ def _plain(value: Any, most_rows: int | None) -> Any:
         return None
     if is_a(value, "pandas", "Period") or is_a(value, "pandas", "Interval"):
         return str(value)
-    return value.tolist() if hasattr(type(value), "tolist") else value
+    return from_numpy(value) if hasattr(type(value), "tolist") else value
 
 
 def json_text(value: Any, most_rows: int | None = None) -> str:
