@@ -1,5 +1,6 @@
 """Misbehaving agents, and a daemon that dies."""
 
+import asyncio
 import json
 import os
 import resource
@@ -16,6 +17,7 @@ from tests.support.homes import open_home  # noqa: F401
 from tests.support.processes import alive
 from tests.support.puppets import puppet_agent, question, said, shell, steps
 from tests.support.server import until
+from timon_lab.daemon.backends.acp.process import AgentProcess
 from timon_lab.daemon.core.processes import agent_environment
 
 
@@ -228,3 +230,21 @@ def test_the_folder_of_a_first_mission_that_a_crash_left_unstored_is_no_lost_his
     (opened := open_home()).close()
     (opened.home.mission("never-stored") / "backend").mkdir(parents=True)
     assert opened.open()("mission.list") == []
+
+
+def test_stopping_an_agent_as_it_starts_waits_for_none_of_its_children(tmp_path):
+    os.mkfifo(forked := tmp_path / "forked")
+    others = set(psutil.Process().children())
+
+    async def start_and_stop():
+        command = ["sh", "-c", "sleep 300 & echo $! > forked; wait"]
+        starting = asyncio.create_task(AgentProcess(print).start(command, tmp_path, dict(os.environ)))
+        while set(psutil.Process().children()) <= others:
+            await asyncio.sleep(0)
+        child = psutil.Process(int(forked.read_text()))
+        starting.cancel()
+        ended, _ = await asyncio.wait([starting], timeout=30)
+        child.kill()
+        return ended
+
+    assert asyncio.run(start_and_stop())

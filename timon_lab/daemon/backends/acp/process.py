@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
+from timon_lab.daemon.core.background import uninterrupted
+
 STDIN, STDOUT, STDERR = 0, 1, 2
 LONGEST_LINE = 256_000_000
 KEPT_STDERR = 8000
@@ -54,9 +56,17 @@ class AgentProcess(asyncio.SubprocessProtocol):
 
     async def start(self, command: Sequence[str], cwd: Path, environment: dict[str, str]) -> None:
         # A session of its own keeps the terminal's Ctrl-C and its keyboard from the agent.
-        await asyncio.get_running_loop().subprocess_exec(
+        starting = asyncio.get_running_loop().subprocess_exec(
             lambda: self, *command, cwd=cwd, env=environment, start_new_session=True
         )
+        try:
+            # Cancelled, asyncio would wait for as long as any child of the agent holds its pipes.
+            await uninterrupted(starting)
+        except asyncio.CancelledError:
+            # It has no transport if it could not start.
+            with suppress(AttributeError):
+                self._transport.close()
+            raise
 
     @property
     def alive(self) -> bool:
