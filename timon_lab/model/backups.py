@@ -33,7 +33,7 @@ class Restoration(Record):
     backup: Backup
     home: str
     replaced: str | None = None
-    """The name of the backup that keeps what the home held before."""
+    """The backup that keeps what the home held before, or a folder if no backup could hold it all."""
     needs_restart: bool = False
     """A server that could not open the home still holds it, so its next start does the rest."""
 

@@ -3026,7 +3026,7 @@ export interface ResolvedSkill {
 export interface Restoration {
   backup: Backup;
   home: string;
-  /** The name of the backup that keeps what the home held before. */
+  /** The backup that keeps what the home held before, or a folder if no backup could hold it all. */
   replaced: string | null;
   /** A server that could not open the home still holds it, so its next start does the rest. */
   needs_restart: boolean;
