@@ -90,7 +90,18 @@ def test_a_drop_changes_who_may_hand_work_to_whom_and_folds_and_places_survive_a
 def test_the_tree_does_the_same_by_keys_and_an_undo_spares_a_later_change(ui, lab):
     tree = GraphView.open(ui, mode="tree", agent="g.bob")
     expect(tree.item("g.bob")).to_have_attribute("aria-selected", "true")
-    tree.by_keys("g.bob", "Reports to", "g.an")
+    tree.by_keys("g.bob", "Reports to")
+    expect(search := tree.root.locator(".timon-chooser input")).to_be_focused()
+    # The Enter that accepts an input method's text comes before the composition ends, or in Safari, after.
+    devtools = ui.page.context.new_cdp_session(ui.page)
+    accept = {"type": "rawKeyDown", "key": "Enter", "windowsVirtualKeyCode": 229}
+    devtools.send("Input.imeSetComposition", {"text": "g.an", "selectionStart": 4, "selectionEnd": 4})
+    devtools.send("Input.dispatchKeyEvent", accept)
+    expect(search).to_be_focused()
+    ui.page.keyboard.insert_text("g.an")
+    devtools.send("Input.dispatchKeyEvent", accept)
+    expect(search).to_be_focused()
+    search.press("Enter")
     expect(tree.item("g.bob")).to_have_attribute("aria-level", "5")
     tree.drag("g.bob", tree.root.get_by_text("Report to nobody").first)
     expect(tree.outcome).to_have_text("g.bob now reports to nobody. g.ann no longer may hand it work.")

@@ -1,14 +1,23 @@
-import { Component, type ReactNode } from 'react';
+import { Component, type KeyboardEvent, type ReactNode } from 'react';
 
 import { messageOf } from '../api/transport';
 import { Failure, Loading, Spinner } from './common/states';
 import { type Services, ServicesContext, useCatalogue, useServices, useStore } from './services';
 
+/** The code of a key that an input method has taken. Safari ends the composition before it reports the last. */
+const INPUT_METHOD_KEY = 229;
+
+/** An Enter or Escape that settles an input method's text must not also send, choose or close. */
+function leaveToInputMethod(event: KeyboardEvent): void {
+  // eslint-disable-next-line @typescript-eslint/no-deprecated -- nothing else tells in Safari
+  if (event.nativeEvent.isComposing || event.keyCode === INPUT_METHOD_KEY) event.stopPropagation();
+}
+
 /** Surrounds every view: shows the state of the connection, and waits for the first read. */
 export function Root({ services, children }: { services: Services; children: ReactNode }) {
   return (
     <ServicesContext.Provider value={services}>
-      <div className="timon">
+      <div className="timon" onKeyDownCapture={leaveToInputMethod}>
         <CrashGuard>
           <Connected>{children}</Connected>
         </CrashGuard>

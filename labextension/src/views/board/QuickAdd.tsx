@@ -73,7 +73,7 @@ export function QuickAdd({ tasks, filters, lacking, text, onText, onAdded, onMor
     if (idle) work.run(() => add({ project: project || null, assignee: assignee?.name, backlog }));
   };
   const onKeyDown = (event: KeyboardEvent) => {
-    if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
+    if (event.key !== 'Enter' || event.shiftKey) return;
     event.preventDefault();
     submit(!event.ctrlKey && !event.metaKey);
   };

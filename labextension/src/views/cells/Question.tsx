@@ -62,7 +62,7 @@ export function Question({ help, cellId, agent }: CellProps & { agent?: string }
             event.currentTarget.parentElement?.closest<HTMLElement>('[tabindex]')?.focus();
             help.closeForm(cellId);
           }
-          if (event.key !== 'Enter' || event.shiftKey || event.nativeEvent.isComposing) return;
+          if (event.key !== 'Enter' || event.shiftKey) return;
           event.preventDefault();
           void send();
         }}

@@ -3,7 +3,6 @@ import type { KeyboardEvent } from 'react';
 /** Ctrl+Enter submits and Escape leaves. Neither goes on to the drawer or the notebook around the form. */
 export function formKeys(leave: () => void) {
   return (event: KeyboardEvent<HTMLFormElement>) => {
-    if (event.nativeEvent.isComposing) return;
     if (event.key === 'Escape') leave();
     else if (event.key === 'Enter' && (event.ctrlKey || event.metaKey)) event.currentTarget.requestSubmit();
     else return;

@@ -48,7 +48,6 @@ export function CommentBox({ task, onSent }: { task: Task; onSent: () => void })
     onSent();
   };
   const keyDown = (event: KeyboardEvent) => {
-    if (event.nativeEvent.isComposing) return;
     if (!names.takesKey(event)) {
       if (event.key !== 'Enter' || event.shiftKey) return;
       if (ready) run(send);

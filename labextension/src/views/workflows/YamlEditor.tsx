@@ -18,7 +18,7 @@ interface YamlEditorProps {
 
 /** Enter keeps the indentation. Tab is left to move the focus. */
 function indentNewLine(event: KeyboardEvent<HTMLTextAreaElement>) {
-  if (event.key !== 'Enter' || event.ctrlKey || event.metaKey || event.nativeEvent.isComposing) return;
+  if (event.key !== 'Enter' || event.ctrlKey || event.metaKey) return;
   const { value, selectionStart } = event.currentTarget;
   const line = value.slice(0, selectionStart).split('\n').at(-1) ?? '';
   const indent = (/^ */.exec(line)?.[0] ?? '') + (/:( [|>]-?)?$/.test(line) ? '  ' : '');
