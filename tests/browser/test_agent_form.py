@@ -161,10 +161,13 @@ def test_versions_are_compared_and_restored_and_leaving_asks_first(ui, lab, agen
     ui.answer_dialog("Discard")
     expect(editor.field("Prompt")).to_have_value("Do as told.")
     editor.field("Prompt").fill("Nor this")
+    expect(editor.alert).to_have_count(0)
+    lab.agents.update(name, prompt="Do as asked.")
+    expect(editor.alert).to_contain_text("system-prompt.md was changed elsewhere")
     editor.button("Back").click()
     ui.answer_dialog("Discard")
     expect(ui.field("Search agents")).to_be_visible()
-    assert doc(lab, name) == "Do as told."
+    assert doc(lab, name) == "Do as asked."
 
 
 def test_the_list_is_searched_and_walked_from_the_keyboard(ui, new_agent):

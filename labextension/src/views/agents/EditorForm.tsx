@@ -18,6 +18,7 @@ import { StageFormProvider } from '../stages/form';
 import { StagesTab } from '../stages/StagesTab';
 import { LlmTab } from '../vault/LlmTab';
 import { duplicateAgent, OF_THE_LIBRARY, saveName } from './actions';
+import { SYSTEM_PROMPT } from './Docs';
 import { HistoryTab } from './HistoryTab';
 import { IdentityTab } from './IdentityTab';
 import { OrchestrationTab } from './OrchestrationTab';
@@ -50,6 +51,7 @@ const VIEWS: Record<EditorTab, ComponentType<SavedTabProps>> = {
 };
 
 const PROFILES = ['profile', 'fallback_profile'];
+const OVERTAKEN = `${SYSTEM_PROMPT} was changed elsewhere while you edited it. Saving puts your text in its place.`;
 
 interface EditorFormProps {
   agent: Agent;
@@ -77,6 +79,10 @@ export function EditorForm({ agent, prompt, tab, onTab, onRevert }: EditorFormPr
   const leeway = lacking && !mayNotChoose && ' You may change its profile, on the LLM tab.';
   const task = useTask();
   useUnsavedChanges(changed);
+  // The saved prompt that the edit began from.
+  const [began, setBegan] = useState(prompt.text);
+  const overtaken = began !== prompt.text;
+  if (overtaken && draft.changes.prompt === undefined) setBegan(prompt.text);
 
   const save = () => {
     if (task.busy || !changed || lacking) return;
@@ -84,7 +90,10 @@ export function EditorForm({ agent, prompt, tab, onTab, onRevert }: EditorFormPr
       const saved = Object.keys(draft.changes).length
         ? await client.call('agent.update', { name: agent.name, ...asArguments(draft.changes) })
         : agent;
-      if (draft.changes.prompt !== undefined) prompt.remember(draft.changes.prompt);
+      if (draft.changes.prompt !== undefined) {
+        prompt.remember(draft.changes.prompt);
+        setBegan(draft.changes.prompt);
+      }
       await catalogue.refresh();
       draft.settle();
       await draft.saveTheRest(saved);
@@ -139,6 +148,7 @@ export function EditorForm({ agent, prompt, tab, onTab, onRevert }: EditorFormPr
           </div>
         </div>
         <div className="timon-form-foot">
+          <Problem message={overtaken && !task.busy ? OVERTAKEN : null} />
           <Problem message={changed ? task.error : null} />
           <div className="timon-actions">
             <Button look="primary" title={lacking} disabled={!changed || Boolean(lacking)} onClick={save}>
