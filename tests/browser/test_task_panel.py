@@ -87,6 +87,25 @@ def test_a_blocked_task_says_why_and_goes_on_with_a_note(ui, lab, new_shop):
     assert lab.tasks.list(project=shop.name) == []
 
 
+def test_an_edit_leaves_what_someone_else_changed_meanwhile(ui, lab, new_shop):
+    shop = new_shop()
+    tester = shop.hire("analyst")
+    for column in ("QA", "Legal"):
+        lab.columns.add(shop.name, column, runs_agent=True)
+    task = shop.add("Count", options={"backlog": True, "column_agents": {"legal": shop.coder}})
+    panel = TaskPanel.open(ui, task)
+    panel.button("Edit the task").click()
+    panel.field("Title").fill("Count twice")
+    panel.field("Title").fill("Count")
+    panel.field("Agent in QA").select_option(tester)
+    lab.tasks.update(task.id, title="Recount", column_agents={"legal": tester})
+    expect(panel.title).to_have_text("Recount")
+    panel.button("Save").click()
+    expect(panel.button("Save")).to_have_count(0)
+    saved = lab.tasks.get(task.id)
+    assert (saved.title, saved.column_agents) == ("Recount", {"qa": tester, "legal": tester})
+
+
 def test_line_comments_outlast_updates_and_reach_the_coder(ui, lab, new_shop):
     shop = new_shop({"prices.py": PRICES, "sales.ipynb": notebook("rows = 10", "old")}, approval=True)
     changed = PRICES.replace("0.2", "0.25") + f"# {HOSTILE}\n"

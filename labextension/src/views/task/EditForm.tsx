@@ -1,8 +1,9 @@
-import { useCallback, useState } from 'react';
+import { useCallback } from 'react';
 
 import type { Task, Thread } from '../../api/generated';
 import { ColumnAgentFields, type ColumnAgents } from '../board/ColumnAgents';
 import { IconButton } from '../common/buttons';
+import { useEdits } from '../common/edits';
 import { Field, SelectField, TextField } from '../common/Field';
 import { useLoaded } from '../common/hooks';
 import { lackOf, useMe } from '../common/rights';
@@ -17,13 +18,15 @@ function localTime(time: string): string {
   return new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString().slice(0, 16);
 }
 
-function fieldsOf({ title, body, priority, after, start_at, column_agents }: Task) {
+const idsIn = (text: string) => text.split(',').filter(Boolean);
+
+function fieldsOf({ title, body, priority, after, start_at }: Task) {
   return {
-    columns: column_agents as ColumnAgents,
     title,
     body,
     priority: String(priority),
-    after,
+    // As text, so that a list that is put back counts as unchanged.
+    after: after.join(),
     start: start_at ? localTime(start_at) : ''
   };
 }
@@ -32,28 +35,26 @@ export function EditForm({ thread, onClose }: { thread: Thread; onClose: () => v
   const { client, host } = useServices();
   const { task } = thread;
   // Only what was edited is sent, so that another person's change to the rest stays.
-  const [edits, setEdits] = useState<Partial<ReturnType<typeof fieldsOf>>>({});
-  const edit = (change: typeof edits) => setEdits({ ...edits, ...change });
-  const fields = { ...fieldsOf(task), ...edits };
-  const changed = JSON.stringify(fields) !== JSON.stringify(fieldsOf(task));
+  const { values: fields, changes, change: edit, changed: edited } = useEdits(fieldsOf(task));
+  const columns = useEdits(task.column_agents as ColumnAgents);
+  const changed = edited || columns.changed;
   useUnsavedChanges(changed);
 
   const mayWait = task.step === null && !isEnded(task);
   const notTheirs = lackOf(useMe(), task);
   const whole = /^-?\d+$/.test(fields.priority.trim());
   const save = async () => {
-    const { title, body, after, priority, start, columns } = edits;
+    const { title, body, after, priority, start } = changes;
     await client.call('task.update', {
       task_id: task.id,
       title,
       body,
       priority: priority === undefined ? undefined : Number(priority),
-      ...(mayWait && { after, start_at: start ? new Date(start).toISOString() : undefined }),
-      column_agents:
-        columns &&
-        Object.fromEntries(
-          Object.entries(columns).filter(([stage, name]) => name !== task.column_agents[stage])
-        ),
+      ...(mayWait && {
+        after: after === undefined ? undefined : idsIn(after),
+        start_at: start ? new Date(start).toISOString() : undefined
+      }),
+      column_agents: columns.changes,
       start_now: start === ''
     });
   };
@@ -94,11 +95,7 @@ export function EditForm({ thread, onClose }: { thread: Thread; onClose: () => v
         onChange={priority => edit({ priority })}
       />
       {task.type !== 'todo' && !isEnded(task) && (
-        <ColumnAgentFields
-          project={task.project}
-          value={fields.columns}
-          onChange={columns => edit({ columns })}
-        />
+        <ColumnAgentFields project={task.project} value={columns.values} onChange={columns.change} />
       )}
       {mayWait && (
         <>
@@ -112,7 +109,11 @@ export function EditForm({ thread, onClose }: { thread: Thread; onClose: () => v
               />
             )}
           </Field>
-          <Dependencies thread={thread} after={fields.after} onChange={after => edit({ after })} />
+          <Dependencies
+            thread={thread}
+            after={idsIn(fields.after)}
+            onChange={after => edit({ after: after.join() })}
+          />
         </>
       )}
     </Form>
