@@ -39,9 +39,10 @@ def test_one_message_reaches_each_agent_and_each_has_its_own_cards(ui, multichat
 
     multichat.send("never mind")
     expect(multichat.button("Withdraw this message")).to_have_count(2)
+    multichat.box.fill("First,")
     ui.command("timon:withdraw")
     expect(multichat.button("Withdraw this message")).to_have_count(0)
-    expect(multichat.box).to_have_value("never mind")
+    expect(multichat.box).to_have_value("First,\n\nnever mind")
 
     one.button("Stop").click()
     expect(one.root.get_by_title("Context, tokens and cost")).to_have_text("1.2K tokens")

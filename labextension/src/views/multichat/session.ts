@@ -29,6 +29,11 @@ interface MultichatState extends WritingState {
   wantedControl: Control | null;
 }
 
+function endsWith({ text, attachments }: Draft, last: Draft): boolean {
+  const hasText = !last.text || `\n\n${text}`.endsWith(`\n\n${last.text}`);
+  return hasText && last.attachments.every(each => attachments.includes(each));
+}
+
 /** Several chats with one message box, and all that can be done in them by a button or by a Lab command. */
 export class MultichatSession extends Writing<MultichatState> {
   /** The column that was used last, on which a single chat's commands act. */
@@ -144,8 +149,8 @@ export class MultichatSession extends Writing<MultichatState> {
       const withdrawn = await each.takeBack(turn);
       const { text, attachments } = this.get();
       // The same message waits in several columns, and should come back once.
-      const isBack = withdrawn?.text === text && withdrawn.attachments.length === attachments.length;
-      if (withdrawn && !isBack) this.edit(joinDrafts({ text, attachments }, withdrawn));
+      if (withdrawn && !endsWith({ text, attachments }, withdrawn))
+        this.edit(joinDrafts({ text, attachments }, withdrawn));
     }
   }
 
