@@ -55,6 +55,10 @@ def test_a_project_is_made_and_its_tasks_are_added_watched_moved_and_filtered(ui
 
     keys.press("a")
     keys.insert_text("- Sift\n\n2. Bag")
+    ui.command("application:close")
+    expect(board.root).to_have_count(0)
+    ui.command("timon:show-board", target={"project": "mill"})
+    expect(board.field("Add a task")).to_have_value("- Sift\n\n2. Bag")
     board.root.get_by_label("2 lines").select_option("chain")
     board.field("Add a task").press("Enter")
     board.expect("backlog", "Sift", "Bag")

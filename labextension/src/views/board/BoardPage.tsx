@@ -1,6 +1,7 @@
 import { type KeyboardEvent, useMemo, useRef, useState } from 'react';
 
 import { TASKS_READ } from '../../api/tasks';
+import { useKeptText } from '../chat/drafts';
 import { Button, LinkButton } from '../common/buttons';
 import { exactCount } from '../common/format';
 import { named } from '../common/named';
@@ -40,7 +41,7 @@ export function BoardPage({ target, onTarget }: PageProps) {
   );
   const lanes = useMemo(() => arrange(shown, moving, boards), [shown, moving, boards]);
   const narrowed = Boolean(agent || search || onlyNeeding);
-  const [typed, setTyped] = useState('');
+  const [typed, setTyped] = useKeptText('board-add');
   const [addingTo, setAddingTo] = useState('');
   const lacking = useLacking('kanban:write');
   const board = useRef<HTMLDivElement>(null);
