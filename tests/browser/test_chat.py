@@ -2,6 +2,7 @@ import os
 
 from playwright.sync_api import expect
 
+from tests.browser.lab_page import ChatView
 from tests.support.puppets import steps
 
 HOLD = steps({"say": "Started."}, {"hold": "cancel"})
@@ -81,6 +82,20 @@ def test_a_message_queued_by_another_client_is_withdrawn_into_the_box(chat, lab,
     lab.missions.send(lab.missions.list(agent=agent.name)[0].id, long_text)
     chat.button("Withdraw this message").click()
     expect(chat.box).to_have_value(long_text)
+
+
+def test_sending_takes_no_text_from_another_new_chat_with_the_agent(ui, chat, agent):
+    ui.command("timon:open-chat-tab", agent=agent.name)
+    other = ChatView(ui.page.locator(".timon-tab[id^=timon-chat]"))
+    expect(other.box).to_be_focused()
+    chat.box.fill("About tides")
+    other.box.fill("About knots")
+    chat.box.press("Enter")
+    expect(chat.answers).to_have_text("Heard: About tides")
+    expect(chat.box).to_have_value("")
+
+    other.choose("More chat actions", "Move to the side panel")
+    expect(chat.box).to_have_value("About knots")
 
 
 def test_a_message_can_interrupt_the_turn(chat):

@@ -156,9 +156,13 @@ export class ChatSession extends Writing<ChatState> {
     try {
       const missionId = await this.deliver(before, interrupt);
       const key = this.keyOf(before.missionId);
-      const rest = withoutSent(loadDraft(key), before);
-      saveDraft(key, NO_DRAFT);
-      saveDraft(this.keyOf(missionId), rest);
+      const kept = loadDraft(key);
+      const typed = !this.disposed && this.get().missionId === before.missionId ? this.get() : kept;
+      const rest = withoutSent(typed, before);
+      // Another view of this chat keeps its own draft under the same key.
+      const isOwn = kept.text === typed.text && kept.attachments === typed.attachments;
+      if (isOwn) saveDraft(key, NO_DRAFT);
+      if (isOwn || missionId !== before.missionId) saveDraft(this.keyOf(missionId), rest);
       if (this.get().missionId === missionId) this.update(rest);
       else if (this.get().missionId === before.missionId) this.open(missionId);
       this.update({ sending: false, sent: before.sent + 1 });
