@@ -171,6 +171,7 @@ def test_numpys_times_and_short_floats_keep_their_meaning(lab):
     values = [days, days[0], np.timedelta64(2 * 10**9, "ns"), np.float32(0.1)]
     midnight = "2026-03-31T00:00:00"
     assert json.loads(json_text(values)) == [[midnight, None], midnight, "PT2S", 0.1]
+    assert json_text(np.array([10**12 + 5], "m8[ns]")) == '["1000000000005 nanoseconds"]'
     assert lab.sql("select day(?::timestamp) as day", [days[0]]).day[0] == 31
     assert prompts_for(pd.DataFrame({"p": pd.array([0.1, None], "Float32")}), "{p}") == ["0.1", "(missing)"]
 

@@ -34,7 +34,11 @@ def from_numpy(value: Any) -> Any:
     """As `tolist`, which alone makes counts of times in nanoseconds, and adds digits to short floats."""
     if is_a(value, "numpy", "ndarray") or is_a(value, "numpy", "generic"):
         if value.dtype.kind in "mM" and value.dtype.name.endswith("[ns]"):
-            value = value.astype(f"{value.dtype.kind}8[us]")
+            coarse = value.astype(f"{value.dtype.kind}8[us]")
+            # Python's times end at microseconds.
+            if (coarse < value).any():
+                return list(map(from_numpy, value)) if value.ndim else str(value)
+            value = coarse
         elif value.dtype.name in ("float16", "float32"):
             value = value.astype(str).astype(float)
     return value.tolist()
