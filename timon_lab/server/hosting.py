@@ -34,6 +34,8 @@ POLL_SECONDS = 0.1
 ACTIVITY_SECONDS = 1.0
 ASKING_SECONDS = 10.0
 LONGEST_PAUSE_SECONDS = 60.0
+# On `::`, Tornado takes no IPv4 connection.
+LOOPBACK_OF = {"": "127.0.0.1", "*": "127.0.0.1", "0.0.0.0": "127.0.0.1", "::": "::1"}
 # Whom each kind of server asks to leave.
 DISPLACES: dict[Launcher, tuple[Launcher, ...]] = {
     "lab": ("auto", "headless"),
@@ -70,7 +72,7 @@ class DaemonHost:
     def url(self) -> str:
         if this_hub() and self._server.client_ca:
             return open_side_door(self._server)
-        ip = "127.0.0.1" if self._server.ip in ("", "*", "0.0.0.0", "::") else self._server.ip
+        ip = LOOPBACK_OF.get(self._server.ip, self._server.ip)
         scheme = "https" if self._server.certfile else "http"
         return f"{scheme}://{f'[{ip}]' if ':' in ip else ip}:{self._server.port}{self._server.base_url}"
 
