@@ -6,6 +6,7 @@ alone, and lets a user's own file outrank the system's. None of that will do for
 
 import json
 import os
+import site
 from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
@@ -88,12 +89,18 @@ def _meant(name: str, value: Any, source: object) -> Any:
     return value
 
 
+def _personal_folders() -> list[str]:
+    """Jupyter also reads the one that `pip install --user` fills."""
+    in_site = [str(Path(site.getuserbase(), "etc", "jupyter"))] if site.ENABLE_USER_SITE else []
+    return [*in_site, paths.jupyter_config_dir()]
+
+
 def read_policy(own: Config) -> TimonPolicy:
     """`own` is what the server loaded. The wider a file's reach, the more it counts. Raises `TimonError`."""
-    personal = paths.jupyter_config_dir()
+    personal = _personal_folders()
     folders = dict.fromkeys([*paths.jupyter_config_path(), *paths.ENV_CONFIG_PATH, *paths.SYSTEM_CONFIG_PATH])
-    wider = [each for each in folders if each != personal and each not in paths.SYSTEM_CONFIG_PATH]
-    sources: list[Path | None] = [*_files(personal), None]
+    wider = [each for each in folders if each not in personal and each not in paths.SYSTEM_CONFIG_PATH]
+    sources: list[Path | None] = [*(file for folder in personal for file in _files(folder)), None]
     sources += [file for folder in (*wider, *paths.SYSTEM_CONFIG_PATH) for file in _files(folder)]
     # Files first, so that a mistake in one is reported with its name.
     sections: dict[Path | None, dict[str, Any]] = {

@@ -1,5 +1,6 @@
 import json
 import os
+import site
 
 import pytest
 from jupyter_core import paths
@@ -36,6 +37,26 @@ def test_the_systems_file_outranks_options_and_options_outrank_the_users_file(fo
     assert policy.highest_permission_mode == "ask"
     assert (policy.max_concurrent_missions, policy.allowed_backends) == (2, ["demo"])
     assert set(policy.files) == {str(system), str(own)}
+
+
+@pytest.mark.parametrize("prefers_environment", ["0", "1"])
+def test_a_file_in_the_users_site_folder_outranks_nothing(
+    folders, tmp_path, monkeypatch, prefers_environment
+):
+    monkeypatch.setenv("JUPYTER_PREFER_ENV_PATH", prefers_environment)
+    monkeypatch.setattr(site, "ENABLE_USER_SITE", True)
+    monkeypatch.setattr(site, "USER_BASE", str(tmp_path / ".local"))
+    (own := tmp_path / ".local/etc/jupyter").mkdir(parents=True)
+    loose = {"highest_permission_mode": "bypass", "max_concurrent_missions": 9, "allowed_backends": ["demo"]}
+    (own / "jupyter_server_config.json").write_text(json.dumps({"TimonPolicy": loose}))
+    (folders["environment"] / "jupyter_server_config.py").write_text(
+        'c.TimonPolicy.highest_permission_mode = "ask"'
+    )
+
+    policy = read_policy(Config({"TimonPolicy": {"max_concurrent_missions": 2}}))
+
+    assert (policy.max_concurrent_missions, policy.highest_permission_mode) == (2, "ask")
+    assert policy.allowed_backends == ["demo"]
 
 
 def test_a_list_counts_as_one_option_as_several_and_when_appended_to(folders):
