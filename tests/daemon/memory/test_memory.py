@@ -157,3 +157,12 @@ def test_a_value_that_joins_the_vault_later_is_told_to_no_agent_not_even_in_part
     endings = [told_text(lab, agent)[-5:] for agent in (own, shared)]
     lab.vault.rm("MEMORY_TEST_KEY")
     assert endings == ["x ***", "x ***"]
+
+
+def test_a_pitfall_that_is_recorded_again_without_its_kind_is_still_told(lab, agent):
+    text = "orders.csv has a title row."
+    first = lab.memory.record(text, agent=agent.name)
+    lab.memory.record(text, kind="pitfall", agent=agent.name)
+    again = lab.memory.record(text, agent=agent.name)
+    assert (again.id, again.kind) == (first.id, "pitfall")
+    assert text in told_text(lab, agent)

@@ -57,12 +57,13 @@ def select_shared(connection: Connection, limit: int) -> list[Row]:
 def entry_row(
     connection: Connection, agent: Agent, mission_id: str | None, kind: EntryKind, text: str
 ) -> Row:
-    """What is recorded again keeps its ID, and becomes the newest."""
+    """What is recorded again keeps its ID, and becomes the newest. A pitfall stays one."""
     same = "scope = ? AND lower(text) = lower(?) AND (scope != 'session' OR mission_id = ?)"
     [known] = fetch(
         connection,
-        f"SELECT count(*) AS entries, any_value(id) FILTER ({same}) AS id FROM store.memories"
-        " WHERE agent_id = ?",
+        "SELECT count(*) AS entries, any_value(id) FILTER (same) AS id,"
+        " bool_or(same AND kind = 'pitfall') AS is_pitfall"
+        f" FROM (SELECT id, kind, {same} AS same FROM store.memories WHERE agent_id = ?)",
         [agent.memory_scope, text, mission_id, agent.id],
     )
     if known["id"] is None and known["entries"] >= ENTRIES_PER_AGENT:
@@ -74,7 +75,7 @@ def entry_row(
     return {
         "id": known["id"] or new_id(),
         "agent_id": agent.id,
-        "kind": kind,
+        "kind": "pitfall" if known["is_pitfall"] else kind,
         "text": text,
         "scope": agent.memory_scope,
         "mission_id": mission_id,
