@@ -93,7 +93,8 @@ class Library(Shelf[StoredWorkflow]):
             published_by=caller.name,
             published_at=now(),
         )
-        workflow = workflow.model_copy(update={"published": version, "updated_at": now()})
+        draft = await self._with_present_agents(workflow.draft)
+        workflow = workflow.model_copy(update={"draft": draft, "published": version, "updated_at": now()})
 
         def write(connection: Connection) -> None:
             row = [workflow.id, version.number, version.model_dump_json()]
@@ -119,6 +120,14 @@ class Library(Shelf[StoredWorkflow]):
             [workflow_id, number or 0],
         )
         return [Version.model_validate_json(row["data"]) for row in rows]
+
+    async def _with_present_agents(self, source: Source) -> Source:
+        """An agent may have been made since the text was saved. Without its ID, no rename is followed."""
+        agents = dict(source.agents)
+        for name in map(name_in, await asyncio.to_thread(agent_items, source.text)):
+            if agent := self._agents.find(self.name_of(source.agents.get(name)) or name):
+                agents[name] = agent.id
+        return Source(text=source.text, agents=agents)
 
     def _absent_names(self, definition: Definition) -> Iterator[DraftProblem]:
         for name, node in definition.nodes.items():
