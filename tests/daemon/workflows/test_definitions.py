@@ -64,6 +64,8 @@ def node(*lines):
         (node("kind: condition", "value: '{{q.count}} > 1'"), 8, "Add a test"),
         (node("kind: condition", "value: '{{input.day}}'", "above: 1"), 8, "must be a number"),
         (node("kind: condition", "value: '{{q.count}}'", "equals: '1'"), 9, "must be a number"),
+        (node("kind: condition", "value: '{{input.day}}'", "one_of: [Mon, 2]"), 9, "must be text"),
+        (node("kind: condition", "value: '{{q.count}}'", "one_of: [1, '2']"), 9, "must be a number"),
         (BOMB, 5, "fewer aliases"),
         (f"a: &a {'x' * 50_000}\nb: [{'*a,' * 20}]", 2, "fewer aliases"),
         ("a: &a [*a]", 1, "No finished value"),

@@ -188,11 +188,14 @@ class _Reading:
         if "one_of" in tests:
             self._require_type(node.one_of, "array", (*place, "one_of"))
         kind = self._type_of(sole_path(node.value) or "") if sole_path(node.value) else "string"
-        for setting in ("equals", "not_equals"):
-            if tests.get(setting) is not None and kind != "any":
+        compared = [(setting, tests.get(setting)) for setting in ("equals", "not_equals")]
+        compared += [("one_of", each) for each in node.one_of] if isinstance(node.one_of, list) else []
+        for setting, other in compared:
+            if other is not None and kind != "any":
                 wanted = "number" if kind == "integer" else kind
                 fix = "Text goes in quotes, and nothing else does"
-                self._require_type(tests[setting], wanted, (*place, setting), fix, exactly=True)
+                fix = f"That goes for each entry. {fix}" if setting == "one_of" else fix
+                self._require_type(other, wanted, (*place, setting), fix, exactly=True)
         return None
 
     def _output(self, name: str, output: Output) -> None:
