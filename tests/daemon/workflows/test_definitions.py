@@ -223,3 +223,21 @@ def test_any_graph_ends_and_a_node_starts_once_exactly_if_all_before_it_said_yes
     _, started = played(read_definition("nodes:\n" + "\n".join(reversed(lines))), outcomes.get)
     for name, needs in after.items():
         assert started.count(name) == all(each in started and outcomes[each] for each in needs)
+
+
+def test_a_number_where_text_is_meant_stays_as_it_was_typed():
+    definition = read_definition("""
+input:
+  python: {type: String, default: 3.10, choices: [3.9, 3.10]}
+  rate: {type: number, default: 0.50}
+nodes:
+  ask: {kind: agent, agent: a, prompt: Choose, outputs: {release: {type: string, choices: [1.20, 1e3]}}}
+  plan: {kind: task, title: 2.10, project: 2027.10}
+  post: {kind: webhook, url: "https://example.org/hook", body: 2.50}
+  known: {kind: condition, value: "{{input.rate}}", one_of: [0.50, 1, null]}
+""")
+    assert definition.problems == []
+    assert checked({}, definition.input, "input") == {"python": "3.10", "rate": 0.5}
+    assert definition.nodes["ask"].outputs["release"].choices == ["1.20", "1e3"]
+    assert (definition.nodes["plan"].title, definition.nodes["plan"].project) == ("2.10", "2027.10")
+    assert definition.nodes["post"].body == 2.5

@@ -27,6 +27,7 @@ from .values import WORDS, converted
 NODES = 100
 PROBLEMS = 50
 NESTED: tuple[ValueType, ...] = ("object", "array", "any")
+TEXT_SETTINGS = ("description", "title", "prompt", "agent", "project")
 S = TypeVar("S", bound=Settings)
 _EXPECTED = {
     "string_type": "must be text. Put it in quotes",
@@ -74,6 +75,32 @@ class Definition:
         )
 
 
+def _as_typed(item: Item) -> Any:
+    """For where text is meant, since 3.10 as a number comes back as 3.1."""
+    if isinstance(item.value, list):
+        return [_as_typed(each) for each in item.children.values()]
+    return item.text if type(item.value) in (int, float) else item.value
+
+
+def _slot(item: Item) -> Any:
+    if not isinstance(item.value, dict) or str(item.value.get("type")).lower() != "string":
+        return item.value
+    return item.value | {name: _as_typed(it) for name in ("default", "choices") if (it := item.at(name))}
+
+
+def _with_texts(item: Item, slots: str) -> Any:
+    """The settings of a workflow or a node. `slots` is the one that declares typed values."""
+    if not isinstance(item.value, dict):
+        return item.value
+    settings = item.value | {name: _as_typed(it) for name in TEXT_SETTINGS if (it := item.at(name))}
+    # A webhook's body is JSON.
+    if str(settings.get("kind")).lower() != "webhook" and (body := item.at("body")):
+        settings["body"] = _as_typed(body)
+    if (declared := item.at(slots)) and isinstance(declared.value, dict):
+        settings[slots] = {name: _slot(each) for name, each in declared.children.items()}
+    return settings
+
+
 class _Reading:
     def __init__(self, root: Item) -> None:
         self._root, self.definition = root, Definition(root)
@@ -81,7 +108,7 @@ class _Reading:
         self._heading_is_sound = False
 
     def read(self) -> None:
-        found, whole = self.definition, self._root.value or {}
+        found, whole = self.definition, _with_texts(self._root, "input") or {}
         if not isinstance(whole, dict):
             return self._fault((), "A workflow is made of `input:`, `nodes:` and `outputs:`. Start there.")
         if heading := self._settings(Heading, whole, ()):
@@ -90,8 +117,8 @@ class _Reading:
         if not given or len(listed) > NODES:
             return self._fault(("nodes",), f"A workflow has 1 to {NODES} nodes. List them under `nodes:`.")
         self._names = list(listed)
-        for name, settings in listed.items():
-            self._node(name, settings)
+        for name in listed:
+            self._node(name, _with_texts(self._root.children["nodes"].children[name], "outputs"))
         for name in found.outlines:
             self._link(name, listed[name])
         for name, output in found.heading.outputs.items():
