@@ -259,3 +259,8 @@ def test_a_groups_tasks_are_blocked_with_its_merge_and_follow_it(new_shop, lab):
     [again] = [each for each in lab.tasks.list(project=shop.name) if each.hold]
     lab.tasks.approve(again.id)
     assert shop.rest(member).merge_sha == shop.git("rev-parse", "main")
+
+
+def test_a_review_task_that_passes_with_no_findings_has_its_verdict(shop):
+    task = shop.add(options={"type": "review"}, review=[call("task_verdict", verdict="pass")])
+    assert shop.rest(task).verdict == "pass"

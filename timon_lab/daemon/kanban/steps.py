@@ -155,7 +155,7 @@ class Steps:
         diff = None if reading or task.landed else await self._workshop.pending(task)
         # No change from the base may be the undoing of those that it is stacked on.
         changed = diff is None or bool(diff.files or stacked_on(task, board.tasks))
-        if ending.text:
+        if ending.text or ending.verdict:
             self._stages.post_result(task, ending)
             board.change(task, result=ending.text, verdict=ending.verdict)
         if not changed:
