@@ -264,3 +264,15 @@ def test_a_groups_tasks_are_blocked_with_its_merge_and_follow_it(new_shop, lab):
 def test_a_review_task_that_passes_with_no_findings_has_its_verdict(shop):
     task = shop.add(options={"type": "review"}, review=[call("task_verdict", verdict="pass")])
     assert shop.rest(task).verdict == "pass"
+
+
+def test_a_merge_that_the_merger_aborted_begins_again_on_a_retry(shop, lab, gate, tmp_path):
+    once = f"mkdir '{tmp_path}/once' && git merge --abort || echo both > README.md"
+    task = shop.add(code=[write("README.md", "task\n"), gate.step, close()], merge=[run(once), close()])
+    gate.reached()
+    commit(shop.folder, {"README.md": "user\n"})
+    gate.stay_open()
+    assert "abandoned" in shop.rest(task, "blocked").blocked_reason
+    lab.tasks.retry(task.id)
+    shop.rest(task)
+    assert shop.git("show", "main:README.md") == "both"

@@ -9,7 +9,7 @@ from functools import partial
 from timon_lab.daemon.core.background import in_background, uninterrupted
 from timon_lab.daemon.repos.pull_requests import fetch_base, open_pull_request, pull_request_state
 from timon_lab.daemon.repos.repository import BaseMoved, InTheWay, Repository
-from timon_lab.daemon.repos.worktree import Unsaved
+from timon_lab.daemon.repos.worktree import Abandoned, Unsaved
 from timon_lab.model.tasks import Integration
 
 from . import briefs
@@ -235,7 +235,12 @@ class Merging:
         tree = await self._workshop.worktree(task)
 
         async def conclude() -> None:
-            await (tree.finish_merge() if merge.resolving else tree.save(commit_message(task, "Fit: ")))
+            try:
+                await (tree.finish_merge() if merge.resolving else tree.save(commit_message(task, "Fit: ")))
+            except Abandoned:
+                # Nothing is left to conclude, so a retry must begin the merge again.
+                self._board.change(merge, **NEW_BRIEF, resolving=None)
+                raise
             self._board.change(merge, resolving=[])
 
         @asynccontextmanager

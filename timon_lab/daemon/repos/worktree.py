@@ -21,6 +21,10 @@ class Unsaved(GitError):
     pass
 
 
+class Abandoned(GitError):
+    pass
+
+
 @dataclass(frozen=True)
 class Worktree:
     places: Places
@@ -263,7 +267,7 @@ class Worktree:
         with self._entered() as merger:
             status, concluded = self._finish(merger)
             if not concluded and (merger.notes.merge or status.head not in merger.notes.merges):
-                raise GitError(f"The merge in {self.path} was abandoned before it was finished. Retry it.")
+                raise Abandoned(f"The merge in {self.path} was abandoned before it was finished. Retry it.")
             return status.head
 
     @threaded
