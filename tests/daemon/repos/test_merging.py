@@ -115,3 +115,15 @@ def test_the_agents_own_merge_is_concluded_and_counts_as_added(project, folder):
     write(worktree.path, {"a.txt": "mine"})
     worktree.save("Work")
     assert parents(worktree) == [approved, base] and worktree.added_since(approved)
+
+
+def test_opening_a_worktree_again_leaves_its_merge_where_it_is(project, folder):
+    earlier = project.task("earlier", {"a.txt": "earlier"})
+    commit(folder, {"a.txt": "user"})
+    worktree = project.task("stacked")
+    assert worktree.merge(earlier.head(), "Merge", onto=False) == ["a.txt"]
+    write(worktree.path, {"a.txt": "both"})
+    git(worktree.path, "add", "a.txt")
+    commit(folder, {"later.txt": "user"})
+    project.task("stacked").finish_merge()
+    assert git(worktree.path, "show", "HEAD:a.txt") == "both"

@@ -106,11 +106,12 @@ class Worktree:
     def _before_another_set_up(self, git: Git, notes: Notes, start_sha: str) -> None:
         """What made the last one fail may have been mended since: in the base branch, or here by hand."""
         status = read_status(git)
-        is_unused = (status.branch, status.head) == (self.branch, notes.start)
+        is_unused = (status.branch, status.head) == (self.branch, notes.start) and not notes.merge
         if is_unused and status.head != start_sha and is_ancestor(git, status.head, start_sha):
+            mover = git.configured(IDENTITY)
             # Where edits here are in the way, they stand.
-            if not git.configured(IDENTITY).run("read-tree", "-mu", status.head, start_sha, ok=None).code:
-                git.configured(IDENTITY).run("update-ref", ref(self.branch), start_sha, status.head)
+            if not mover.run("read-tree", "-mu", status.head, start_sha, ok=None).code:
+                mover.run("update-ref", ref(self.branch), start_sha, status.head)
                 submodules.update(git, self.places.top)
                 notes.start = start_sha
         found = {*private.outside_git(git), *(change.path for change in status.changes)}
