@@ -97,3 +97,13 @@ def test_changes_to_different_cells_all_arrive(plan):
 
     merged, clean = merge_notebooks(None, version([]), version([True]), version([False]))
     assert clean and is_valid(merged) and sources(merged) == sources(version([True, False]))
+
+
+def test_ids_that_only_number_the_cells_do_not_pair_them(tmp_path):
+    def numbered(*cells):
+        return notebook({str(place): source for place, source in enumerate(cells)})
+
+    sides = numbered(A, B, C), numbered(A, B, "plot(rows, log=True)", "save()"), numbered("# Title", A, B, C)
+    merged, clean = merge_notebooks(Git(tmp_path), *sides)
+    assert clean and is_valid(merged)
+    assert sources(merged) == ["# Title", A, B, "plot(rows, log=True)", "save()"]

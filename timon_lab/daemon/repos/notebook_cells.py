@@ -43,7 +43,9 @@ def match(old: list[Cell], new: list[Cell]) -> dict[int, int]:
         places = {key(old[i]): i for i in reversed(olds) if key(old[i])}
         pairs.update({j: places.pop(key(new[j])) for j in news if key(new[j]) in places})
 
-    pair_equal(lambda cell: cell.get("id"))
+    # nbstripout renumbers the cells, so there an ID says only where a cell stands.
+    if any(cell.get("id") != str(place) for place, cell in enumerate(new)):
+        pair_equal(lambda cell: cell.get("id"))
     olds, news = rest()
     sides = [content_of(old[i]) for i in olds], [content_of(new[j]) for j in news]
     for i, j, size in SequenceMatcher(None, *sides, autojunk=False).get_matching_blocks():
