@@ -137,3 +137,22 @@ def test_a_mergers_auditor_sees_the_resolution_and_cannot_change_it(lab, shop, g
     shop.rest(task)
     assert shop.git("show", "main:README.md") == "both"
     assert "+both" in shop.told(shop.thread(task).missions[-1].id)[0]
+
+
+def test_a_resolution_that_its_auditor_has_not_passed_is_reviewed_after_a_column(lab, shop, gate):
+    lab.agents.auditor.set(shop.hire("merger"), "merge")
+    lab.columns.add(shop.name, "Parked")
+    task = shop.add(
+        code=[write("README.md", "task\n"), gate.step, close()],
+        merge=[write("README.md", "wrong\n"), close()],
+        audit=[call("task_block", reason="Both sides are lost.")],
+    )
+    gate.reached()
+    commit(shop.folder, {"README.md": "user\n"})
+    gate.stay_open()
+    shop.rest(task, "blocked")
+    lab.tasks.move(task.id, column="Parked")
+    lab.tasks.move(task.id, "ready")
+    shop.rest(task)
+    last = shop.thread(task).missions[-1]
+    assert last.stage == "review" and "+wrong" in shop.told(last.id)[0]

@@ -23,7 +23,7 @@ from .dispatcher import Dispatcher
 from .duties import Duties
 from .options import moves_of
 from .pipeline import route_of
-from .work import NEW_BRIEF, NEW_MISSION, NEW_ROUND, ROUNDS, UNBLOCKED, Blocked, Work
+from .work import NEEDS_REVIEW, NEW_BRIEF, NEW_MISSION, NEW_ROUND, ROUNDS, UNBLOCKED, Blocked, Work
 from .workshop import Workshop, as_refusal, commit_message
 
 REFUSALS: dict[TaskAction, str] = {
@@ -103,6 +103,10 @@ class Steering:
         await self._dispatcher.halt(task)
         columns.require_may_enter(task, column)
         await self._abandon_merge(task)
+        if task.step == "merge" and self._awaits_audit(self._board.at_work(task)):
+            # The resolution was committed for its auditor, so abandoning the merge does not undo it.
+            self._board.say(task, "No auditor has passed its merge, so that is checked and reviewed.")
+            self._board.change(task, **NEEDS_REVIEW, step="check")
         columns.leave(task)
         for step in (each for each in self._board.steps(task) if not each.is_attempt):
             self._board.drop(step)
@@ -268,6 +272,9 @@ class Steering:
         if task.step == "merge" and task.in_git:
             with as_refusal():
                 await (await self._workshop.worktree(task)).abort_merge()
+
+    def _awaits_audit(self, merge: Work) -> bool:
+        return merge.resolving == [] and any(each.type == "audit" for each in self._board.steps(merge))
 
     def _rest(self, task: Work, status: TaskStatus, **fields: object) -> None:
         for each in self._board.family(task):

@@ -14,7 +14,7 @@ from .duties import Site
 from .pipeline import READING, route_of
 from .staffing import Staffing
 from .stages import Stages
-from .work import Blocked, Work
+from .work import NEEDS_REVIEW, Blocked, Work
 from .workshop import Workshop, commit_message, has_git
 
 UNSTARTED = (None, "prepare")
@@ -79,9 +79,7 @@ class Visits:
         gone = not Path(task.worktree or "").exists()
         if tree and (gone or await tree.save(commit_message(task)) != task.column_head):
             board.say(task, "The work changed in a column, so it is checked and reviewed before its merge.")
-            board.change(task, approved=None, signed_off=False, check_waived=False, check_passed=None)
-            board.change(task, flow="full", reviewed_anyway=True)
-            board.change(task, step=task.step if task.step in UNFINISHED else "check")
+            board.change(task, **NEEDS_REVIEW, step=task.step if task.step in UNFINISHED else "check")
         board.change(task, column_head=None)
 
     def _step(self, task: Work, column: Column, agent: Agent, *, asks_first: bool) -> Work:

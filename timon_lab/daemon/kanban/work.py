@@ -22,6 +22,14 @@ NEW_ROUND: dict[str, Any] = {
     "setbacks": 0,
     "visited": [],
 }
+NEEDS_REVIEW: dict[str, Any] = {
+    "approved": None,
+    "signed_off": False,
+    "check_waived": False,
+    "check_passed": None,
+    "flow": "full",
+    "reviewed_anyway": True,
+}
 UNBLOCKED: dict[str, Any] = {"blocked_reason": None, "hold": None}
 # An older home has only the length.
 StoredChain = Annotated[Chain, BeforeValidator(lambda it: Chain(it) if isinstance(it, int) else it)]
@@ -114,7 +122,7 @@ class Work(Task):
     sent_back_by: str | None = None
     """The column that last requested changes, to which it returns."""
     reviewed_anyway: bool = False
-    """A column changed its work, so it is reviewed whatever its type."""
+    """Its work changed in a column or an unfinished merge, so it is reviewed whatever its type."""
     objections: int = 0
     """How often in a row the auditor has sent its agent back."""
     objection: str | None = None
