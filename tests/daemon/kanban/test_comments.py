@@ -1,3 +1,5 @@
+from pathlib import Path
+
 from tests.support.boards import close, script, verdict, write
 from tests.support.errors import refused
 from tests.support.puppets import steps
@@ -67,3 +69,16 @@ def test_a_mention_is_answered_as_a_comment_and_a_chain_stops_after_three(shop, 
 def test_a_name_in_code_or_in_an_address_is_no_mention():
     text = "@a, (@B.c) me@d.org `@e`\n```\n@f\n```\nsee x/@g @a"
     assert mentioned_names(text) == ["a", "b.c"]
+
+
+def test_a_comment_is_still_told_after_a_mission_could_not_be_started(shop, lab):
+    lab.agents.stages.prompts.put(shop.coder, "code", text="Code.")
+    (prompt := Path(lab.agents.get(shop.coder).folder, "prompts", "code.md")).write_text("")
+    task = shop.add(options={"backlog": True}, code=[close()])
+    lab.tasks.comment(task.id, "Use tabs.")
+    lab.tasks.move(task.id, "ready")
+    assert "code.md" in shop.rest(task, "blocked").blocked_reason
+    prompt.write_text("Code.")
+    lab.tasks.retry(task.id, note="Mended.")
+    [told] = shop.told(shop.rest(task).mission_id)
+    assert "Use tabs." in told and "Mended." in told

@@ -146,6 +146,8 @@ class Duties:
                 return
             turn = conversation.mission.turn if conversation else 0
             if task.brief is None:
+                # An earlier brief reached no one if its mission was never started.
+                task.told_at = task.told_at if conversation else None
                 told_at, asked = now(), briefs.with_objection(await brief(), task)
                 text = await self._with_comments(task, agent, asked)
                 self._board.change(task, brief=text, preface="", due_turn=turn + 1, told_at=told_at)
