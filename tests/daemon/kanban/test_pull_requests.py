@@ -38,3 +38,13 @@ def test_a_task_is_done_only_once_its_pull_request_has_reached_the_remotes_base(
     assert lab.tasks.get(task.id).worktree is None
     assert [file.path for file in lab.tasks.diff(task.id).files] == ["a.txt"]
     assert shop.said(shop.rest(behind).mission_id).startswith("a")
+
+    answer("OPEN")
+    member = shop.rest(shop.add("b", {"group": "sale"}), "blocked")
+    [group] = [each for each in lab.tasks.list() if each.type == "merge"]
+    tree = f"{lab.tasks.get(group.id).branch}^{{tree}}"
+    git(remote, "update-ref", "refs/heads/main", git(remote, "commit-tree", tree, "-p", "main", "-m", "Sale"))
+    answer("MERGED", git(remote, "rev-parse", "main"))
+    lab.tasks.retry(group.id)
+    shop.rest(group)
+    assert shop.reach(member, lambda it: it.status == "done").worktree is None

@@ -241,7 +241,8 @@ class Workshop:
         await self.follow_base(task)
         trash = self._trash(task)
         # A pull request may have been squashed, which leaves its commits out of the base.
-        merged = task.landed and task.pull_request and task.candidate
+        sent = task.approved if task.in_group and task.upstream else task.pull_request and task.candidate
+        merged = task.landed and sent
         kept = await (await self.worktree(task)).remove(merged or task.base_ref, trash, force=force)
         if kept:
             self._board.say(task, f"The worktree {task.worktree} and its branch are kept. {kept}")
