@@ -11,3 +11,15 @@ def test_a_task_whose_worktree_is_gone_goes_on_from_its_branch(shop):
     shop.lab.tasks.retry(task.id, note=script(code=[close()]))
     shop.rest(task)
     assert git(shop.folder, "show", "main:half.txt") == "Half."
+
+
+def test_what_a_failed_set_up_leaves_in_a_remade_worktree_is_not_merged(new_shop, lab):
+    shop = new_shop()
+    task = shop.add(code=[call("task_block", reason="Tired.")])
+    shutil.rmtree(shop.rest(task, "blocked").worktree)
+    lab.projects.update(shop.name, setup="touch made.txt; false")
+    lab.tasks.retry(task.id, note=script(code=[close()]))
+    assert "set-up command failed" in shop.rest(task, "blocked").blocked_reason
+    lab.tasks.retry(task.id)
+    shop.rest(task)
+    assert shop.git("ls-tree", "--name-only", "main") == "README.md"

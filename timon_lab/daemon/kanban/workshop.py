@@ -129,15 +129,22 @@ class Workshop:
                 await self._board.commit()
             await self._check_out(task, repository, task.bases[0])
             self._board.say(task, f"Its worktree was gone, and was made again from what {task.branch} holds.")
-            await self.furnish(task)
+            try:
+                await self.furnish(
+                    task, f"Retry to go on without it, or first delete {path} to run it again."
+                )
+            except Blocked:
+                # A retry goes on with the work, which must not take in what set-up left.
+                await (await self.worktree(task)).keep_private()
+                raise
 
-    async def furnish(self, task: Work) -> None:
+    async def furnish(self, task: Work, fix: str | None = None) -> None:
         """Copies the project's files into the new worktree, and runs its set-up command."""
         project, tree = self._staffing.project(task), await self.worktree(task)
         if missing := await tree.copy_in(Path(task.folder or ""), project.copy_files):
             self._board.say(task, f"Nothing to copy into the worktree matches: {', '.join(missing)}")
         if project.setup and not (result := await self._run(task, project, project.setup)).ok:
-            fix = f"Fix it, in the project's settings or with a commit to {task.base}, and retry."
+            fix = fix or f"Fix it, in the project's settings or with a commit to {task.base}, and retry."
             raise Blocked(f"The project's set-up command failed. {fix}\n\n{result.output}")
         if project.setup or project.copy_files:
             await tree.keep_private()
