@@ -10,18 +10,25 @@ from tests.support.flows import published, states
 from tests.support.receiver import receiving
 from timon_lab.cli.main import timon
 
+ODD = "a\x1b[1mb\x0c\x7f \u2067שלום\u2069"
+
 
 @pytest.fixture
-def printed(server, monkeypatch):
-    """The lines that a command prints, each with single spaces."""
+def invoke(server, monkeypatch):
     monkeypatch.setenv("TIMON_HOME", str(server.home))
 
-    def run(*arguments):
-        done = CliRunner().invoke(timon, arguments, catch_exceptions=False)
+    def run(*arguments, stdin=None):
+        done = CliRunner().invoke(timon, arguments, input=stdin, catch_exceptions=False)
         assert done.exit_code == 0, done.output
-        return [" ".join(line.split()) for line in done.stdout.splitlines()]
+        return done
 
     return run
+
+
+@pytest.fixture
+def printed(invoke):
+    """The lines that a command prints, each with single spaces."""
+    return lambda *arguments: [" ".join(line.split()) for line in invoke(*arguments).stdout.splitlines()]
 
 
 @pytest.fixture
@@ -81,3 +88,31 @@ def test_a_rejection_takes_the_other_branch_whose_call_is_signed_with_the_rotate
 
     assert (run.status, states(run)) == ("done", {"ask": "done", "ship": "skipped", "tell": "done"})
     assert Webhook(secret).verify(body, dict(headers)) == {"why": "Late"}
+
+
+def test_a_redirected_doc_is_the_doc_and_a_terminal_gets_it_escaped(invoke, agent, monkeypatch):
+    invoke("agent", "doc", "put", agent.name, "odd.md", stdin=ODD.encode())
+    assert invoke("agent", "doc", "get", agent.name, "odd.md").stdout_bytes == ODD.encode()
+
+    monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda _: True)
+    shown = invoke("agent", "doc", "get", agent.name, "odd.md").stdout
+    assert shown == "a\\x1b[1mb\\x0c\\x7f \\u2067שלום\\u2069\n"
+
+
+def test_a_redirected_export_of_a_skill_imports_again(invoke, lab, tmp_path):
+    name = f"s{uuid.uuid4().hex[:8]}"
+    lab.skills.put(name, f"---\nname: {name}\ndescription: Odd text\n---\n{ODD}\n")
+    (file := tmp_path / "skill.json").write_bytes(invoke("skill", "export", name).stdout_bytes)
+    lab.skills.delete(name)
+    invoke("skill", "import", str(file))
+    text = lab.skills.get(name).text
+    lab.skills.delete(name)
+    assert text.endswith(f"{ODD}\n")
+
+
+def test_a_redirected_attachment_is_the_file(invoke, lab):
+    task, content = lab.tasks.add("With a file", type="todo"), b"\x89\xff\x00\r\n"
+    invoke("task", "file", "put", task.id, "a.bin", stdin=content)
+    got = invoke("task", "file", "get", task.id, "a.bin").stdout_bytes
+    lab.tasks.delete(lab.tasks.cancel(task.id).id)
+    assert got == content

@@ -33,7 +33,7 @@ def test_the_command_line_attaches_excludes_and_reads(server, agent, new_skill):
     server.cli("skill", "attach", skill, "--target", agent.name, "--scope", "agent", "--exclude")
     [listed] = json.loads(server.cli("skill", "attachments", skill, "--json").stdout)
     assert listed == {"skill": skill, "scope": "agent", "target": agent.name, "mode": "exclude"}
-    assert server.cli("skill", "get", skill, "--file", "ref/a.md").stdout == "The reference.\n"
+    assert server.cli("skill", "get", skill, "--file", "ref/a.md").stdout == "The reference."
     assert "Say what it does, and when to use it." in server.cli("skill", "lint", skill).stdout
 
 
