@@ -8,9 +8,9 @@ def test_a_task_whose_worktree_is_gone_goes_on_from_its_branch(shop):
     commit = {"shell": "git add . && git -c user.name=A -c user.email=a@example.org commit -qm Half"}
     task = shop.add(code=[write("half.txt", "Half."), commit, call("task_block", reason="Tired.")])
     shutil.rmtree(shop.rest(task, "blocked").worktree)
-    shop.lab.tasks.retry(task.id, note=script(code=[close()]))
+    shop.lab.tasks.retry(task.id, note=script(code=[write("rest.txt", "Rest."), close()]))
     shop.rest(task)
-    assert git(shop.folder, "show", "main:half.txt") == "Half."
+    assert git(shop.folder, "show", "main:half.txt", "main:rest.txt") == "Half.Rest."
 
 
 def test_what_a_failed_set_up_leaves_in_a_remade_worktree_is_not_merged(new_shop, lab):

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.repos.git import GitError
@@ -63,6 +64,7 @@ class Steps:
         board = self._board
         self._begin(task)
         try:
+            self._leave_lost_worktree(task)
             await self._duties.settle(task)
             await self._workshop.revive(task)
             await self.take_stock(task)
@@ -83,6 +85,13 @@ class Steps:
     def _begin(self, task: Work) -> None:
         if task.step is None and task.column_place != "before":
             self._board.change(task, step=route_of(task)[0], round=1, started_at=task.started_at or now())
+
+    def _leave_lost_worktree(self, task: Work) -> None:
+        """An idle agent's process would stay in the deleted folder once that is made again."""
+        if task.worktree and not Path(task.worktree).exists():
+            for each in self._board.family(task):
+                if not each.ended and each.brief is None:
+                    self._duties.close(each)
 
     async def _through_columns(self, task: Work) -> bool:
         """Before every step. False if it has come to rest in one, or waits to start."""
