@@ -52,6 +52,25 @@ def test_a_secret_is_kept_out_whether_or_not_the_call_went_through(team, account
     assert len(stored) >= 7 and SECRET not in str(stored) and "https://example.org" in str(stored)
 
 
+@pytest.mark.parametrize(
+    ("name", "arguments", "kept"),
+    [
+        ("trigger.create", {"actions": [{"command": f"curl -u {SECRET}"}]}, [{"command": "curl …"}]),
+        ("trigger.update", {"actions": [{"command": f"KEY={SECRET} deploy"}]}, [{"command": "***"}]),
+        ("project.update", {"setup": f"pip install -i https://me:{SECRET}@example.org"}, "pip …"),
+        ("project.create", {"check": f"pytest --key {SECRET}"}, "pytest …"),
+        ("server.add", {"check": False}, False),
+        ("notebook.accept", {"old_source": "a = 1"}, "(5 characters)"),
+        ("notebook.accept", {"new_source": "a = 12"}, "(6 characters)"),
+        ("column.add", {"instructions": "Be brief."}, "(9 characters)"),
+        ("skill.import", {"document": "{}"}, "(2 characters)"),
+    ],
+)
+def test_of_any_command_the_program_is_kept_and_of_any_content_the_size(name, arguments, kept):
+    operation = next(each for each in OPERATIONS if each.name == name)
+    assert [*json.loads(account_of_arguments(operation, arguments, failed=False)).values()] == [kept]
+
+
 def test_counts_of_tokens_and_keys_that_are_names_are_kept(team):
     team("user", "budget.set", agent="worker", tokens=5000)
     team("user", "preference.set", key="working", value={"pins": []})

@@ -26,7 +26,10 @@ CONTENT = frozenset(
     {"text", "prompt", "body", "note", "data", "result", "report", "payload", "input", "arguments"}
     | {"source", "draft", "attachments", "findings", "lines", "files", "question", "offer", "output_schema"}
     | {"expected", "reason", "prompts", "content", "config", "settings", "summary", "tasks", "code"}
+    | {"old_source", "new_source", "instructions", "document"}
 )
+# At any depth: a trigger's script is inside its actions.
+COMMANDS = ("command", "setup", "check")
 # A question's answer is free text.
 CARD_ANSWERS = ("allow", "allow_session", "allow_always", "deny", "accept", "reject")
 _HOST = re.compile(r"\s*(https?://)(?:[^/?#]*@)?([\w.:\[\]-]+)", re.IGNORECASE)
@@ -54,6 +57,8 @@ def _kept(name: str, value: Any, level: int) -> Any:
         return MASK
     if name in CONTENT or (name == "answer" and value not in CARD_ANSWERS):
         return _size(value)
+    if name in COMMANDS:
+        return _program(value)
     if name == "url":
         # Its path or its query may be the secret.
         return "".join(found.groups())[:VALUE_CHARACTERS] if (found := _HOST.match(str(value))) else MASK
@@ -91,7 +96,7 @@ def account_of_arguments(operation: Operation, arguments: Mapping[str, Any], *, 
         if name not in declared or (failed and operation.name == "vault.put"):
             shown = MASK
         else:
-            shown = _program(value) if name == "command" else _kept(name, value, 0)
+            shown = _kept(name, value, 0)
         name = _short(name)[:40]
         if len(json.dumps(shown, ensure_ascii=False)) > room:
             shown = _size(value)
