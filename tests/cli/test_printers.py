@@ -8,9 +8,10 @@ from standardwebhooks import Webhook
 
 from tests.support.flows import published, states
 from tests.support.receiver import receiving
+from timon_lab import TimonError
 from timon_lab.cli.main import timon
 
-ODD = "a\x1b[1mb\x0c\x7f \u2067שלום\u2069"
+ODD = "a\x1b[1mb\x0c\x7f \u2067سلم\u2069"
 
 
 @pytest.fixture
@@ -96,7 +97,7 @@ def test_a_redirected_doc_is_the_doc_and_a_terminal_gets_it_escaped(invoke, agen
 
     monkeypatch.setattr("click.testing._NamedTextIOWrapper.isatty", lambda _: True)
     shown = invoke("agent", "doc", "get", agent.name, "odd.md").stdout
-    assert shown == "a\\x1b[1mb\\x0c\\x7f \\u2067שלום\\u2069\n"
+    assert shown == "a\\x1b[1mb\\x0c\\x7f \\u2067سلم\\u2069\n"
 
 
 def test_a_redirected_export_of_a_skill_imports_again(invoke, lab, tmp_path):
@@ -116,3 +117,18 @@ def test_a_redirected_attachment_is_the_file(invoke, lab):
     got = invoke("task", "file", "get", task.id, "a.bin").stdout_bytes
     lab.tasks.delete(lab.tasks.cancel(task.id).id)
     assert got == content
+
+
+def test_an_empty_folder_is_not_taken_for_the_current_one(invoke, lab, agent, tmp_path, monkeypatch):
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    monkeypatch.chdir(elsewhere)
+    with pytest.raises(TimonError, match="absolute path"):
+        invoke("agent", "update", agent.name, "--cwd", "")
+    with pytest.raises(TimonError, match="absolute path"):
+        lab.agents.update(agent.name, cwd="")
+
+    lab.profiles.put(agent.name, backend="codex", folder=tmp_path / "second-account")
+    invoke("profile", "put", agent.name, "--folder", "")
+    folder = lab.profiles.put(agent.name).folder
+    lab.profiles.rm(agent.name)
+    assert folder is None

@@ -17,8 +17,10 @@ AsyncCall = Callable[[str, dict[str, Any]], Awaitable[bytes]]
 
 
 def absolute(folder: Folder | None) -> str | None:
-    """The daemon cannot know the caller's working folder."""
-    return None if folder is None else os.path.abspath(Path(folder).expanduser())  # noqa: PTH100
+    """The daemon cannot know the caller's working folder. An empty text names none, and stays empty."""
+    if folder is None or folder == "":
+        return folder
+    return os.path.abspath(Path(folder).expanduser())  # noqa: PTH100
 
 
 def one(record: type[R], body: bytes) -> R:

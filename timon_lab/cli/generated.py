@@ -156,7 +156,7 @@ def _argument(spec: Json, given: Json) -> Any:
     if kind == "binary":
         return base64.b64encode(read_bytes(value)).decode()
     if kind == "folder":
-        return whole_path(value)
+        return value and whole_path(value)
     if kind == "json":
         try:
             return json.loads(value)
