@@ -45,6 +45,8 @@ class Conversation:
         self._queue = stored.queued
         self.running: RunningTurn | None = None
         self._closed = stored.mission.state == "closed"
+        self.killed = False
+        """Until its next turn. Work that it was about to hand down must not start."""
         self._waits: list[str] = []
         self.on_kill: set[Callable[[], Awaitable[None]]] = set()
         """Each stops work that the mission began outside its own processes."""
@@ -134,6 +136,7 @@ class Conversation:
 
     async def kill(self, why: Interrupted = STOPPED, close: bool = False) -> None:
         """End the turn, the queue and every process."""
+        self.killed = True
         if running := self.running:
             self._abort(running, why)
         for stop in list(self.on_kill):
@@ -149,7 +152,7 @@ class Conversation:
         await self.journal.commit()
 
     def _begin(self, number: int, message: Message) -> None:
-        recorder = self._recorder
+        self.killed, recorder = False, self._recorder
         recorder.begin(number)
         recorder.message(message)
         self.running = running = RunningTurn(

@@ -176,9 +176,8 @@ class Starter:
         self._require_runnable(agent, mission)
         if setup.duty and setup.duty.saved:
             await setup.duty.saved
-        return await self._open(
-            mission, prompt, await self._compose(caller, order, mission, key), setup.budget
-        )
+        message = await self._compose(caller, order, mission, key)
+        return await self._open(mission, prompt, message, setup.budget, caller)
 
     async def renew(self, caller: Principal, mission_id: str, order: Order) -> Mission:
         """Goes on in a new mission, which has the agent's present prompt and settings."""
@@ -231,6 +230,7 @@ class Starter:
         message = await self._compose(caller, order, mission, key)
         if conversation.mission.turn != mission.turn:
             message = replace(message, cache_key=None)
+        self._missions.require_not_killed(caller, mission)
         was_busy, turn = conversation.busy, conversation.accept(message)
         if interrupt and was_busy:
             await conversation.stop()
@@ -276,7 +276,12 @@ class Starter:
         require_workplace(agent.model_copy(update={"cwd": mission.cwd}))
 
     async def _open(
-        self, mission: Mission, prompt: BuiltPrompt, message: Message, budget: Budget | None
+        self,
+        mission: Mission,
+        prompt: BuiltPrompt,
+        message: Message,
+        budget: Budget | None,
+        sender: Principal | None = None,
     ) -> Mission:
         def save(connection: Connection) -> None:
             insert(connection, "missions", [mission_row(mission, None)])
@@ -286,6 +291,8 @@ class Starter:
         if budget is not None:
             await self._around.ledger.put(Key("mission", mission.id, "mission"), budget)
         self._missions.require_running()
+        if sender is not None:
+            self._missions.require_not_killed(sender, mission)
         if mission.batch_id is not None:
             self._around.ledger.require_batch(mission.batch_id)
         conversation = self._missions.live[mission.id] = Conversation(

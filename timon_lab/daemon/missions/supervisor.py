@@ -144,6 +144,13 @@ class Missions:
         if self._stopping:
             raise TimonError.stopping()
 
+    def require_not_killed(self, caller: Principal, work: Mission) -> None:
+        """For the mission that hands work down, with nothing awaited between this and the work's start."""
+        if work.origin != "agent" or not (key := caller.mission_id):
+            return
+        if (sender := self.live.get(key)) is None or sender.killed:
+            raise TimonError("conflict", f"Mission {key} was killed, so it hands no more work down.")
+
     async def kill_where(
         self, chosen: Callable[[Mission], bool], why: Interrupted = STOPPED
     ) -> list[Mission]:
@@ -153,6 +160,9 @@ class Missions:
             if chosen(mission) or (mission.origin == "agent" and mission.parent_id in ending):
                 ending[mission.id] = self.live.get(mission.id)
         conversations = [each for each in ending.values() if each]
+        for each in conversations:
+            # Now, as a mission could start before their tasks do.
+            each.killed = True
         busy = [each for each in conversations if each.busy]
         outcomes = await asyncio.gather(*(each.kill(why) for each in conversations), return_exceptions=True)
         for outcome in outcomes:
