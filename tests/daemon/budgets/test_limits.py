@@ -87,6 +87,16 @@ def test_a_silent_agent_is_stopped_and_one_that_waits_for_a_person_is_not(lab, a
     assert asking.wait().text == "allowed"
 
 
+def test_a_command_that_prints_is_not_silent(lab, agent, limit):
+    mission = lab.mission(agent.run("Start the process").mission_id)
+    begun = {"sessionUpdate": "tool_call", "toolCallId": "make", "kind": "execute", "title": "make"}
+    printed = {"terminal_output_delta": {"data": "A line\n"}}
+    line = {"update": {"sessionUpdate": "tool_call_update", "toolCallId": "make", "_meta": printed}}
+    limit(silence_seconds=2)
+    # With no output, the puppet's shell step says nothing.
+    assert mission.run(steps({"update": begun}, *[line, {"shell": "sleep 0.25"}] * 10)).text == ""
+
+
 @given(st.integers(1, 3), st.lists(st.tuples(st.integers(0, 4), st.sampled_from(["wait", "resume", "end"]))))
 def test_places_are_never_overbooked_nor_left_free_while_a_turn_is_in_line(most, moves):
     async def wait(place, until):

@@ -126,6 +126,9 @@ class Host(Protocol):
     def tool(self, call: ToolCall) -> None:
         """All that is known of a call so far. A later one with the same `id` replaces it."""
 
+    def progress(self) -> None:
+        """A sign of life with nothing to record, such as a line from a running command."""
+
     def usage(self, usage: Usage, model: str | None = None) -> None:
         """This turn's totals so far, and the model that really ran, if the CLI says."""
 

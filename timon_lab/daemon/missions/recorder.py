@@ -117,6 +117,9 @@ class Recorder:
         if call.status != "running":
             self._guard.between_steps()
 
+    def progress(self) -> None:
+        self._guard.heard()
+
     def usage(self, usage: Usage, model: str | None = None) -> None:
         usage = Usage(**{name: plausible(figure) for name, figure in usage})
         turn_before, mission_before = self._before

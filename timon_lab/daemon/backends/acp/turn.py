@@ -89,6 +89,8 @@ class Turn:
         # Reporting all of a command's output again for each line of it would take quadratic time.
         elif entries is None and update.keys() - {"sessionUpdate", "toolCallId", "_meta"}:
             self._host.tool(self._normalised(call))
+        else:
+            self._host.progress()
 
     def _say(self, text: str, update: Json) -> None:
         match self._profile.voice(text, update):
