@@ -2,7 +2,7 @@ from pathlib import Path
 
 from tests.support.boards import close, script, verdict, write
 from tests.support.errors import refused
-from tests.support.puppets import steps
+from tests.support.puppets import call, steps
 from timon_lab.daemon.kanban.mentions import mentioned_names
 
 
@@ -82,3 +82,14 @@ def test_a_comment_is_still_told_after_a_mission_could_not_be_started(shop, lab)
     lab.tasks.retry(task.id, note="Mended.")
     [told] = shop.told(shop.rest(task).mission_id)
     assert "Use tabs." in told and "Mended." in told
+
+
+def test_a_comment_on_another_task_does_not_stand_for_the_answer_to_a_mention(shop, lab):
+    lab.agents.update(shop.coder, permission_mode="bypass")
+    other = shop.add("other", {"backlog": True})
+    aside = call("task_comment", task_id=other.id, text="See the first.")
+    task = shop.add("first", {"backlog": True}, mention=[aside, {"say": "It is fine."}])
+    lab.tasks.comment(task.id, f"@{shop.coder}, is it fine?")
+    shop.reach(task, lambda _: shop.thread(task).missions[0].state == "closed")
+    assert comments(shop, other) == [(shop.coder, "See the first.")]
+    assert comments(shop, task)[-1][1].endswith("It is fine.")

@@ -38,7 +38,8 @@ class Mentions:
         self._duties, self._starter = duties, Starter(missions)
         self._links: dict[str, int] = {}
         """For each mission that is answering a mention, its place in the chain, from 1."""
-        self._answered: set[str] = set()
+        self._answered: dict[str, set[str]] = {}
+        """For each of those, the tasks that it has commented on."""
 
     async def comment(self, caller: Principal, task: Work, text: str) -> Comment:
         if not (text := plain_text(text)):
@@ -47,7 +48,7 @@ class Mentions:
             raise TimonError("quota", f"A task takes {COMMENTS} comments at most. Go on in a new task.")
         comment = self._board.say(task, text, "comment", caller.agent_id, author=caller.name)
         if caller.mission_id in self._links:
-            self._answered.add(caller.mission_id or "")
+            self._answered.setdefault(caller.mission_id or "", set()).add(task.id)
         await self._board.commit()
         reached = await self._pass_on(caller, task, comment)
         found = (
@@ -102,7 +103,7 @@ class Mentions:
                 self._board.change(task, spent=task.spent | {mission_id: turn.cost_usd})
             if turn.reason:
                 self._board.say(task, f"{agent.name} did not answer. {turn.detail}")
-            elif turn.text.strip() and mission_id not in self._answered:
+            elif turn.text.strip() and task.id not in self._answered.get(mission_id, ()):
                 person = self._missions.around.accounts.principal(account)
                 author = person.as_agent(agent.name, agent.id, mission_id, "mention")
                 await self.comment(author, task, turn.text[:COMMENT_CHARACTERS])
@@ -111,4 +112,4 @@ class Mentions:
             pass  # The daemon is stopping, or the thread is full. The mission has the answer.
         finally:
             del self._links[mission_id]
-            self._answered.discard(mission_id)
+            self._answered.pop(mission_id, None)
