@@ -276,3 +276,8 @@ def test_a_merge_that_the_merger_aborted_begins_again_on_a_retry(shop, lab, gate
     lab.tasks.retry(task.id)
     shop.rest(task)
     assert shop.git("show", "main:README.md") == "both"
+
+
+def test_a_file_that_a_cut_diff_leaves_out_is_not_called_unchanged(shop, lab):
+    task = shop.rest(shop.add(code=[run("touch $(seq 100 400)"), close()]))
+    assert "first 300 of 301" in lab.tasks.diff(task.id, path="400").note

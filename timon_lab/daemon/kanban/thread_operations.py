@@ -8,6 +8,7 @@ from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.ownership import require_steers
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.missions.rows import select_missions
+from timon_lab.daemon.repos.diffs import MOST_FILES
 from timon_lab.daemon.repos.git import listing
 from timon_lab.model.diffs import Diff
 from timon_lab.model.errors import TimonError
@@ -62,7 +63,8 @@ class ThreadOperations:
         if diff is None:
             return Diff(note="The folder has no git history, so its changes are not known.")
         files = [each for each in diff.files if path in (None, each.path)]
-        if diff.files and not files:
+        # A longer list is cut, as its note says, and the file may be among the rest.
+        if not files and 0 < len(diff.files) < MOST_FILES:
             changed = listing(each.path for each in diff.files)
             raise TimonError("not_found", f"The task has not changed {path!r}. It changed: {changed}.")
         return diff.model_copy(update={"files": files})
