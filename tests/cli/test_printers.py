@@ -7,6 +7,7 @@ from click.testing import CliRunner
 from standardwebhooks import Webhook
 
 from tests.support.flows import published, states
+from tests.support.puppets import steps
 from tests.support.receiver import receiving
 from timon_lab import TimonError
 from timon_lab.cli.main import timon
@@ -132,3 +133,12 @@ def test_an_empty_folder_is_not_taken_for_the_current_one(invoke, lab, agent, tm
     folder = lab.profiles.put(agent.name).folder
     lab.profiles.rm(agent.name)
     assert folder is None
+
+
+def test_a_wait_says_when_the_turn_is_not_done(invoke, agent):
+    mission = agent.spawn(steps({"hold": "cancel"}))
+    assert "has not ended" in invoke("mission", "wait", mission.id, "--timeout", "0").stderr
+    mission.stop()
+    assert "was interrupted (stopped)" in invoke("mission", "wait", mission.id).stderr
+    done = invoke("mission", "wait", mission.send(steps({"say": "Fine"})).id)
+    assert (done.stdout, done.stderr) == ("Fine\n", "")

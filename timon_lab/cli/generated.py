@@ -19,7 +19,7 @@ from .automations import AUTOMATION_PRINTERS
 from .backup_output import BACKUP_PRINTERS
 from .files import FILE_PRINTERS
 from .organisation import show_tree
-from .output import json_option, show
+from .output import json_option, show, show_turn
 from .stages import STAGE_PRINTERS
 from .tasks import PRINTERS
 from .workflow_output import FLOW_PRINTERS
@@ -27,7 +27,7 @@ from .workflow_output import FLOW_PRINTERS
 Json = dict[str, Any]
 TYPES = {"integer": int, "number": float}
 OWN_PRINTERS = AUTOMATION_PRINTERS | FLOW_PRINTERS | STAGE_PRINTERS | PRINTERS | {"agent.tree": show_tree}
-OWN_PRINTERS |= BACKUP_PRINTERS | FILE_PRINTERS
+OWN_PRINTERS |= BACKUP_PRINTERS | FILE_PRINTERS | {"mission.wait": show_turn}
 GROUP_HELP = {
     "account": "Who uses this server, and what each may do.",
     "account token": "Tokens that act as an account.",

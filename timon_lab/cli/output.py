@@ -74,6 +74,16 @@ def show(result: Any, as_json: bool, columns: Sequence[str] = ()) -> None:
         show_fields(result)
 
 
+def show_turn(turn: dict[str, Any]) -> None:
+    """Its text alone would pass for a whole answer."""
+    show(turn, as_json=False)
+    if turn["state"] == "interrupted":
+        said = f"The turn was interrupted ({turn['reason']}). {turn['detail'] or ''}"
+        click.echo(printable(said.strip()), err=True)
+    elif turn["state"] != "done":
+        click.echo("The turn has not ended. Wait again, or look for a card: `timon request list`.", err=True)
+
+
 def show_checks(checks: list[dict[str, Any]], as_json: bool) -> None:
     """Each with its fix. The command fails if one did."""
     if as_json:
