@@ -26,8 +26,9 @@ def box(within, name):
     return within.get_by_role("checkbox", name=name, exact=True)
 
 
-def test_a_pasted_server_is_granted_tool_by_tool_in_the_editor(ui, page, lab, agent):
-    program, *arguments = notes_server.COMMAND
+def test_a_pasted_server_is_granted_tool_by_tool_in_the_editor(ui, page, lab, agent, tmp_path):
+    program, script = notes_server.COMMAND
+    arguments = ["-X", "two\nlines", script]
     button(page, "Paste JSON…").click()
     page.get_by_label("Snippet").fill('{"mcpServers": {')
     button(page, "Add").click()
@@ -42,8 +43,11 @@ def test_a_pasted_server_is_granted_tool_by_tool_in_the_editor(ui, page, lab, ag
     button(page, "Edit").click()
     expect(page.get_by_label("Variable 1: value")).to_have_value("***")
     page.get_by_label("Description").fill("Keeps notes.")
+    lab.servers.update("notes", cwd=str(tmp_path), check=False)
     button(page, "Save").click()
     page.get_by_label("Agent to attach it to").select_option(agent.name)
+    [edited] = lab.servers.list()
+    assert (edited.description, edited.cwd, edited.command[1:]) == ("Keeps notes.", str(tmp_path), arguments)
     button(page, "Attach").click()
     expect(page.get_by_role("region", name="Agents")).to_contain_text("3/5 tools")
     assert KEY[::-1] in agent.run(steps(relayed("notes", "about"))).text

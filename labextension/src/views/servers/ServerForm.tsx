@@ -40,7 +40,7 @@ type FieldsProps = { form: Form; change: (part: Partial<Form>) => void };
 
 function settingsOf(form: Form) {
   const { description, default_groups, cwd, url, issuer, client_id, client_secret } = form;
-  const shared = { description, default_groups, check: false };
+  const shared = { description, default_groups };
   if (form.transport === 'stdio') {
     const command = [form.program, ...form.arguments.split('\n')].map(word => word.trim()).filter(Boolean);
     if (!form.program.trim()) throw new Error('Give the program that starts the server.');
@@ -51,16 +51,31 @@ function settingsOf(form: Form) {
   return { ...shared, ...app, url, headers: valuesOf(form.headers), sse: form.transport === 'sse' };
 }
 
+/** The others may have changed elsewhere, or not survive the form, like an argument of several lines. */
+function changedSettings(initial: Form, form: Form) {
+  const before = new Map(Object.entries(settingsOf(initial)));
+  return Object.fromEntries(
+    Object.entries(settingsOf(form)).filter(
+      ([key, value]) => JSON.stringify(value) !== JSON.stringify(before.get(key))
+    )
+  );
+}
+
 export function ServerForm({ server, onTarget }: { server?: McpServer } & Pick<PageProps, 'onTarget'>) {
   const { client } = useServices();
   const [initial] = useState(() => formOf(server));
   const [form, setForm] = useState(initial);
   const change = (part: Partial<Form>) => setForm(last => ({ ...last, ...part }));
   const save = async () => {
-    const [name, settings] = [form.name.trim(), settingsOf(form)];
+    const [name, check] = [form.name.trim(), false];
     await (server
-      ? client.call('server.update', { ...settings, name: server.name, new_name: name })
-      : client.call('server.add', { ...settings, name }));
+      ? client.call('server.update', {
+          ...changedSettings(initial, form),
+          name: server.name,
+          new_name: name,
+          check
+        })
+      : client.call('server.add', { ...settingsOf(form), name, check }));
     return { server: name };
   };
   const Fields = form.transport === 'stdio' ? ProgramFields : UrlFields;
