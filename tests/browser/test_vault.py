@@ -27,6 +27,13 @@ def test_a_secret_typed_once_reaches_the_agent_and_no_page(ui, lab, agent):
     expect(chat.root).to_contain_text("You said ***")
     assert TOKEN not in ui.page.content()
 
+    lab.vault.put("SHOP_TOKEN", "***", agent=agent.name, variable=False)
+    expect(page.root.get_by_role("region", name="Secrets")).to_contain_text("key only")
+    page.field("New value").fill(f"{TOKEN}-anew")
+    page.button("Replace").click()
+    expect(page.field("New value")).to_have_value("")
+    assert [each.variable for each in lab.vault.list() if each.name == "SHOP_TOKEN"] == [False]
+
     page.button("Remove").click()
     ui.answer_dialog("Remove")
     expect(page.root.get_by_role("region", name="Secrets")).not_to_contain_text("SHOP_TOKEN")

@@ -2,6 +2,7 @@ import { useState } from 'react';
 import { flushSync } from 'react-dom';
 
 import type { Secret } from '../../api/generated';
+import { useEdits } from '../common/edits';
 import { CheckField, SelectField, TextField } from '../common/Field';
 import { useUnsavedChanges } from '../common/unsaved';
 import { projectNames } from '../organisation/projectNames';
@@ -28,9 +29,10 @@ export function SecretForm({ saved, secrets, onTarget }: SecretFormProps) {
   const { agents, projects } = useCatalogue();
   const [draft, setDraft] = useState({ name: '', scope: 'all' as Secret['scope'], target: '' });
   const [value, setValue] = useState('');
-  const [variable, setVariable] = useState(saved?.variable ?? true);
+  const form = useEdits({ variable: saved?.variable ?? true });
+  const { variable } = form.values;
   const [stored, setStored] = useState(false);
-  const changed = value !== '' || (saved !== undefined && variable !== saved.variable);
+  const changed = value !== '' || (saved !== undefined && form.changed);
   useUnsavedChanges(value !== '');
 
   const { name, scope, target } = saved ?? draft;
@@ -110,7 +112,7 @@ export function SecretForm({ saved, secrets, onTarget }: SecretFormProps) {
         onChange={setValue}
       />
       <div>
-        <CheckField label="Give it to missions as a variable" value={variable} onChange={setVariable} />
+        <CheckField label="Give it to missions as a variable" {...form.bound('variable')} />
         <p className="timon-hint">
           Switch this off for a key that only a profile, a gateway or an MCP server should use.
         </p>
