@@ -60,6 +60,12 @@ def test_a_project_is_made_and_its_tasks_are_added_watched_moved_and_filtered(ui
     ui.command("timon:show-board", target={"project": "mill"})
     expect(board.field("Add a task")).to_have_value("- Sift\n\n2. Bag")
     board.root.get_by_label("2 lines").select_option("chain")
+    ui.page.route(
+        "**/task/add*", lambda it: it.abort() if "Bag" in it.request.post_data else it.continue_(), times=2
+    )
+    board.field("Add a task").press("Enter")
+    expect(board.root.get_by_role("group", name="Quick add").get_by_role("alert")).to_be_visible()
+    expect(board.field("Add a task")).to_have_value("Bag")
     board.field("Add a task").press("Enter")
     board.expect("backlog", "Sift", "Bag")
     expect(board.card("Bag")).to_contain_text("Waits for “Sift”")

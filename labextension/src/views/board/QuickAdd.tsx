@@ -1,6 +1,6 @@
 import { type KeyboardEvent, useState } from 'react';
 
-import type { TaskAddArguments } from '../../api/generated';
+import type { TaskAddArguments, TaskCard } from '../../api/generated';
 import type { Tasks } from '../../api/tasks';
 import { Button, LinkButton } from '../common/buttons';
 import { useTask } from '../common/hooks';
@@ -45,6 +45,9 @@ export function QuickAdd({ tasks, filters, lacking, text, onText, onAdded, onMor
   const { projects, agents } = useCatalogue();
   const [picked, setPicked] = useState('');
   const [split, setSplit] = useState<keyof typeof SPLITS>('each');
+  /** The last task of a chain that was refused partway, for as long as the box holds its rest. */
+  const [chainEnd, setChainEnd] = useState<TaskCard>();
+  if (chainEnd && (!text.trim() || split !== 'chain')) setChainEnd(undefined);
   const work = useTask();
   const assignee = named(agents, filters.agent);
   const usual = named(projects, picked) ?? named(projects, assignee?.project ?? null) ?? projects[0];
@@ -58,10 +61,10 @@ export function QuickAdd({ tasks, filters, lacking, text, onText, onAdded, onMor
     } else if (titles.length > MOST_LINES) {
       throw new Error(`Add at most ${MOST_LINES} tasks at once. These are ${titles.length}.`);
     } else {
-      let after: string[] = [];
+      let last = chainEnd;
       for (const [index, title] of titles.entries()) {
-        const { id } = await tasks.add({ ...common, title, after });
-        if (split === 'chain') after = [id];
+        const added = await tasks.add({ ...common, title, after: last ? [last.id] : [] });
+        if (split === 'chain') setChainEnd((last = added));
         // If the next is refused, the box holds just what is left to add.
         onText(titles.slice(index + 1).join('\n'));
       }
@@ -126,7 +129,13 @@ export function QuickAdd({ tasks, filters, lacking, text, onText, onAdded, onMor
           </select>
         </label>
       )}
-      <Problem message={work.error} />
+      <Problem
+        message={
+          work.error && chainEnd
+            ? `${work.error} What is left will wait for “${chainEnd.title}”, unless you empty the box.`
+            : work.error
+        }
+      />
     </div>
   );
 }
