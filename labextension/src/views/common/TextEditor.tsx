@@ -31,6 +31,8 @@ export function TextEditor({ label, initial, save, onDone }: TextEditorProps) {
         autoFocus
         spellCheck={false}
         rows={Math.min(24, Math.max(6, initial.split('\n').length + 2))}
+        // It closes once saved, and would take later typing with it.
+        readOnly={task.busy}
         value={text}
         onChange={event => setText(event.target.value)}
       />
