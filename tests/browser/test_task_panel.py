@@ -6,6 +6,7 @@ from tests.browser.lab_page import View
 from tests.browser.task_page import TaskPanel
 from tests.support.boards import Shop, close, commit, repository, script, write
 from tests.support.puppets import call, question
+from tests.support.server import until
 
 HOSTILE = '<img src="/leak" onerror="window.leaked = 1"><script>window.leaked = 1</script>'
 PRICES = "def total(prices):\n    tax = 0.2\n    return sum(prices)\n"
@@ -141,7 +142,15 @@ def test_line_comments_outlast_updates_and_reach_the_coder(ui, lab, new_shop):
     panel.button("Close the task").click()
     panel = TaskPanel.open(ui, lab.tasks.get(task.id))
     expect(panel.review).to_contain_text("2 line comments, not sent yet")
+    held = []
+    ui.page.route("**/task/request_changes*", lambda route: held.append(route), times=1)
     panel.request_changes("Two things.")
+    until(lambda: ui.page.title() and held, "the request to be held")
+    panel.review.get_by_role("textbox").fill("Two things. And a third.")
+    held[0].continue_()
+    expect(panel.review).to_contain_text("A note, not sent yet")
+    View(panel.review).button("Discard…").click()
+    ui.answer_dialog("Discard")
     sent = panel.posts.filter(has_text="requested changes")
     expect(sent).to_contain_text("sales.ipynb, cell 2, line 1rows = 99Why 99 rows?")
     expect(panel.review).to_have_count(0)

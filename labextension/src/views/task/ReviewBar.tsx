@@ -37,7 +37,10 @@ export function ReviewBar({ task, diff, inviting, onSent }: ReviewBarProps) {
       ? client.call('task.request_changes', { task_id, note, lines })
       : client.call('task.comment', { task_id, text: [note, ...lines.map(asText)].join('\n\n') }));
     review.drop(...lines);
-    review.update({ note: '' });
+    const typedSince = review.get().note;
+    review.update({
+      note: typedSince.startsWith(note) ? typedSince.slice(note.length).trimStart() : typedSince
+    });
     onSent();
   };
 
