@@ -9,6 +9,7 @@ from tests.support.puppets import call, question
 from tests.support.server import until
 
 HOSTILE = '<img src="/leak" onerror="window.leaked = 1"><script>window.leaked = 1</script>'
+WARNS_OF_CLOSING = "!dispatchEvent(new Event('beforeunload', { cancelable: true }))"
 PRICES = "def total(prices):\n    tax = 0.2\n    return sum(prices)\n"
 
 
@@ -142,6 +143,7 @@ def test_line_comments_outlast_updates_and_reach_the_coder(ui, lab, new_shop):
     panel.button("Close the task").click()
     panel = TaskPanel.open(ui, lab.tasks.get(task.id))
     expect(panel.review).to_contain_text("2 line comments, not sent yet")
+    assert ui.page.evaluate(WARNS_OF_CLOSING)
     held = []
     ui.page.route("**/task/request_changes*", lambda route: held.append(route), times=1)
     panel.request_changes("Two things.")
@@ -151,6 +153,7 @@ def test_line_comments_outlast_updates_and_reach_the_coder(ui, lab, new_shop):
     expect(panel.review).to_contain_text("A note, not sent yet")
     View(panel.review).button("Discard…").click()
     ui.answer_dialog("Discard")
+    assert not ui.page.evaluate(WARNS_OF_CLOSING)
     sent = panel.posts.filter(has_text="requested changes")
     expect(sent).to_contain_text("sales.ipynb, cell 2, line 1rows = 99Why 99 rows?")
     expect(panel.review).to_have_count(0)

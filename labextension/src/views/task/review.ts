@@ -48,11 +48,17 @@ export class Review extends Store<ReviewState> {
   constructor(key: string) {
     const kept = JSON.parse(loadDraft(key).text || '{}') as Partial<ReviewState>;
     super({ note: '', remarks: [], editing: null, open: false, ...kept });
-    this.subscribe(() => {
+    const warn = (event: BeforeUnloadEvent) => event.preventDefault();
+    const keep = () => {
       const [{ note }, remarks] = [this.get(), this.written];
       const text = note || remarks.length ? JSON.stringify({ note, remarks }) : '';
       saveDraft(key, { text, attachments: [] });
-    });
+      // The draft ends with the browser's tab, and a page cannot tell closing from a reload.
+      if (note.trim() || remarks.length) window.addEventListener('beforeunload', warn);
+      else window.removeEventListener('beforeunload', warn);
+    };
+    keep();
+    this.subscribe(keep);
   }
 
   get written(): LineComment[] {
