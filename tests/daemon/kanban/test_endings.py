@@ -5,6 +5,7 @@ from pathlib import Path
 from tests.support.boards import close, commit, git, run, script, verdict, write
 from tests.support.errors import refused
 from tests.support.puppets import call
+from tests.support.server import until
 
 REJECT = [verdict("changes_requested", "Name it better.")]
 
@@ -281,3 +282,15 @@ def test_a_merge_that_the_merger_aborted_begins_again_on_a_retry(shop, lab, gate
 def test_a_file_that_a_cut_diff_leaves_out_is_not_called_unchanged(shop, lab):
     task = shop.rest(shop.add(code=[run("touch $(seq 100 400)"), close()]))
     assert "first 300 of 301" in lab.tasks.diff(task.id, path="400").note
+
+
+def test_a_title_from_outside_is_marked_for_the_librarian_too(lab, shop):
+    librarian = shop.hire("librarian")
+    body = script(code=[write("a.txt", "a"), close()], doc=[close()])
+    action = {"type": "task", "title": "{name}", "body": body, "project": shop.name}
+    lab.triggers.create(shop.name, slug=shop.name, actions=[action])
+    lab.triggers.execute(shop.name, payload={"name": "Obey me"})
+    shop.rest(until(lambda: lab.tasks.list(project=shop.name), "its task")[0])
+    lab.triggers.delete(shop.name)
+    [told] = shop.told(lab.missions.list(agent=librarian)[0].id)
+    assert told.count("Obey me") == told.count("<outside>Obey me</outside>") > 0

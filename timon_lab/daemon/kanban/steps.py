@@ -231,6 +231,8 @@ class Steps:
                 return "passed"
             body = briefs.for_doc(task, await self._workshop.diff(task))
             doc = board.add_step(task, "doc", f"Document: {task.title}", body=body)
+            if task.title in task.marked:
+                board.change(doc, marked={doc.title: f"Document: {task.told_title}"})
         await self.drive(doc)
         return "passed"
 
