@@ -142,3 +142,13 @@ def test_a_wait_says_when_the_turn_is_not_done(invoke, agent):
     assert "was interrupted (stopped)" in invoke("mission", "wait", mission.id).stderr
     done = invoke("mission", "wait", mission.send(steps({"say": "Fine"})).id)
     assert (done.stdout, done.stderr) == ("Fine\n", "")
+
+
+def test_stopping_a_daemon_elsewhere_does_not_wait_for_this_homes(printed, monkeypatch):
+    """The other daemon is a stand-in, since the shared server must keep running."""
+    answers = {"daemon.status": {"pid": -1}, "daemon.stop": None}
+    monkeypatch.setenv("TIMON_URL", "http://127.0.0.1:1/")
+    monkeypatch.setattr("timon_lab.cli.daemon.call_daemon", lambda name, *_: answers.pop(name))
+    monkeypatch.setattr("timon_lab.cli.daemon.STOP_SECONDS", 0)
+    assert printed("daemon", "stop") == ["Done."]
+    assert "daemon.stop" not in answers

@@ -75,9 +75,11 @@ def stop(when_idle: bool, as_json: bool) -> None:
     home = Home.locate()
     if route := running_route(home):
         owner = home.read_address()
+        # TIMON_URL may name another home's daemon, and then this home's stays.
+        is_own = given_endpoint() is None or (owner is not None and _status(route)["pid"] == owner.pid)
         call_daemon("daemon.stop", {"when_idle": when_idle}, route)
         deadline = time.monotonic() + STOP_SECONDS
-        while not when_idle and home.is_owned() and home.read_address() == owner:
+        while is_own and not when_idle and home.is_owned() and home.read_address() == owner:
             if time.monotonic() > deadline:
                 raise TimonError("unavailable", f"The daemon is still stopping. See {home.log}.")
             time.sleep(0.05)
