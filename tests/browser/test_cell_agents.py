@@ -2,6 +2,7 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import nbformat
 import pytest
@@ -136,7 +137,20 @@ def test_an_agents_changes_are_live_and_can_be_undone_and_leave_the_keyboard_alo
         assert work("read")["cells"][2]["source"] == pulled
         expect(book.editor(3)).to_be_focused()
 
-    ui.page.keyboard.type("2")
+    # While the file is on its way, the user goes to another cell and types there.
+    notebook.cells[2].source, held = "b = 'late'", []
+    nbformat.write(notebook, book.path)
+    ui.page.route("**/api/contents/*.ipynb?*content=1*", lambda route: held.append(route), times=1)
+    with ThreadPoolExecutor() as pool:
+        reading = pool.submit(lab.notebooks.read, book.path)
+        until(lambda: ui.page.title() and held, "the request to be held")
+        book.type(1, " # mine")
+        held[0].continue_()
+        expect(book.editor(2)).to_have_text("b = 'late'")
+    assert reading.result().cells[1].source == "a = '😀' # mine"
+    expect(book.editor(1)).to_be_focused()
+
+    book.type(3, "2")
     write_notebook(book.path, theirs="from git")
     assert work("insert", source="d = 5")["status"] == "unsaved"
     assert ui.cell_sources()[-2:] == ["c = 30012", "d = 5"] and sources(book.path) == ["from git"]

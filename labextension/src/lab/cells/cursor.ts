@@ -12,38 +12,45 @@ export function cursorIn({ panels }: OpenNotebook): { view: Notebook; cell: Cell
   return undefined;
 }
 
+function placeOfCursor(notebook: OpenNotebook) {
+  const cursor = cursorIn(notebook);
+  if (!cursor) return undefined;
+  const { view, cell } = cursor;
+  return { view, id: cell.model.id, index: view.activeCellIndex, position: cell.editor?.getCursorPosition() };
+}
+
 /** A reload replaces every cell, and would leave the user's next keys to act as commands. */
 export async function reloadKeepingCursor(notebook: OpenNotebook): Promise<void> {
   const { context, ids } = notebook;
-  const reload = async () => {
-    await context.revert();
-    ids.derive();
-  };
-  const cursor = cursorIn(notebook);
-  if (!cursor) return reload();
-  const { view, cell } = cursor;
-  const { id, sharedModel } = cell.model;
-  const [index, saved] = [view.activeCellIndex, sharedModel.getSource()];
-  let [typed, position] = [saved, cell.editor?.getCursorPosition()];
-  // Keys can arrive while the file is on its way.
-  sharedModel.changed.connect((_, { sourceChange }) => {
-    if (!sourceChange) return;
-    typed = sharedModel.getSource();
-    queueMicrotask(() => (position = cell.editor?.getCursorPosition() ?? position));
-  });
-  await reload();
-
-  const found = view.widgets.findIndex(each => each.model.id === id);
-  if (found < 0 && typed !== saved) {
-    context.model.sharedModel.insertCell(Math.min(index, view.widgets.length), {
-      cell_type: sharedModel.cell_type,
-      source: typed
+  const { sharedModel } = context.model;
+  let place = placeOfCursor(notebook);
+  // Keys can arrive in any cell while the file is on its way.
+  const typed = new Map<string, { index: number; cell_type: string; source: string }>();
+  sharedModel.cells.forEach((cell, index) => {
+    const [id, saved] = [cell.getId(), cell.getSource()];
+    cell.changed.connect((_, { sourceChange }) => {
+      if (!sourceChange) return;
+      const source = cell.getSource();
+      if (source === saved) typed.delete(id);
+      else typed.set(id, { index, cell_type: cell.cell_type, source });
+      queueMicrotask(() => (place = placeOfCursor(notebook) ?? place));
     });
+  });
+  await context.revert();
+  ids.derive();
+
+  const indexOf = (id: string) => sharedModel.cells.findIndex(cell => cell.getId() === id);
+  for (const [id, { index, ...cell }] of [...typed]) {
+    const reloaded = sharedModel.cells[indexOf(id)];
+    if (reloaded) reloaded.setSource(cell.source);
+    else sharedModel.insertCell(Math.min(index, sharedModel.cells.length), { id, ...cell });
   }
+  if (!place) return;
+  const { view, id, index, position } = place;
+  const found = indexOf(id);
   view.activeCellIndex = found < 0 ? index : found;
   const next = view.activeCell;
   if (!next) return;
-  if (typed !== saved) next.model.sharedModel.setSource(typed);
   view.mode = 'edit';
   // A hidden tab draws nothing, and the order must not wait for that.
   void next.ready.then(() => {
