@@ -130,7 +130,8 @@ def main():
         sys.exit(f"{kept} exists. A released home is never written again: raise the version first.")
     enter_loopback_only_network()
     with tempfile.TemporaryDirectory() as folder:
-        server = Server(folder, args=["--TimonPolicy.nightly_backup=False"], env={"TZ": "UTC"})
+        policy = ["--TimonPolicy.nightly_backup=False", "--TimonPolicy.usage_name=shop"]
+        server = Server(folder, args=policy, env={"TZ": "UTC"})
         with server:
             calls = furnish(lab := server.connect(), server.root)
         # Asked after a restart, as the test does.
