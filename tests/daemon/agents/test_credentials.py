@@ -61,8 +61,10 @@ def test_a_placeholder_is_no_credential(text):
         rf"\n{BODY}\n{BODY}",
         f"\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,0A\n\n{BODY}",
         "\nMIIEvQ...",
+        f"\n{BODY} \\\n{BODY}",
+        f"\nMIIE\n{BODY}\n...\n{BODY}",
     ],
-    ids=["lines", "quoted", "escaped", "headers", "cut"],
+    ids=["lines", "quoted", "escaped", "headers", "cut", "continued", "gaps"],
 )
 def test_a_private_key_with_no_end_is_masked_without_the_text_after_it(body):
     rest = "\nNever push to main.\n\nAlways run the tests.\n"

@@ -9,6 +9,7 @@ from tests.support.errors import refused
 from tests.support.processes import alive
 from tests.support.puppets import call, said, shell, steps
 from timon_lab.daemon.budgets.places import Place, Places
+from timon_lab.daemon.missions.guard import Guard
 from timon_lab.model.budgets import Limits
 
 HOLD = steps({"say": "busy"}, {"hold": "cancel"})
@@ -87,14 +88,16 @@ def test_a_silent_agent_is_stopped_and_one_that_waits_for_a_person_is_not(lab, a
     assert asking.wait().text == "allowed"
 
 
-def test_a_command_that_prints_is_not_silent(lab, agent, limit):
-    mission = lab.mission(agent.run("Start the process").mission_id)
+def test_a_command_that_prints_is_not_silent(open_home, monkeypatch):
+    signs, heard = [], Guard.heard
+    monkeypatch.setattr(Guard, "heard", lambda guard: signs.append(heard(guard)))
     begun = {"sessionUpdate": "tool_call", "toolCallId": "make", "kind": "execute", "title": "make"}
     printed = {"terminal_output_delta": {"data": "A line\n"}}
     line = {"update": {"sessionUpdate": "tool_call_update", "toolCallId": "make", "_meta": printed}}
-    limit(silence_seconds=2)
-    # With no output, the puppet's shell step says nothing.
-    assert mission.run(steps({"update": begun}, *[line, {"shell": "sleep 0.25"}] * 10)).text == ""
+    home = open_home()
+    home.hire()
+    home.finish(home.spawn({"update": begun}, *[line] * 100))
+    assert len(signs) > 100
 
 
 @given(st.integers(1, 3), st.lists(st.tuples(st.integers(0, 4), st.sampled_from(["wait", "resume", "end"]))))

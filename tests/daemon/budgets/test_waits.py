@@ -25,13 +25,13 @@ def crowded(open_home, monkeypatch):
     return home, home.daemon.missions.live[first.id]
 
 
-def test_a_question_and_an_unanswered_card_return_and_leave_the_turn_in_line(crowded):
+def test_a_question_and_an_unanswered_card_return_and_the_turn_works_past_the_limit(crowded):
     home, conversation = crowded
     assert home.run(asyncio.wait_for(conversation.asking.ask("Which?", []), 10)).answer is None
     call = ToolCall(id="call", tool="mcp__timon__agent_update", kind="mcp", title="A call")
     with refused("unavailable", "not answered yet"):
         home.run(asyncio.wait_for(conversation.asking.permit_own_tool(call), 10))
-    assert conversation.running.place.in_line
+    assert conversation.running.place.held and conversation.mission.state != "queued"
 
 
 def test_an_answer_given_while_the_turn_is_in_line_is_delivered_once(crowded, monkeypatch):

@@ -135,6 +135,7 @@ def test_edits_made_while_a_review_is_paused_are_reviewed_and_merged(lab, shop, 
     shop.rest(task)
     assert shop.git("show", "main:README.md") == "My fix."
     assert "+My fix." in shop.told(shop.thread(task).missions[-1].id)[-1]
+    assert [each.status for each in shop.thread(task).steps if each.type == "review"] == ["cancelled", "done"]
 
 
 def test_a_failed_set_up_is_mended_in_the_base_or_by_hand_and_that_is_not_lost(lab, new_shop, tmp_path):

@@ -69,6 +69,12 @@ def test_a_database_that_is_copied_back_takes_no_turn_out_of_the_file(open_home,
     go_on(100)
     assert exported() == exported() == (3, 3, 111)
 
+    [file] = (tmp_path / "usage").glob("*.parquet")
+    whole = file.read_bytes()
+    footer = int.from_bytes(whole[-8:-4], "little") + 8
+    file.write_bytes(whole[:4].ljust(len(whole) - footer, b"\xff") + whole[-footer:])
+    assert exported() == (2, 2, 101)
+
 
 def test_metrics_join_jupyters_own_and_name_nothing_of_the_users(server, agent):
     def scrape():

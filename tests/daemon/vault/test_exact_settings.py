@@ -28,6 +28,10 @@ def test_a_servers_ordinary_variables_are_masked_in_its_results_alone(home, tmp_
     secret = {
         "NOTES_KEY": "acme-shop-opens",
         "DB": "pg://ada:opens@db/shop",
+        "GITLAB_PAT": "glpat-xY3_kd9Qw",
+        "SQL": "root:op/ens@tcp(db:3306)/app",
+        "BLOBS": "https://example.org/c?sv=1&sig=a%2Bb",
+        "DD_APP": "1b9d6bcd-bbfd-4b2d-9b5d-ab8dfbbd4bed",
         "ODBC": "Server=db;Password=opens",
         "HOOK": "https://example.org/in/" + "Zq8Lm3Vt" * 3,
     }

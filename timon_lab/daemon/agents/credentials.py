@@ -8,7 +8,8 @@ from timon_lab.model.errors import TimonError
 
 # With no END line, a key stops where its lines stop looking like a key's. The last may be short.
 _KEY_LINES = (
-    r"(?:(?:[\s>#\"']|\\[rn])*(?:[\w+/=]{16,}|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*))*"
+    r"(?:(?:\\[rn]|[\s>#\"'\\,.…])*+"
+    r"(?:[\w+/=]{16,}|\w+(?=\r?\n[\w+/=]{16})|(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]*))*"
     r"(?:(?:[ \r]*\n|\\n)[ \t>#]*[\w+/=]{1,15}(?:\.\.\.|…|(?=[ \r]*(?:\n|\\n|[\"']|$))))?"
 )
 _SHAPES = {

@@ -3,7 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 from timon_lab.daemon.core.policy import ruled_out
 from timon_lab.daemon.store.database import Store
@@ -41,6 +41,13 @@ class Places:
             self._line.remove(place)
         self.held.discard(place)
         self._admit()
+
+    def squeeze_in(self, place: "Place") -> None:
+        """Past the limit. Nothing else starts until there is room again."""
+        if place.in_line:
+            self._line.remove(place)
+            self.held.add(place)
+            place.let_go_on()
 
     def _choose(self, chosen: Limits) -> None:
         at_once = min(chosen.concurrent_missions, self._most or chosen.concurrent_missions)
@@ -91,7 +98,7 @@ class Place:
     async def waiting(self, patience: float | None = None) -> AsyncIterator[None]:
         """`patience` is how long a tool call may take, the wait for a place afterwards included.
 
-        If none is free by then, the call returns all the same, and the turn stays in line for one.
+        If none is free by then, the turn takes one past the limit.
         """
         deadline = None if patience is None else asyncio.get_running_loop().time() + patience + PLACE_SECONDS
         self._waits += 1
@@ -103,9 +110,11 @@ class Place:
             if not self._waits and not self._ended:
                 # Ahead of turns that have not started, since this one holds a process.
                 self.request(front=True)
-        with suppress(TimeoutError):
+        try:
             async with asyncio.timeout_at(deadline):
                 await self.granted()
+        except TimeoutError:
+            self._places.squeeze_in(self)
 
     def _give_up(self) -> None:
         self._places.leave(self)

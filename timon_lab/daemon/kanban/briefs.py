@@ -165,8 +165,9 @@ def for_merge(merge: Work, task: Work) -> str:
         )
     else:
         job = (
-            f"Your working folder holds this task's work merged with {task.base}, without conflicts. Make "
-            "sure that the two fit together. Once you close, Timon runs the check and moves the base branch."
+            f"Your working folder holds this task's work merged with {task.base}, with no conflict left. "
+            "Make sure that the two fit together. Once you close, Timon runs the check and moves the base "
+            "branch."
         )
     return _joined(_statement(merge, "merge", task), job, _CLOSE)
 

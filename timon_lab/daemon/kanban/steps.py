@@ -70,8 +70,7 @@ class Steps:
             await self.take_stock(task)
             self._workshop.refuse_unaudited(task)
             if task.worktree and task.step in ("check", "review") and task.column is None:
-                # Edits made while it stood still would be taken for the reviewer's, and undone.
-                await (await self._workshop.worktree(task)).save(commit_message(task))
+                await self._take_in_edits(task)
             while await self._through_columns(task) and (step := task.step) in self._handlers:
                 outcome = await self._handlers[step](task)
                 board.change(task, step=following(route_of(task), step, outcome))
@@ -92,6 +91,14 @@ class Steps:
             for each in self._board.family(task):
                 if not each.ended and each.brief is None:
                     self._duties.close(each)
+
+    async def _take_in_edits(self, task: Work) -> None:
+        """Those made while it stood still, which would be taken for the reviewer's and undone."""
+        head = await (await self._workshop.worktree(task)).save(commit_message(task))
+        if (review := self._board.open_step(task, "review")) and review.reviewed != head:
+            self._duties.close(review)
+            self._board.drop(review)
+            self._board.change(task, step="check")
 
     async def _through_columns(self, task: Work) -> bool:
         """Before every step. False if it has come to rest in one, or waits to start."""

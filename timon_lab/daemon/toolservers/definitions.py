@@ -20,10 +20,14 @@ LONGEST_NAME = 32
 SETTINGS_BYTES = 100_000
 # opencode pre-approves a server as `NAME_*`, which for these would cover permissions of its own.
 RESERVED = ("timon", "timon-ask", "workspace", "apply", "doom", "external", "plan")
-_SECRET_NAME = re.compile(r"key|token|secret|pass|pwd|auth|credential|cookie|signature", re.IGNORECASE)
+_SECRET_NAME = re.compile(
+    r"key|token|secret|pass|pwd|auth|credential|cookie|signature|(?<![a-z])(?:pat|pw|dsn)(?![a-z])",
+    re.IGNORECASE,
+)
 _ORDINARY_VALUE = re.compile(r"[/~][^\n]*|[a-z]{1,12}|[\d.:]+|application/[\w.+-]+|https?://[\w.:-]+/?")
 _SECRET_VALUE = re.compile(
-    r"://[^/\s]*@|^(?:bearer|basic|token) |(?:key|token|secret|password|pwd|authorization)[\"']?\s*[=:]"
+    r":[^\s:@]+@|^(?:bearer|basic|token) |[a-f\d]{8}(?:-[a-f\d]{4}){3}-"
+    r"|(?:key|token|secret|pass(?:word)?|pwd|sig|authorization)[\"']?\s*[=:]"
     r"|[a-z\d]{24}|(?=[a-z]{0,15}\d)[a-z\d]{16}",
     re.IGNORECASE,
 )

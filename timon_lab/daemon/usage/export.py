@@ -112,7 +112,8 @@ def _only_in(path: Path, known: "pyarrow.Table", schema: "pyarrow.Schema") -> "p
     from pyarrow.parquet import ParquetFile
 
     found = schema.empty_table()
-    with suppress(FileNotFoundError, ArrowInvalid), ParquetFile(path) as file:
+    # A file that is missing or damaged is written anew.
+    with suppress(OSError, ArrowInvalid), ParquetFile(path) as file:
         if lost := file.read(KEY).cast(known.schema).join(known, KEY, join_type="left anti"):
             # Another release may have written other columns.
             whole = concat_tables([found, file.read()], promote_options="permissive")

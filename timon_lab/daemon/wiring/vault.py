@@ -6,7 +6,7 @@ from .parts import Groups, Parts
 
 
 def _exact_settings(parts: Parts) -> dict[str, object]:
-    """Without prose, where a key that was pasted by mistake is better masked."""
+    """Without prose, a workflow's aside: a key that was pasted there by mistake is better masked."""
     around, workflows, prose = parts.around, parts.workflows, {"prompt", "description"}
     attached = (skill for modes in around.skills.attachments.all.values() for skill in modes)
     return {
