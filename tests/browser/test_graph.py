@@ -112,6 +112,8 @@ def test_the_tree_does_the_same_by_keys_and_an_undo_spares_a_later_change(ui, la
 
     tree.by_keys("g.lead", "Move project", "south")
     expect(tree.outcome).to_have_text("g-shop is now in the pole g-south.")
+    # The focus arrives once the tree has been read again. Until then, the pole is the old one.
+    expect(tree.item("project g-shop")).to_be_focused()
     tree.by_keys("g.lead", "Edit pole")
     form = View(ui.page.locator("#timon-roles"))
     expect(form.field("g-shop")).to_be_checked()
