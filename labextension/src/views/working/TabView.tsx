@@ -5,7 +5,7 @@ import { Icon } from '../common/buttons';
 import { attempt, useServices } from '../services';
 import { Floating } from './Floating';
 import { Items, tabItems } from './menus';
-import { describe, STATES, type Tab } from './tabs';
+import { countOn, describe, STATES, type Tab } from './tabs';
 import { useWorking } from './working';
 
 export type Look = 'tabs' | 'faces' | 'rows';
@@ -37,7 +37,7 @@ export function TabView({ tab, look, onOpen, onPress, landing, tabStop = true, m
   const { label, members, activity } = tab;
   const name = `${members ? 'Project ' : ''}${label}: ${describe(tab)}${tab.pinned ? ', pinned' : ''}`;
   const detail = members ? members.map(each => each.label).join(', ') : activity?.title;
-  const count = tab.atWork > (members ? 0 : 1) && tab.atWork;
+  const count = countOn(tab);
   // A row says more than a tab, and its name holds all that it says.
   const said = [count, detail, STATES[tab.state], tab.pinned && 'pinned'].filter(Boolean).join(', ');
   const lists = choices.list_on_hover && look !== 'rows' && Boolean(members?.length);

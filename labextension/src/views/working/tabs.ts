@@ -49,10 +49,15 @@ const { compare: byName } = new Intl.Collator(undefined, { numeric: true });
 const byUrgency = (a: Tab, b: Tab) => URGENCY.indexOf(a.state) - URGENCY.indexOf(b.state);
 const isOrchestrator = (agent: Agent) => agent.main || agent.role?.toLowerCase() === 'orchestrator';
 
+/** The number on a tab, if it shows one. An agent's single mission goes without saying. */
+export function countOn({ atWork, members }: Tab): number | false {
+  return atWork > (members ? 0 : 1) && atWork;
+}
+
 /** The count comes first, as on the tab, so that someone who speaks what they see names it. */
-export function describe({ state, atWork, members }: Tab): string {
-  const count = atWork > (members ? 0 : 1) && counted(atWork, members ? 'agent' : 'mission');
-  return count ? `${count} at work, ${STATES[state]}` : STATES[state];
+export function describe(tab: Tab): string {
+  const [count, state] = [countOn(tab), STATES[tab.state]];
+  return count ? `${counted(count, tab.members ? 'agent' : 'mission')} at work, ${state}` : state;
 }
 
 function standing(key: string, open: boolean, { pins }: Choices) {
