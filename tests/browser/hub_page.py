@@ -1,8 +1,6 @@
-import json
-
 from playwright.sync_api import expect
 
-from tests.browser.lab_page import NOTIFICATIONS, LabPage, new_profile
+from tests.browser.lab_page import LabPage, new_profile
 from tests.support.hub import PASSWORD
 
 
@@ -15,8 +13,7 @@ class HubPage(LabPage):
     def sign_in(self):
         """Returns while JupyterLab is still loading, so that several can load at once."""
         server, page = self.server, self.page
-        no_news = {"raw": json.dumps({"fetchNews": "false"})}
-        server.request(f"lab/api/settings/{NOTIFICATIONS}", no_news, method="PUT")
+        self.save_settings()
         page.goto(f"{server.url}lab/workspaces/{self.workspace}")
         page.get_by_label("Username").fill(server.visitor)
         page.get_by_label("Password").fill(PASSWORD)

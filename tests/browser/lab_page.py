@@ -13,7 +13,12 @@ PATIENCE_MS = 60_000
 # The same engine without the browser's own interface, which loads a page for a third less.
 SHELL = "chromium-headless-shell"
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
-NOTIFICATIONS = "@jupyterlab/apputils-extension:notification"
+LAB_SETTINGS = {
+    # Lab's offer of news is a toast, which would cover what a test clicks.
+    "@jupyterlab/apputils-extension:notification": {"fetchNews": "false"},
+    # Otherwise cells are drawn in the browser's idle time, and on a busy machine some may never be.
+    "@jupyterlab/notebook-extension:tracker": {"windowingMode": "none"},
+}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--no-proxy-server"]
 # A page lives too briefly to earn back the optimiser's work, or that of collecting garbage often.
 THRIFTY = ["--js-flags=--min-semi-space-size=64 --max-optimization-level=1", "--disable-gpu"]
@@ -114,10 +119,12 @@ class LabPage:
         self.cells = self.notebook.locator(".jp-Cell")
         self.workspace = uuid.uuid4().hex
 
+    def save_settings(self):
+        for plugin, settings in LAB_SETTINGS.items():
+            self.server.request(f"lab/api/settings/{plugin}", {"raw": json.dumps(settings)}, method="PUT")
+
     def load(self):
-        # Lab's offer of news is a toast, which would cover what a test clicks.
-        no_news = {"raw": json.dumps({"fetchNews": "false"})}
-        self.server.request(f"lab/api/settings/{NOTIFICATIONS}", no_news, method="PUT")
+        self.save_settings()
         self.page.goto(f"{self.server.url}lab/workspaces/{self.workspace}?token={self.server.token}")
         self._ready()
         # Lab gives its launcher the keyboard about a second later, and would take it from a test that types.
