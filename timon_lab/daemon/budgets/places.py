@@ -3,7 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from timon_lab.daemon.core.policy import ruled_out
 from timon_lab.daemon.store.database import Store
@@ -98,23 +98,29 @@ class Place:
     async def waiting(self, patience: float | None = None) -> AsyncIterator[None]:
         """`patience` is how long a tool call may take, the wait for a place afterwards included.
 
-        If none is free by then, the turn takes one past the limit.
+        If none is free by then, or the call is cancelled, the turn takes one past the limit: it works on.
         """
         deadline = None if patience is None else asyncio.get_running_loop().time() + patience + PLACE_SECONDS
+        cancelled = False
         self._waits += 1
         self._give_up()
         try:
             yield
+        except asyncio.CancelledError:
+            cancelled = True
+            raise
         finally:
             self._waits -= 1
             if not self._waits and not self._ended:
                 # Ahead of turns that have not started, since this one holds a process.
                 self.request(front=True)
-        try:
-            async with asyncio.timeout_at(deadline):
-                await self.granted()
-        except TimeoutError:
-            self._places.squeeze_in(self)
+            try:
+                if not cancelled:
+                    with suppress(TimeoutError):
+                        async with asyncio.timeout_at(deadline):
+                            await self.granted()
+            finally:
+                self._places.squeeze_in(self)
 
     def _give_up(self) -> None:
         self._places.leave(self)

@@ -13,6 +13,7 @@ from timon_lab.model.functions import Call, CallResult, Calls
 POLL_GAP_SECONDS = 120.0
 HANG_UP_SECONDS = 3.0
 GONE = "The cell that offered this is no longer waiting. Do without it, and say so."
+STILL_RUNNING = "It is still running. Make the same call again to keep waiting."
 
 
 @dataclass
@@ -55,9 +56,7 @@ class CellLink:
         try:
             while pending.result is None and self._present:
                 if self._loop.time() > deadline:
-                    raise TimonError(
-                        "unavailable", "It is still running. Make the same call again to keep waiting."
-                    )
+                    raise TimonError("unavailable", STILL_RUNNING)
                 with suppress(TimeoutError):
                     await asyncio.wait_for(pending.settled.wait(), 1)
         finally:

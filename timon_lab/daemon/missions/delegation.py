@@ -1,11 +1,9 @@
 """Work that an agent hands to an agent: who may, under which limits, and waiting for it."""
 
-import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import replace
 
-from timon_lab.daemon.budgets.places import PLACE_SECONDS
 from timon_lab.daemon.core.modes import capped
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.skills.rights import require_may_give
@@ -96,17 +94,12 @@ class Delegation:
 
     @asynccontextmanager
     async def waiting(self, caller: Principal, timeout: float) -> AsyncIterator[float]:
-        """Gives the caller's place to others, and yields how long it may wait.
-
-        If no place is free afterwards, the call returns all the same, and the turn stays in line for one.
-        """
+        """Gives the caller's place to others, and yields how long it may wait."""
         if (audience := self._audience(caller)) is None:
             yield timeout
             return
-        with suppress(TimeoutError):
-            async with asyncio.timeout(None) as limit, audience.place.waiting():
-                yield min(timeout, PATIENCE_SECONDS)
-                limit.reschedule(asyncio.get_running_loop().time() + PLACE_SECONDS)
+        async with audience.place.waiting(seconds := min(timeout, PATIENCE_SECONDS)):
+            yield seconds
 
     def _require_within_stage(self, caller: Principal, agent_id: str) -> None:
         """A mission that an agent hands to itself is a chat, with the grants of one."""

@@ -1,5 +1,7 @@
 """An agent's side of a waiting cell: its functions, its kernel, its data and the result it wants."""
 
+import asyncio
+from contextlib import nullcontext
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -12,7 +14,8 @@ from timon_lab.model.functions import CallResult, Function
 from timon_lab.model.system import Table
 from timon_lab.model.tools import ToolCall
 
-from .cell_link import GONE, Pending
+from .asking import PATIENCE_SECONDS
+from .cell_link import GONE, STILL_RUNNING, Pending
 from .conversation import Conversation
 from .judge import is_denied
 from .running import RunningTurn
@@ -55,10 +58,19 @@ class FunctionOperations:
         self, caller: Principal, value: dict[str, Any] | list[Any] | str | bool | int | float | None
     ) -> None:
         """Hand in the result that the message asked for, as JSON that fits its schema."""
-        running = (await self._conversation(caller)).running
-        if running is None or running.desk is None:
+        conversation = await self._conversation(caller)
+        if (running := conversation.running) is None or running.desk is None:
             raise TimonError("conflict", "This message asked for no result. Answer it in text.")
-        await running.desk.submit(value)
+        # Only a check by the waiting cell can take long.
+        by_cell = running.message.offer.checks_results
+        try:
+            async with (
+                running.place.waiting(PATIENCE_SECONDS) if by_cell else nullcontext(),
+                asyncio.timeout(conversation.asking.patience),
+            ):
+                await running.desk.submit(value)
+        except TimeoutError:
+            raise TimonError("unavailable", STILL_RUNNING) from None
 
     @operation("data.query", right="missions:run", callers="agents", featured=True)
     async def query(self, caller: Principal, sql: Annotated[str, Field(max_length=100_000)]) -> Table:

@@ -84,9 +84,9 @@ class ResultDesk:
         async with self._checking:
             if not self.wanting and not self.accepted:
                 raise TimonError("conflict", "No tries are left. End your turn, and say what went wrong.")
-            self._submitted = True
             # Models often pass an object as a string of JSON.
             problem = await self._try([value, *(_parsed(value) if isinstance(value, str) else [])])
+            self._submitted = True
         if problem:
             more = self.wanting or self.accepted
             then = "Correct it and call result_submit again." if more else "No tries are left. End your turn."
@@ -106,10 +106,10 @@ class ResultDesk:
 
     async def _try(self, readings: list[Any]) -> str | None:
         """Keeps the first reading that fits, or else the last with its problem."""
-        self._tries += 1
         for reading in readings:
             if (problem := await self._check(reading)) is None:
                 break
+        self._tries += 1  # Only now: a call that gave up on the check is made again.
         if problem is None or not self.accepted:
             self.value, self.problem = reading, problem
         return problem
