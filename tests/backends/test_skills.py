@@ -40,3 +40,5 @@ def test_a_native_skill_is_listed_and_loaded_by_the_cli_and_its_files_and_tools_
     assert "TIDE_REFERENCE" in last
     assert {path.name for path in bench.cwd.iterdir()} == {".git", "granted"}
     assert bench.calls(mission)[0].paths[0].endswith(f"/native/skills/{skill.name}/SKILL.md")
+    reads = bench.lab.skills.reads(skill=skill.name)
+    assert {(each.file, each.via) for each in reads} == {("SKILL.md", "native"), ("ref.md", "path")}

@@ -48,7 +48,7 @@ def test_reads_by_tool_and_by_path_count_once_and_failures_and_writes_do_not(lab
         assert [each.in_catalogue for each in lab.skills.stats(agent=agent.name)] == [False, True, True]
 
 
-def test_listing_a_folder_or_naming_a_missing_file_is_no_read(lab, agent):
+def test_listing_a_folder_naming_a_missing_file_or_loading_a_namesake_is_no_read(lab, agent):
     def ran(call_id, command):
         step = reported(call_id, "", "completed", "execute")
         return {"update": step["update"] | {"locations": [], "rawInput": {"command": command}}}
@@ -56,8 +56,10 @@ def test_listing_a_folder_or_naming_a_missing_file_is_no_read(lab, agent):
     with catalogue(lab, agent.name, listed="A", missed="B", matched="C") as skills:
         listed, missed, matched = (Path(each.path).parent for each in skills)
         (listed / "references").mkdir()
+        namesake = reported("own", "", "completed", "other")["update"]
         agent.run(
             steps(
+                {"update": namesake | {"title": "Skill", "rawInput": {"skill": listed.name}}},
                 reported("glob", str(listed / "references"), "completed", "search"),
                 ran("absent", f"cat {missed}/README.md {missed}/*.txt | head"),
                 ran("wildcard", f"cat {matched}/*.md"),

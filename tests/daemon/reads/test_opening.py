@@ -1,6 +1,6 @@
 import pytest
 
-from timon_lab.daemon.reads.opening import loaded_skill, opened_paths
+from timon_lab.daemon.reads.opening import opened_paths
 from timon_lab.model.tools import ToolCall
 
 FILE = "/home/my skills/style/SKILL.md"
@@ -22,6 +22,8 @@ def opens(command):
         "cd /tmp && head -50 {} | tail -5",
         "# Let's look\nls\nLC_ALL=C cat \\\n {}",
         "cat < {}",
+        "grep -n colour {} || true",
+        "ls || true; cat {}",
         "cat {} > copy.md",
         "if test -f {0}; then cat {0}; fi",
         r"cat /home/my\ skills/style/SKILL.md",
@@ -46,6 +48,9 @@ def test_a_command_that_prints_the_file_opens_it(command):
         "cat <<EOF\ncat {}\nEOF",
         "cat {} 'unclosed",
         "cat style/SKILL.md",
+        "grep -rn {} .",
+        "cat notes.md || cat {}",
+        "if true; then cat notes.md; else cat {}; fi",
     ],
 )
 def test_naming_or_writing_the_file_is_no_read(command):
@@ -58,8 +63,3 @@ def test_only_tools_that_read_open_their_paths():
 
     assert opened("Read", "read") == opened("mcp__files__read_file", "mcp") == [FILE]
     assert opened("Edit", "edit") == opened("mcp__files__write_file", "mcp") == []
-
-
-def test_a_clis_own_skill_tool_names_the_skill():
-    assert loaded_skill(ToolCall(id="1", tool="Skill", arguments={"skill": "timon:style"})) == "style"
-    assert loaded_skill(ToolCall(id="1", tool="mcp__timon__agent_get", arguments={"name": "style"})) is None

@@ -9,9 +9,10 @@ from pathlib import PurePosixPath
 
 from timon_lab.model.tools import ToolCall
 
-READERS = {"awk", "bat", "cat", "cut", "grep", "head", "less", "more", "nl", "rg", "sed", "tac", "tail"}
+PATTERN_FIRST = {"awk", "grep", "rg", "sed"}
+READERS = {"bat", "cat", "cut", "head", "less", "more", "nl", "tac", "tail", *PATTERN_FIRST}
 SHELLS = {"bash", "dash", "sh", "zsh"}
-PREFIXES = {"command", "do", "else", "env", "exec", "if", "then", "time", "{", "!"}
+PREFIXES = {"command", "do", "env", "exec", "if", "then", "time", "{", "!"}
 ASSIGNMENT = re.compile(r"\w+=")
 IN_PLACE = re.compile(r"-[Enrsuz]*[iI]|--in-place")
 OPERATORS = "();<>|&\n"
@@ -39,13 +40,6 @@ def files_at(path: str) -> list[str]:
     return list(filter(os.path.isfile, matches))
 
 
-def loaded_skill(call: ToolCall) -> str | None:
-    """The skill that a CLI's own skill tool loads, without the prefix that the CLI gives it."""
-    arguments = call.arguments or {}
-    name = arguments.get("skill") or arguments.get("name")
-    return name.rpartition(":")[2] if call.tool.lower() == "skill" and isinstance(name, str) else None
-
-
 def _read_by(script: str) -> Iterator[str]:
     for words in _commands(script):
         while words and (words[0] in PREFIXES or ASSIGNMENT.match(words[0])):
@@ -54,7 +48,8 @@ def _read_by(script: str) -> Iterator[str]:
         if program in SHELLS and len(words) > 2 and re.fullmatch(r"-\w*c", words[1]):
             yield from _read_by(words[2])
         elif program in READERS and not (program in ("sed", "awk") and any(map(IN_PLACE.match, words))):
-            yield from words[1:]
+            operands = [word for word in words[1:] if not word.startswith("-")]
+            yield from operands[program in PATTERN_FIRST :]
 
 
 def _commands(script: str) -> Iterator[list[str]]:
@@ -74,7 +69,8 @@ def _commands(script: str) -> Iterator[list[str]]:
                 next(lexer, None)
             elif token != "<":
                 yield words
-                words = []
+                # A fallback may never have run. With the operator as its first word, it names no reader.
+                words = ["||"] if "||" in token else []
     except ValueError:
         return
     yield words

@@ -1,6 +1,7 @@
 """Writes down each time that an agent reads a skill."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.clock import now
@@ -13,7 +14,7 @@ from timon_lab.model.events import ChangedEvent
 from timon_lab.model.reads import Way
 from timon_lab.model.tools import ToolCall
 
-from .opening import files_at, loaded_skill, opened_paths
+from .opening import files_at, opened_paths
 
 
 class Tally:
@@ -25,26 +26,28 @@ class Tally:
         self._missions.around.on_completed_call.append(self._called)
 
     def _fetched(self, mission_id: str, skill: str, file: str) -> None:
-        self._record(mission_id, {skill: file}, "skill_get")
+        self._record(mission_id, {skill: (file, "skill_get")})
 
     def _called(self, mission_id: str, call: ToolCall) -> None:
-        if (skill := loaded_skill(call)) and skill in self._skills.shelf.entries:
-            self._record(mission_id, {skill: MAIN}, "native")
-        files: dict[str, str] = {}
+        files: dict[str, tuple[str, Way]] = {}
         owner_of = self._skills.owner_of
-        opened = [file for path in filter(owner_of, opened_paths(call)) for file in files_at(path)]
-        for skill, file in filter(None, map(owner_of, opened)):
+        for path in (file for named in filter(owner_of, opened_paths(call)) for file in files_at(named)):
+            if (owner := owner_of(path)) is None:
+                continue
+            skill, file = owner
             # A call counts once for each skill, however many of its files it opens.
             if skill not in files or file == MAIN:
-                files[skill] = file
-        self._record(mission_id, files, "path")
+                # A driver reports its CLI's skill tool as a read of the mission's copy.
+                native = file == MAIN and Path(path).is_relative_to(self._skills.home.missions)
+                files[skill] = file, "native" if native else "path"
+        self._record(mission_id, files)
 
-    def _record(self, mission_id: str, files: dict[str, str], via: Way) -> None:
+    def _record(self, mission_id: str, files: dict[str, tuple[str, Way]]) -> None:
         if not files or (conversation := self._missions.live.get(mission_id)) is None:
             return
         turn = conversation.running.number if conversation.running else conversation.mission.turn
-        read = {"mission_id": mission_id, "turn": turn, "via": via, "read_at": now()}
-        rows = [read | {"skill": skill, "file": file} for skill, file in files.items()]
+        read = {"mission_id": mission_id, "turn": turn, "read_at": now()}
+        rows = [read | {"skill": skill, "file": file, "via": via} for skill, (file, via) in files.items()]
         # Through the journal, so that a turn's reads are stored by the time that its end is.
         conversation.journal.also(lambda connection: insert(connection, "skill_reads", rows))
         if conversation.mission.origin != "evaluation":
