@@ -14,7 +14,7 @@ from tests.support.plugin_folders import Barrier, Hosted, write_plugin
 from tests.support.server import until
 from timon_lab.cli.plugins import new
 from timon_lab.daemon.core.masking import masker
-from timon_lab.daemon.plugins import worker
+from timon_lab.daemon.plugins import context, worker
 from timon_lab.daemon.plugins.run import MOST_CALLS
 
 PING = "@ctx.route\nasync def ping():\n    return 'pong'\n"
@@ -82,6 +82,13 @@ def test_a_refused_install_leaves_the_running_plugin_as_it_is(hosted, tmp_path):
     assert offer.installed and marks == [("agents:read", False, False), ("skills:write", True, False)]
     with refused("invalid", "`grant` lacks: skills:write"):
         hosted("plugin.install", folder=str(folder), grant=["agents:read"])
+    with refused("invalid", "absolute path"):
+        hosted("plugin.install", folder="~no-such-user/probe")
+    # The copy would take its place, without its dotfiles.
+    own = write_plugin(hosted.home.plugins / "own", files={".git/HEAD": "ref: refs/heads/main"})
+    with refused("invalid", "Move the folder elsewhere"):
+        hosted("plugin.install", folder=str(own))
+    assert (own / ".git/HEAD").exists()
     assert hosted.call("ping") == "pong" and hosted("plugin.get", id="probe").permissions == []
 
 
@@ -163,8 +170,8 @@ def test_a_handlers_error_is_reported_until_it_runs_well(hosted):
             return json // by
 
         @ctx.route
-        async def decline():
-            raise TimonError("conflict", "Not now.")
+        async def decline(code="conflict", why="Not now."):
+            raise TimonError(code, why)
 
         @ctx.route
         async def stray():
@@ -192,6 +199,9 @@ def test_a_handlers_error_is_reported_until_it_runs_well(hosted):
     assert hosted.call("divide", by="2") == 3
     assert hosted("plugin.get", id="probe").problem is None
 
+    for wrong in ({"code": "busy"}, {"why": 3}):
+        with refused("unavailable", "TimonError takes one of the codes invalid, forbidden.*host.py, line"):
+            hosted.call("decline", **wrong)
     with refused("unavailable", "Unable to serialize"):
         hosted.call("opaque")
     hosted.call("stray")
@@ -227,6 +237,64 @@ def test_timers_repeat_after_an_error_and_end_with_the_plugin(hosted, tmp_path):
     hosted("plugin.disable", id="probe")
     assert "Stopped after [None, None]." in hosted("plugin.log", id="probe").text
     assert not hosted.daemon.plugins.has_work_ahead
+
+
+def test_a_timer_that_does_not_end_is_reported_and_left_to_go_on(hosted, tmp_path):
+    start, end = Barrier(tmp_path), Barrier(tmp_path)
+    hosted.policy.plugin_blocked_seconds = 0.1
+    timer = f"@ctx.every(seconds=60)\nasync def fetch():\n    await asyncio.to_thread(lambda: {end.code})"
+    # Held at its start, so that the short limit is not its set-up's.
+    hosted.install(f"{start.code}\n{timer}")
+    hosted.policy.plugin_blocked_seconds, hosted.policy.plugin_call_seconds = 600, 0.1
+    start.release()
+    [failure] = hosted.until(lambda it: it.failures, id="probe").failures
+    assert failure.where == "the timer fetch" and "not ended in 0.1 seconds" in failure.message
+    end.release()
+    hosted.until(lambda it: it.problem is None, id="probe")
+
+
+def test_a_run_that_is_left_cancelled_ends_neither_its_timer_nor_the_delivery(hosted, tmp_path, monkeypatch):
+    monkeypatch.setattr(context, "SHORTEST_INTERVAL", 0)
+    hosted.install(
+        """
+        runs = []
+
+        async def give_up(*_):
+            asyncio.current_task().cancel()
+            await asyncio.sleep(0)
+
+        @ctx.every(seconds=0.01)
+        async def tick():
+            runs.append(None)
+            assert len(runs) == 1, "a later run"
+            await give_up()
+
+        ctx.events.on("agent_created", give_up)
+        ctx.events.on("agent_created", lambda event: 1 / 0)
+        ctx.route(name="make")(lambda cwd: ctx.agents.create("made", cwd=cwd, backend="demo"))
+        """,
+        permissions=["agents:manage", "agents:read", "events:subscribe"],
+    )
+    hosted.call("make", cwd=str(tmp_path))
+    failures = hosted.until(lambda it: len(it.failures) == 2, id="probe").failures
+    assert sorted(each.message.split(":")[0] for each in failures) == ["AssertionError", "ZeroDivisionError"]
+
+
+def test_a_call_waits_for_a_set_up_that_was_blocked_and_goes_on(hosted, tmp_path):
+    start, end = Barrier(tmp_path), Barrier(tmp_path)
+    hosted.policy.plugin_blocked_seconds = 0.1
+    hosted.install(f"{start.code}\nawait asyncio.to_thread(lambda: {end.code})\n{PING}")
+    hosted.policy.plugin_blocked_seconds = 600
+    start.release()
+    hosted.in_state("starting")
+
+    async def ask_early():
+        call = asyncio.create_task(hosted.dispatch("plugin.call", id="probe", route="ping"))
+        await asyncio.to_thread(end.reached)
+        end.release()
+        return await call
+
+    assert hosted.run(ask_early()).value == "pong"
 
 
 @pytest.mark.parametrize("where", ["top", "setup"])

@@ -1,6 +1,7 @@
 """The installed plugins: installing, starting, stopping and removing them."""
 
 import asyncio
+import os
 import shutil
 from collections.abc import Collection, Mapping
 from datetime import timedelta
@@ -175,10 +176,16 @@ class Plugins:
         found: tuple[PluginKind, str, Contents]
         if folder is None:
             found = "package", *read_package(package or "")
-        elif "\0" in folder or not Path(folder).expanduser().is_absolute():
+        elif "\0" in folder or not (path := Path(os.path.expanduser(folder))).is_absolute():  # noqa: PTH111
             raise TimonError("invalid", "Give the folder's absolute path.")
+        elif (path := Path(os.path.realpath(path))).is_relative_to(self._shelf.resolve()):
+            raise TimonError(
+                "invalid",
+                f"{self._shelf} holds Timon's copies of plugins, which it replaces and deletes. "
+                "Move the folder elsewhere, and install it from there.",
+            )
         else:
-            contents = read_contents(Path(folder).expanduser().resolve())
+            contents = read_contents(path)
             found = "folder", str(contents.folder), contents
         require_allowed(self._around.policy.allowed_plugins, found[0], found[2].manifest.id, found[1])
         return found

@@ -86,8 +86,9 @@ class Line:
             number, event, asker = self._waiting.popleft()
             event.missed, self._handled = number - self._handled - 1, number
             for listener in list(self.listeners.get(event.name, ())):
+                # In a task of its own, since a listener can leave its task cancelled.
                 with _asking(asker):
-                    await self._hear(listener, event)
+                    await asyncio.wait([asyncio.ensure_future(self._hear(listener, event))])
 
 
 @contextmanager

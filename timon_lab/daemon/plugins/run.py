@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.clock import new_id, now
@@ -18,7 +18,7 @@ from timon_lab.daemon.core.policy import TimonPolicy
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.wording import did_you_mean, one_line
 from timon_lab.daemon.store.database import Store
-from timon_lab.model.errors import TimonError
+from timon_lab.model.errors import HTTP_STATUS, TimonError
 from timon_lab.model.plugin_api import PluginEvent
 from timon_lab.model.plugins import PluginFailure, PluginState
 from timon_lab.model.system import Identity
@@ -80,7 +80,7 @@ class Run:
         self._fatal: str | None = None
         self._blocked: str | None = None
         self.settled = asyncio.Event()
-        """Set once it runs, has failed or has been found blocked."""
+        """Set unless it is starting."""
         self._calls: set[asyncio.Task[Any]] = set()
         self._timers: list[asyncio.Task[None]] = []
         self._ending: asyncio.Future[None] | None = None
@@ -183,14 +183,16 @@ class Run:
         self.stop()
 
     async def _watch(self) -> None:
-        seconds = self._grounds.policy.plugin_blocked_seconds
         # From the start: code that computes in bursts, or in another thread, answers every ping.
         with short_turns():
             while True:
+                seconds = self._grounds.policy.plugin_blocked_seconds
                 if not await _within(seconds, answered := self._worker.ping()):
                     self._found_blocked(seconds)
                     await answered.wait()
                     self._blocked = None
+                    if self.state == "starting":
+                        self.settled.clear()
                     self._log.info("It answers again.")
                     self._grounds.changed()
                 await asyncio.sleep(PING_SECONDS)
@@ -235,8 +237,19 @@ class Run:
         self._timers = [asyncio.create_task(self._repeat(each)) for each in self.additions.timers.values()]
 
     async def _repeat(self, timer: Timer) -> None:
+        where = f"the timer {timer.name}"
         while True:
-            await self._attempt(f"the timer {timer.name}", partial(called, timer.function))
+            seconds = self._grounds.policy.plugin_call_seconds
+            # A task for each run, since a run can leave its task cancelled.
+            run = asyncio.create_task(self._attempt(where, partial(called, timer.function)))
+            await asyncio.wait([run], timeout=seconds)
+            if not run.done():
+                late = (
+                    f"It has not ended in {seconds:g} seconds, and runs again only once it has. "
+                    "Limit its waits with `asyncio.timeout`, or start a task for long work."
+                )
+                self._report(where, TimonError("unavailable", late))
+                await asyncio.wait([run])
             await asyncio.sleep(timer.seconds)
 
     async def _tidy(self) -> None:
@@ -257,10 +270,10 @@ class Run:
         try:
             with self._line.request(caller):
                 value = await handler.answer(arguments)
-        except TimonError as refusal:
-            # An answer to the caller, and no fault of the plugin's.
-            raise TimonError(refusal.code, refusal.message) from None
         except BaseException as error:
+            if _is_refusal(error):
+                # An answer to the caller, and no fault of the plugin's.
+                raise TimonError(error.code, error.message) from None
             _pass_cancellation(error)
             self._report(handler.label, error)
             raise Failed(self._in_words(error)) from None
@@ -287,7 +300,12 @@ class Run:
             self._worker.tell_daemon(self._note, where, self._in_words(error))
 
     def _in_words(self, error: BaseException) -> str:
-        said = error.message if isinstance(error, TimonError) else f"{type(error).__name__}: {error}"
+        if _is_refusal(error):
+            said = error.message
+        elif isinstance(error, TimonError):
+            said = f"TimonError takes one of the codes {', '.join(HTTP_STATUS)}, and a text, not {error.args}"
+        else:
+            said = f"{type(error).__name__}: {error}"
         lines = [
             f" ({path.relative_to(self._folder)}, line {line})"
             for frame, line in traceback.walk_tb(error.__traceback__)
@@ -302,6 +320,13 @@ async def _within(seconds: float, event: asyncio.Event) -> bool:
             await event.wait()
     # Also if the daemon's own loop was what stood still.
     return event.is_set()
+
+
+def _is_refusal(error: BaseException) -> TypeGuard[TimonError]:
+    """A plugin may have made up its code, which no surface could report."""
+    return (
+        isinstance(error, TimonError) and error.code in list(HTTP_STATUS) and isinstance(error.message, str)
+    )
 
 
 def _pass_cancellation(error: BaseException) -> None:
