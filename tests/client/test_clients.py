@@ -153,3 +153,21 @@ def test_text_is_shown_once_wherever_a_transcript_cuts_into_the_events(chunks, d
     replay = [PartEvent(mission_id="m", part=part), *deltas] if data.draw(st.booleans()) else deltas[cut:]
     follower.take(EventBatch(events=replay, cursor=1))
     assert "".join(shown) == "".join(chunks)
+
+
+def test_whole_numbers_and_truths_stay_exact_beside_a_null(lab):
+    big = 2**53 + 1
+    query = f"""
+        select n, sum(n) as total, 1::bigint as twice, n - n as twice, n > 0 as above, [n, null] as listed
+        from (values ({big}), (null)) t(n) group by n order by n
+    """
+    frame = lab.sql(query)
+    assert list(map(str, frame.dtypes)) == ["Int64", "Int64", "int64", "Int64", "boolean", "object"]
+    assert (frame.n[0], frame.total[0], int(frame.listed[0][0])) == (big, big, big)
+    assert frame.n.isna().tolist() == [False, True]
+
+
+@pytest.mark.parametrize(("value", "fix"), [(float("nan"), "finite number"), ("caf\udce9", "not UTF-8")])
+def test_what_json_cannot_carry_is_refused_with_its_fix(lab, value, fix):
+    with refused("invalid", fix):
+        lab.sql("select ?", [value])

@@ -32,6 +32,11 @@ if TYPE_CHECKING:
 SqlParameters = Sequence[Any] | Mapping[str, Any] | None
 Attachments = list[Attachment] | None
 HomePath = str | os.PathLike[str] | None
+NULLABLE = {
+    "bool": "boolean",
+    **{f"{kind.lower()}{bits}": f"{kind}{bits}" for kind in ("Int", "UInt") for bits in (8, 16, 32, 64)},
+}
+"""By Arrow's names. NumPy's own types have no null, and a float in their place would lose digits."""
 
 
 def route_to(home: HomePath, url: str | None, token: str | None) -> Route:
@@ -47,6 +52,7 @@ def sql_parameters(params: SqlParameters) -> list[Any] | dict[str, Any] | None:
 
 
 def dataframe(arrow_stream: bytes) -> "pandas.DataFrame":
+    import pandas
     import pyarrow
 
     table = pyarrow.ipc.open_stream(arrow_stream).read_all()
@@ -65,7 +71,11 @@ def dataframe(arrow_stream: bytes) -> "pandas.DataFrame":
             if not any(each and each.months for each in spans):
                 lengths = [each and timedelta(each.days, 0, each.nanoseconds // 1000) for each in spans]
                 table = table.set_column(index, field.name, pyarrow.array(lengths, pyarrow.duration("us")))
-    frame: pandas.DataFrame = table.to_pandas()
+    frame: pandas.DataFrame = table.to_pandas(integer_object_nulls=True)
+    for index, column in enumerate(table.columns):
+        if column.null_count and (name := NULLABLE.get(str(column.type))):
+            mapper = {column.type: pandas.api.types.pandas_dtype(name)}.get
+            frame.isetitem(index, column.to_pandas(types_mapper=mapper))
     return frame
 
 

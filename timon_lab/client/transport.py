@@ -65,6 +65,17 @@ def _jsonable(value: Any) -> Any:
     )
 
 
+def _as_json(arguments: dict[str, Any]) -> bytes:
+    try:
+        return json.dumps(arguments, default=_jsonable, allow_nan=False, ensure_ascii=False).encode()
+    except UnicodeEncodeError:
+        raise TimonError("invalid", "An argument is not UTF-8 text. Convert it to UTF-8.") from None
+    except ValueError as error:
+        raise TimonError(
+            "invalid", f"An argument cannot be sent: {error}. Give a finite number, or leave it out."
+        ) from None
+
+
 def _as_a_hub_spells_it(url: str) -> str:
     """A user's name may be typed as it is, and its server knows only one way of escaping it."""
     return re.sub(r"(?<=/user/).+", lambda found: quote(unquote(found[0]), safe="/@~"), url)
@@ -133,7 +144,7 @@ class Route:
                 "Content-Type": "application/json",
                 "User-Agent": self.program,
             },
-            json.dumps(given, default=_jsonable).encode(),
+            _as_json(given),
         )
 
     def result(self, operation: str, outcome: Response | NotSent | CutOff, last_try: bool) -> bytes | None:
