@@ -3,6 +3,7 @@ import os
 import pytest
 
 from tests.support.boards import Shop, repository
+from tests.support.homes import open_home  # noqa: F401
 
 
 @pytest.fixture
@@ -22,6 +23,15 @@ def new_shop(lab, tmp_path):
 @pytest.fixture
 def shop(new_shop):
     return new_shop()
+
+
+@pytest.fixture
+def home(open_home):  # noqa: F811
+    """A daemon in this process, with the agent `worker`."""
+    home = open_home()
+    home("agent.update", name="_main", backend="demo")
+    home.hire()
+    return home
 
 
 class Gate:

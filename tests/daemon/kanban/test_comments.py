@@ -1,8 +1,10 @@
+import asyncio
 from pathlib import Path
 
 from tests.support.boards import close, script, verdict, write
 from tests.support.errors import refused
 from tests.support.puppets import call, steps
+from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.kanban.mentions import mentioned_names
 
 
@@ -93,3 +95,49 @@ def test_a_comment_on_another_task_does_not_stand_for_the_answer_to_a_mention(sh
     shop.reach(task, lambda _: shop.thread(task).missions[0].state == "closed")
     assert comments(shop, other) == [(shop.coder, "See the first.")]
     assert comments(shop, task)[-1][1].endswith("It is fine.")
+
+
+def wait_for_row(home, query):
+    async def found():
+        async with asyncio.timeout(50):
+            events = (around := home.daemon.missions.around).events
+            while (cursor := events.cursor) and not await around.store.rows(query):
+                await events.read(cursor, lambda _: True, 50)
+
+    home.run(found())
+
+
+def test_a_comment_made_while_the_mission_starts_reaches_it_once(home, monkeypatch):
+    kanban, prompts = home.daemon.kanban, home.daemon.missions.around.prompts
+    build, commenting = prompts.build, asyncio.Queue()
+
+    async def comment_meanwhile(*arguments, **options):
+        [task] = kanban.board.open.values()
+        commenting.put_nowait(asyncio.ensure_future(kanban.mentions.comment(Principal.user(), task, "Tabs.")))
+        await kanban.board.until(lambda: task.comments)
+        await kanban.board.commit()
+        return await build(*arguments, **options)
+
+    async def commented():
+        await (await commenting.get())
+
+    monkeypatch.setattr(prompts, "build", comment_meanwhile)
+    body = script(research=[{"hold": "cancel"}], restart=[{"hold": "cancel"}])
+    task = home("task.add", title="Look", type="research", assignee="worker", body=body)
+    home.run(commented())
+    wait_for_row(home, "FROM store.turns")
+    [mission] = home("task.thread", task_id=task.id).missions
+    assert [each.text for each in mission.queued] == ["user commented on the task:\nTabs."]
+
+    # A restart drops the queue, so the message that goes on repeats it.
+    wait_for_row(home.reopen(), "FROM store.parts WHERE turn = 3")
+    told = [it.text for it in home("mission.transcript", mission_id=mission.id).parts if it.kind == "user"]
+    assert [each.count("Tabs.") for each in told] == [0, 1, 1] and "Timon was restarted" in told[2]
+
+
+def test_a_mention_that_a_restart_cuts_off_says_so_once(home):
+    task = home("task.add", title="Talk", type="todo", body=script(mention=[{"hold": "cancel"}]))
+    home("task.comment", task_id=task.id, text="Well, @worker?")
+    wait_for_row(home.reopen(), "FROM store.task_comments OFFSET 1")
+    said = [each.text for each in home.reopen()("task.thread", task_id=task.id).comments]
+    assert said == ["Well, @worker?", "worker did not answer. Timon was restarted, so ask again."]

@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
+from weakref import WeakValueDictionary
 
 from timon_lab.daemon.core.absence import if_found
 from timon_lab.daemon.core.background import in_background
@@ -55,6 +57,7 @@ class Duties:
         self.active: dict[str, str] = {}
         """The agent of each task that is with one."""
         self._closing: dict[str, asyncio.Future[None]] = {}
+        self._briefing: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def has_room(self, agent: Agent, starting: int = 0) -> bool:
         load = sum(each == agent.id for each in self.active.values())
@@ -117,6 +120,15 @@ class Duties:
         await self._send(task, text, name)
         return True
 
+    async def pass_on(self, task: Work, comment: Comment, name: str) -> bool:
+        """Whether it reached the agent at work. For one that is being briefed, it waits."""
+        async with self._briefing.setdefault(task.id, asyncio.Lock()):
+            if task.briefed_at and comment.at <= task.briefed_at:
+                return self._live(task)
+            if told := await self.tell(task, briefs.comment_text(comment), name):
+                self._board.change(task, told_at=comment.at)
+            return told
+
     def _note_cost(self, task: Work, mission: Mission) -> None:
         if not task.ended and mission.cost_usd not in (None, task.spent.get(mission.id)):
             self._board.change(task, spent=task.spent | {mission.id: mission.cost_usd})
@@ -144,23 +156,33 @@ class Duties:
             conversation = await self._idle(task)
             if task.ending:
                 return
-            turn = conversation.mission.turn if conversation else 0
-            if task.brief is None:
-                # An earlier brief reached no one if its mission was never started.
-                task.told_at = task.told_at if conversation else None
-                told_at, asked = now(), briefs.with_objection(await brief(), task)
-                text = await self._with_comments(task, agent, asked)
-                self._board.change(task, brief=text, preface="", due_turn=turn + 1, told_at=told_at)
-            elif conversation and turn >= task.due_turn:
+            async with self._briefing.setdefault(task.id, asyncio.Lock()):
+                text = await self._next_message(task, agent, conversation, brief)
+                if conversation:
+                    await self._board.commit()
+                    await self._send(task, text, "Timon")
+                else:
+                    await self._spawn(task, agent, site, text)
+
+    async def _next_message(
+        self, task: Work, agent: Agent, conversation: Conversation | None, brief: Brief
+    ) -> str:
+        turn = conversation.mission.turn if conversation else 0
+        if task.brief is None:
+            asked = briefs.with_objection(await brief(), task)
+            # An earlier brief reached no one if its mission was never started.
+            since = task.told_at if conversation else None
+            self._board.change(task, preface="", due_turn=turn + 1)
+        else:
+            # With the comments that were passed on too, as a restart drops those that were queued.
+            asked, since = task.brief, task.briefed_at or task.told_at
+            if conversation and turn >= task.due_turn:
                 self._board.change(task, due_turn=turn + 1, **self._next_try(task, conversation.mission))
-            if task.mission_id is None:
-                self._board.change(task, mission_id=new_id())
-            text = task.preface + (task.brief or "")
-            if conversation:
-                await self._board.commit()
-                await self._send(task, text, "Timon")
-            else:
-                await self._spawn(task, agent, site, text)
+        until = now()
+        text = briefs.with_comments(asked, await self._comments(task, agent, since, until))
+        mission_id = task.mission_id or new_id()
+        self._board.change(task, brief=text, briefed_at=until, told_at=until, mission_id=mission_id)
+        return task.preface + text
 
     def _next_try(self, task: Work, mission: Mission) -> dict[str, object]:
         """After a turn that did not end the agent's part."""
@@ -183,11 +205,13 @@ class Duties:
             )
         return {"reminded": True, "preface": briefs.reminder(task.stage) + " You were asked:\n\n"}
 
-    async def _with_comments(self, task: Work, agent: Agent, brief: str) -> str:
+    async def _comments(
+        self, task: Work, agent: Agent, since: datetime | None, until: datetime
+    ) -> list[Comment]:
         root = self._board.root(task)
         comments = await self._board.thread(root) if root.comments else []
-        new = [it for it in comments if it.kind == "comment" and (not task.told_at or it.at > task.told_at)]
-        return briefs.with_comments(brief, [each for each in new if self._may_instruct(each, root, agent)])
+        new = [it for it in comments if (not since or it.at > since) and it.at <= until]
+        return [it for it in new if it.kind == "comment" and self._may_instruct(it, root, agent)]
 
     def _may_instruct(self, comment: Comment, root: Work, reader: Agent) -> bool:
         """An agent that could not write to the reader cannot do so through its brief."""

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 
+from timon_lab.daemon.core.absence import if_found
 from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.clock import new_id
 from timon_lab.daemon.core.principals import Principal
@@ -23,6 +24,7 @@ CHAIN = 3
 WOKEN_AT_ONCE = 3
 COMMENTS = 1000
 COMMENT_CHARACTERS = 20_000
+RESTARTED = "Timon was restarted, so ask again."
 _MENTION = re.compile(r"(?<![\w.@/-])@([\w.-]{1,70})")
 _CODE = re.compile(r"```.*?(?:```|$)|`[^`\n]*`", re.DOTALL)
 
@@ -40,6 +42,12 @@ class Mentions:
         """For each mission that is answering a mention, its place in the chain, from 1."""
         self._answered: dict[str, set[str]] = {}
         """For each of those, the tasks that it has commented on."""
+
+    def resume(self) -> None:
+        for task in self._board.tasks.values():
+            self._links |= task.mentions
+            for mission_id in task.mentions:
+                in_background(self._follow(task, mission_id))
 
     async def comment(self, caller: Principal, task: Work, text: str) -> Comment:
         if not (text := plain_text(text)):
@@ -74,8 +82,7 @@ class Mentions:
             if agent and each.id in self._duties.active and each.mission_id != caller.mission_id:
                 with suppress(TimonError):
                     self._agents.require_outranks(caller, agent, "write to")
-                    if await self._duties.tell(each, briefs.comment_text(comment), caller.name):
-                        self._board.change(each, told_at=comment.at)
+                    if await self._duties.pass_on(each, comment, caller.name):
                         reached.append(agent.id)
         return reached
 
@@ -85,31 +92,49 @@ class Mentions:
         # Any agent may ask another a question, so the one that answers only reads.
         setup = Setup("task", highest_mode="plan" if caller.kind == "agent" else None, duty=duty)
         self._links[duty.mission_id] = link
+        self._board.change(task, mentions=task.mentions | {duty.mission_id: link})
         try:
+            await self._board.commit()
             await self._starter.spawn(caller, agent, Order(briefs.for_mention(task, comments)), setup)
         except TimonError as error:
             del self._links[duty.mission_id]
+            self._strike(task, duty.mission_id)
             self._board.say(task, f"{agent.name} could not be woken. {error}")
         else:
-            in_background(self._post_answer(caller.account, task, agent, duty.mission_id))
+            in_background(self._follow(task, duty.mission_id))
 
-    async def _post_answer(self, account: str, task: Work, agent: Agent, mission_id: str) -> None:
+    async def _follow(self, task: Work, mission_id: str) -> None:
         try:
-            while (turn := await self._missions.wait_for_turn(mission_id, 1, 3600)).ended_at is None:
-                pass
-            if task.id not in self._board.tasks:
-                return
-            if turn.cost_usd is not None:
-                self._board.change(task, spent=task.spent | {mission_id: turn.cost_usd})
-            if turn.reason:
-                self._board.say(task, f"{agent.name} did not answer. {turn.detail}")
-            elif turn.text.strip() and task.id not in self._answered.get(mission_id, ()):
-                person = self._missions.around.accounts.principal(account)
-                author = person.as_agent(agent.name, agent.id, mission_id, "mention")
-                await self.comment(author, task, turn.text[:COMMENT_CHARACTERS])
-            await self._missions.kill(mission_id, close=True)
+            await self._post_answer(task, mission_id)
         except TimonError:
-            pass  # The daemon is stopping, or the thread is full. The mission has the answer.
+            pass  # The daemon is stopping, and the next takes it up. Or the thread is full.
         finally:
             del self._links[mission_id]
             self._answered.pop(mission_id, None)
+
+    async def _post_answer(self, task: Work, mission_id: str) -> None:
+        if (conversation := await if_found(self._missions.conversation(mission_id))) is None:
+            self._strike(task, mission_id)
+            self._board.say(task, f"No one was woken. {RESTARTED}")
+            return
+        while (turn := await self._missions.wait_for_turn(mission_id, 1, 3600)).ended_at is None:
+            pass
+        self._missions.require_running()
+        if task.id not in self._board.tasks:
+            return
+        # Nothing is awaited between this and the answer, so one commit has both.
+        self._strike(task, mission_id)
+        mission = conversation.mission
+        if turn.cost_usd is not None:
+            self._board.change(task, spent=task.spent | {mission_id: turn.cost_usd})
+        if turn.reason:
+            why = RESTARTED if turn.reason == "restart" else turn.detail
+            self._board.say(task, f"{mission.agent} did not answer. {why}")
+        elif turn.text.strip() and task.id not in self._answered.get(mission_id, ()):
+            person = self._missions.around.accounts.principal(mission.owner)
+            author = person.as_agent(mission.agent, mission.agent_id, mission_id, "mention")
+            await self.comment(author, task, turn.text[:COMMENT_CHARACTERS])
+        await self._missions.kill(mission_id, close=True)
+
+    def _strike(self, task: Work, mission_id: str) -> None:
+        self._board.change(task, mentions={key: it for key, it in task.mentions.items() if key != mission_id})

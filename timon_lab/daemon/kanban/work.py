@@ -134,6 +134,10 @@ class Work(Task):
     """The turn of the mission that carries `preface` and `brief`."""
     told_at: datetime | None = None
     """Its mission knows the comments until then."""
+    briefed_at: datetime | None = None
+    """`brief` has the comments until then."""
+    mentions: dict[str, int] = {}
+    """For each mission whose answer to a mention is still to be posted, its place in the chain, from 1."""
     queued: bool = False
     """Its agent has as many tasks as it may."""
     reminded: bool = False

@@ -223,6 +223,7 @@ class Daemon:
         care.metrics.start()
         standing.start()
         kanban.dispatcher.start()
+        kanban.mentions.resume()
         flows.resume()
         installed.start(dispatcher)
         return cls(
