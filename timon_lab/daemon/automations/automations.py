@@ -41,7 +41,7 @@ class Automations:
         self.scheduler = Scheduler(definitions, runner, clock)
         self.happenings = Happenings(definitions, runner, rights, workflows, post)
         self.inbound = Inbound(definitions, history, runner, effects.secrets)
-        self.renames = Renames(definitions, rights, post)
+        self.renames = Renames(definitions, rights, workflows, post)
         self.system = SystemRoutines(history, post)
         self._post = post
         workflows.on_deleted.append(self._warn_of_lost_workflow)

@@ -1,7 +1,8 @@
-"""Filters hold text, so they are the one part of a trigger that does not follow a rename by itself."""
+"""What holds an agent's name and not its ID, such as a filter, does not follow a rename by itself."""
 
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.inbox.post import Post
+from timon_lab.daemon.workflows.workflows import Workflows
 from timon_lab.model.automations import TriggerFilter
 
 from . import filters
@@ -18,11 +19,13 @@ def _may_name_an_agent(trigger: Definition, each: TriggerFilter) -> bool:
 
 
 class Renames:
-    def __init__(self, definitions: Definitions, rights: Rights, post: Post) -> None:
+    def __init__(self, definitions: Definitions, rights: Rights, workflows: Workflows, post: Post) -> None:
+        self._workflows = workflows
         self._definitions, self._rights, self._post = definitions, rights, post
 
     async def follow(self, caller: Principal, old: str, new: str) -> list[str]:
         """Returns the triggers to check, of those that the caller can see."""
+        await self._workflows.follow_rename(old, new)
         doubtful = []
         async with self._definitions.changing:
             for trigger in self._definitions.of_kind("trigger"):

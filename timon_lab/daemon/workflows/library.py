@@ -1,6 +1,7 @@
 """The workflows: their drafts, and the versions that people have published."""
 
 import asyncio
+import json
 from collections.abc import Iterator
 from datetime import datetime
 from functools import partial
@@ -120,6 +121,29 @@ class Library(Shelf[StoredWorkflow]):
             [workflow_id, number or 0],
         )
         return [Version.model_validate_json(row["data"]) for row in rows]
+
+    async def follow_rename(self, agent: Agent, old_name: str) -> None:
+        """Where only its old name pointed at it: it took a deleted agent's place, or came after the draft.
+
+        The caller holds `changing`.
+        """
+        for workflow in self.all():
+            draft, published = (after := workflow.model_copy(deep=True)).draft, after.published
+            for source in (draft, published.source) if published else (draft,):
+                source.agents = self.passed_to(agent, old_name, source.agents)
+            if old_name not in draft.agents and old_name in draft.text.lower():
+                items = await asyncio.to_thread(agent_items, draft.text)
+                draft.agents |= {name: agent.id for name in map(name_in, items) if name == old_name}
+            if after != workflow:
+                await self.keep(after)
+        named = "SELECT workflow_id, version, data->'$.source.agents' AS agents FROM store.workflow_versions"
+        for row in await self._store.rows(named):
+            if (agents := self.passed_to(agent, old_name, before := json.loads(row["agents"]))) != before:
+                await self._store.execute(
+                    "UPDATE store.workflow_versions SET data = json_merge_patch(data, ?)"
+                    " WHERE workflow_id = ? AND version = ?",
+                    [json.dumps({"source": {"agents": agents}}), row["workflow_id"], row["version"]],
+                )
 
     async def _with_present_agents(self, source: Source) -> Source:
         """An agent may have been made since the text was saved. Without its ID, no rename is followed."""

@@ -16,6 +16,7 @@ from timon_lab.daemon.kanban.intake import Draft
 from timon_lab.daemon.kanban.kanban import Kanban
 from timon_lab.daemon.kanban.work import Work
 from timon_lab.daemon.store.database import Connection
+from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import Event, TaskEvent
 from timon_lab.model.pipelines import PipelineRun, PipelineRunCard, PipelineStatus, PipelineStep, StepRun
@@ -85,6 +86,12 @@ class Pipelines(Shelf[StoredPipeline]):
         """With the names that their agents have now."""
         names = {old: self.name_of(key) or old for old, key in pipeline.agents.items()}
         return [step.model_copy(update={"agent": names.get(step.agent or "")}) for step in pipeline.steps]
+
+    async def follow_rename(self, agent: Agent, old_name: str) -> None:
+        async with self.changing:
+            for pipeline in self.all():
+                if (agents := self.passed_to(agent, old_name, pipeline.agents)) != pipeline.agents:
+                    await self.keep(pipeline.model_copy(update={"agents": agents}))
 
     def tasks_for(
         self, caller: Principal, pipeline: StoredPipeline, given: Mapping[str, Any] | None

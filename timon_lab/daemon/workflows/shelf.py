@@ -10,6 +10,7 @@ from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.agents.names import require_label
 from timon_lab.daemon.core.wording import did_you_mean, one_line
 from timon_lab.daemon.store.database import Connection, Row
+from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import ChangedEvent
 
@@ -41,6 +42,11 @@ class Shelf(Generic[S]):
     def name_of(self, agent_id: str | None) -> str | None:
         """For a deleted agent, the last that it had."""
         return self._names.get(agent_id or "")
+
+    def passed_to(self, heir: Agent, old_name: str, agents: dict[str, str]) -> dict[str, str]:
+        """With `heir` for each deleted agent whose place it had only by that name, which it has given up."""
+        gone = (name for name, key in agents.items() if self._agents.name_of(key) is None)
+        return agents | {name: heir.id for name in gone if (self.name_of(agents[name]) or name) == old_name}
 
     def _follow_names(self, topic: str) -> None:
         """Agents are stored by ID, so a rename changes only what is shown."""

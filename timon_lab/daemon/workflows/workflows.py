@@ -112,6 +112,14 @@ class Workflows:
             await self.engine.begin(run := Run(record, version, definition, nodes, set(nodes)))
             return self.runs.whole(run)
 
+    async def follow_rename(self, old_name: str, new_name: str) -> None:
+        if agent := self.agents.find(new_name):
+            await self.pipelines.follow_rename(agent, old_name)
+            async with self.library.changing:
+                await self.library.follow_rename(agent, old_name)
+                for source in (run.version.source for run in self.engine.open.values()):
+                    source.agents = self.library.passed_to(agent, old_name, source.agents)
+
     def naming(self, agent: Agent) -> tuple[list[str], list[str]]:
         """The pipelines and the workflows that have this agent."""
 
