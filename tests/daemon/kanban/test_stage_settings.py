@@ -11,6 +11,7 @@ from tests.support import notes_server
 from tests.support.boards import close
 from tests.support.errors import refused
 from tests.support.puppets import call, relayed, steps
+from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.missions.turn_limit import TurnCount
 
 
@@ -208,3 +209,40 @@ def test_a_workflow_with_an_agent_that_takes_no_chat_is_not_published(lab, shop)
     lab.workflows.create(shop.name, draft=text)
     with refused("invalid", "Line 4: .* not for chat"):
         lab.workflows.publish(shop.name)
+
+
+def test_an_agent_gives_itself_no_work_on_a_stage_with_grants_that_its_own_lacks(home, tmp_path):
+    home("project.create", name="shop", folder=str(tmp_path))
+    home("agent.update", name="worker", project="shop", permission_mode="bypass")
+    home("column.add", project="shop", name="QA", agent="worker")
+    home("server.add", name="notes", command=notes_server.COMMAND)
+    home("server.attach", name="notes", agent="worker")
+    for stage in ("doc", "chat"):
+        home("server.detach", name="notes", agent="worker", stage=stage)
+    for kind, node in {"task": "title: Go, type: research", "agent": "prompt: Go"}.items():
+        home("workflow.create", name=kind, draft=f"nodes:\n  a: {{kind: {kind}, agent: worker, {node}}}\n")
+        home("workflow.publish", name=kind)
+    mission = home.spawn({"hold": "cancel"})
+    own = {"title": "Go", "assignee": "worker", "backlog": True}
+
+    def on(stage):
+        return Principal.user().as_agent("worker", mission.agent_id, mission.id, stage)
+
+    wider = home("task.add", on("code"), **own, type="research")
+    same = home("task.add", on("doc"), **own, type="doc")
+    for operation, arguments in (
+        ("task.add", {**own, "type": "research"}),
+        ("task.update", {"task_id": wider.id, "body": "Use the notes."}),
+        ("task.move", {"task_id": same.id, "column": "QA"}),
+        ("task.add", {**own, "type": "doc", "column_agents": {"QA": "worker"}}),
+        ("workflow.run", {"name": "task"}),
+        ("routine.create", {"name": "Later", "agent": "worker", "prompt": "Go", "cron": "0 0 29 2 *"}),
+    ):
+        for stage in ("doc", None):
+            with refused("forbidden", "may not hand work to itself"):
+                home(operation, on(stage), **arguments)
+    assert home("task.cancel", on("doc"), task_id=wider.id).status == "cancelled"
+
+    home("server.attach", name="notes", agent="worker", stage="chat")
+    with refused("forbidden", "may not hand work to itself"):
+        home("workflow.run", on("doc"), name="agent")

@@ -27,6 +27,7 @@ class Actor(BaseModel):
     name: str
     account: str
     agent_id: str | None = None
+    stage: str | None = None
     highest_mode: PermissionMode | None = None
     plugin: str | None = None
     in_job: bool = False

@@ -9,6 +9,7 @@ from timon_lab.daemon.core.chains import NO_CHAIN, Chain
 from timon_lab.daemon.core.modes import capped
 from timon_lab.daemon.core.ownership import require_steers, steers
 from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.kanban.access import stage_of
 from timon_lab.daemon.workflows.denials import require_not_denied
 from timon_lab.model.automations import Action
 from timon_lab.model.errors import TimonError
@@ -34,6 +35,7 @@ class Rights:
             name=caller.name,
             account=caller.account,
             agent_id=caller.agent_id,
+            stage=stage_of(caller),
             highest_mode=mode,
             plugin=caller.plugin,
             in_job=caller.in_job,
@@ -58,7 +60,7 @@ class Rights:
             return replace(account.as_plugin(actor.plugin, in_job=actor.in_job), chain=chain)
         if actor.agent_id is None:
             return replace(account, kind=actor.kind, name=actor.name, chain=chain)
-        agent = account.as_agent(self.name_of(actor), actor.agent_id, "")
+        agent = account.as_agent(self.name_of(actor), actor.agent_id, "", actor.stage)
         return replace(agent, mission_id=None, chain=chain, highest_mode=actor.highest_mode)
 
     def runner(self, definition: Definition, caller: Principal | None) -> Actor:

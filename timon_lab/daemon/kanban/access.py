@@ -5,10 +5,16 @@ from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
+from timon_lab.model.stages import CHAT
 
 from .board import Board
 from .staffing import ROLE_OF, Staffing
 from .work import Work
+
+
+def stage_of(caller: Principal) -> str | None:
+    """For an agent, the stage whose MCP grants bound it."""
+    return caller.stage or (CHAT if caller.agent_id and caller.mission_id else None)
 
 
 class Access:
@@ -66,16 +72,39 @@ class Access:
                 "task_block with what you need.",
             )
         if task.type != "todo":
-            self.require_may_hand_over(caller, self._board.at_work(task), f"{doing} a task of")
+            self.require_may_hand_over(caller, step := self._board.at_work(task), f"{doing} a task of")
+            if doing != "cancel":
+                self.require_within_stage(caller, self._staffing.intended(step), step.stage)
         elif task.creator_id != caller.agent_id:
             raise TimonError("forbidden", f"{caller.name} may not {doing} a person's to-do. Ask the user.")
         return task
 
-    def require_may_start(self, caller: Principal, task: Work, agent: Agent | None) -> None:
-        """That agent, on this task."""
+    def require_may_start(
+        self, caller: Principal, task: Work, agent: Agent | None, stage: str | None = None
+    ) -> None:
+        """That agent, on this task, at this stage or else the one that the task is at."""
         if agent:
             self.require_may_hand_over(
                 caller, task.model_copy(update={"assignee": agent.name, "assignee_id": agent.id})
+            )
+            self.require_within_stage(caller, agent, stage or self._board.at_work(task).stage)
+
+    def require_may_add(self, caller: Principal, task: Work) -> None:
+        self.require_may_hand_over(caller, task)
+        if task.type != "todo" and caller.agent_id:
+            self.require_within_stage(caller, self._staffing.intended(task), task.stage)
+
+    def require_within_stage(self, caller: Principal, agent: Agent | None, stage: str) -> None:
+        """Work that an agent hands to itself runs with the grants of that work's stage."""
+        if agent is None or agent.id != caller.agent_id or (own := stage_of(caller)) is None:
+            return
+        attachments = self._missions.around.tool_servers.attachments
+        here, there = (attachments.in_effect(agent.id, each) for each in (own, stage))
+        if any(here.get(server) != grant for server, grant in there.items()):
+            raise TimonError(
+                "forbidden",
+                f"{caller.name} may not hand work to itself from the stage {own}: the stage {stage} has "
+                "MCP grants that this one does not. Do the work here, or ask the user.",
             )
 
     def _require_of_plugin(self, caller: Principal, agent: Agent | None) -> None:

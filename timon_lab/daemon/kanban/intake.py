@@ -111,14 +111,14 @@ class Intake:
         )
         task.after = self.dependencies(caller, task, draft.after, pending)
         for each in [self._contender(task, spec) for spec in task.attempts] or [{}]:
-            self._access.require_may_hand_over(caller, contending := task.model_copy(update=each))
+            self._access.require_may_add(caller, contending := task.model_copy(update=each))
             if agent := self._board.assignee(contending):
                 require_valid_for(agent, task.stage)
         task = task.model_copy(update=self.column_agents(caller, task, draft.column_agents))
         if draft.column:
             column = self._columns.named(task.project, draft.column)
             self._columns.require_may_enter(task, column)
-            self._access.require_may_start(caller, task, self._columns.agent_for(task, column))
+            self._access.require_may_start(caller, task, self._columns.agent_for(task, column), column.stage)
             task.column = column.stage
         return task
 
@@ -126,11 +126,12 @@ class Intake:
         self, caller: Principal, task: Work, names: Mapping[str, str]
     ) -> dict[str, dict[str, str]]:
         """The task's fields once it has these."""
-        for name in filter(None, map(str.strip, names.values())):
-            self._access.require_may_start(caller, task, self._agents.named(name))
-        for label in names:
+        for label, name in names.items():
+            column = self._columns.named(task.project, label)
+            if name.strip():
+                self._access.require_may_start(caller, task, self._agents.named(name.strip()), column.stage)
             # Or it could put itself in the place of the one that is to judge its work.
-            if present := self._columns.agent_for(task, self._columns.named(task.project, label)):
+            if present := self._columns.agent_for(task, column):
                 self._agents.require_orchestrates(caller, present, "take a column from")
         return self._columns.choices(task, names)
 

@@ -173,5 +173,5 @@ class SteeringOperations:
         if agent:
             self._kanban.intake.column_agents(caller, task, {name: agent})
         else:
-            self._access.require_may_start(caller, task, columns.agent_for(task, column))
+            self._access.require_may_start(caller, task, columns.agent_for(task, column), column.stage)
         return column

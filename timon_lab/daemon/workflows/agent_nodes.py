@@ -17,6 +17,7 @@ from timon_lab.daemon.missions.starting import Setup, Starter
 from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
 from timon_lab.model.missions import TurnResult
+from timon_lab.model.stages import CHAT
 
 from .job import RESTARTS, Job, Values
 from .library import Library
@@ -60,6 +61,7 @@ class AgentNodes:
     def agent_for(self, caller: Principal, source: Source, node: AgentNode) -> Agent:
         agent = self._library.agent(source, agent_of(node) or "")
         self._agents.require_orchestrates(caller, agent, "start a mission for")
+        self._kanban.access.require_within_stage(caller, agent, CHAT)
         return agent
 
     def task_for(self, caller: Principal, source: Source, node: TaskNode, **texts: str) -> Work:

@@ -21,6 +21,7 @@ class Sponsor(BaseModel):
     account: str
     agent_id: str | None = None
     mission_id: str | None = None
+    stage: str | None = None
     highest_mode: PermissionMode | None = None
     chain: StoredChain = NO_CHAIN
     plugin: str | None = None
@@ -34,6 +35,7 @@ class Sponsor(BaseModel):
             account=caller.account,
             agent_id=caller.agent_id,
             mission_id=caller.mission_id or None,
+            stage=caller.stage,
             highest_mode=agents.mode_of(caller) if caller.kind == "agent" else None,
             chain=agents.chain_of(caller),
             plugin=caller.plugin,
@@ -54,7 +56,7 @@ class Sponsor(BaseModel):
         if (name := agents.name_of(self.agent_id)) is None:
             raise TimonError("not_found", f"{self.name}, which started this run, was deleted. Run it anew.")
         mode = capped(agents.with_id(self.agent_id).permission_mode, self.highest_mode)
-        agent = person.as_agent(name, self.agent_id, "")
+        agent = person.as_agent(name, self.agent_id, "", self.stage)
         return replace(agent, mission_id=self.mission_id, highest_mode=mode, chain=self.chain)
 
     def require_is(self, caller: Principal, what: str) -> None:
