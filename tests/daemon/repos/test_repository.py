@@ -96,6 +96,47 @@ def test_work_in_the_way_is_named_and_kept(project, folder, incoming, mine, then
     assert project.repository.tip(base) == old
 
 
+@pytest.mark.parametrize("staged", [False, True])
+def test_a_file_with_stale_line_endings_holds_a_merge_only_once_it_is_edited(project, folder, staged):
+    commit(folder, {"run.bat": b"go\r\n"})
+    write(folder, {".gitattributes": "*.bat text eol=crlf\n"})
+    git(folder, "add", ".gitattributes")
+    git(folder, "commit", "-qm", "Line endings")
+    worktree = project.task()
+    git(worktree.path, "add", "--renormalize", ".")
+    worktree.save("Work")
+    write(folder, {"run.bat": b"mine\r\n"})
+    with pytest.raises(InTheWay, match=r"run\.bat"):
+        project.land(worktree)
+    write(folder, {"run.bat": b"go\r\n"})
+    if staged:  # As a crash just before the fast-forward leaves it.
+        git(folder, "add", "--renormalize", ".")
+    project.land(worktree)
+    assert ((folder / "run.bat").read_bytes(), git(folder, "status", "-s")) == (b"go\r\n", "")
+
+
+def test_a_base_that_is_an_alias_moves_with_the_checkout_of_its_branch(project, folder):
+    git(folder, "symbolic-ref", "refs/heads/master", "refs/heads/main")
+    _, old, new = project.prepared({"a.txt": "x"})
+    write(folder, {"a.txt": "mine"})
+    assert project.repository.in_the_way("master", new)
+    git(folder, "restore", "a.txt")
+    project.repository.advance("master", old, new)
+    assert ((folder / "a.txt").read_text(), git(folder, "status", "-s")) == ("x", "")
+
+
+def test_the_base_waits_between_the_commits_of_a_cherry_pick(project, folder):
+    git(folder, "checkout", "-qb", "side")
+    picks = [commit(folder, {"b.txt": text}) for text in "12"]
+    git(folder, "checkout", "-q", "main")
+    commit(folder, {"b.txt": "main"})
+    git(folder, "cherry-pick", *picks, check=False)
+    commit(folder, {"b.txt": "both"})
+    # The next pick conflicts, and aborting it would take the task's merge off the branch.
+    with pytest.raises(InTheWay, match="cherry-pick"):
+        project.repository.advance(*project.prepared({"new": ""}))
+
+
 def test_a_file_and_a_folder_can_change_places(project, folder):
     worktree = project.task()
     shutil.rmtree(worktree.path / "src")

@@ -38,6 +38,11 @@ def resolve(git: Git, *names: str) -> list[str]:
     raise GitError(f"The repository has no branch {missing!r}. Create it, or use one of: {known}.")
 
 
+def real_branch(git: Git, branch: str) -> str:
+    """A branch may be another's alias, as `master` often is after a rename to `main`."""
+    return git.run("symbolic-ref", "-q", ref(branch), ok=(0, 1)).text.removeprefix("refs/heads/") or branch
+
+
 def is_ancestor(git: Git, older: str, newer: str) -> bool:
     return older == newer or git.run("merge-base", "--is-ancestor", older, newer, ok=(0, 1)).code == 0
 

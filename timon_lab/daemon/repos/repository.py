@@ -10,7 +10,7 @@ from timon_lab.model.diffs import Diff
 from .checkouts import BaseMoved, Checkout, InTheWay, checkouts_of, fast_forward, obstacle
 from .diffs import diff_commits
 from .git import IDENTITY, Git, GitError
-from .history import FULL_SHA, is_ancestor, look_up, ref, resolve
+from .history import FULL_SHA, is_ancestor, look_up, real_branch, ref, resolve
 from .places import Confinement, Places
 from .steps import threaded
 from .worktree import Worktree
@@ -74,11 +74,12 @@ class Repository:
                 return
             if tip != old or not is_ancestor(git, tip, new):
                 raise BaseMoved(f"{base} has moved since the merge began.")
+            base = real_branch(git, base)
             checkout = self._clear_checkout(git, base, old, new)
             try:
                 git = git.configured(IDENTITY)
                 if checkout:
-                    fast_forward(git, checkout, base, new)
+                    fast_forward(git, checkout, base, old, new)
                 else:
                     git.run("update-ref", "-m", "timon: fast-forward", ref(base), new, old)
             except GitError:
@@ -95,7 +96,7 @@ class Repository:
             tip, new = resolve(git, base, new)
             try:
                 if tip != new and is_ancestor(git, tip, new):
-                    self._clear_checkout(git, base, tip, new)
+                    self._clear_checkout(git, real_branch(git, base), tip, new)
             except InTheWay:
                 return True
         return False
