@@ -44,6 +44,12 @@ def place(tmp_path, monkeypatch):
     return SimpleNamespace(user=user, home=home, project=project, tree=tree, succeeding=succeeding)
 
 
+def test_a_worktree_whose_branches_share_a_reftable_is_refused(place):
+    (place.project / ".git/reftable").mkdir()
+    with pytest.raises(Interrupted, match="ref-format=files"):
+        place.succeeding(["true"])
+
+
 def test_secrets_are_hidden_and_the_rest_is_read_only(place):
     hidden = [
         f"my timon/{name}" for name in (".vault/key", ".store/timon.duckdb", ".daemon.json", ".tokens.json")

@@ -188,3 +188,11 @@ def test_what_a_check_leaves_is_not_committed_and_not_lost(project, folder):
     project.land(worktree)
     assert committed(folder) == FIRST | {"new", "more"} and worktree.remove("main", project.trash) is None
     assert set(contents(project.trash)) == {"agent.log", "coverage.xml", "staged", "new"}
+
+
+def test_no_worktree_is_made_for_a_sandbox_in_a_reftable_repository(project, folder, home):
+    (folder / ".git/reftable").mkdir()
+    start = project.repository.tip("main")
+    with pytest.raises(GitError, match="ref-format=files"):
+        project.repository.open_worktree(home.worktrees / "one", "timon/one", start, confined=True)
+    assert git(folder, "branch", "--list", "timon/*") == ""

@@ -4,8 +4,9 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from timon_lab.daemon.backends.contract import Interrupted
 from timon_lab.daemon.repos.checkouts import git_dir_of, linked_worktrees
-from timon_lab.daemon.repos.tampering import mark_sandboxed
+from timon_lab.daemon.repos.tampering import mark_sandboxed, sandbox_obstacle
 
 from .mounts import Mounts, real
 
@@ -25,6 +26,8 @@ def mount_repository(mounts: Mounts, folder: Path) -> None:
         # In a main checkout, the index's lock is a file beside the configuration: all stays read-only.
         return
     common = git_dir.parents[1]
+    if obstacle := sandbox_obstacle(common):
+        raise Interrupted("crashed", obstacle)
     mounts.reveal(common.parent, common)
     mark_sandboxed(git_dir)
     _open(mounts, git_dir)

@@ -10,6 +10,16 @@ from .git import Git, GitError, listing
 MARK = "timon-sandboxed"
 
 
+def sandbox_obstacle(common: Path) -> str | None:
+    """Why no worktree of this repository can be a sandbox's."""
+    if not (common / "reftable").is_dir():
+        return None
+    return (
+        f"The sandbox cannot open one branch alone in {common}, which keeps them all in a reftable. "
+        "Use a clone made with `git clone --ref-format=files`, or another launcher."
+    )
+
+
 def mark_sandboxed(git_dir: Path) -> None:
     (git_dir / MARK).touch()
 

@@ -14,7 +14,7 @@ from .notes import Notes
 from .places import Places
 from .status import Change, Status, read_status
 from .steps import threaded
-from .tampering import mark_sandboxed, require_untampered
+from .tampering import mark_sandboxed, require_untampered, sandbox_obstacle
 
 
 class Unsaved(GitError):
@@ -76,6 +76,8 @@ class Worktree:
     @threaded
     def open(self, start_sha: str, *, confined: bool = False) -> None:
         """With `confined`, git runs in the sandbox here from now on."""
+        if confined and (obstacle := sandbox_obstacle(self.places.common)):
+            raise GitError(obstacle)
         with self._held() as (git, notes):
             if (git_dir := self._git_dir()) is None:
                 # What was noted about an earlier folder's files does not hold for the new one.
