@@ -1,7 +1,9 @@
+import gc
 import json
 import os
 import plistlib
 import pty
+import shlex
 import signal
 import subprocess
 import sys
@@ -12,8 +14,9 @@ import pytest
 
 from tests.support.puppets import call, question, said, shell, steps, submit
 from tests.support.server import TIMON, until
-from timon_lab.cli.main import timon
+from timon_lab.cli.main import main, timon
 from timon_lab.cli.service import install_service
+from timon_lab.client.transport import Route
 from timon_lab.home import Home
 
 
@@ -142,6 +145,59 @@ def test_a_mistyped_command_is_one_line_too(server):
     done = server.cli("agent", "create", "x", "--json")
     assert (done.returncode, done.stderr.count("\n"), "--cwd" in done.stderr) == (2, 1, True)
     assert json.loads(done.stdout)["error"]["code"] == "invalid"
+
+
+@pytest.fixture
+def complaint(server, monkeypatch, tmp_path, capsys):
+    """What a failing command says. It runs in this process."""
+    monkeypatch.setenv("TIMON_HOME", str(server.home))
+    monkeypatch.chdir(tmp_path)
+    # What `main` sets for the life of its process.
+    monkeypatch.setattr(Route, "program", Route.program)
+    monkeypatch.setattr(gc, "freeze", lambda: None)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["timon", *shlex.split(line), "--json"])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        out, err = capsys.readouterr()
+        assert ended.value.code and err.endswith(f"timon: {json.loads(out)['error']['message']}\n")
+        return err
+
+    return run
+
+
+def test_a_slip_is_answered_with_its_fix(complaint, tmp_path):
+    (tmp_path / "merged.yaml").write_text("- id: a\n  prompt: One\n  id: b\n  prompt: Two\n")
+    (tmp_path / "headed.yaml").write_text("steps:\n- id: a\n  prompt: One\n")
+    for line, fix in {
+        "--json list": "after the whole command",
+        "spawn _main hello there": "in quotes",
+        "spawn _main hello --data .": "Name each file",
+        "spawn _main hello --data ~no-such-user.csv": "Check the path",
+        "agent import ''": "A path is empty",
+        "plugin install ~no-such-user": "There is no folder",
+        "plugin new headed.yaml/below": "Not a directory",
+        "pipeline create slip": "--steps-file",
+        "pipeline create slip --steps-file merged.yaml": "line 3, gives a step a second `id`",
+        "pipeline create slip --steps-file headed.yaml": "just a list of steps",
+    }.items():
+        assert fix in complaint(line)
+    (gone := tmp_path / "gone").mkdir()
+    os.chdir(gone)
+    gone.rmdir()
+    assert "has been deleted" in complaint("agent create slip --cwd .")
+
+
+def test_an_editor_that_fails_is_named_and_what_it_saved_is_given_back(
+    complaint, agent, monkeypatch, tmp_path
+):
+    (tmp_path / "latin").write_bytes(b"An hour's work in a caf\xe9")
+    edit = f"prompt edit {agent.name} system-prompt.md"
+    monkeypatch.setenv("VISUAL", "no-such-editor")
+    assert "Set EDITOR" in complaint(edit)
+    monkeypatch.setenv("VISUAL", "cp latin")
+    assert "An hour's work" in (told := complaint(edit)) and "encoding to UTF-8" in told
 
 
 def test_an_interrupted_turn_fails_the_command(server, agent):

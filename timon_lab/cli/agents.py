@@ -1,14 +1,13 @@
 """The agent commands that read and write files, or that fail on what they find."""
 
 import json
-from pathlib import Path
 
 import click
 
 from timon_lab.model.errors import TimonError
 from timon_lab.text import printable
 
-from .generated import GROUP_HELP, call_daemon, read_input, whole_path
+from .generated import GROUP_HELP, call_daemon, read_input, typed_path, whole_path
 from .output import json_option, show, show_checks
 
 agent = click.Group("agent", help=GROUP_HELP["agent"])
@@ -35,11 +34,11 @@ def export(names: tuple[str, ...], output: str | None, as_json: bool) -> None:
     whole = call_daemon("agent.export", {"names": names})
     for note in whole["notes"]:
         click.echo(printable(note), err=True)
-    if output in (None, "-"):
+    if not output or output == "-":
         # Bytes, so that the terminal's encoding makes no difference to the document.
         click.echo(whole["text"].encode(), nl=False)
         return
-    path = Path(output).expanduser()
+    path = typed_path(output)
     files = {path: whole["text"]}
     if path.is_dir() or output.endswith("/"):
         each = (call_daemon("agent.export", {"names": [name]}) for name in whole["agents"])
@@ -58,12 +57,11 @@ def export(names: tuple[str, ...], output: str | None, as_json: bool) -> None:
 
 
 def _files(path: str) -> list[str]:
-    if path == "-" or not Path(path).is_dir():
+    # An empty PATH, as an unset variable gives, would stand for the current folder.
+    if path in ("-", "") or not (folder := typed_path(path)).is_dir():
         return [path]
     # Not the `._` files that macOS leaves beside each one.
-    found = [
-        file for file in sorted(Path(path).iterdir()) if file.suffix.lower() == ".json" and file.is_file()
-    ]
+    found = [file for file in sorted(folder.iterdir()) if file.suffix.lower() == ".json" and file.is_file()]
     if files := [str(file) for file in found if not file.name.startswith("._")]:
         return files
     raise TimonError(

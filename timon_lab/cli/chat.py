@@ -16,7 +16,7 @@ from timon_lab.home import Home
 from timon_lab.model.errors import TimonError
 from timon_lab.text import printable
 
-from .generated import call_daemon, read_input
+from .generated import call_daemon, read_input, typed_path
 from .output import json_option, show
 
 detach_option = click.option("--detach", is_flag=True, help="Print the mission's ID and return at once.")
@@ -109,6 +109,10 @@ def _schema(path: str) -> dict[str, Any]:
 
 def _named(files: tuple[str, ...]) -> dict[str, Path]:
     named = {re.sub(r"\W", "_", Path(file).stem)[:50]: Path(file) for file in files}
+    if folders := [file for file in files if typed_path(file).is_dir()]:
+        raise TimonError(
+            "invalid", f"--data takes a file, and {folders[0]!r} is a folder. Name each file in it."
+        )
     if len(named) < len(files):
         raise TimonError("invalid", "Two --data files have the same name. Rename one.")
     return named
@@ -135,7 +139,8 @@ def _converse(
     from timon_lab.client.turns import Turns
     from timon_lab.client.watchers import TextWatcher
 
-    text, schema = read_input(text) if text == "-" else text, output_schema and _schema(output_schema)
+    text = read_input(text) if text == "-" else text
+    schema = None if output_schema is None else _schema(output_schema)
     errand = Errand(data=_named(files), output=schema, cache=cache)
     attended = sys.stdin.isatty() and not wait_for_cards and not as_json
     watcher = TextWatcher(

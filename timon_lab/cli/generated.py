@@ -101,9 +101,16 @@ def call_daemon(operation: str, arguments: Json, route: Route | None = None) -> 
     return json.loads(call(route or Route(Home.locate()), operation, arguments))
 
 
+def typed_path(path: str | Path) -> Path:
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib raises for an unknown user)
+
+
 def whole_path(path: str | Path) -> str:
     """For the daemon, which cannot know this working folder. Links stay as they were typed."""
-    return os.path.abspath(Path(path).expanduser())  # noqa: PTH100
+    try:
+        return os.path.abspath(typed_path(path))  # noqa: PTH100
+    except FileNotFoundError:
+        raise TimonError("invalid", "The current folder has been deleted. `cd` to one that exists.") from None
 
 
 def read_input(path: str) -> str:
@@ -112,8 +119,10 @@ def read_input(path: str) -> str:
 
 
 def read_bytes(path: str) -> bytes:
+    if not path:
+        raise TimonError("invalid", "A path is empty. Name a file, or - for stdin.")
     try:
-        return sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+        return sys.stdin.buffer.read() if path == "-" else typed_path(path).read_bytes()
     except OSError as error:
         raise TimonError("invalid", f"Cannot read {path}: {error.strerror}. Check the path.") from None
 

@@ -52,6 +52,15 @@ def _fail(error: TimonError, status: int) -> None:
     sys.exit(status)
 
 
+def _misuse(error: click.UsageError) -> str:
+    said = error.format_message()
+    if isinstance(error, click.NoSuchOption) and error.option_name == "--json":
+        said = "Put --json after the whole command, as in `timon agent list --json`."
+    elif said.startswith("Got unexpected extra argument"):
+        said += ". Put a text that has spaces in quotes."
+    return f"{said} See `{error.ctx.command_path if error.ctx else 'timon'} --help`."
+
+
 def main() -> None:
     Route.program = "timon-cli"
     # Otherwise Python walks all that the imports defined on its way out.
@@ -60,12 +69,13 @@ def main() -> None:
         sys.exit(timon(standalone_mode=False))
     except TimonError as error:
         _fail(error, 1)
+    except OSError as error:
+        _fail(TimonError.from_disk(error), 1)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(error.exit_code)
     except click.UsageError as error:
-        command = error.ctx.command_path if error.ctx else "timon"
-        _fail(TimonError("invalid", f"{error.format_message()} See `{command} --help`."), error.exit_code)
+        _fail(TimonError("invalid", _misuse(error)), error.exit_code)
     except click.ClickException as error:
         # The command has printed its result already.
         sys.exit(f"timon: {error.message}")

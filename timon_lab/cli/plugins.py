@@ -13,7 +13,7 @@ import click
 from timon_lab.model.errors import TimonError
 from timon_lab.text import printable
 
-from .generated import call_daemon, whole_path
+from .generated import call_daemon, typed_path, whole_path
 from .output import json_option, show, show_fields, show_table
 
 Json = dict[str, Any]
@@ -43,18 +43,17 @@ def new(folder: Path, template: str, as_json: bool) -> None:
     folder = Path(whole_path(folder))
     plugin_id = re.sub(r"[^a-z0-9]+", "-", folder.name.lower()).strip("-")
     if not re.fullmatch(r"[a-z][a-z0-9-]{0,31}", plugin_id):
-        raise TimonError("invalid", "The folder's name must start with a letter, and have 32 at most.")
+        raise TimonError(
+            "invalid", "The folder's name must start with a letter, and have 32 characters at most."
+        )
     if folder.is_file() or any(folder.glob("*")):
         raise TimonError("conflict", f"{folder} is there already. Choose another name.")
-    try:
-        for path in (TEMPLATES / template).rglob("*"):
-            if path.is_file() and path.suffix != ".pyc":
-                target = folder / str(path.relative_to(TEMPLATES / template)).replace(STAND_IN, plugin_id)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                text = path.read_text("utf-8").replace(STAND_IN, plugin_id)
-                target.write_text(text.replace("my_plugin", plugin_id.replace("-", "_")), "utf-8")
-    except OSError as error:
-        raise TimonError.from_disk(error) from None
+    for path in (TEMPLATES / template).rglob("*"):
+        if path.is_file() and path.suffix != ".pyc":
+            target = folder / str(path.relative_to(TEMPLATES / template)).replace(STAND_IN, plugin_id)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            text = path.read_text("utf-8").replace(STAND_IN, plugin_id)
+            target.write_text(text.replace("my_plugin", plugin_id.replace("-", "_")), "utf-8")
     if as_json:
         show({"id": plugin_id, "folder": str(folder), "template": template}, as_json)
     else:
@@ -193,7 +192,7 @@ def _pairs(typed: tuple[str, ...]) -> Json:
 
 
 def _where(source: str) -> Json:
-    path = Path(source).expanduser()
+    path = typed_path(source)
     if path.name.lower() == "timon-plugin.toml":
         path = path.parent
     elif re.fullmatch(r"[a-z][a-z0-9-]*", source) and not any(path.glob("[Tt]imon-[Pp]lugin.*")):

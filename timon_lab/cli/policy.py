@@ -13,6 +13,7 @@ from .output import json_option, show
 @click.pass_context
 def policy(context: click.Context, as_json: bool) -> None:
     """Show the limits that the operator has set for everyone."""
+    context.default_map = {"get": {"as_json": as_json}}
     if context.invoked_subcommand is None:
         context.invoke(get, as_json=as_json)
 

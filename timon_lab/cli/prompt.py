@@ -89,12 +89,29 @@ def edit(agent: str, item: str, as_json: bool) -> None:
         raise TimonError("invalid", f"{found['name']} {why}, so it cannot be edited here.")
     which = {"kind": found["kind"], "key": found["key"], "agent": agent}
     source = call_daemon("prompt.source", which)
-    text = click.edit(source["text"], extension=".md", require_save=False)
+    text = _edited(source["text"])
     if text is None or text.strip() == source["text"].strip():
         show({"text": "Nothing was changed."}, as_json)
         return
     try:
         show(call_daemon("prompt.save", which | {"text": text, "revision": source["revision"]}), as_json)
     except TimonError:
-        click.echo(f"Your text, which was not saved:\n\n{text}", err=True)
+        _give_back(text)
         raise
+
+
+def _edited(text: str) -> str | None:
+    try:
+        return click.edit(text, extension=".md", require_save=False)
+    except click.ClickException as error:
+        fix = "Nothing was saved. Set EDITOR, or VISUAL if you have it, to an editor that works."
+        raise TimonError("unavailable", f"{error.message}. {fix}") from None
+    except UnicodeDecodeError as error:
+        _give_back(error.object.decode(errors="replace"))
+        raise TimonError(
+            "invalid", "The editor did not save UTF-8 text. Set its encoding to UTF-8."
+        ) from None
+
+
+def _give_back(text: str) -> None:
+    click.echo(f"Your text, which was not saved:\n\n{text}", err=True)

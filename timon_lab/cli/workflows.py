@@ -108,6 +108,17 @@ def _steps_in(path: str) -> Any:
     try:
         if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(text)):
             raise TimonError("invalid", f"{path} has an alias, which steps do not take. Write it out.")
+        listed = yaml.compose(text, yaml.BaseLoader)
+        for step in listed.value if isinstance(listed, yaml.SequenceNode) else ():
+            keys = [key for key, _ in step.value] if isinstance(step, yaml.MappingNode) else []
+            names = [key.value for key in keys]
+            # YAML would keep the last, and so lose a step whose dash was forgotten.
+            if twice := [key for place, key in enumerate(keys) if key.value in names[:place]]:
+                raise TimonError(
+                    "invalid",
+                    f"{path}, line {twice[0].start_mark.line + 1}, gives a step a second `{twice[0].value}`. "
+                    "Remove it, or start the next step with `- `.",
+                )
         return yaml.load(text, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", None)
@@ -122,13 +133,23 @@ def take_steps_from_a_file() -> None:
     def wrap(command: click.Command) -> None:
         call = command.callback
         assert call
-        next(each for each in command.params if each.name == "steps").required = False
+        option = next(each for each in command.params if each.name == "steps")
+        needs_steps, option.required = option.required, False
         command.params.insert(2, click.Option(["--steps-file"], metavar="FILE", help="As YAML or JSON."))
 
         def read_first(steps_file: str | None, **given: Any) -> None:
             if steps_file and given["steps"]:
                 raise TimonError("invalid", "Give --steps or --steps-file, not both.")
-            call(**given | ({"steps": json.dumps(_steps_in(steps_file) or [])} if steps_file else {}))
+            if steps_file is not None:
+                if not isinstance(steps := _steps_in(steps_file), list):
+                    raise TimonError(
+                        "invalid",
+                        f"{steps_file} must hold just a list of steps. Start each with `- id: NAME`.",
+                    )
+                given["steps"] = json.dumps(steps)
+            elif needs_steps and given["steps"] is None:
+                raise click.UsageError("Give the steps, with --steps-file or --steps.")
+            call(**given)
 
         command.callback = read_first
 

@@ -111,7 +111,7 @@ def _pack(name: str, value: Any) -> list[Parcel]:
     if isinstance(value, bytes | bytearray):
         return [_file(f"{name}.bin", lambda file: file.write(value))]
     if isinstance(value, os.PathLike):
-        path = Path(value).expanduser()
+        path = Path(os.path.expanduser(value))  # noqa: PTH111 (pathlib raises for an unknown user)
         return [_opened(name + path.suffix.lower(), path.open("rb"), f"A copy of {path.name}")]
     tabular = is_a(value, "numpy", "ndarray") or is_a(value, "pandas", "Index")
     if tabular or hasattr(type(value), "__arrow_c_stream__") or is_a(value, "pandas", "Series"):
@@ -136,7 +136,9 @@ def pack(data: Data) -> list[Parcel]:
         try:
             parcels += _pack(name, value)
         except OSError as error:
-            raise TimonError("invalid", f"The data {name!r} cannot be read: {error}.") from None
+            raise TimonError(
+                "invalid", f"The data {name!r} cannot be read: {error}. Check the path."
+            ) from None
         except (PydanticSerializationError, RecursionError, TypeError, ValueError) as error:
             why = f"The data {name!r} cannot be handed over: {error}"
             raise TimonError("invalid", f"{why}. Pass {KINDS}.") from None
