@@ -33,6 +33,11 @@ def write_atomically(path: Path, content: str | bytes, *, durable: bool = True) 
         Path(draft).unlink(missing_ok=True)
 
 
+def typed_path(path: str | os.PathLike[str]) -> Path:
+    """With `~` expanded. That of an unknown user stays as it is, where pathlib would raise."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
 def _default_home() -> str:
     """A Hub's named server may be shared, or run on another machine, so it keeps to itself."""
     hub = this_hub()

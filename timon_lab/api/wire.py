@@ -3,11 +3,11 @@
 import os
 from collections.abc import Awaitable, Callable
 from datetime import datetime
-from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic_core import from_json
 
+from timon_lab.home import typed_path
 from timon_lab.model.base import Record, Records
 
 R = TypeVar("R", bound=Record)
@@ -20,7 +20,7 @@ def absolute(folder: Folder | None) -> str | None:
     """The daemon cannot know the caller's working folder. An empty text names none, and stays empty."""
     if folder is None or folder == "":
         return folder
-    return os.path.abspath(Path(folder).expanduser())  # noqa: PTH100
+    return os.path.abspath(typed_path(folder))  # noqa: PTH100
 
 
 def one(record: type[R], body: bytes) -> R:

@@ -4,10 +4,11 @@ import json
 
 import click
 
+from timon_lab.home import typed_path
 from timon_lab.model.errors import TimonError
 from timon_lab.text import printable
 
-from .generated import GROUP_HELP, call_daemon, read_input, typed_path, whole_path
+from .generated import GROUP_HELP, call_daemon, read_input, whole_path
 from .output import json_option, show, show_checks
 
 agent = click.Group("agent", help=GROUP_HELP["agent"])

@@ -12,11 +12,11 @@ from typing import Any
 import click
 
 from timon_lab.client.transport import Route
-from timon_lab.home import Home
+from timon_lab.home import Home, typed_path
 from timon_lab.model.errors import TimonError
 from timon_lab.text import printable
 
-from .generated import call_daemon, read_input, typed_path
+from .generated import call_daemon, read_input
 from .output import json_option, show
 
 detach_option = click.option("--detach", is_flag=True, help="Print the mission's ID and return at once.")

@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from timon_lab.client.transport import Route, call
-from timon_lab.home import Home
+from timon_lab.home import Home, typed_path
 from timon_lab.model.errors import TimonError
 from timon_lab.text import decode
 
@@ -99,10 +99,6 @@ GROUP_HELP = {
 
 def call_daemon(operation: str, arguments: Json, route: Route | None = None) -> Any:
     return json.loads(call(route or Route(Home.locate()), operation, arguments))
-
-
-def typed_path(path: str | Path) -> Path:
-    return Path(os.path.expanduser(path))  # noqa: PTH111 (pathlib raises for an unknown user)
 
 
 def whole_path(path: str | Path) -> str:

@@ -10,10 +10,11 @@ from typing import Any
 
 import click
 
+from timon_lab.home import typed_path
 from timon_lab.model.errors import TimonError
 from timon_lab.text import printable
 
-from .generated import call_daemon, typed_path, whole_path
+from .generated import call_daemon, whole_path
 from .output import json_option, show, show_fields, show_table
 
 Json = dict[str, Any]

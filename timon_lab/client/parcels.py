@@ -6,13 +6,13 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
 from pydantic_core import PydanticSerializationError
 
 from timon_lab.api.blocking import Api
+from timon_lab.home import typed_path
 from timon_lab.model.errors import TimonError
 from timon_lab.model.functions import UPLOAD_BYTES
 from timon_lab.model.missions import Attachment
@@ -111,7 +111,7 @@ def _pack(name: str, value: Any) -> list[Parcel]:
     if isinstance(value, bytes | bytearray):
         return [_file(f"{name}.bin", lambda file: file.write(value))]
     if isinstance(value, os.PathLike):
-        path = Path(os.path.expanduser(value))  # noqa: PTH111 (pathlib raises for an unknown user)
+        path = typed_path(value)
         return [_opened(name + path.suffix.lower(), path.open("rb"), f"A copy of {path.name}")]
     tabular = is_a(value, "numpy", "ndarray") or is_a(value, "pandas", "Index")
     if tabular or hasattr(type(value), "__arrow_c_stream__") or is_a(value, "pandas", "Series"):

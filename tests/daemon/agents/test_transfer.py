@@ -60,14 +60,14 @@ def test_what_an_import_replaces_goes_to_the_history(lab, exported):
 
 def test_what_this_machine_lacks_is_replaced_or_left_out_with_a_note(lab, exported, unique, tmp_path):
     elsewhere = {
-        "cwd": "/no/such/folder",
+        "cwd": "~nobody-here/folder",
         "backend": "theirs",
         "reports_to": "nobody-here",
         "profile": "theirs",
     }
     document = exported[1]
     document["agents"][0] |= {"name": unique("moved"), "fallback_profile": "spare", **elsewhere}
-    with refused("invalid", "/no/such/folder is not on this machine.*`cwd`"):
+    with refused("invalid", "~nobody-here/folder is not on this machine.*`cwd`"):
         lab.agents.import_(json.dumps(document))
     with refused("not_found", "no backend 'theirs'.*`backend`"):
         lab.agents.import_(json.dumps(document), cwd=tmp_path)

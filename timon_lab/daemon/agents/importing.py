@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Any
 
 from timon_lab.daemon.core.modes import is_above
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.wording import did_you_mean
+from timon_lab.home import typed_path
 from timon_lab.model.agents import Agent, ImportedAgent
 from timon_lab.model.errors import TimonError
 from timon_lab.model.organisation import Role
@@ -137,7 +137,7 @@ class Import:
         if entry.backend and settings["backend"].lower() != entry.backend.lower():
             settings |= {"model": None, "thinking": None, "profile": None}
             settings["reader_model"] = entry.reader_backend and entry.reader_model
-        if "cwd" not in self._overrides and not (entry.cwd and Path(entry.cwd).expanduser().is_dir()):
+        if "cwd" not in self._overrides and not (entry.cwd and typed_path(entry.cwd).is_dir()):
             lack = (
                 f"Its working folder {entry.cwd} is not on this machine"
                 if entry.cwd

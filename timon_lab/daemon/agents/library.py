@@ -7,6 +7,7 @@ from pathlib import Path
 
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.store.settings import keep_setting, read_setting
+from timon_lab.home import typed_path
 from timon_lab.model.errors import TimonError
 from timon_lab.text import decode
 
@@ -102,7 +103,7 @@ class AgentLibrary:
             if present.profile:
                 # Choosing it dropped the file's model, which may be another backend's.
                 fields |= present.model_dump(include={"backend", "model", "thinking"})
-        if not Path(fields["cwd"] or "\0").expanduser().is_dir():
+        if not typed_path(fields["cwd"] or "\0").is_dir():
             fields["cwd"] = working_folder(Path(served_folder), self._agents.home.workspace)
         return Entry(**fields)
 

@@ -24,6 +24,7 @@ from timon_lab.daemon.toolservers.placeholders import PLACEHOLDER as VAULT_REFER
 from timon_lab.daemon.toolservers.placeholders import fill
 from timon_lab.daemon.workflows.values import checked
 from timon_lab.daemon.workflows.workflows import Workflows
+from timon_lab.home import typed_path
 from timon_lab.model.automations import ActionOutcome, AgentTaskType
 from timon_lab.model.errors import TimonError
 from timon_lab.model.workflows import Workflow
@@ -160,7 +161,7 @@ class Effects:
         return {"detail": f"{urlsplit(url).hostname} answered {sent.status}{attempt}"}
 
     def _folder(self, step: Step) -> Path:
-        return Path.home() / Path(step.fields["cwd"] or "~").expanduser()
+        return Path.home() / typed_path(step.fields["cwd"] or "~")
 
     async def _run_script(self, definition: Definition, actor: Principal, step: Step) -> dict[str, Any]:
         around, fields = self._around, step.fields

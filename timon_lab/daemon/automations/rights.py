@@ -9,7 +9,7 @@ from timon_lab.daemon.core.chains import NO_CHAIN, Chain
 from timon_lab.daemon.core.modes import capped
 from timon_lab.daemon.core.ownership import require_steers, steers
 from timon_lab.daemon.core.principals import Principal
-from timon_lab.daemon.kanban.access import stage_of
+from timon_lab.daemon.missions.own_stage import stage_of
 from timon_lab.daemon.workflows.denials import require_not_denied
 from timon_lab.model.automations import Action
 from timon_lab.model.errors import TimonError

@@ -1,13 +1,12 @@
 """The backups in a home's folder: listing, finding and pruning them. None of it needs a daemon."""
 
-import os
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from timon_lab.daemon.core.wording import did_you_mean
-from timon_lab.home import Home
+from timon_lab.home import Home, typed_path
 from timon_lab.model.backups import Backup
 from timon_lab.model.errors import TimonError
 
@@ -39,7 +38,7 @@ def named(home: Home, name: str) -> Backup:
 
 def located(home: Home, backup: str) -> Path:
     """By its name or its whole path."""
-    if "\0" in backup or not (path := Path(os.path.expanduser(backup))).is_absolute():  # noqa: PTH111
+    if "\0" in backup or not (path := typed_path(backup)).is_absolute():
         return Path(named(home, backup).path)
     if path.is_dir():
         raise TimonError("invalid", f"{path} is a folder. Name one backup's {SUFFIX} file.")

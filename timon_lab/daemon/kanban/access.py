@@ -2,19 +2,14 @@
 
 from timon_lab.daemon.agents.directory import Agents
 from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.missions.own_stage import require_within_stage
 from timon_lab.daemon.missions.supervisor import Missions
 from timon_lab.model.agents import Agent
 from timon_lab.model.errors import TimonError
-from timon_lab.model.stages import CHAT
 
 from .board import Board
 from .staffing import ROLE_OF, Staffing
 from .work import Work
-
-
-def stage_of(caller: Principal) -> str | None:
-    """For an agent, the stage whose MCP grants bound it."""
-    return caller.stage or (CHAT if caller.agent_id and caller.mission_id else None)
 
 
 class Access:
@@ -95,17 +90,8 @@ class Access:
             self.require_within_stage(caller, self._staffing.intended(task), task.stage)
 
     def require_within_stage(self, caller: Principal, agent: Agent | None, stage: str) -> None:
-        """Work that an agent hands to itself runs with the grants of that work's stage."""
-        if agent is None or agent.id != caller.agent_id or (own := stage_of(caller)) is None:
-            return
-        attachments = self._missions.around.tool_servers.attachments
-        here, there = (attachments.in_effect(agent.id, each) for each in (own, stage))
-        if any(here.get(server) != grant for server, grant in there.items()):
-            raise TimonError(
-                "forbidden",
-                f"{caller.name} may not hand work to itself from the stage {own}: the stage {stage} has "
-                "MCP grants that this one does not. Do the work here, or ask the user.",
-            )
+        if agent:
+            require_within_stage(self._missions.around, caller, agent.id, stage)
 
     def _require_of_plugin(self, caller: Principal, agent: Agent | None) -> None:
         if agent is None or agent.plugin != caller.plugin or agent.main:

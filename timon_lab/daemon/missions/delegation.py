@@ -15,6 +15,7 @@ from timon_lab.model.missions import Mission
 
 from .asking import PATIENCE_SECONDS, Audience
 from .messages import Order
+from .own_stage import require_within_stage
 from .rows import select_mission
 from .starting import Setup
 from .supervisor import Missions
@@ -40,7 +41,7 @@ class Delegation:
             require_may_give(self._around.skills, caller, agent.name, asked.skills)
             return asked
         self._agents.require_orchestrates(caller, agent, "start a mission for")
-        self._require_within_stage(caller, agent.id)
+        require_within_stage(self._around, caller, agent.id)
         _require_unset(
             caller, agent.name, budget=asked.budget, batch_id=asked.batch_id, parent_id=asked.parent_id
         )
@@ -81,7 +82,7 @@ class Delegation:
             return asked
         conversation = await self._missions.conversation(mission_id)
         await self.require_may_steer(caller, conversation.mission, "write to")
-        self._require_within_stage(caller, conversation.mission.agent_id)
+        require_within_stage(self._around, caller, conversation.mission.agent_id)
         order, ceiling = (
             self.order(caller, conversation.mission.agent, asked),
             conversation.mission.highest_mode,
@@ -100,20 +101,6 @@ class Delegation:
             return
         async with audience.place.waiting(seconds := min(timeout, PATIENCE_SECONDS)):
             yield seconds
-
-    def _require_within_stage(self, caller: Principal, agent_id: str) -> None:
-        """A mission that an agent hands to itself is a chat, with the grants of one."""
-        if caller.stage is None or agent_id != caller.agent_id:
-            return
-        here, in_chat = (
-            self._around.tool_servers.attachments.in_effect(agent_id, it) for it in (caller.stage, None)
-        )
-        if any(here.get(server) != grant for server, grant in in_chat.items()):
-            raise TimonError(
-                "forbidden",
-                f"{caller.name} may not hand work to itself from the stage {caller.stage}: a chat has "
-                "MCP grants that this stage does not. Do the work here, or ask the user.",
-            )
 
     def _audience(self, caller: Principal) -> Audience | None:
         conversation = self._missions.live.get(caller.mission_id or "")

@@ -17,6 +17,7 @@ from timon_lab.daemon.core.wording import did_you_mean, one_line
 from timon_lab.daemon.inbox.post import Post
 from timon_lab.daemon.inbox.senders import SYSTEM
 from timon_lab.daemon.store.database import Connection
+from timon_lab.home import typed_path
 from timon_lab.model.backends import Check
 from timon_lab.model.errors import TimonError
 from timon_lab.model.events import ChangedEvent
@@ -176,7 +177,7 @@ class Plugins:
         found: tuple[PluginKind, str, Contents]
         if folder is None:
             found = "package", *read_package(package or "")
-        elif "\0" in folder or not (path := Path(os.path.expanduser(folder))).is_absolute():  # noqa: PTH111
+        elif "\0" in folder or not (path := typed_path(folder)).is_absolute():
             raise TimonError("invalid", "Give the folder's absolute path.")
         elif (path := Path(os.path.realpath(path))).is_relative_to(self._shelf.resolve()):
             raise TimonError(

@@ -1,8 +1,6 @@
 import asyncio
-import os
 import re
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -18,6 +16,7 @@ from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.vault.safe import Vault
 from timon_lab.daemon.vault.values import variable_name
+from timon_lab.home import typed_path
 from timon_lab.model.backends import Check
 from timon_lab.model.errors import TimonError
 from timon_lab.model.profiles import Profile, Resolution
@@ -210,7 +209,7 @@ class ProfileOperations:
 
 
 def _made_folder(typed: str) -> str:
-    folder = Path(os.path.expanduser(typed))  # noqa: PTH111 (pathlib raises for an unknown user)
+    folder = typed_path(typed)
     if not folder.is_absolute() or "\0" in str(folder) or folder.is_file():
         raise TimonError("invalid", f"{str(folder)!r} must be a folder, given by its absolute path.")
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)

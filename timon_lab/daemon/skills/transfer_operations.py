@@ -1,6 +1,5 @@
 import asyncio
 import json
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -12,6 +11,7 @@ from timon_lab.daemon.backends.claude.own_skills import own_skills
 from timon_lab.daemon.core.arguments import FolderPath
 from timon_lab.daemon.core.operations import operation
 from timon_lab.daemon.core.principals import Principal
+from timon_lab.home import typed_path
 from timon_lab.model.errors import TimonError
 from timon_lab.model.skills import ImportedSkill, OutsideSkill, SkillExport
 from timon_lab.text import read_text
@@ -103,7 +103,7 @@ class TransferOperations:
         Links, hidden files, hooks and MCP servers are left out. It may have 200 files and 10 MB.
         """
         if path is not None and document is None:
-            bundle, name = await asyncio.to_thread(_from_path, Path(os.path.expanduser(path)))  # noqa: PTH111
+            bundle, name = await asyncio.to_thread(_from_path, typed_path(path))
         elif document is not None and path is None:
             bundle, name = await asyncio.to_thread(_from_document, document, "the file")
         else:
