@@ -76,6 +76,7 @@ export function ColumnForm({ project, column, onTarget }: ColumnFormProps) {
     <RecordForm
       title={`${column ? 'Column' : 'New column'} in ${project.name}`}
       isNew={!column}
+      closes
       changed={changed}
       lacking={useLacking('agents:manage')}
       actions={column ? [{ label: 'Delete…', run: remove }] : []}

@@ -1,6 +1,7 @@
 import { type FormEvent, type ReactNode, useEffect, useState } from 'react';
 
 import { Button } from './buttons';
+import { Fields } from './Fields';
 import { useTask } from './hooks';
 import { Problem } from './states';
 import { useUnsavedChanges } from './unsaved';
@@ -9,6 +10,8 @@ import type { PageProps, PageTarget } from '../page';
 interface RecordFormProps extends Pick<PageProps, 'onTarget'> {
   title: string;
   isNew: boolean;
+  /** A save leaves the form, as it does a new one. */
+  closes?: boolean;
   changed: boolean;
   lacking: string | undefined;
   /** Each answers with where to go next, if anywhere. */
@@ -21,6 +24,7 @@ interface RecordFormProps extends Pick<PageProps, 'onTarget'> {
 export function RecordForm({
   title,
   isNew,
+  closes = isNew,
   changed,
   lacking,
   save,
@@ -43,10 +47,10 @@ export function RecordForm({
   return (
     <form className="timon-view timon-record" aria-label={title} onSubmit={submit}>
       <div className="timon-body">
-        <fieldset className="timon-form" disabled={Boolean(lacking)}>
+        <Fields held={closes && task.busy} disabled={Boolean(lacking)}>
           <h3>{title}</h3>
           {children}
-        </fieldset>
+        </Fields>
       </div>
       <div className="timon-form-foot">
         <Problem message={task.error} />
@@ -55,7 +59,12 @@ export function RecordForm({
             {isNew ? 'Create' : 'Save'}
           </Button>
           {actions.map(action => (
-            <Button key={action.label} disabled={Boolean(lacking)} onClick={() => run(action.run)}>
+            <Button
+              key={action.label}
+              disabled={Boolean(lacking)}
+              aria-disabled={task.busy}
+              onClick={() => run(action.run)}
+            >
               {action.label}
             </Button>
           ))}

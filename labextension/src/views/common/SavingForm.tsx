@@ -1,6 +1,7 @@
 import { type ReactNode, useEffect, useState } from 'react';
 
 import { Button } from './buttons';
+import { Fields } from './Fields';
 import { useTask } from './hooks';
 import { Problem } from './states';
 import { useUnsavedChanges } from './unsaved';
@@ -40,7 +41,7 @@ export function SavingForm(props: SavingFormProps) {
         }}
       >
         <h3>{title}</h3>
-        {children}
+        <Fields held={task.busy}>{children}</Fields>
         <Problem message={task.error} />
         <div className="timon-actions">
           <Button type="submit" look="primary" disabled={!ready || task.busy || !!lacking}>

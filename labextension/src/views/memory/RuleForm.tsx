@@ -3,6 +3,7 @@ import { type FormEvent, useState } from 'react';
 import type { MemoryRule } from '../../api/generated';
 import { Button } from '../common/buttons';
 import { Field, SelectField, TextField } from '../common/Field';
+import { Fields } from '../common/Fields';
 import { capitalised } from '../common/format';
 import { useTask } from '../common/hooks';
 import { Problem } from '../common/states';
@@ -43,34 +44,36 @@ export function RuleForm({ initial, save, onDone }: RuleFormProps) {
   };
   return (
     <form className="timon-form" onSubmit={submit}>
-      <TextField
-        label="Rule"
-        rows={3}
-        autoFocus
-        value={draft.text}
-        onChange={text => setDraft({ ...draft, text })}
-      />
-      <div className="timon-fields">
-        <SelectField label="For" options={SCOPES} value={draft.scope} onChange={widen} />
-        <Field label={capitalised(draft.scope)}>
-          {control => (
-            <>
-              <input
-                {...control}
-                list={`${control.id}-known`}
-                autoComplete="off"
-                value={draft.target}
-                onChange={event => setDraft({ ...draft, target: event.target.value })}
-              />
-              <datalist id={`${control.id}-known`}>
-                {targetsOf(draft.scope).map(name => (
-                  <option key={name} value={name} />
-                ))}
-              </datalist>
-            </>
-          )}
-        </Field>
-      </div>
+      <Fields held={task.busy}>
+        <TextField
+          label="Rule"
+          rows={3}
+          autoFocus
+          value={draft.text}
+          onChange={text => setDraft({ ...draft, text })}
+        />
+        <div className="timon-fields">
+          <SelectField label="For" options={SCOPES} value={draft.scope} onChange={widen} />
+          <Field label={capitalised(draft.scope)}>
+            {control => (
+              <>
+                <input
+                  {...control}
+                  list={`${control.id}-known`}
+                  autoComplete="off"
+                  value={draft.target}
+                  onChange={event => setDraft({ ...draft, target: event.target.value })}
+                />
+                <datalist id={`${control.id}-known`}>
+                  {targetsOf(draft.scope).map(name => (
+                    <option key={name} value={name} />
+                  ))}
+                </datalist>
+              </>
+            )}
+          </Field>
+        </div>
+      </Fields>
       <Problem message={task.error} />
       <div className="timon-actions">
         <Button type="submit" look="primary" disabled={!draft.text.trim() || !draft.target.trim()}>

@@ -81,7 +81,7 @@ export function StagesTab(tab: SavedTabProps) {
 function Settings({ children }: { children: ReactNode }) {
   const lacking = useLacking('agents:manage');
   return (
-    <fieldset className="timon-form timon-stages" disabled={Boolean(lacking)}>
+    <fieldset className="timon-form" disabled={Boolean(lacking)}>
       {children}
     </fieldset>
   );

@@ -1,6 +1,7 @@
 import type { FormEvent, ReactNode } from 'react';
 
 import { Button } from '../common/buttons';
+import { Fields } from '../common/Fields';
 import { useTask } from '../common/hooks';
 import { formKeys } from '../common/keys';
 import { Problem } from '../common/states';
@@ -14,10 +15,13 @@ interface FormProps {
   onClose: () => void;
   /** Leaving without submitting, where that is more than closing. */
   onLeave?: () => void;
+  /** Its text outlasts it, so typing can go on while it is sent. */
+  keepsText?: boolean;
   children: ReactNode;
 }
 
-export function Form({ label, action, ready, submit, onClose, onLeave = onClose, children }: FormProps) {
+export function Form(props: FormProps) {
+  const { label, action, ready, submit, onClose, onLeave = onClose, keepsText, children } = props;
   const { busy, error, run } = useTask();
   const submitted = (event: FormEvent) => {
     event.preventDefault();
@@ -25,7 +29,7 @@ export function Form({ label, action, ready, submit, onClose, onLeave = onClose,
   };
   return (
     <form className="timon-task-form" aria-label={label} onSubmit={submitted} onKeyDown={formKeys(onLeave)}>
-      {children}
+      <Fields held={busy && !keepsText}>{children}</Fields>
       <Problem message={error} />
       <div className="timon-actions">
         <Button type="submit" look="primary" title={`${action} (Ctrl+Enter)`} disabled={!ready || busy}>

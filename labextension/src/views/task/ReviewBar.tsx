@@ -61,6 +61,7 @@ export function ReviewBar({ task, diff, inviting, onSent }: ReviewBarProps) {
   }
   return (
     <Form
+      keepsText
       label="Your review"
       action={action}
       ready={drafted}

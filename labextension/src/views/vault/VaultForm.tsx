@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 
 import { Button } from '../common/buttons';
+import { Fields } from '../common/Fields';
 import { useTask } from '../common/hooks';
 import { useLacking } from '../common/rights';
 import { Problem } from '../common/states';
@@ -34,7 +35,7 @@ export function VaultForm({ title, action, ready, submit, remove, children, ...p
           }}
         >
           <h3>{title}</h3>
-          <fieldset className="timon-form" disabled={Boolean(locked)}>
+          <Fields held={task.busy} disabled={Boolean(locked)}>
             {children}
             <Problem message={task.error} />
             <div className="timon-actions">
@@ -46,7 +47,7 @@ export function VaultForm({ title, action, ready, submit, remove, children, ...p
                 {locked ?? props.status}
               </span>
             </div>
-          </fieldset>
+          </Fields>
         </form>
         {props.after}
       </div>
