@@ -1,3 +1,5 @@
+import re
+
 import nbformat
 import pytest
 from playwright.sync_api import expect
@@ -100,8 +102,10 @@ def test_an_edit_leaves_what_someone_else_changed_meanwhile(ui, lab, new_shop):
     panel.field("Title").fill("Count twice")
     panel.field("Title").fill("Count")
     panel.field("Agent in QA").select_option(tester)
-    lab.tasks.update(task.id, title="Recount", column_agents={"legal": tester})
+    panel.field("Description").fill("By hand")
+    lab.tasks.update(task.id, title="Recount", body="By weight", column_agents={"legal": tester})
     expect(panel.title).to_have_text("Recount")
+    expect(panel.field("Description")).to_have_accessible_description(re.compile("changed elsewhere"))
     panel.button("Save").click()
     expect(panel.button("Save")).to_have_count(0)
     saved = lab.tasks.get(task.id)

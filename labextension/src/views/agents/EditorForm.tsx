@@ -5,6 +5,7 @@ import { Button, LinkButton } from '../common/buttons';
 import { useEdits } from '../common/edits';
 import { useTask } from '../common/hooks';
 import { savedByKey } from '../common/keys';
+import { overtakenWarning, useOvertaken } from '../common/overtaken';
 import { Changeable, ReadOnlyContext } from '../common/readOnly';
 import { useLacking } from '../common/rights';
 import { Problem } from '../common/states';
@@ -51,7 +52,6 @@ const VIEWS: Record<EditorTab, ComponentType<SavedTabProps>> = {
 };
 
 const PROFILES = ['profile', 'fallback_profile'];
-const OVERTAKEN = `${SYSTEM_PROMPT} was changed elsewhere while you edited it. Saving puts your text in its place.`;
 
 interface EditorFormProps {
   agent: Agent;
@@ -79,10 +79,7 @@ export function EditorForm({ agent, prompt, tab, onTab, onRevert }: EditorFormPr
   const leeway = lacking && !mayNotChoose && ' You may change its profile, on the LLM tab.';
   const task = useTask();
   useUnsavedChanges(changed);
-  // The saved prompt that the edit began from.
-  const [began, setBegan] = useState(prompt.text);
-  const overtaken = began !== prompt.text;
-  if (overtaken && draft.changes.prompt === undefined) setBegan(prompt.text);
+  const { overtaken, rebase } = useOvertaken(prompt.text, draft.settings.prompt);
 
   const save = () => {
     if (task.busy || !changed || lacking) return;
@@ -92,7 +89,7 @@ export function EditorForm({ agent, prompt, tab, onTab, onRevert }: EditorFormPr
         : agent;
       if (draft.changes.prompt !== undefined) {
         prompt.remember(draft.changes.prompt);
-        setBegan(draft.changes.prompt);
+        rebase(draft.changes.prompt);
       }
       await catalogue.refresh();
       draft.settle();
@@ -148,7 +145,7 @@ export function EditorForm({ agent, prompt, tab, onTab, onRevert }: EditorFormPr
           </div>
         </div>
         <div className="timon-form-foot">
-          <Problem message={overtaken && !task.busy ? OVERTAKEN : null} />
+          <Problem message={overtaken && !task.busy ? overtakenWarning(SYSTEM_PROMPT) : null} />
           <Problem message={changed ? task.error : null} />
           <div className="timon-actions">
             <Button look="primary" title={lacking} disabled={!changed || Boolean(lacking)} onClick={save}>

@@ -27,6 +27,9 @@ export function useEdits<T extends object>(saved: T) {
     }),
     /** Forgets the edits that were saved. What was typed during the save stays. */
     settle: () => setEdits(last => differences(edits, last)),
-    forget: (key: keyof T) => setEdits(last => ({ ...last, [key]: saved[key] }))
+    forget: (key: keyof T) =>
+      setEdits(
+        last => Object.fromEntries(Object.entries(last).filter(([each]) => each !== key)) as Partial<T>
+      )
   };
 }

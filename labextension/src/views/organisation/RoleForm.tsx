@@ -4,6 +4,7 @@ import { Face } from '../common/Avatar';
 import { useEdits } from '../common/edits';
 import { TextField } from '../common/Field';
 import { named } from '../common/named';
+import { overtakenWarning, useOvertaken } from '../common/overtaken';
 import { RecordForm } from '../common/RecordForm';
 import { useLacking } from '../common/rights';
 import type { PageProps } from '../page';
@@ -19,12 +20,14 @@ export function RoleForm({ role, onTarget }: { role?: Role } & Pick<PageProps, '
   const { name = '', description = '', prompt = '', icon = '', colour = '#607d8b' } = role ?? {};
   const form = useEdits({ name, description, prompt, icon, colour, ...defaultsOf(role) });
   const { values, bound } = form;
+  const { overtaken, rebase } = useOvertaken(prompt, values.prompt);
 
   const save = async () => {
     if (!role && named(catalogue.get().roles, values.name.trim()))
       throw new Error(`A role named ${values.name} exists. Choose another name.`);
     const saved = await client.call('role.put', { ...asArguments(form.changes), name: values.name });
     await catalogue.refresh();
+    if (role && form.changes.prompt !== undefined) rebase(saved.prompt);
     form.settle();
     return role ? undefined : { role: saved.name };
   };
@@ -61,6 +64,7 @@ export function RoleForm({ role, onTarget }: { role?: Role } & Pick<PageProps, '
         rows={10}
         code
         hint={`New missions of every agent with this role get it. ${promptNote || ''}`}
+        error={overtaken ? overtakenWarning() : undefined}
         {...bound('prompt')}
       />
       <div>

@@ -5,6 +5,7 @@ import type { SavedTabProps } from '../agents/tab';
 import { Button, IconButton } from '../common/buttons';
 import { SelectField } from '../common/Field';
 import { useTask } from '../common/hooks';
+import { overtakenWarning } from '../common/overtaken';
 import { useLacking } from '../common/rights';
 import { Problem } from '../common/states';
 import { useCatalogue, useServices } from '../services';
@@ -41,7 +42,7 @@ function PromptCard({ stage, isNew }: { stage: string; isNew: boolean }) {
       problem={
         missing
           ? 'This file is missing on disk, so no run can start here. Write it again, or delete it.'
-          : row?.problem
+          : (row?.problem ?? (form.isOvertaken(stage) ? overtakenWarning() : undefined))
       }
       onChange={text => form.edit(stage, { prompt: text })}
     >

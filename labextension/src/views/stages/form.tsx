@@ -21,7 +21,8 @@ export interface StageValues {
   backend: string;
   model: string;
 }
-type Edits = Partial<StageValues>;
+/** `began` is the saved prompt that the edit of it began from. */
+type Edits = Partial<StageValues> & { began?: string | null };
 export type SavedStage = AgentStage & { text: string | null; problem?: string };
 
 function valuesOf(row: SavedStage | undefined): StageValues {
@@ -93,7 +94,7 @@ function useStages({ name }: Agent) {
 
   const save = useCallback(
     async (agent: Agent) => {
-      const stored = new Set<Edits>();
+      const stored = new Map<string, Edits>();
       try {
         for (const [stage, own] of edits) {
           const judged = auditedBy(stage);
@@ -107,12 +108,21 @@ function useStages({ name }: Agent) {
             inUse ? own : { prompt: own.prompt },
             edits.get(judged)?.audited ?? saved
           );
-          stored.add(own);
+          stored.set(stage, own);
         }
       } finally {
         const fresh = await read(client, agent.name);
         setKnown(last => ({ ...last, rows: fresh }));
-        setEdits(last => new Map([...last].filter(([, own]) => !stored.has(own))));
+        setEdits(last => {
+          const left = new Map(last);
+          for (const [stage, sent] of stored) {
+            const own = last.get(stage);
+            if (own === sent) left.delete(stage);
+            // What was typed during the save goes on from what it stored.
+            else if (own && sent.prompt !== undefined) left.set(stage, { ...own, began: sent.prompt });
+          }
+          return left;
+        });
       }
     },
     [client, edits, rows]
@@ -125,6 +135,10 @@ function useStages({ name }: Agent) {
     reload: live.reload,
     rowOf,
     values: (stage: string): StageValues => ({ ...valuesOf(rowOf(stage)), ...edits.get(stage) }),
+    isOvertaken(stage: string): boolean {
+      const [{ prompt, began } = {}, saved] = [edits.get(stage), rowOf(stage)?.text ?? null];
+      return prompt !== undefined && began !== saved && prompt !== saved;
+    },
     /** The stages that have a prompt of their own, saved or not. */
     withPrompts: [...new Set([...(rows ?? []).map(row => row.stage), ...edits.keys()])]
       .filter(stage => typeof (edits.get(stage)?.prompt ?? rowOf(stage)?.text) === 'string')
@@ -132,10 +146,15 @@ function useStages({ name }: Agent) {
     edit: (stage: string, part: Edits) =>
       setEdits(last => {
         const saved = valuesOf(rowOf(stage));
-        const differing = Object.entries({ ...last.get(stage), ...part }).filter(
+        const { began, ...before } = last.get(stage) ?? {};
+        const isUnderWay = before.prompt !== undefined && before.prompt !== saved.prompt;
+        const differing = Object.entries({ ...before, ...part }).filter(
           ([key, value]) => JSON.stringify(value) !== JSON.stringify(saved[key as keyof StageValues])
         );
-        const next = new Map(last).set(stage, Object.fromEntries(differing));
+        const next = new Map(last).set(stage, {
+          ...Object.fromEntries(differing),
+          began: isUnderWay ? began : saved.prompt
+        });
         if (!differing.length) next.delete(stage);
         return next;
       })

@@ -6,6 +6,7 @@ import { IconButton } from '../common/buttons';
 import { useEdits } from '../common/edits';
 import { Field, SelectField, TextField } from '../common/Field';
 import { useLoaded } from '../common/hooks';
+import { overtakenWarning, useOvertaken } from '../common/overtaken';
 import { lackOf, useMe } from '../common/rights';
 import { useUnsavedChanges } from '../common/unsaved';
 import { attempt, useServices } from '../services';
@@ -37,6 +38,7 @@ export function EditForm({ thread, onClose }: { thread: Thread; onClose: () => v
   // Only what was edited is sent, so that another person's change to the rest stays.
   const { values: fields, changes, change: edit, changed: edited } = useEdits(fieldsOf(task));
   const columns = useEdits(task.column_agents as ColumnAgents);
+  const { overtaken } = useOvertaken(task.body, fields.body);
   const changed = edited || columns.changed;
   useUnsavedChanges(changed);
 
@@ -83,6 +85,7 @@ export function EditForm({ thread, onClose }: { thread: Thread; onClose: () => v
         label="Description"
         disabled={Boolean(notTheirs)}
         hint={task.step && 'An agent at work reads it only in its next round. Comment to tell it now.'}
+        error={overtaken ? overtakenWarning() : undefined}
         rows={8}
         value={fields.body}
         onChange={body => edit({ body })}
