@@ -23,7 +23,7 @@ interface GrantFormProps {
   kind: Allowance['kind'];
   /** Absent for a new one. */
   name: string | undefined;
-  /** Its own: the operator's, and the one made in Timon. */
+  /** All of this kind: the operator's, and those made in Timon. */
   grants: Allowance[];
   onAdded: (name: string) => void;
 }
@@ -31,7 +31,9 @@ interface GrantFormProps {
 export function GrantForm({ kind, name, grants, onAdded }: GrantFormProps) {
   const { client } = useServices();
   const [me, task, known] = [useMe(), useTask(), useRights()];
-  const [given, fixed] = ['timon', 'operator'].map(source => grants.find(each => each.source === source));
+  const grantOf = (holder: string | undefined, source: Allowance['source']) =>
+    grants.find(each => each.name === holder && each.source === source);
+  const [given, fixed] = [grantOf(name, 'timon'), grantOf(name, 'operator')];
   const form = useEdits<{ name: string; bundle: Choice; rights: string }>({
     name: name ?? '',
     bundle: given?.bundle ?? (name ? '' : 'viewer'),
@@ -39,6 +41,8 @@ export function GrantForm({ kind, name, grants, onAdded }: GrantFormProps) {
   });
   useUnsavedChanges(form.changed);
   const { bundle } = form.values;
+  // Adding it again would replace what it has.
+  const taken = !name && grantOf(form.values.name.trim(), 'timon');
   const [rights, ticked] = [known.value ?? [], form.values.rights.split(' ')];
   const isBundled = (right: string) =>
     rights.some(each => each.name === right && bundle && each.bundles.includes(bundle));
@@ -64,7 +68,18 @@ export function GrantForm({ kind, name, grants, onAdded }: GrantFormProps) {
       }}
     >
       {!name && (
-        <TextField label="Name" hint="Exactly as JupyterHub has it." code autoFocus {...form.bound('name')} />
+        <TextField
+          label="Name"
+          hint="Exactly as JupyterHub has it."
+          error={
+            taken && !task.busy
+              ? `${taken.name} has a grant already. Choose it in the list to change that.`
+              : undefined
+          }
+          code
+          autoFocus
+          {...form.bound('name')}
+        />
       )}
       {fixed && (
         <p className="timon-hint">
@@ -100,7 +115,11 @@ export function GrantForm({ kind, name, grants, onAdded }: GrantFormProps) {
       )}
       <Problem message={task.error ?? known.error} />
       <div className="timon-actions">
-        <Button type="submit" look="primary" disabled={!form.changed || !form.values.name.trim()}>
+        <Button
+          type="submit"
+          look="primary"
+          disabled={!form.changed || !form.values.name.trim() || Boolean(taken)}
+        >
           {name ? 'Save' : 'Add'}
         </Button>
         <span className="timon-hint">It holds at once, also for running agents.</span>

@@ -119,7 +119,7 @@ function Listed({
               <GrantForm
                 kind={kind}
                 name={chosen}
-                grants={grants.filter(each => each.name === chosen)}
+                grants={grants}
                 onAdded={name => onTarget({ tab, name }, 'staying')}
               />
             )}
