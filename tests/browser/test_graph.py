@@ -43,7 +43,6 @@ def test_a_drop_changes_who_may_hand_work_to_whom_and_folds_and_places_survive_a
 
     graph.drag("g.bob", graph.item("g.ann"))
     expect(graph.outcome).to_have_text("g.bob now reports to g.ann. g.ann may now hand it work.")
-    expect(graph.button("Fold g.ann")).to_be_visible()
     expect(graph.item("g.bob")).to_be_focused()
     ui.page.keyboard.press("ArrowLeft")
     expect(graph.reach).to_contain_text("g.ann may hand work to g.bob")
@@ -105,6 +104,8 @@ def test_the_tree_does_the_same_by_keys_and_an_undo_spares_a_later_change(ui, la
     expect(tree.item("g.bob")).to_have_attribute("aria-level", "5")
     tree.drag("g.bob", tree.root.get_by_text("Report to nobody").first)
     expect(tree.outcome).to_have_text("g.bob now reports to nobody. g.ann no longer may hand it work.")
+    # With no wait: the outcome comes only with the tree that it speaks of.
+    assert "reports to nobody" in tree.item("g.bob").get_attribute("title")
     lab.agents.update("g.bob", reports_to="g.lead")
     tree.button("Undo").click()
     expect(tree.outcome).to_contain_text("g.bob has been moved again since")
@@ -112,8 +113,6 @@ def test_the_tree_does_the_same_by_keys_and_an_undo_spares_a_later_change(ui, la
 
     tree.by_keys("g.lead", "Move project", "south")
     expect(tree.outcome).to_have_text("g-shop is now in the pole g-south.")
-    # The focus arrives once the tree has been read again. Until then, the pole is the old one.
-    expect(tree.item("project g-shop")).to_be_focused()
     tree.by_keys("g.lead", "Edit pole")
     form = View(ui.page.locator("#timon-roles"))
     expect(form.field("g-shop")).to_be_checked()

@@ -3,7 +3,7 @@ import { createContext, useCallback, useContext, useEffect, useMemo, useRef, use
 import type { Orchestration } from '../../api/generated';
 import { messageOf } from '../../api/transport';
 import type { Point } from '../common/graph/layout';
-import { useLive } from '../common/hooks';
+import { useKept, useLive } from '../common/hooks';
 import { useLacking } from '../common/rights';
 import { usePreference } from '../common/usePreference';
 import { useServices } from '../services';
@@ -12,6 +12,7 @@ import { changeLine, changePole, type Done, type Move } from './moves';
 import { FOLDS, parseFolds, parsePlaces, placeKey, PLACES, type Places, pruned } from './stored';
 
 const UNDOS = 50;
+const NOTHING_YET = { outcome: null, canUndo: false };
 
 /** The organisation as it is shown, and what can be done with it. The graph and the tree share it. */
 export interface Organisation {
@@ -48,19 +49,20 @@ export function useShared(): Organisation {
 }
 
 /** Actions run one after the other, so that an undo never overtakes its move. */
-function useHistory(onChanged: (subject: string) => void) {
-  const [outcome, setOutcome] = useState<Organisation['outcome']>(null);
+function useHistory(settled: boolean, onChanged: (subject: string) => void) {
+  const [report, setReport] = useState<Pick<Organisation, 'outcome' | 'canUndo'>>(NOTHING_YET);
   const [history] = useState<Done[]>([]);
   const queue = useRef(Promise.resolve());
+  const tell = (outcome: Organisation['outcome']) => setReport({ outcome, canUndo: history.length > 0 });
   const run = (action: () => Promise<string>) => {
     queue.current = queue.current.then(action).then(
-      text => setOutcome({ text }),
-      (error: unknown) => setOutcome({ text: messageOf(error), failed: true })
+      text => tell({ text }),
+      (error: unknown) => tell({ text: messageOf(error), failed: true })
     );
   };
   return {
-    outcome,
-    canUndo: history.length > 0,
+    // An outcome invites the next action, so it waits until the hierarchy shows it too.
+    ...(useKept(settled ? report : undefined) ?? NOTHING_YET),
     perform: (action: () => Done | Promise<Done>) =>
       run(async () => {
         const done = await action();
@@ -115,7 +117,7 @@ export function useOrganisation(hierarchy: Hierarchy, settled: boolean, reload: 
   // The selection is saved with the page, and would unfold its way back after a reload.
   if (selected && wanted?.id !== selected.id && !shown.includes(selected)) select('');
 
-  const { perform, ...history } = useHistory(subject => {
+  const { perform, ...history } = useHistory(settled, subject => {
     reload();
     goTo(subject);
   });
