@@ -137,23 +137,28 @@ def test_an_agents_changes_are_live_and_can_be_undone_and_leave_the_keyboard_alo
         assert work("read")["cells"][2]["source"] == pulled
         expect(book.editor(3)).to_be_focused()
 
-    # While the file is on its way, the user goes to another cell and types there.
+    # While the file is on its way, the user moves a cell, adds one, and types in another.
     notebook.cells[2].source, held = "b = 'late'", []
     nbformat.write(notebook, book.path)
     ui.page.route("**/api/contents/*.ipynb?*content=1*", lambda route: held.append(route), times=1)
     with ThreadPoolExecutor() as pool:
         reading = pool.submit(lab.notebooks.read, book.path)
         until(lambda: ui.page.title() and held, "the request to be held")
+        book.editor(2).click()
+        ui.command("notebook:move-cell-down")
+        ui.command("notebook:insert-cell-below")
+        book.type(4, "new")
         book.type(1, " # mine")
         held[0].continue_()
-        expect(book.editor(2)).to_have_text("b = 'late'")
-    assert reading.result().cells[1].source == "a = '😀' # mine"
+        expect(book.editor(3)).to_have_text("b = 'late'")
+    merged = ["# Title", "a = '😀' # mine", "c = 3001", "b = 'late'", "new"]
+    assert [cell.source for cell in reading.result().cells] == merged
     expect(book.editor(1)).to_be_focused()
 
-    book.type(3, "2")
+    book.type(4, "er")
     write_notebook(book.path, theirs="from git")
     assert work("insert", source="d = 5")["status"] == "unsaved"
-    assert ui.cell_sources()[-2:] == ["c = 30012", "d = 5"] and sources(book.path) == ["from git"]
+    assert ui.cell_sources()[-2:] == ["newer", "d = 5"] and sources(book.path) == ["from git"]
 
     fetched = []
     ui.page.on("request", lambda request: "leak.png" in request.url and fetched.append(request.url))
@@ -284,6 +289,11 @@ def test_a_code_block_becomes_a_diff_that_keeps_later_edits_where_it_can(ui, age
 
     book.type(0, "0")
     expect(book.proposal).to_contain_text("Your edits are kept")
+    # Behind another tab, nothing is accepted unseen.
+    ui.command("timon:show-policy")
+    expect(ui.page.locator("#timon-policy")).to_be_visible()
+    assert not ui.page.evaluate("jupyterapp.commands.isEnabled('timon:accept-change')")
+    ui.command("docmanager:open", path=book.path.name)
     ui.command("timon:accept-change")
     expect(book.proposal).to_have_count(0)
     assert ui.cell_sources() == ["a = 10\nb = 20"]

@@ -23,7 +23,8 @@ export function addCellCommands(
 ): void {
   const onActiveCell = (action: OnCell) => {
     const { currentWidget, activeCell } = tracker;
-    const help = currentWidget && helpOf(currentWidget);
+    // It stays the current one behind another tab, where a change would be accepted unseen.
+    const help = currentWidget?.isVisible && helpOf(currentWidget);
     return help && activeCell ? action(help, activeCell.model.id, activeCell) : undefined;
   };
   const command = (label: string, run: OnCell, applies: OnCell): Command => ({
