@@ -50,6 +50,11 @@ def test_a_denial_takes_a_note_to_the_agent(chat):
 def test_always_allow_says_what_it_covers_and_lasts_until_revoked(ui, chat):
     chat.send(steps(shell("make test"), shell("make test")))
     expect(chat.button("Always allow")).to_have_attribute("title", re.compile("make test"))
+    # No command answers a card that is out of sight.
+    ui.page.evaluate("jupyterapp.shell.collapseLeft()")
+    ui.command("timon:deny")
+    expect(ui.panel).to_be_hidden()
+    ui.command("timon:focus-card")
     chat.button("Always allow").click()
     expect(chat.answers).to_have_text(["allowed", "allowed"])
     expect(chat.root.locator(".timon-tool").get_by_role("img", name="Always allowed")).to_have_count(1)

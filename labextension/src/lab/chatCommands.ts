@@ -52,8 +52,9 @@ export const chatCommandsPlugin: JupyterFrontEndPlugin<void> = {
       },
       run() {
         const chat = current();
-        if (chat && chat === inPanel()) panel.reveal();
-        return chat && applies(chat) && run(chat);
+        if (!chat || !applies(chat)) return;
+        if (chat === inPanel()) panel.reveal();
+        return run(chat);
       }
     });
     /** In a Multichat it acts on the one message box, or on all the columns. */
