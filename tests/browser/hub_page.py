@@ -1,5 +1,3 @@
-from playwright.sync_api import expect
-
 from tests.browser.lab_page import LabPage, new_profile
 from tests.support.hub import PASSWORD
 
@@ -24,7 +22,6 @@ class HubPage(LabPage):
 
     def loaded(self):
         self._ready()
-        expect(self.page.locator(".jp-Launcher")).to_be_focused()
         return self
 
 

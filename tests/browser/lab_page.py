@@ -1,6 +1,7 @@
 """JupyterLab in Chromium, driven as a person would drive it."""
 
 import json
+import os
 import shutil
 import uuid
 from contextlib import contextmanager
@@ -18,6 +19,8 @@ LAB_SETTINGS = {
     "@jupyterlab/apputils-extension:notification": {"fetchNews": "false"},
     # Otherwise cells are drawn in the browser's idle time, and on a busy machine some may never be.
     "@jupyterlab/notebook-extension:tracker": {"windowingMode": "none"},
+    # Its timer would fire in whichever test has the page two minutes later.
+    "@jupyterlab/docmanager-extension:plugin": {"autosave": False},
 }
 QUIET = ["--disable-background-networking", "--disable-component-update", "--no-proxy-server"]
 # A page lives too briefly to earn back the optimiser's work, or that of collecting garbage often.
@@ -39,6 +42,25 @@ TIDY = """async () => {
     await commands.execute('filebrowser:go-to-path', { path: '/', dontShowBrowser: true });
     for (const tab of [...shell.widgets('main')]) tab.dispose();
     await commands.execute('launcher:create');
+}"""
+# Holds back Timon's requests, answers and events, as a busy machine does, so that races show.
+LAG = """longest => {
+    const pause = () => new Promise(resume => setTimeout(resume, longest * Math.random() ** 3));
+    const send = fetch;
+    window.fetch = async (request, ...rest) => {
+        if (!String(request.url ?? request).includes('/timon/api/')) return send(request, ...rest);
+        await pause();
+        return send(request, ...rest).finally(pause);
+    };
+    window.WebSocket = class extends WebSocket {
+        set onmessage(handler) {
+            let line = Promise.resolve();
+            const later = event => (line = Promise.all([line, pause()]).then(() => this.hear?.(event)));
+            this.hear = handler;
+            super.onmessage = this.url.includes('/timon/api/') ? later : handler;
+        }
+        get onmessage() { return this.hear ?? null; }
+    };
 }"""
 
 
@@ -66,6 +88,8 @@ def new_profile(browser, thrifty=True):
     motion = "reduce" if thrifty else "no-preference"
     context = browser.new_context(viewport=WINDOW, reduced_motion=motion)
     context.set_default_timeout(PATIENCE_MS)
+    if lag := int(os.environ.get("TIMON_TEST_LAG_MS", 0)):
+        context.add_init_script(f"({LAG})({lag})")
     return context
 
 
@@ -127,8 +151,6 @@ class LabPage:
         self.save_settings()
         self.page.goto(f"{self.server.url}lab/workspaces/{self.workspace}?token={self.server.token}")
         self._ready()
-        # Lab gives its launcher the keyboard about a second later, and would take it from a test that types.
-        expect(self.page.locator(".jp-Launcher")).to_be_focused()
         return self
 
     def tidy(self):
@@ -169,6 +191,10 @@ class LabPage:
         self.page.evaluate("jupyterapp.restored")
         self.page.add_style_tag(content=PASSING_TOASTS)
         expect(self.page.locator("#jupyterlab-splash")).to_have_count(0)
+        # With no tab to restore, Lab opens a launcher about a second later, which takes the keyboard.
+        self.page.wait_for_function("[...jupyterapp.shell.widgets('main')].length")
+        if (launcher := self.page.locator(".jp-Launcher")).count():
+            expect(launcher).to_be_focused()
 
     def button(self, name):
         return self.panel.get_by_role("button", name=name, exact=True)

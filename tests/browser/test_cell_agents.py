@@ -255,7 +255,8 @@ def test_an_old_notebook_keeps_its_ids_and_its_diffs_when_opened_and_renamed(ui,
     ui.page.evaluate("jupyterapp.shell.currentWidget.dispose()")
     ui.command("docmanager:open", path=path.name)
     expect(book.proposal).to_be_visible()
-    with taking_orders(ui):
+    # By its answer, the daemon has followed the notebook to its new name.
+    with ui.page.expect_response(lambda it: "/consultations" in it.url and "/new-" in it.request.post_data):
         ui.page.evaluate("name => jupyterapp.shell.currentWidget.context.rename(name)", f"new-{path.name}")
     book.type(0, " # mine")
     expect(book.proposal).to_contain_text("Accepting replaces your edits")

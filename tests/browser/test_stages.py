@@ -47,9 +47,9 @@ def test_a_card_dragged_into_a_column_runs_its_agent_as_set_up_there(ui, lab, mo
     board.drawer.field("Run an agent on each task that enters").check()
     board.drawer.field("Agent").select_option("inspector")
     board.drawer.field("Instructions").fill("Try it as a customer.")
-    # SHOT form
     board.drawer.button("Create").click()
     expect(board.column(QA)).to_contain_text("Runs inspector")
+    expect(board.drawer.root).to_have_count(0)
 
     board.button("Settings of QA").click()
     board.drawer.button("Set the prompt, skills, tools and auditor of inspector here").click()
@@ -65,7 +65,6 @@ def test_a_card_dragged_into_a_column_runs_its_agent_as_set_up_there(ui, lab, mo
     for tool in ("about", "add", "crash"):
         qa.root.get_by_role("checkbox", name=tool, exact=True).uncheck()
     qa.field("An auditor judges each run").check()
-    # SHOT stages
     editor.button("Save").click()
     expect(editor.root.get_by_role("status", name="State of the form")).to_have_text("Saved")
     editor.tab("Injections").click()
@@ -73,7 +72,6 @@ def test_a_card_dragged_into_a_column_runs_its_agent_as_set_up_there(ui, lab, mo
     injections.field("Stage").select_option("qa")
     expect(injections.root).to_contain_text("prompts/qa.md")
     expect(injections.root).not_to_contain_text("system-prompt.md")
-    # SHOT injections
 
     ui.command("timon:show-board", target={"project": "studio"})
     board.field("Add a task").fill(TITLE)
@@ -90,7 +88,6 @@ def test_a_card_dragged_into_a_column_runs_its_agent_as_set_up_there(ui, lab, mo
     expect(board.card(TITLE, QA)).to_contain_text(
         "The auditor of inspector gave no verdict", timeout=STARTING_MS
     )
-    # SHOT board
 
     run, audit = model.requests[0], model.requests[-1]
     assert all(each in run.text for each in ("THE QA PROMPT", "TICK EVERY BOX", "Try it as a customer."))
@@ -107,7 +104,6 @@ def test_a_card_dragged_into_a_column_runs_its_agent_as_set_up_there(ui, lab, mo
     ui.command("timon:open-agent-editor", agent="inspector", tab="Prompts")
     orphaned = part(editor, "region", "Orphaned")
     expect(orphaned.root).to_contain_text("THE QA PROMPT")
-    # SHOT orphans
     orphaned.button("Clean up…").click()
     ui.answer_dialog("Clean up")
     expect(orphaned.root).to_have_count(0)
