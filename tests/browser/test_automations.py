@@ -16,8 +16,12 @@ def test_a_routine_and_a_webhook_trigger_are_made_run_followed_and_deleted(ui, s
     ui.page.route("**/timon/api/routine/list*", lambda request: request.abort())
     lab.agents.update(agent.name, description="Makes the page read its list again.")
     expect(page.alert).to_contain_text("may be out of date")
+    # While it still fails: a read that any event starts would take the button away.
+    with ui.page.expect_request("**/timon/api/routine/list*"):
+        page.button("Try again").click()
     ui.page.unroute("**/timon/api/routine/list*")
-    page.button("Try again").click()
+    lab.agents.update(agent.name, description="And again.")
+    expect(page.alert).to_have_count(0)
     expect(page.field("Name")).to_have_value("Leap report")
     page.field("Agent").select_option(agent.name)
     page.field("Prompt").fill(script(research=[close()]))

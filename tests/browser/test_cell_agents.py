@@ -266,6 +266,7 @@ def test_an_old_notebook_keeps_its_ids_and_its_diffs_when_opened_and_renamed(ui,
         ui.page.keyboard.press(key)
     expect(book.proposal).to_contain_text("Your edits are kept")
     book.button("Accept").click()
+    expect(book.editor(0)).to_contain_text("save()")
     expect(book.proposal).to_have_count(0)
     assert ui.cell_sources()[0] == "plot(a)\nshow()#\nplot(b)\nsave()"
 
@@ -295,7 +296,9 @@ def test_a_code_block_becomes_a_diff_that_keeps_later_edits_where_it_can(ui, age
     expect(ui.page.locator("#timon-policy")).to_be_visible()
     assert not ui.page.evaluate("jupyterapp.commands.isEnabled('timon:accept-change')")
     ui.command("docmanager:open", path=book.path.name)
+    expect(book.proposal).to_be_visible()
     ui.command("timon:accept-change")
+    expect(book.editor(0)).to_contain_text("a = 10")
     expect(book.proposal).to_have_count(0)
     assert ui.cell_sources() == ["a = 10\nb = 20"]
 

@@ -28,6 +28,7 @@ def test_the_panel_outlasts_a_daemon_that_cannot_start_and_a_crash_and_keeps_the
     chat.send("before")
     expect(chat.finished_turns).to_have_count(1)
     chat.send(steps({"hold": "cancel"}))
+    expect(chat.log).to_contain_text("Working…")
 
     server.kill()
     expect(ui.panel.locator(".timon-banner")).to_contain_text("Reconnecting")
