@@ -96,25 +96,6 @@ def test_work_in_the_way_is_named_and_kept(project, folder, incoming, mine, then
     assert project.repository.tip(base) == old
 
 
-@pytest.mark.parametrize("staged", [False, True])
-def test_a_file_with_stale_line_endings_holds_a_merge_only_once_it_is_edited(project, folder, staged):
-    commit(folder, {"run.bat": b"go\r\n"})
-    write(folder, {".gitattributes": "*.bat text eol=crlf\n"})
-    git(folder, "add", ".gitattributes")
-    git(folder, "commit", "-qm", "Line endings")
-    worktree = project.task()
-    git(worktree.path, "add", "--renormalize", ".")
-    worktree.save("Work")
-    write(folder, {"run.bat": b"mine\r\n"})
-    with pytest.raises(InTheWay, match=r"run\.bat"):
-        project.land(worktree)
-    write(folder, {"run.bat": b"go\r\n"})
-    if staged:  # As a crash just before the fast-forward leaves it.
-        git(folder, "add", "--renormalize", ".")
-    project.land(worktree)
-    assert ((folder / "run.bat").read_bytes(), git(folder, "status", "-s")) == (b"go\r\n", "")
-
-
 def test_a_base_that_is_an_alias_moves_with_the_checkout_of_its_branch(project, folder):
     git(folder, "symbolic-ref", "refs/heads/master", "refs/heads/main")
     _, old, new = project.prepared({"a.txt": "x"})

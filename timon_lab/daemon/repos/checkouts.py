@@ -1,7 +1,6 @@
 """Where a branch is checked out, and what there would not survive its moving."""
 
 import os
-from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -15,8 +14,8 @@ OPERATIONS = {
     "rebase-apply": "a rebase",
     "CHERRY_PICK_HEAD": "a cherry-pick",
     "REVERT_HEAD": "a revert",
-    "sequencer": "a cherry-pick or revert",
     "BISECT_LOG": "a bisect",
+    "sequencer": "a cherry-pick or revert",
 }
 # HEAD is detached meanwhile, and these name the branches that git will come back to or rewrite.
 RETURN_ADDRESSES = (
@@ -101,8 +100,7 @@ def obstacle(git: Git, checkout: Checkout, base: str, old: str, new: str) -> InT
         )
     if lock.exists():
         return InTheWay(f"Git is busy in {folder}. If no git program is running there, delete {lock}.")
-    files = _endangered(git.at(folder), changed_paths(git, old, new))
-    if files := files.difference(_there_already(git.at(folder), files, old, new)):
+    if files := _endangered(git.at(folder), changed_paths(git, old, new)):
         return InTheWay(
             f"Merging into {base} would overwrite your work in {folder}: {listing(files)}. "
             "Commit, stash or move it.",
@@ -138,25 +136,6 @@ def _endangered(git: Git, incoming: dict[str, str]) -> set[str]:
     return files.union(_hidden_edits(git, incoming))
 
 
-def _there_already(git: Git, paths: Collection[str], old: str, new: str) -> dict[str, str]:
-    """Those whose file git would store just as `new` has it, each with its mode and blob there.
-
-    A file with stale line endings is one: it looks changed everywhere, so any task commits it.
-    """
-    if not (entries := [each for each in git.index(paths) if each.flag == "H" and each.stage == "0"]):
-        return {}
-    fields = git.run("diff-tree", "-r", "-z", "--diff-filter=M", old, new).fields
-    changes = {path: facts[1:].split() for facts, path in zip(fields[::2], fields[1::2], strict=True)}
-    found = {}
-    for each in entries:
-        if each.path in changes and (file := git.folder / each.path).is_file() and not file.is_symlink():
-            old_mode, mode, was, blob, _ = changes[each.path]
-            nothing_else_staged = each.mode == old_mode == mode and each.blob in (was, blob)
-            if nothing_else_staged and git.run("hash-object", "--", each.path).text == blob:
-                found[each.path] = f"{mode} {blob}"
-    return found
-
-
 def _is_folder(place: Path) -> bool:
     return place.is_dir() and not place.is_symlink()
 
@@ -181,16 +160,9 @@ def _head(git: Git) -> str:
     return git.run("symbolic-ref", "-q", "HEAD", ok=(0, 1)).text
 
 
-def fast_forward(git: Git, checkout: Checkout, base: str, old: str, new: str) -> None:
+def fast_forward(git: Git, checkout: Checkout, base: str, new: str) -> None:
     git = git.at(checkout.folder).configured({f"branch.{base}.mergeOptions": ""})
     left = f"{checkout.folder} left {base} while Timon was merging"
-    busy = InTheWay(f"Git is busy in {checkout.folder}.")
-    # Git refuses to merge over these unless they are staged. The files themselves are not touched.
-    changed = git.run("diff-files", "-z", "--name-only", "--diff-filter=M", "--ignore-submodules").fields
-    if ready := _there_already(git, changed, old, new):
-        lines = b"".join(os.fsencode(f"{entry}\t{path}\0") for path, entry in ready.items())
-        if "index.lock" in git.run("update-index", "-z", "--index-info", stdin=lines, ok=None).errors:
-            raise busy
     # As late as can be, and again afterwards: `merge` moves whichever branch is checked out.
     if _head(git) != ref(base):
         raise BaseMoved(f"{left}.")
@@ -206,5 +178,5 @@ def fast_forward(git: Git, checkout: Checkout, base: str, old: str, new: str) ->
     if _head(git) != ref(base):
         raise BaseMoved(f"{left}.")
     if "index.lock" in output.errors:
-        raise busy
+        raise InTheWay(f"Git is busy in {checkout.folder}.")
     raise output.failure()

@@ -79,7 +79,7 @@ class Repository:
             try:
                 git = git.configured(IDENTITY)
                 if checkout:
-                    fast_forward(git, checkout, base, old, new)
+                    fast_forward(git, checkout, base, new)
                 else:
                     git.run("update-ref", "-m", "timon: fast-forward", ref(base), new, old)
             except GitError:
