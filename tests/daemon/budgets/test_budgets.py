@@ -1,6 +1,5 @@
 import datetime
 import json
-import re
 
 import pytest
 
@@ -41,23 +40,6 @@ def test_a_budget_per_mission_holds_for_each_unless_the_call_gives_its_own(lab, 
     assert lab.mission(agent.run("One", budget={"runs": 2}).mission_id).run("Two").text == "Heard: Two"
     with refused("quota", "1 of 1 runs"):
         lab.mission(agent.run("One", budget={"tokens": 999}).mission_id).run("Two")
-
-
-def test_messages_that_a_budget_refused_go_with_the_next_turn_once_also_after_a_restart(open_home, tmp_path):
-    def send(text):
-        return home.finish(home("mission.send", mission_id=mission.id, text=text))
-
-    def heard():
-        assert send(go_on).state == "done"
-        return re.findall(r"Delivered|Plot it|In red|Go on", (tmp_path / "heard").read_text())
-
-    home, go_on = open_home(), "Go on\n" + steps({"keep": str(tmp_path / "heard")})
-    home.hire()
-    home.finish(mission := home.spawn({"say": "Delivered"}, budget={"runs": 1}))
-    assert [send(text).reason for text in ("Plot it", go_on, "Plot it", "In red")] == ["budget"] * 4
-    home.reopen()
-    home("budget.set", mission=mission.id, runs=9)
-    assert (heard(), heard()) == (["Plot it", "In red", "Go on"], ["Go on"])
 
 
 def test_a_projects_budget_is_shared_and_stops_a_running_turn_at_its_next_step(lab, new_agent, tmp_path):

@@ -184,14 +184,3 @@ def recap(parts: Sequence[Part]) -> str:
         "This conversation began in an earlier process. Here is its record, for context only: "
         f"do not redo what it asks.\n\n{record}\n\nThe new message:\n\n"
     )
-
-
-def held_back(refused: Sequence[Part], message: Message) -> str:
-    """To put before a message. One that was sent again goes only once."""
-    distinct = {(each.text, *each.attachments): each for each in refused if isinstance(each, UserPart)}
-    distinct.pop((message.text, *message.attachments), None)
-    record = record_of(list(distinct.values()))
-    return record and (
-        "These earlier messages were held back by a budget, so you have not acted on them. Do so only as far "
-        f"as the latest message calls for it, as 'go on' does.\n\n{record}\n\nThe latest message:\n\n"
-    )

@@ -102,18 +102,6 @@ def select_parts(
     return [_PART.validate_python(json.loads(row["data"]) | row) for row in rows]
 
 
-def select_refused(connection: Connection, mission_id: str, turn: int) -> list[Part]:
-    """The messages that a budget refused between this turn and the last that started before it."""
-    rows = fetch(
-        connection,
-        "SELECT turn FROM store.turns WHERE mission_id = ? AND turn < ?"
-        " QUALIFY reason = 'budget' AND count(started_at) OVER (ORDER BY turn DESC) = 0",
-        [mission_id, turn],
-    )
-    where, turns = "mission_id = ? AND kind = 'user' AND turn IN ?", [row["turn"] for row in rows]
-    return select_parts(connection, where, [mission_id, turns]) if turns else []
-
-
 def select_turn(connection: Connection, mission_id: str, turn: int) -> TurnResult:
     key = [mission_id, turn]
     found = fetch(connection, "FROM store.turns WHERE mission_id = ? AND turn = ?", key)

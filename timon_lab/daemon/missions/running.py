@@ -22,11 +22,11 @@ from .cell_link import CellLink
 from .fallback import GO_ON, fallback_for
 from .guard import Guard
 from .journal import Journal
-from .messages import Message, held_back, recap
+from .messages import Message, recap
 from .process import AgentProcess
 from .recorder import Recorder
 from .results import ResultDesk, schema_problem
-from .rows import select_parts, select_refused
+from .rows import select_parts
 from .surroundings import Surroundings
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,6 @@ RECAP_PARTS = 1000
 STARTED_AFRESH = (
     "The agent's CLI no longer has this conversation, so it starts afresh from the recorded history."
 )
-HELD_BACK = "The agent does not have this message yet. It goes along with the next one."
 
 
 class RunningTurn:
@@ -93,10 +92,8 @@ class RunningTurn:
             log.error("A turn failed", exc_info=error)
         if not isinstance(error, Interrupted):
             error = Interrupted("crashed", str(error) or repr(error))
-        if self._prompting is None and error.reason == "budget":
-            return Interrupted("budget", f"{error.detail}\n{HELD_BACK}")
         # A first process that cannot start loses nothing: the next is told the record.
-        if self._prompting is None and self._journal.session_id is not None:
+        if self._prompting is None and (error.reason == "budget" or self._journal.session_id is not None):
             return undelivered(error)
         return error
 
@@ -166,7 +163,6 @@ class RunningTurn:
         history = "" if resumed else await self._history(self.number + with_this_turn)
         if history and journal.session_id is not None:
             self._recorder.notice(STARTED_AFRESH)
-        text = await self._held_back() + text
         # A session is worth resuming only once it has been told the history.
         journal.set_session(None if history else session.id)
         self._prompting = session
@@ -196,12 +192,6 @@ class RunningTurn:
         key = [self._journal.mission.id, before_turn]
         where = "mission_id = ? AND turn < ? AND kind IN ('user', 'text', 'tool')"
         return recap(await self._around.store.read(lambda db: select_parts(db, where, key, RECAP_PARTS)))
-
-    async def _held_back(self) -> str:
-        if self.number == 1:
-            return ""
-        key = self._journal.mission.id, self.number
-        return held_back(await self._around.store.read(lambda db: select_refused(db, *key)), self.message)
 
     async def _check(self, value: Any) -> str | None:
         """The waiting cell has the real type, with validators that no schema can carry."""
