@@ -1,4 +1,5 @@
 import asyncio
+import os
 from pathlib import Path
 
 from tests.support.boards import close, script, verdict, write
@@ -133,6 +134,18 @@ def test_a_comment_made_while_the_mission_starts_reaches_it_once(home, monkeypat
     wait_for_row(home.reopen(), "FROM store.parts WHERE turn = 3")
     told = [it.text for it in home("mission.transcript", mission_id=mission.id).parts if it.kind == "user"]
     assert [each.count("Tabs.") for each in told] == [0, 1, 1] and "Timon was restarted" in told[2]
+
+
+def test_a_comment_queued_behind_a_turn_that_fails_goes_with_the_retry(home, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    body = script(research=[{"hold": str(pipe)}, {"exit": 1}])
+    task = home("task.add", title="Look", type="research", assignee="worker", body=body)
+    wait_for_row(home, "FROM store.turns")
+    home("task.comment", task_id=task.id, text="Tabs.")
+    home.run(asyncio.to_thread(pipe.write_text, ""))
+    assert home("task.wait", task_id=task.id, timeout=50).status == "blocked"
+    home("task.retry", task_id=task.id)
+    wait_for_row(home, "FROM store.parts WHERE turn = 3 AND text LIKE '%Tabs.%'")
 
 
 def test_a_mention_that_a_restart_cuts_off_says_so_once(home):

@@ -82,7 +82,8 @@ class Duties:
                 async with self._seat(task) as agent:
                     await self._converse(task, agent, site, brief)
             except Blocked:
-                self._board.change(task, **NEW_BRIEF)
+                # A turn that fails drops the comments queued behind it, so the next brief repeats them.
+                self._board.change(task, **NEW_BRIEF, told_at=task.briefed_at or task.told_at)
                 raise
         ending = task.ending
         assert ending is not None

@@ -207,7 +207,7 @@ class Run:
         self.settled.set()
         self._grounds.changed()
 
-    def _note(self, where: str, message: str | None) -> None:
+    def _note(self, where: str, message: str | None, notify: bool = True) -> None:
         """How a handler's run ended. None is well."""
         before = self.failures.pop(where, None)
         if self._ending or not (message or before):
@@ -215,7 +215,7 @@ class Run:
         if message:
             count = before.count + 1 if before else 1
             self.failures[where] = PluginFailure(where=where, message=message, count=count, at=now())
-            if before is None:
+            if before is None and notify:
                 details = f"An error in {where}. `timon plugin log {self._id}` has the details."
                 self._grounds.notify(f"The plugin {self._id} had an error", details)
         if not before or before.message != message:
@@ -248,7 +248,8 @@ class Run:
                     f"It has not ended in {seconds:g} seconds, and runs again only once it has. "
                     "Limit its waits with `asyncio.timeout`, or start a task for long work."
                 )
-                self._report(where, TimonError("unavailable", late))
+                # No notification: a timer that is merely slow would send one for each run.
+                self._worker.tell_daemon(self._note, where, late, False)
                 await asyncio.wait([run])
             await asyncio.sleep(timer.seconds)
 
