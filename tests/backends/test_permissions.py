@@ -67,8 +67,12 @@ def test_stop_withdraws_an_open_card_and_ends_a_running_command(bench):
     mission.stop()
     assert bench.outcome(mission).reason == "stopped"
 
-    bench.send(mission, bench.dialect.shell("touch started; tail -f started"), Say("Too late ", Gate()))
+    # Codex ends a command that is stopped in its first moment, and only that.
+    bench.send(
+        mission, bench.dialect.shell("sleep 0.5; touch started; tail -f started"), Say("Too late ", Gate())
+    )
     bench.answer(mission, "allow")
+    assert cli in bench.processes(mission)
     until(lambda: bench.processes(mission, "tail"), "the command to start")
     mission.stop()
     assert bench.outcome(mission).reason == "stopped"
@@ -76,7 +80,8 @@ def test_stop_withdraws_an_open_card_and_ends_a_running_command(bench):
 
     bench.send(mission, Say("Next."))
     assert bench.finish(mission).text == "Next."
-    assert cli in bench.processes(mission)
+    assert (cli in bench.processes(mission)) == (bench.name != "codex")
+    assert "never.txt" in bench.model.requests[-1].text
     assert not (bench.cwd / "never.txt").exists()
 
 

@@ -165,6 +165,10 @@ class Session(Protocol):
     def delivers_denial_notes(self) -> bool:
         """Whether the model reads `Decision.note`. If not, the mission sends it as a follow-up."""
 
+    @property
+    def left_a_command(self) -> bool:
+        """Whether a command outlived `cancel`, and so will end only with the process."""
+
     async def prompt(self, text: str, images: tuple[Image, ...]) -> None:
         """Run a turn. Returns once the host has heard all of it, also if `cancel` or a denial ended it.
 

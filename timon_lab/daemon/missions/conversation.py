@@ -174,8 +174,10 @@ class Conversation:
         self.asking.audience = None
         failure = running.failure()
         interruption = running.halt or failure
+        fatal = any(each and each.reason in FATAL for each in (failure, running.halt))
+        session = self._process.session
         # A map's row gets no follow-up, and a map has hundreds.
-        if self.mission.batch_id or any(each and each.reason in FATAL for each in (failure, running.halt)):
+        if fatal or self.mission.batch_id or (session and session.left_a_command):
             await self._process.end()
         running.release()
         del self.links[running.number]

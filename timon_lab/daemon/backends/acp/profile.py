@@ -53,6 +53,8 @@ class Profile:
     """`prepare` sets the model and its thinking."""
     signed_out_without_models = False
     """It opens a session with no credentials, and shows it only by having no models."""
+    keeps_commands = False
+    """A cancelled turn's command goes on in the background."""
     client_meta: ClassVar[Json] = {}
     """Extensions of the protocol to ask the agent for."""
 

@@ -39,6 +39,7 @@ class AcpSession:
     def __init__(self, profile: Profile, launch: Launch, host: Host | None) -> None:
         self.id = ""
         self.version: str | None = None
+        self.left_a_command = False
         self.process = AgentProcess(self._notified)
         self._profile = profile
         self._launch = launch
@@ -128,6 +129,7 @@ class AcpSession:
                 raise self._failure(_said(error), error.code) from error
         finally:
             self._turn = None
+            self.left_a_command = turn.cancelled and self._profile.keeps_commands and turn.runs_a_command
             usage = await asyncio.to_thread(self._meter.finish, response)
             model = self._choices["model"].current if "model" in self._choices else None
             self._host.usage(usage, model)

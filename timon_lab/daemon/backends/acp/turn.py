@@ -27,6 +27,11 @@ class Turn:
         self.error: str | None = None
         """An error that the CLI sent as text, unless the model spoke again after it."""
 
+    @property
+    def runs_a_command(self) -> bool:
+        begun = (call for call in self._calls.values() if not call.asked or call.id in self._allowed)
+        return any(call.command and call.status == "running" for call in map(self._normalised, begun))
+
     def update(self, update: Json) -> None:
         match update:
             case {"sessionUpdate": "agent_message_chunk", "content": {"text": str(text)}} if text:

@@ -61,6 +61,7 @@ def _ends_a_step(message: sdk.Message) -> bool:
 
 class ClaudeSession:
     delivers_denial_notes = True
+    left_a_command = False
 
     def __init__(self, launch: Launch, host: Host | None) -> None:
         """Without a host, it can be asked about itself but not prompted."""

@@ -45,6 +45,7 @@ def _content(message: Json) -> Any:
 
 class GatewaySession:
     delivers_denial_notes = False
+    left_a_command = False
 
     def __init__(
         self, wire: "Wire", launch: Launch, host: Host, model: str, file: Path, messages: list[Json]

@@ -59,6 +59,7 @@ class Codex(Profile):
     )
     asking_modes = ("read-only",)
     configures_servers = True
+    keeps_commands = True
     client_meta: ClassVar[Json] = {"terminal_output_delta": True}
 
     def prepare(self, launch: Launch) -> Start:
