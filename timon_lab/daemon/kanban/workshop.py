@@ -250,6 +250,8 @@ class Workshop:
         # A pull request may have been squashed, which leaves its commits out of the base.
         sent = task.approved if task.in_group and task.upstream else task.pull_request and task.candidate
         merged = task.landed and sent
+        # Once the branch is gone, only the record can tell a restart that it was merged.
+        await self._board.commit()
         kept = await (await self.worktree(task)).remove(merged or task.base_ref, trash, force=force)
         if kept:
             self._board.say(task, f"The worktree {task.worktree} and its branch are kept. {kept}")
