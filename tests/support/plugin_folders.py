@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import textwrap
+import threading
 from types import SimpleNamespace
 
 from timon_lab.daemon.core.policy import TimonPolicy
@@ -11,6 +12,8 @@ from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.store.history import QueryLimits
 from timon_lab.daemon.wiring import Daemon
 from timon_lab.home import Home
+
+PING = "@ctx.route\nasync def ping():\n    return 'pong'\n"
 
 
 def write_plugin(folder, setup="pass", *, id=None, top="", permissions=(), manifest="", files=None):
@@ -100,3 +103,7 @@ class Hosted:
     def notified(self, title):
         found = self.until(lambda told: any(title in each.title for each in told), "notification.list")
         return next(each for each in found if title in each.title)
+
+
+def threads_of(plugin):
+    return [each for each in threading.enumerate() if each.name == f"plugin:{plugin}"]

@@ -1,9 +1,13 @@
+import asyncio
 import sys
+import sysconfig
 from types import SimpleNamespace
 
 import pytest
 
+from tests.support.plugin_folders import Hosted
 from tests.support.probe import staged, unique
+from timon_lab.daemon.core.masking import masker
 
 from .things import APPROVING, Things, skill_text
 
@@ -43,3 +47,13 @@ def stage(scene):
         programs=programs,
         fresh=lambda: Things(scene, scene.ann),
     )
+
+
+@pytest.fixture
+def hosted(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with asyncio.Runner() as loop:
+        yield (made := Hosted(tmp_path, loop))
+        made.close()
+    masker.hide("vault", [])
