@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 
 from tests.support.errors import refused
 from tests.support.plugin_folders import PING, threads_of, write_plugin
@@ -48,6 +49,17 @@ def test_each_change_takes_effect_at_once_and_survives_a_restart(hosted, tmp_pat
     assert hosted("plugin.list") == [] and not (hosted.home.plugins / "probe").exists()
     hosted("plugin.install", folder=str(tmp_path / "probe"))
     assert hosted.call("hello") == ["two", 1]
+
+
+def test_plugins_that_start_together_all_start(hosted, monkeypatch):
+    names = ["first", "second", "third"]
+    for name in names:
+        hosted.install(PING, id=name)
+    # Each start has Python drop these, which takes long enough for the threads to meet.
+    missing = dict.fromkeys(f"/missing/{number}" for number in range(200_000))
+    monkeypatch.setattr(sys, "path_importer_cache", sys.path_importer_cache | missing)
+    hosted.restart()
+    assert [hosted.call("ping", name) for name in names] == ["pong"] * 3
 
 
 def test_a_refused_install_leaves_the_running_plugin_as_it_is(hosted, tmp_path):

@@ -4,8 +4,9 @@ import importlib
 import os
 import shutil
 import sys
+import threading
 from collections.abc import Iterator, Sequence
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec
 from importlib.metadata import entry_points
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
@@ -20,11 +21,18 @@ from .manifest import MANIFEST, Contents, read_contents
 ENTRY_POINTS = "timon_lab.plugins"
 MOST_FILES, MOST_BYTES = 5000, 100_000_000
 NOT_COPIED = ("__pycache__", "node_modules", "venv")
+_noticing = threading.Lock()
+
+
+def _notice_new_files() -> None:
+    # Each plugin starts on its own thread, and two that drop the same cache entry get a KeyError.
+    with _noticing:
+        importlib.invalidate_caches()
 
 
 def packages() -> dict[str, str]:
     """The import name of each package that declares a plugin, by the plugin's ID."""
-    importlib.invalidate_caches()
+    _notice_new_files()
     return {each.name: each.value.partition(":")[0].strip() for each in entry_points(group=ENTRY_POINTS)}
 
 
@@ -98,7 +106,7 @@ def _entries(folder: Path) -> Iterator[Path]:
 def import_host(folder: Path, package: str, installed: bool) -> ModuleType:
     """Runs the plugin's code as it is now. A folder becomes a package, for its relative imports."""
     forget_modules(package)
-    PathFinder.invalidate_caches()
+    _notice_new_files()
     if not installed:
         init = folder / "__init__.py"
         spec = spec_from_file_location(package, init) if init.is_file() else None
