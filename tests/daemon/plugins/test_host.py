@@ -55,7 +55,7 @@ def test_plugins_that_start_together_all_start(hosted, monkeypatch):
     names = ["first", "second", "third"]
     for name in names:
         hosted.install(PING, id=name)
-    # Each start has Python drop these, which takes long enough for the threads to meet.
+    # Dropping these one by one would take long enough for the plugins' threads to meet.
     missing = dict.fromkeys(f"/missing/{number}" for number in range(200_000))
     monkeypatch.setattr(sys, "path_importer_cache", sys.path_importer_cache | missing)
     hosted.restart()

@@ -4,7 +4,6 @@ import importlib
 import os
 import shutil
 import sys
-import threading
 from collections.abc import Iterator, Sequence
 from importlib.machinery import ModuleSpec
 from importlib.metadata import entry_points
@@ -21,13 +20,11 @@ from .manifest import MANIFEST, Contents, read_contents
 ENTRY_POINTS = "timon_lab.plugins"
 MOST_FILES, MOST_BYTES = 5000, 100_000_000
 NOT_COPIED = ("__pycache__", "node_modules", "venv")
-_noticing = threading.Lock()
 
 
 def _notice_new_files() -> None:
-    # Each plugin starts on its own thread, and two that drop the same cache entry get a KeyError.
-    with _noticing:
-        importlib.invalidate_caches()
+    # `importlib.invalidate_caches` raises if another thread calls it too, or imports meanwhile.
+    sys.path_importer_cache.clear()
 
 
 def packages() -> dict[str, str]:
