@@ -14,6 +14,7 @@ from timon_lab.daemon.core.clock import new_id, now
 from timon_lab.daemon.core.modes import lowest
 from timon_lab.daemon.core.ownership import steers
 from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.core.waiting import set_within
 from timon_lab.daemon.missions.surroundings import Surroundings
 from timon_lab.daemon.repos.git import GitError
 from timon_lab.model.errors import TimonError
@@ -155,8 +156,7 @@ class Dispatcher:
                 log.exception("The tasks could not be dispatched")
                 delay = LONGEST_WAIT
             waits = [min(each, LONGEST_WAIT) for each in (self._next_start, delay) if each is not None]
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._board.stirred.wait(), min(waits, default=None))
+            await set_within(min(waits, default=None), self._board.stirred)
 
     def _look(self) -> None:
         board, moment = self._board, now()

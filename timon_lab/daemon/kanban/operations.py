@@ -179,8 +179,8 @@ class TaskOperations:
         with self._kanban.dispatcher.lending_place(own) if own else nullcontext():
             async with self._delegation.waiting(caller, timeout) as seconds:
                 with suppress(TimeoutError):
-                    resting = self._board.until(lambda: task.status in RESTING)
-                    await asyncio.wait_for(resting, seconds)
+                    async with asyncio.timeout(seconds):
+                        await self._board.until(lambda: task.status in RESTING)
         return await self.get(caller, task.id)
 
     def _is_in(self, task: Work, name: str) -> bool:

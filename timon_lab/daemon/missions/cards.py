@@ -7,6 +7,7 @@ from typing import Any
 
 from timon_lab.daemon.core.clock import now
 from timon_lab.daemon.core.masking import masker
+from timon_lab.daemon.core.waiting import set_within
 from timon_lab.model.errors import TimonError
 from timon_lab.model.requests import Request
 from timon_lab.model.tools import ToolCall
@@ -35,9 +36,7 @@ class Card:
     async def wait(self, timeout: float | None) -> bool:
         self.listeners += 1
         try:
-            await asyncio.wait_for(self.settled.wait(), timeout)
-        except TimeoutError:
-            pass
+            await set_within(timeout, self.settled)
         finally:
             self.listeners -= 1
         # An answer given at the very end of the wait counts on being heard.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from timon_lab.daemon.core.clock import new_id
+from timon_lab.daemon.core.waiting import set_within
 from timon_lab.model.errors import TimonError
 from timon_lab.model.functions import Call, CallResult, Calls
 
@@ -57,8 +58,7 @@ class CellLink:
             while pending.result is None and self._present:
                 if self._loop.time() > deadline:
                     raise TimonError("unavailable", STILL_RUNNING)
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(pending.settled.wait(), 1)
+                await set_within(1, pending.settled)
         finally:
             pending.listeners -= 1
         self._pending.pop(pending.call.id, None)

@@ -19,6 +19,7 @@ from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.clock import new_id
 from timon_lab.daemon.core.masking import masker
 from timon_lab.daemon.core.processes import agent_environment, end_processes
+from timon_lab.daemon.core.waiting import set_within
 from timon_lab.daemon.core.wording import one_line
 from timon_lab.daemon.launchers.sandbox import Sandbox
 from timon_lab.daemon.missions.surroundings import Surroundings
@@ -175,8 +176,7 @@ class Kernel:
 
     async def _live(self) -> None:
         while await self.alive() and (self.users or time.monotonic() - self.used_at < self._idle_seconds):
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._ending.wait(), PULSE_SECONDS)
+            await set_within(PULSE_SECONDS, self._ending)
         self.end()
         self._starting.cancel()
         await asyncio.wait([self._starting])

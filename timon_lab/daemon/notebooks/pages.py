@@ -7,11 +7,11 @@ so a tab that was closed or frozen never acts late. A read does no harm late, an
 import asyncio
 import os
 import time
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from timon_lab.daemon.core.clock import new_id
+from timon_lab.daemon.core.waiting import set_within
 from timon_lab.model.errors import TimonError
 from timon_lab.model.notebooks import OpenNotebook, Order, PageState, PageWork, Report
 
@@ -126,8 +126,7 @@ class Pages:
             if held >= HELD_PER_BROWSER:
                 return PageWork(waiting=False, pause=INTERVAL_SECONDS)
             page.bell = asyncio.Event()
-            with suppress(TimeoutError):
-                await asyncio.wait_for(page.bell.wait(), timeout)
+            await set_within(timeout, page.bell)
             return page.work()
         except asyncio.CancelledError:
             absence = HUNG_UP_SECONDS

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import traceback
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,6 +15,7 @@ from timon_lab.daemon.core.dispatch import Dispatcher
 from timon_lab.daemon.core.operations import Operation
 from timon_lab.daemon.core.policy import TimonPolicy
 from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.core.waiting import set_within
 from timon_lab.daemon.core.wording import did_you_mean, one_line
 from timon_lab.daemon.store.database import Store
 from timon_lab.model.errors import HTTP_STATUS, TimonError
@@ -161,7 +161,8 @@ class Run:
     async def _start(self) -> None:
         seconds = self._grounds.policy.plugin_call_seconds
         try:
-            await asyncio.wait_for(self._worker.run(self._set_up), seconds)
+            async with asyncio.timeout(seconds):
+                await self._worker.run(self._set_up)
             for handler in self.additions.tools.values():
                 self._grounds.dispatcher.add(tool := as_operation(self._id, handler, self.ask))
                 self.tools.append(tool)
@@ -187,7 +188,7 @@ class Run:
         with short_turns():
             while True:
                 seconds = self._grounds.policy.plugin_blocked_seconds
-                if not await _within(seconds, answered := self._worker.ping()):
+                if not await set_within(seconds, answered := self._worker.ping()):
                     self._found_blocked(seconds)
                     await answered.wait()
                     self._blocked = None
@@ -313,14 +314,6 @@ class Run:
             if (path := Path(frame.f_code.co_filename)).is_relative_to(self._folder)
         ]
         return one_line(said, 500) + "".join(lines[-1:])
-
-
-async def _within(seconds: float, event: asyncio.Event) -> bool:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()
-    # Also if the daemon's own loop was what stood still.
-    return event.is_set()
 
 
 def _is_refusal(error: BaseException) -> TypeGuard[TimonError]:

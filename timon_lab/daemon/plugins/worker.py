@@ -12,6 +12,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
+from timon_lab.daemon.core.waiting import set_within
+
 T = TypeVar("T")
 
 GRACE_SECONDS = 2.0
@@ -136,9 +138,7 @@ class Worker:
         self.loop.call_soon_threadsafe(begin, context=contextvars.Context())
         # Cancelling a `to_thread` leaves its thread at work.
         self._daemon.call_later(GRACE_SECONDS, self._helpers.interrupt)
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._ended.wait(), 0 if at_once else GRACE_SECONDS)
-        if not self._ended.is_set():
+        if not await set_within(0 if at_once else GRACE_SECONDS, self._ended):
             self._stop_loop()
             _interrupt(self._thread)
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from timon_lab.daemon.core.processes import agent_environment, end_processes
+from timon_lab.daemon.core.waiting import set_within
 from timon_lab.home import Home
 from timon_lab.text import printable
 
@@ -92,8 +93,7 @@ async def run_command(
             await asyncio.shield(_end(home, label, *await asyncio.shield(starting)))
         raise
     try:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(capture.exited.wait(), seconds)
+        await set_within(seconds, capture.exited)
         code, took = transport.get_returncode(), time.monotonic() - began
     finally:
         await asyncio.shield(_end(home, label, transport, capture))

@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
@@ -12,6 +11,7 @@ from timon_lab.daemon.core.background import in_background
 from timon_lab.daemon.core.clock import new_id, now
 from timon_lab.daemon.core.masking import masker
 from timon_lab.daemon.core.principals import Principal
+from timon_lab.daemon.core.waiting import set_within
 from timon_lab.daemon.kanban.intake import Draft
 from timon_lab.daemon.kanban.kanban import Kanban
 from timon_lab.daemon.kanban.work import Work
@@ -251,7 +251,6 @@ class Pipelines(Shelf[StoredPipeline]):
                 await self._follow()
             except TimonError:
                 patience = RETRY_SECONDS
-            with suppress(TimeoutError):
-                await asyncio.wait_for(stirred.wait(), patience)
+            await set_within(patience, stirred)
             if self._open:
                 await asyncio.sleep(GATHER_SECONDS)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from timon_lab.daemon.core.background import uninterrupted
+from timon_lab.daemon.core.waiting import set_within
 
 STDIN, STDOUT, STDERR = 0, 1, 2
 LONGEST_LINE = 256_000_000
@@ -98,8 +99,7 @@ class AgentProcess(asyncio.SubprocessProtocol):
         self._end()
         self._stdin.close()
         try:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._exited.wait(), LEAVE_SECONDS)
+            await set_within(LEAVE_SECONDS, self._exited)
         finally:
             self._transport.close()
 

@@ -2,10 +2,10 @@
 
 import asyncio
 from collections import defaultdict
-from contextlib import suppress
 
 import claude_agent_sdk as sdk
 
+from timon_lab.daemon.core.waiting import set_within
 from timon_lab.model.missions import Usage
 from timon_lab.model.tools import ToolCall
 
@@ -59,8 +59,7 @@ class Turn:
 
     async def permit(self, call_id: str, tool: str, given: Json) -> Decision:
         # The request overtakes the messages that came before it, which the host must hear first.
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._announced[call_id].wait(), ANNOUNCEMENT_SECONDS)
+        await set_within(ANNOUNCEMENT_SECONDS, self._announced[call_id])
         call = self._calls[call_id] = await asyncio.to_thread(tool_call, call_id, tool, given, self._launch)
         decision = await self._host.permit(call)
         if not decision.allowed and not self.cancelled:
