@@ -2,12 +2,15 @@
 
 import json
 import os
+import random
 import socket
 import subprocess
 import sys
 import sysconfig
 import time
 import urllib.request
+from contextlib import suppress
+from itertools import cycle
 from pathlib import Path
 
 import timon_lab
@@ -29,10 +32,22 @@ def until(condition, what, timeout=60):
     return result
 
 
+def _own_ports():
+    """Below those that the system hands out, and this worker's alone: a server binds one seconds later."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    ports = range(11_000 + worker, 32_000, 64)
+    # Shuffled, for runs side by side.
+    return cycle(random.sample(ports, len(ports)))
+
+
+_PORTS = _own_ports()
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    while True:
+        with socket.socket() as probe, suppress(OSError):
+            probe.bind(("127.0.0.1", port := next(_PORTS)))
+            return port
 
 
 class Server:
