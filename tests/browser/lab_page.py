@@ -9,6 +9,8 @@ from contextlib import contextmanager
 import nbformat
 from playwright.sync_api import expect, sync_playwright
 
+from tests.support.server import until
+
 # Only a failure waits this long, so it can be generous to a busy machine.
 PATIENCE_MS = 60_000
 # The same engine without the browser's own interface, which loads a page for a third less.
@@ -206,6 +208,16 @@ class LabPage:
         self.page.evaluate(
             "async ([name, args]) => void await jupyterapp.commands.execute(name, args)", [name, arguments]
         )
+
+    @contextmanager
+    def holding(self, request):
+        """Keeps the next request that matches from the server until the block ends."""
+        held = []
+        self.page.route(request, lambda route: held.append(route), times=1)
+        yield
+        # Playwright runs handlers only during a call.
+        until(lambda: self.page.title() and held, "the request to be held")
+        held[0].continue_()
 
     def answer_dialog(self, label):
         self.page.locator(".jp-Dialog").get_by_role("button", name=label).click()

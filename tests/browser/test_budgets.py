@@ -39,7 +39,9 @@ def test_a_daily_budget_is_set_on_the_page_warns_once_stops_a_chat_and_is_raised
         expect(field(page, "USD")).to_have_attribute("aria-invalid", "true")
         expect(field(page, "USD")).to_be_focused()
     field(page, "USD").fill("")
-    field(page, "USD").press("Enter")
+    with ui.holding("**/budget/set*"):
+        field(page, "USD").press("Enter")
+        expect(field(page, "Runs")).to_be_disabled()
     expect(tile).to_contain_text("0 of 1,000 tokens")
 
     ui.command("launcher:create")

@@ -2,7 +2,6 @@ from playwright.sync_api import expect
 
 from tests.browser.lab_page import ChatView
 from tests.support.puppets import call, steps
-from tests.support.server import until
 
 
 def test_a_recorded_pitfall_shows_at_once_as_text_and_becomes_a_rule(ui, new_agent, lab):
@@ -23,13 +22,10 @@ def test_a_recorded_pitfall_shows_at_once_as_text_and_becomes_a_rule(ui, new_age
     page.button("Edit the rule").click()
     text = rules.get_by_role("textbox", name="Rule")
     text.fill("long " * 1000)
-    held = []
-    ui.page.route("**/memory/rule/put*", lambda route: held.append(route), times=1)
-    rules.get_by_label("Project", exact=True).press("Enter")
-    # What was typed now would be lost when the form closes.
-    expect(text).to_be_disabled()
-    until(lambda: ui.page.title() and held, "the request to be held")
-    held[0].continue_()
+    with ui.holding("**/memory/rule/put*"):
+        rules.get_by_label("Project", exact=True).press("Enter")
+        # What was typed now would be lost when the form closes.
+        expect(text).to_be_disabled()
     expect(rules.get_by_role("alert")).to_contain_text("the cap is 1,000")
     expect(rules.get_by_label("Project", exact=True)).to_be_focused()
     text.fill("Refunds are negative amounts")

@@ -51,7 +51,9 @@ def test_an_endpoint_and_a_profile_made_in_the_page_run_an_agent(ui, lab, model,
     assert "KEY_NEARBY" not in [each.name for each in lab.vault.list()]
     form.get_by_label("Key").fill("")
     form.get_by_label("Address").fill(model.url)
-    form.get_by_role("button", name="Add").click()
+    with ui.holding("**/backend/add_gateway*"):
+        form.get_by_role("button", name="Add").click()
+        expect(form.get_by_label("Name")).to_be_disabled()
     expect(ui.panel.get_by_role("listitem", name="nearby")).to_contain_text("Ready")
 
     page = ChatView(ui.page.locator("#timon-vault"))

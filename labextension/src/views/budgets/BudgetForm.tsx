@@ -5,6 +5,7 @@ import type { Budget, BudgetStatus } from '../../api/generated';
 import { ApiError } from '../../api/transport';
 import { Button } from '../common/buttons';
 import { TextField } from '../common/Field';
+import { Fields } from '../common/Fields';
 import { Problem } from '../common/states';
 import { type Range, readAmount, typedAmount } from './amounts';
 import { HolderFields } from './HolderFields';
@@ -40,7 +41,7 @@ export function BudgetForm({ session, holder: fixed, saved }: BudgetFormProps) {
   const holder = fixed ?? { ...chosen, target: chosen.target?.trim() ?? null };
   const close = () => session.closeForm(fixed ? keyOf(fixed) : NEW_BUDGET);
 
-  const { refusals, forget, formProps } = useRefusals<Name>(async () => {
+  const { refusals, forget, busy, formProps } = useRefusals<Name>(async () => {
     const found: Refusals<Name> = {};
     const limits: Budget = {};
     for (const measure of MEASURES.filter(each => textOf(each).trim())) {
@@ -74,33 +75,35 @@ export function BudgetForm({ session, holder: fixed, saved }: BudgetFormProps) {
         if (event.key === 'Escape') close();
       }}
     >
-      {!fixed && (
-        <HolderFields
-          holder={chosen}
-          error={refusals.target}
-          onChange={next => {
-            setChosen(next);
-            forget('target', 'usd');
-          }}
-        />
-      )}
-      <div className="timon-fields">
-        {MEASURES.map(measure => (
-          <TextField
-            key={measure}
-            label={LABELS[measure]}
-            hint={HINTS[measure]}
-            placeholder="No limit"
-            value={textOf(measure)}
-            error={refusals[measure]}
-            autoFocus={fixed && measure === (MEASURES.find(each => textOf(each)) ?? 'tokens')}
-            onChange={text => {
-              setTyped({ ...typed, [measure]: text });
-              forget(measure);
+      <Fields held={busy}>
+        {!fixed && (
+          <HolderFields
+            holder={chosen}
+            error={refusals.target}
+            onChange={next => {
+              setChosen(next);
+              forget('target', 'usd');
             }}
           />
-        ))}
-      </div>
+        )}
+        <div className="timon-fields">
+          {MEASURES.map(measure => (
+            <TextField
+              key={measure}
+              label={LABELS[measure]}
+              hint={HINTS[measure]}
+              placeholder="No limit"
+              value={textOf(measure)}
+              error={refusals[measure]}
+              autoFocus={fixed && measure === (MEASURES.find(each => textOf(each)) ?? 'tokens')}
+              onChange={text => {
+                setTyped({ ...typed, [measure]: text });
+                forget(measure);
+              }}
+            />
+          ))}
+        </div>
+      </Fields>
       <Problem message={refusals.form} />
       <div className="timon-actions">
         <Button type="submit" look="primary">

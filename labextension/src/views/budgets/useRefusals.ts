@@ -8,19 +8,19 @@ export type Refusals<Name extends string> = Partial<Record<Name | 'form', string
 /** Submits a form once at a time, and gives the keyboard to the first field that was refused. */
 export function useRefusals<Name extends string>(save: () => Promise<Refusals<Name>>) {
   const form = useRef<HTMLFormElement>(null);
-  const saving = useRef(false);
+  const [busy, setBusy] = useState(false);
   const [refusals, setRefusals] = useState<Refusals<Name>>({});
   const [round, setRound] = useState(0);
   useEffect(() => form.current?.querySelector<HTMLElement>('[aria-invalid]')?.focus(), [round]);
 
   const onSubmit = (event: FormEvent) => {
     event.preventDefault();
-    if (saving.current) return;
-    saving.current = true;
+    if (busy) return;
+    setBusy(true);
     void save()
       .catch((error: unknown) => ({ form: messageOf(error) }) as Refusals<Name>)
       .then(found => {
-        saving.current = false;
+        setBusy(false);
         setRefusals(found);
         setRound(last => last + 1);
       });
@@ -31,5 +31,5 @@ export function useRefusals<Name extends string>(save: () => Promise<Refusals<Na
       form: undefined,
       ...Object.fromEntries(names.map(name => [name, undefined]))
     }));
-  return { refusals, forget, formProps: { ref: form, onSubmit } };
+  return { refusals, forget, busy, formProps: { ref: form, onSubmit } };
 }

@@ -2,6 +2,7 @@ import { type FormEvent, useState } from 'react';
 
 import { Button } from '../common/buttons';
 import { TextField } from '../common/Field';
+import { Fields } from '../common/Fields';
 import { useTask } from '../common/hooks';
 import { Problem } from '../common/states';
 import { useServices } from '../services';
@@ -27,15 +28,17 @@ export function AddBackend() {
   };
   return (
     <form className="timon-form" onSubmit={add}>
-      <TextField label="Name" value={name} onChange={setName} placeholder="mine" code />
-      <TextField
-        label="Command"
-        value={command}
-        onChange={setCommand}
-        placeholder="my-agent --acp"
-        hint="Any program that speaks the Agent Client Protocol."
-        code
-      />
+      <Fields held={task.busy}>
+        <TextField label="Name" value={name} onChange={setName} placeholder="mine" code />
+        <TextField
+          label="Command"
+          value={command}
+          onChange={setCommand}
+          placeholder="my-agent --acp"
+          hint="Any program that speaks the Agent Client Protocol."
+          code
+        />
+      </Fields>
       <Problem message={task.error} />
       <div className="timon-actions">
         <Button

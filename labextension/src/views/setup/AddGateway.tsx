@@ -2,6 +2,7 @@ import { type FormEvent, useState } from 'react';
 
 import { Button } from '../common/buttons';
 import { CheckField, TextField } from '../common/Field';
+import { Fields } from '../common/Fields';
 import { useTask } from '../common/hooks';
 import { useLacking } from '../common/rights';
 import { Problem, Spinner } from '../common/states';
@@ -30,37 +31,41 @@ export function AddGateway() {
   };
   return (
     <form className="timon-form" aria-label="Add a chat endpoint" onSubmit={add}>
-      <TextField label="Name" value={name} onChange={name => change({ name })} placeholder="ollama" code />
-      <TextField
-        label="Address"
-        value={url}
-        onChange={url => change({ url })}
-        placeholder="http://localhost:11434/v1"
-        hint="Ollama, vLLM or any other OpenAI-compatible endpoint."
-        code
-      />
-      <ValueField
-        label="Key"
-        value={key}
-        onChange={key => change({ key })}
-        placeholder="Optional"
-        hint="It goes into the vault."
-      />
-      <TextField
-        label="Models"
-        value={models}
-        onChange={models => change({ models })}
-        placeholder="All that it lists"
-        code
-      />
-      <div>
-        <CheckField
-          label="Also use it in opencode"
-          value={opencode}
-          onChange={opencode => change({ opencode })}
+      <Fields held={task.busy}>
+        <TextField label="Name" value={name} onChange={name => change({ name })} placeholder="ollama" code />
+        <TextField
+          label="Address"
+          value={url}
+          onChange={url => change({ url })}
+          placeholder="http://localhost:11434/v1"
+          hint="Ollama, vLLM or any other OpenAI-compatible endpoint."
+          code
         />
-        <p className="timon-hint">By itself it can only chat. In opencode its models have tools and files.</p>
-      </div>
+        <ValueField
+          label="Key"
+          value={key}
+          onChange={key => change({ key })}
+          placeholder="Optional"
+          hint="It goes into the vault."
+        />
+        <TextField
+          label="Models"
+          value={models}
+          onChange={models => change({ models })}
+          placeholder="All that it lists"
+          code
+        />
+        <div>
+          <CheckField
+            label="Also use it in opencode"
+            value={opencode}
+            onChange={opencode => change({ opencode })}
+          />
+          <p className="timon-hint">
+            By itself it can only chat. In opencode its models have tools and files.
+          </p>
+        </div>
+      </Fields>
       <Problem message={task.error ?? lacking} />
       <div className="timon-actions">
         <Button type="submit" disabled={!name || !url.trim() || Boolean(lacking)}>
