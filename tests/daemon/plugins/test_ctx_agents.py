@@ -118,3 +118,15 @@ def test_an_agent_that_runs_elsewhere_has_the_tools_that_the_manifest_allows(sce
     assert scene.daemon.tokens.resolve(token) is None
     scene.lab.plugins.enable(plugin)
     assert agent.whoami().name == name
+
+
+def test_removing_a_plugin_ends_its_agents_tokens_also_in_the_trash(scene):
+    ctx = scene.ctx("job", plugin := unique(), permissions=("agents:manage",))
+    kept, trashed = (Things(scene, ctx).agent for _ in range(2))
+    tokens = [ctx.mcp.grant(name).token for name in (kept, trashed)]
+    assert all(map(scene.daemon.tokens.resolve, tokens))
+    scene.lab.agents.delete(trashed)
+    scene.lab.plugins.remove(plugin)
+    scene.lab.agents.trash.restore(trashed)
+    assert scene.lab.plugins.install(scene.folder / plugin, grant=["agents:manage"]).state == "running"
+    assert [scene.daemon.tokens.resolve(each) for each in tokens] == [None, None]

@@ -45,9 +45,10 @@ class AgentTokens(Belongings):
             await self._around.vault.keep(f"agent-token/{agent_id}", None)
 
     async def revoke_all(self, plugin: str) -> None:
-        for agent in self._agents.all():
-            if agent.plugin == plugin:
-                await self.purge(agent.id)
+        """Also of its agents in the trash, which may come back."""
+        its_own = "SELECT id FROM store.agents WHERE (settings ->> 'plugin') = ?"
+        for row in await self._around.store.rows(its_own, [plugin]):
+            await self.purge(row["id"])
 
     def _resolve(self, token: str) -> Principal | None:
         """It holds only while the plugin runs."""
