@@ -93,7 +93,10 @@ class ThreadOperations:
         require_steers(caller, task.owner, f"The task {task.label}")
         async with self._kanban.dispatcher.steering(task):
             self._board.change(task, attachments=[each for each in task.attachments if each != name])
-        await asyncio.to_thread(attachments.file_of(self._around.home, task, name).unlink, missing_ok=True)
+            # First, or a crash could leave a name without its file.
+            await self._board.commit()
+            file = attachments.file_of(self._around.home, task, name)
+            await asyncio.to_thread(file.unlink, missing_ok=True)
         return self._board.whole(task)
 
     def _with_file(self, caller: Principal, task_id: str, name: str) -> Work:
