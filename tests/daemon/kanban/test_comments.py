@@ -154,3 +154,14 @@ def test_a_mention_that_a_restart_cuts_off_says_so_once(home):
     wait_for_row(home.reopen(), "FROM store.task_comments OFFSET 1")
     said = [each.text for each in home.reopen()("task.thread", task_id=task.id).comments]
     assert said == ["Well, @worker?", "worker did not answer. Timon was restarted, so ask again."]
+
+
+def test_an_answer_that_a_crash_kept_from_the_thread_is_posted_once(home, monkeypatch):
+    monkeypatch.setattr(home.daemon.kanban.mentions, "_follow", lambda *_: asyncio.sleep(0))
+    task = home("task.add", title="Talk", type="todo", body=script(mention=[{"say": "Very well."}]))
+    home("task.comment", task_id=task.id, text="Well, @worker?")
+    home.finish(*home("task.thread", task_id=task.id).missions)
+    assert len(home("task.thread", task_id=task.id).comments) == 1
+    wait_for_row(home.reopen(), "FROM store.task_comments OFFSET 1")
+    said = [(each.author, each.text) for each in home.reopen()("task.thread", task_id=task.id).comments]
+    assert said == [("user", "Well, @worker?"), ("worker", "Very well.")]

@@ -1,10 +1,12 @@
 from pathlib import Path
 
 from tests.daemon.kanban.planning import proposed, todo
-from tests.support.boards import Shop, close, repository, run, verdict, write
+from tests.support.boards import Shop, close, git, repository, run, verdict, write
+from tests.support.errors import refused
 from tests.support.puppets import call, plan
 from tests.support.soak import Soak
 from timon_lab.daemon.kanban.duties import RESTARTS
+from timon_lab.model.errors import TimonError
 
 
 def test_a_daemon_killed_at_random_loses_and_doubles_nothing(tmp_path):
@@ -86,3 +88,25 @@ def test_a_merge_that_reached_the_base_unrecorded_is_found_before_the_task_goes_
 
     lab.tasks.cancel(task.id)
     assert shop.rest(task).merge_sha == shop.git("rev-parse", "main")
+
+
+def test_a_merged_tasks_branch_stays_until_the_merge_is_on_disk(home, tmp_path, monkeypatch):
+    kanban, folder = home.daemon.kanban, repository(tmp_path / "shop")
+    home.run(kanban.dispatcher.close())
+    home("project.create", name="shop", folder=str(folder))
+    task = kanban.board.tasks[home("task.add", title="Add", project="shop").id]
+    home.run(kanban.workshop.open(task))
+
+    async def finish():
+        kanban.board.change(task, landed=True)
+        await kanban.workshop.clear(task)
+
+    async def no_room(_):
+        raise TimonError("unavailable", "The disk is full.")
+
+    with monkeypatch.context() as patch, refused("unavailable", "disk is full"):
+        patch.setattr(home.daemon.missions.around.store, "write", no_room)
+        home.run(finish())
+    assert git(folder, "branch", "--list", task.branch)
+    home.run(finish())
+    assert not git(folder, "branch", "--list", task.branch)
