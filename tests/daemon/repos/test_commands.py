@@ -4,6 +4,7 @@ import os
 import psutil
 import pytest
 
+from timon_lab.daemon.core.processes import end_processes
 from timon_lab.daemon.repos.commands import run_command
 
 LINGER = "sleep 300 & echo $! >> pids; env -i /bin/sleep 300 & echo $! >> pids"
@@ -56,5 +57,26 @@ def test_cancelling_ends_every_process(home, tmp_path, while_starting):
         with pytest.raises(asyncio.CancelledError):
             await running
 
+    asyncio.run(scenario())
+    assert survivors(tmp_path) == []
+
+
+def test_a_command_cancelled_as_it_is_cleaned_up_does_not_end_the_next(home, tmp_path, monkeypatch):
+    ending, sweeps = asyncio.Event(), []
+
+    async def observed(*arguments):
+        ending.set()
+        await end_processes(*arguments)
+        sweeps.append(arguments)
+
+    async def scenario():
+        running = asyncio.create_task(run_command(home, "x", LINGER, tmp_path, {}, 60))
+        await ending.wait()
+        running.cancel()
+        await asyncio.wait([running])
+        # A sweep that went on would take the next command with this label for a leftover.
+        assert running.cancelled() and sweeps == [(home, "x")]
+
+    monkeypatch.setattr("timon_lab.daemon.repos.commands.end_processes", observed)
     asyncio.run(scenario())
     assert survivors(tmp_path) == []

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from timon_lab.daemon.core.background import uninterrupted
 from timon_lab.daemon.core.processes import agent_environment, end_processes
 from timon_lab.daemon.core.waiting import set_within
 from timon_lab.home import Home
@@ -90,13 +91,13 @@ async def run_command(
     except asyncio.CancelledError:
         # Cancelling the start would kill the shell alone, and lose its group.
         with suppress(OSError, ValueError):
-            await asyncio.shield(_end(home, label, *await asyncio.shield(starting)))
+            await uninterrupted(_end(home, label, *await asyncio.shield(starting)))
         raise
     try:
         await set_within(seconds, capture.exited)
         code, took = transport.get_returncode(), time.monotonic() - began
     finally:
-        await asyncio.shield(_end(home, label, transport, capture))
+        await uninterrupted(_end(home, label, transport, capture))
     if code is None:
         ending = f"[Timed out after {seconds:g} s]"
     else:
