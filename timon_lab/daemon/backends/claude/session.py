@@ -142,7 +142,8 @@ class ClaudeSession:
     async def close(self) -> None:
         self._reader.cancel()
         with suppress(Exception):
-            await asyncio.wait_for(self._client.disconnect(), CLOSE_SECONDS)
+            async with asyncio.timeout(CLOSE_SECONDS):
+                await self._client.disconnect()
 
     async def _read(self) -> None:
         how = "it exited"
