@@ -17,6 +17,8 @@ from .operations import Operation, operations_of
 from .principals import Principal
 from .wording import did_you_mean
 
+SETTLE_SECONDS = 5
+
 Dispatch = Callable[[Principal, str, Mapping[str, Any]], Awaitable[Any]]
 calling: ContextVar[Principal | None] = ContextVar("calling", default=None)
 """Whose operation is running, for what hears of a change and is not told who made it."""
@@ -88,6 +90,12 @@ class Dispatcher:
         self._served = {each.name: (each, group) for group in groups for each in operations_of(type(group))}
         self.on_change: list[Callable[[Principal], None]] = []
         """Each is told who has changed something."""
+        self._changes: set[asyncio.Future[Any]] = set()
+
+    async def settle(self) -> None:
+        """Gives the changes that are under way time to end. One may be waiting for what never comes."""
+        if self._changes:
+            await asyncio.wait(self._changes, timeout=SETTLE_SECONDS)
 
     def add(self, operation: Operation) -> None:
         """One that is not declared in a group, such as a plugin's tool."""
@@ -177,7 +185,8 @@ class Dispatcher:
             error = asyncio.CancelledError() if ended.cancelled() else ended.exception()
             self._audit.record(caller, operation, arguments, None if error else ended.result(), error)
 
-        change = in_background(running)
+        self._changes.add(change := in_background(running))
+        change.add_done_callback(self._changes.discard)
         try:
             return await asyncio.shield(change)
         except asyncio.CancelledError:

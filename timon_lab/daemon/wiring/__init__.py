@@ -263,6 +263,7 @@ class Daemon:
             await self.notebooks.close()
             await around.tool_servers.close()
             await around.backends.close()
+            await self.dispatcher.settle()
             await around.audit.settle()
             await around.ledger.close()
             await self.upkeep.close()
