@@ -17,7 +17,8 @@ from .operations import Operation, operations_of
 from .principals import Principal
 from .wording import did_you_mean
 
-SETTLE_SECONDS = 5
+SETTLE_SECONDS = 3
+"""With the last export of usage, it must fit in the ten that a Hub gives a server to stop."""
 
 Dispatch = Callable[[Principal, str, Mapping[str, Any]], Awaitable[Any]]
 calling: ContextVar[Principal | None] = ContextVar("calling", default=None)

@@ -264,6 +264,7 @@ class Daemon:
             await around.tool_servers.close()
             await around.backends.close()
             await self.dispatcher.settle()
+            await self.automations.happenings.settle()
             await around.audit.settle()
             await around.ledger.close()
             await self.upkeep.close()
