@@ -139,8 +139,9 @@ class AccountOperations:
 
         It has the rights that both that account and you have at the time of each call.
         """
-        self._require_not_above(caller, name, f"make a token for {name}")
-        record, token = await self._tokens.issue_saved(name, label, caller)
+        async with self._accounts.changing:
+            self._require_not_above(caller, name, f"make a token for {name}")
+            record, token = await self._tokens.issue_saved(name, label, caller)
         self._events.publish(ChangedEvent(topic="accounts"))
         return McpAccess(id=record.id, url=f"{self._url()}timon/mcp/timon", token=token)
 

@@ -249,24 +249,34 @@ class Agents:
         change: SettingsChange = "edited",
     ) -> Agent:
         async with self.changing:
-            before = self.named(name)
-            personal = prompt is None and settings.keys() <= PERSONAL and caller.kind == "user"
-            if not (before.library and personal):
-                self.require_may_change(caller, before, "change")
-            require_permitted(self.policy, settings)
-            changes = self.checked(caller, before.name, settings)
-            if changes.get("backend", before.backend) != before.backend:
-                # One CLI's model names mean nothing to another.
-                changes = {"model": None, "thinking": None, **changes}
-            if moves_reader(before, changes):
-                changes = {"reader_model": None, **changes}
-            after = self._stored[before.id].model_copy(update=self._by_id(changes))
-            self._require_may_save(caller, before, self.shown(after))
-            if prompt is not None:
-                await self.docs.save(caller, before, SYSTEM_PROMPT, prompt)
-            if before.main and caller.kind != "system" and any(map(changes.get, MODEL_SETTINGS)):
-                await self.seat.save(before.id, follows_backends=False)
-            return before if after == self._stored[before.id] else await self.keep(caller, after, change)
+            return await self.revise(caller, self.named(name), settings, prompt, change)
+
+    async def revise(
+        self,
+        caller: Principal,
+        before: Agent,
+        settings: dict[str, Any],
+        prompt: str | None = None,
+        change: SettingsChange = "edited",
+    ) -> Agent:
+        """As `update`, for a caller that holds `changing`."""
+        personal = prompt is None and settings.keys() <= PERSONAL and caller.kind == "user"
+        if not (before.library and personal):
+            self.require_may_change(caller, before, "change")
+        require_permitted(self.policy, settings)
+        changes = self.checked(caller, before.name, settings)
+        if changes.get("backend", before.backend) != before.backend:
+            # One CLI's model names mean nothing to another.
+            changes = {"model": None, "thinking": None, **changes}
+        if moves_reader(before, changes):
+            changes = {"reader_model": None, **changes}
+        after = self._stored[before.id].model_copy(update=self._by_id(changes))
+        self._require_may_save(caller, before, self.shown(after))
+        if prompt is not None:
+            await self.docs.save(caller, before, SYSTEM_PROMPT, prompt)
+        if before.main and caller.kind != "system" and any(map(changes.get, MODEL_SETTINGS)):
+            await self.seat.save(before.id, follows_backends=False)
+        return before if after == self._stored[before.id] else await self.keep(caller, after, change)
 
     async def rename(self, caller: Principal, agent: Agent, name: str) -> Agent:
         async with self.changing:

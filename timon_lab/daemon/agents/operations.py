@@ -38,6 +38,7 @@ GiveSkills = Callable[[Principal, str, Sequence[str]], Callable[[Agent], Awaitab
 class AgentOperations:
     def __init__(self, agents: Agents, roles: Roles, give_skills: GiveSkills) -> None:
         self._agents, self._roles, self._give_skills = agents, roles, give_skills
+        self._creating = asyncio.Lock()
 
     @operation("agent.create", right="agents:manage", writes=True, callers="all")
     async def create(
@@ -88,15 +89,16 @@ class AgentOperations:
         given, agents = self._meant(name, settings_among(locals())), self._agents
         require_permitted(agents.policy, given)
         attach = self._give_skills(caller, name, skills or ())
-        if exist_ok and name in agents.names():
-            agent = await agents.update(caller, name, given, prompt)
-        else:
-            actor = agents.actor(caller)
-            home = agents.projects.find(given.get("project", actor and actor.agent.project))
-            defaults = self._roles.defaults(role, home, given)
-            settings = actor.bequest(defaults, given) if actor else defaults | given
-            docs = {SYSTEM_PROMPT: DEFAULT_PROMPT if prompt is None else prompt}
-            agent = await agents.create(caller, name, docs, settings)
+        async with self._creating:
+            if exist_ok and name in agents.names():
+                agent = await agents.update(caller, name, given, prompt)
+            else:
+                actor = agents.actor(caller)
+                home = agents.projects.find(given.get("project", actor and actor.agent.project))
+                defaults = self._roles.defaults(role, home, given)
+                settings = actor.bequest(defaults, given) if actor else defaults | given
+                docs = {SYSTEM_PROMPT: DEFAULT_PROMPT if prompt is None else prompt}
+                agent = await agents.create(caller, name, docs, settings)
         await attach(agent)
         return agent
 

@@ -112,8 +112,9 @@ class Memory(Belongings):
             return await self.rule(rule_id)
 
     async def remove_rule(self, rule_id: str) -> None:
-        await self.rule(rule_id)
-        await self._change(lambda db: db.execute("DELETE FROM store.rules WHERE id = ?", [rule_id]))
+        async with self._changing:
+            await self.rule(rule_id)
+            await self._change(lambda db: db.execute("DELETE FROM store.rules WHERE id = ?", [rule_id]))
 
     async def purge(self, agent_id: str) -> None:
         await self.clear(agent_id)

@@ -1,5 +1,6 @@
 """The operations on an agent that concern its missions too."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 
 from timon_lab.daemon.agents.trash import Trash
@@ -31,6 +32,7 @@ class AgentMissionOperations:
         self._automations = automations
         self._missions, self._around, self._agents = missions, missions.around, missions.around.agents
         self._templates, self._trash = templates, Trash(missions.around.agents)
+        self._renaming = asyncio.Lock()
 
     @operation("agent.check", right="agents:read", callers="all")
     async def check(self, caller: Principal, name: str, *, sign_in: bool = True) -> list[Check]:
@@ -47,19 +49,20 @@ class AgentMissionOperations:
         A trigger's filter that spells the whole name is rewritten. One that only may match it is left, and
         its trigger is in `triggers_to_check`. Refused while one of its missions runs.
         """
-        agent = self._agents.named(name)
-        self._agents.require_orchestrates(caller, agent, "rename")
-        if new_name == agent.name:
-            return RenamedAgent(**dict(agent))
-        if running := self._missions.running_for(agent):
-            raise TimonError(
-                "conflict",
-                f"{agent.name} cannot be renamed while its mission {running[0]} runs. "
-                f"Wait for the turn's end, or run `timon stop-all --agent {agent.name}`.",
-            )
-        renamed = await self._agents.rename(caller, agent, new_name)
-        await self._missions.follow_rename(renamed, agent.name)
-        doubtful = await self._follow_in_filters(caller, agent.name, renamed.name)
+        async with self._renaming:
+            agent = self._agents.named(name)
+            self._agents.require_orchestrates(caller, agent, "rename")
+            if new_name == agent.name:
+                return RenamedAgent(**dict(agent))
+            if running := self._missions.running_for(agent):
+                raise TimonError(
+                    "conflict",
+                    f"{agent.name} cannot be renamed while its mission {running[0]} runs. "
+                    f"Wait for the turn's end, or run `timon stop-all --agent {agent.name}`.",
+                )
+            renamed = await self._agents.rename(caller, agent, new_name)
+            await self._missions.follow_rename(renamed, agent.name)
+            doubtful = await self._follow_in_filters(caller, agent.name, renamed.name)
         return RenamedAgent(**dict(renamed), triggers_to_check=doubtful)
 
     @operation("agent.delete", right="agents:manage", writes=True, callers="all")

@@ -163,12 +163,15 @@ class Skills(Belongings):
 
     async def attach_all(self, agent: Agent, skill_ids: Sequence[str]) -> None:
         """To a new agent, in catalogue mode."""
-        chosen = [self.named(each).id for each in skill_ids]
-        await self.attachments.change(Place("agent", agent.id), dict.fromkeys(chosen, "catalogue"))
-        # They hold on every stage, also on one whose exclusion came with a copy.
-        for stage, modes in self.attachments.by_stage(agent.id).items():
-            excluded = [each for each in chosen if modes.get(each) == "exclude" and not is_auditor(stage)]
-            await self.attachments.change(stage_place(agent.id, stage), dict.fromkeys(excluded))
+        if not skill_ids:
+            return
+        async with self.changing:
+            chosen = [self.named(each).id for each in skill_ids]
+            await self.attachments.change(Place("agent", agent.id), dict.fromkeys(chosen, "catalogue"))
+            # They hold on every stage, also on one whose exclusion came with a copy.
+            for stage, modes in self.attachments.by_stage(agent.id).items():
+                excluded = [each for each in chosen if modes.get(each) == "exclude" and not is_auditor(stage)]
+                await self.attachments.change(stage_place(agent.id, stage), dict.fromkeys(excluded))
 
     async def deliver(self, mission_id: str, received: Received) -> Path | None:
         """As a mission's process starts. Returns the folder of its native copies, if it gets any."""
@@ -201,9 +204,12 @@ class Skills(Belongings):
         return None
 
     async def copy(self, source: Agent, copy: Agent) -> None:
-        await self.attachments.change(Place("agent", copy.id), self.attachments.at(Place("agent", source.id)))
-        for stage, modes in self.attachments.by_stage(source.id).items():
-            await self.attachments.change(stage_place(copy.id, stage), modes)
+        async with self.changing:
+            await self.attachments.change(
+                Place("agent", copy.id), self.attachments.at(Place("agent", source.id))
+            )
+            for stage, modes in self.attachments.by_stage(source.id).items():
+                await self.attachments.change(stage_place(copy.id, stage), modes)
 
     async def purge(self, agent_id: str) -> None:
         await self.attachments.clear(Place("agent", agent_id))

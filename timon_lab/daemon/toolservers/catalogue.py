@@ -45,6 +45,8 @@ class Server:
     state: ServerState = "unchecked"
     problem: str | None = None
     checked_at: datetime | None = None
+    edits: int = 0
+    """What was found out before the last of them says nothing of the server as it is."""
 
     @property
     def name(self) -> str:

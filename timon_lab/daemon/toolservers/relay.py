@@ -164,12 +164,14 @@ class Relay:
     async def _list(
         self, server: Server, connection: "Connection", seconds: float, fresh: bool
     ) -> list[Json]:
+        edits = server.edits
         try:
             async with asyncio.timeout(seconds):
                 tools = await connection.tools(fresh)
         except TimeoutError:
             raise Unreachable("It did not list its tools in time. It may still be starting.") from None
-        await self._catalogue.found_up(server, tools)
+        if server.edits == edits:
+            await self._catalogue.found_up(server, tools)
         return tools
 
     def _line(self, mission_id: str) -> Line:
@@ -206,9 +208,10 @@ class Relay:
 
     @contextmanager
     def _watching(self, server: Server) -> Iterator[None]:
+        edits = server.edits
         try:
             yield
         except Unreachable as error:
-            if not isinstance(error, HungUp):
+            if server.edits == edits and not isinstance(error, HungUp):
                 self._catalogue.set_state(server, error.state, error.message)
             raise

@@ -2,6 +2,7 @@
 
 from itertools import count
 
+from timon_lab.daemon.core.clock import new_id
 from timon_lab.daemon.core.dispatch import Dispatch
 from timon_lab.daemon.core.principals import Principal
 from timon_lab.daemon.core.wording import one_line
@@ -125,7 +126,9 @@ class Performer:
         where = f"Answer on its page, or run: timon workflow approve {job.run.record.id}"
         title, question = f"{job.workflow} waits for your approval", one_line(job.given["title"], 400)
         marked = {"body": "\n".join(job.marked(node.title, where).values())}
-        notice = await self._tell(job, SYSTEM, title, f"{question}\n{where}", "warning", marked)
+        # First, so that a run that is cancelled meanwhile can withdraw it.
+        await job.note(notice=(notice := new_id()))
+        notice = await self._tell(job, SYSTEM, title, f"{question}\n{where}", "warning", marked, notice)
         await job.note(state="waiting", detail=question, opened=True, notice=notice)
 
     async def _tell(
@@ -136,13 +139,14 @@ class Performer:
         body: str,
         level: NotificationLevel,
         marked: dict[str, str],
+        notice: str | None = None,
     ) -> str:
         """Returns the notification's ID. The main orchestrator reads what is `marked`."""
         title, body = one_line(title, TITLE_CHARACTERS) or job.title, body[:BODY_CHARACTERS]
         sent = "SELECT id FROM store.notifications WHERE title = ? AND body = ? AND sent_at >= ?"
         if job.node.begun > 1 and (rows := await self._store.rows(sent, [title, body, job.node.started_at])):
             return str(rows[0]["id"])
-        about = job.caller.chain, marked, job.run.record.workflow_id
+        about = job.caller.chain, marked, job.run.record.workflow_id, notice
         return (
             await self._post.notify_as(
                 sender.about(job.caller.account), title, body, level, None, None, *about
