@@ -9,6 +9,7 @@ def test_a_recorded_pitfall_shows_at_once_as_text_and_becomes_a_rule(ui, new_age
     page = ChatView(ui.page.locator("#timon-memory"))
     rules, entries = (page.root.get_by_role("region", name=name) for name in ("Rules", "Notes and pitfalls"))
     ui.command("timon:show-memory", target={"agent": agent.name})
+    expect(page.field("Memory of")).to_have_value(agent.name)
     expect(entries).to_contain_text("Nothing is recorded yet")
     agent.run(steps(call("memory_record", text=pitfall, kind="pitfall")))
     expect(entries).to_contain_text(pitfall)

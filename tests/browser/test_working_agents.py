@@ -79,14 +79,6 @@ def test_the_top_bar_shows_live_state_and_pins_survive_a_reload_and_a_rename(ui,
     drag(page, tab(bar, "w-lead"), first["x"] + 4, first["y"] + 10)
     shows(bar, "w-lead: Finished, pinned", "w-solo: Finished, pinned", "w-coder: Working")
 
-    dock = page.locator("#jp-main-dock-panel").bounding_box()
-    drag(page, tab(bar, "w-coder"), dock["x"] + dock["width"] - 60, dock["y"] + dock["height"] / 2)
-    docked = ChatView(page.locator(".timon-tab"))
-    expect(docked.log).to_contain_text("hold")
-    assert docked.root.bounding_box()["x"] > page.locator(".jp-Launcher").bounding_box()["x"]
-    expect(tab(bar, "w-coder")).to_have_attribute("aria-current", "true")
-    ui.command("application:close")
-
     View(bar).button("Options of Working agents").click()
     bar.get_by_role("menuitemcheckbox", name="Group by project").click()
     project = "Project w-shop: 1 agent at work, Working"
@@ -112,6 +104,15 @@ def test_the_top_bar_shows_live_state_and_pins_survive_a_reload_and_a_rename(ui,
     expect(tab(bar, "_main")).to_be_visible()
     expect(tab(bar, "w-coder")).to_have_count(0)
     ui.command("timon:toggle-orchestrators-only")
+
+    # After the reload, which would bring this tab back if Lab had not yet saved that it was closed.
+    dock = page.locator("#jp-main-dock-panel").bounding_box()
+    drag(page, tab(bar, "w-coder"), dock["x"] + dock["width"] - 60, dock["y"] + dock["height"] / 2)
+    docked = ChatView(page.locator(".timon-tab"))
+    expect(docked.log).to_contain_text("hold")
+    assert docked.root.bounding_box()["x"] > page.locator(".jp-Launcher").bounding_box()["x"]
+    expect(tab(bar, "w-coder")).to_have_attribute("aria-current", "true")
+    ui.command("application:close")
 
     ui.open_notebook("import timon_lab\ntimon_lab.connect().working_agents('w-shop')")
     ui.run_all()
