@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shlex
 
 import pytest
 
@@ -105,16 +106,16 @@ def test_a_note_is_not_lost_to_a_rule_that_is_removed_as_it_is_promoted(home, mo
     home.hire(memory_scope="global")
     rule = home("memory.rule.put", text="Use tabs.", scope="agent", target="worker")
     note = home("memory.record", agent="worker", text="Use tabs.")
-    store, removing = home.daemon.missions.around.store, []
-    write = store.write
+    memory, removing = home.daemon.missions.around.memory, []
+    write = memory._change
 
     async def after_the_removal_had_its_chance(change):
-        monkeypatch.setattr(store, "write", write)
+        monkeypatch.setattr(memory, "_change", write)
         removing.append(asyncio.create_task(call(home, "memory.rule.rm", id=rule.id)))
         await give_it_time(home)
         await write(change)
 
-    monkeypatch.setattr(store, "write", after_the_removal_had_its_chance)
+    monkeypatch.setattr(memory, "_change", after_the_removal_had_its_chance)
     assert home("memory.promote", id=note.id).id == rule.id
     assert together(home, *removing) == ["ok"]
 
@@ -134,6 +135,13 @@ def test_a_copy_keeps_no_attachment_to_a_skill_that_is_deleted_meanwhile(home, m
     monkeypatch.setattr(attachments, "change", after_the_deletion_had_its_chance)
     home("agent.duplicate", name="worker", new_name="copy")
     assert together(home, *deleting) == ["ok"]
+    assert home("skill.attachment.list", id="brief") == []
+
+
+def test_an_agent_is_made_without_a_skill_that_is_deleted_meanwhile(home, tmp_path):
+    home("skill.create", id="brief", description="Keeps it short.")
+    making = call(home, "agent.create", name="new", cwd=str(tmp_path), backend="demo", skills=["brief"])
+    assert together(home, making, call(home, "skill.delete", id="brief")) == ["ok", "ok"]
     assert home("skill.attachment.list", id="brief") == []
 
 
@@ -159,16 +167,24 @@ def test_a_run_cancelled_as_it_asks_for_approval_leaves_no_notification(home, mo
     assert [each.title for each in home("notification.list") if "approval" in each.title] == []
 
 
-def test_a_slow_check_of_a_servers_old_command_does_not_stand_for_the_new(home, tmp_path):
+@pytest.mark.parametrize(
+    ("slow_end", "edit"),
+    [
+        ("exit 1", {"command": notes_server.COMMAND}),
+        (shlex.join(notes_server.COMMAND), {"description": "Keeps notes.", "check": False}),
+    ],
+    ids=["command", "description"],
+)
+def test_a_slow_check_of_a_server_counts_unless_its_command_has_changed(home, tmp_path, slow_end, edit):
     os.mkfifo(gate := tmp_path / "gate")
 
-    async def correct_meanwhile():
-        slow = ["/bin/sh", "-c", f"cat {gate}; exit 1"]
+    async def edit_meanwhile():
+        slow = ["/bin/sh", "-c", f"cat {gate}; {slow_end}"]
         adding = asyncio.create_task(call(home, "server.add", name="notes", command=slow))
         with await asyncio.to_thread(gate.open, "w"):
-            await call(home, "server.update", name="notes", command=notes_server.COMMAND)
+            await call(home, "server.update", name="notes", **edit)
         await adding
 
-    home.run(correct_meanwhile())
+    home.run(edit_meanwhile())
     server = home("server.get", name="notes")
     assert (server.state, server.problem, len(server.tools)) == ("up", None, len(notes_server.HINTS))

@@ -163,10 +163,10 @@ class Skills(Belongings):
 
     async def attach_all(self, agent: Agent, skill_ids: Sequence[str]) -> None:
         """To a new agent, in catalogue mode."""
-        if not skill_ids:
-            return
         async with self.changing:
-            chosen = [self.named(each).id for each in skill_ids]
+            # One may have been deleted since it was checked, and the agent exists by now.
+            wanted = {each.strip().lower() for each in skill_ids}
+            chosen = [each for each in self.shelf.entries if each.lower() in wanted]
             await self.attachments.change(Place("agent", agent.id), dict.fromkeys(chosen, "catalogue"))
             # They hold on every stage, also on one whose exclusion came with a copy.
             for stage, modes in self.attachments.by_stage(agent.id).items():

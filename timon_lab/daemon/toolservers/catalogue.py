@@ -45,12 +45,15 @@ class Server:
     state: ServerState = "unchecked"
     problem: str | None = None
     checked_at: datetime | None = None
-    edits: int = 0
-    """What was found out before the last of them says nothing of the server as it is."""
 
     @property
     def name(self) -> str:
         return self.definition.name
+
+    @property
+    def reached_by(self) -> object:
+        """What was found out before this changed says nothing of the server as it is."""
+        return self.definition.model_dump(exclude={"name", "description", "groups"}), self.secrets
 
     def group_of(self, tool: Mapping[str, Any]) -> ToolGroup:
         """Of a tool as MCP lists it."""

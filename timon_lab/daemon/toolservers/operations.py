@@ -124,7 +124,6 @@ class ServerOperations:
                 self._catalogue.require_free(definition.name)
                 self._require_no_rule_names(server)
             await self._catalogue.change(server, definition, secrets)
-            server.edits += 1
             self._catalogue.set_state(server, "unchecked", None)
         return await self._checked(server, check)
 

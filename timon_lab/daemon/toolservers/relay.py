@@ -164,13 +164,13 @@ class Relay:
     async def _list(
         self, server: Server, connection: "Connection", seconds: float, fresh: bool
     ) -> list[Json]:
-        edits = server.edits
+        reached_by = server.reached_by
         try:
             async with asyncio.timeout(seconds):
                 tools = await connection.tools(fresh)
         except TimeoutError:
             raise Unreachable("It did not list its tools in time. It may still be starting.") from None
-        if server.edits == edits:
+        if server.reached_by == reached_by:
             await self._catalogue.found_up(server, tools)
         return tools
 
@@ -208,10 +208,10 @@ class Relay:
 
     @contextmanager
     def _watching(self, server: Server) -> Iterator[None]:
-        edits = server.edits
+        reached_by = server.reached_by
         try:
             yield
         except Unreachable as error:
-            if server.edits == edits and not isinstance(error, HungUp):
+            if server.reached_by == reached_by and not isinstance(error, HungUp):
                 self._catalogue.set_state(server, error.state, error.message)
             raise
