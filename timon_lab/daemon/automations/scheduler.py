@@ -1,11 +1,11 @@
 """Starting what is due. The time of each next run is stored, so downtime leaves one run due, not many."""
 
-import asyncio
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
+
+from timon_lab.daemon.core.waiting import set_within
 
 from . import filters
 from .definitions import Definition, Definitions
@@ -41,9 +41,7 @@ class Scheduler:
             ahead = (each.next_run for each in self._definitions.by_id.values() if each.next_run)
             # One that is still due could not be started, and is tried again in a second.
             waits = [(it - moment).total_seconds() if it > moment else 1.0 for it in ahead]
-            with suppress(TimeoutError):
-                async with asyncio.timeout(min([LOOK_SECONDS, *waits])):
-                    await self._definitions.changed.wait()
+            await set_within(min([LOOK_SECONDS, *waits]), self._definitions.changed)
 
     async def start_due(self) -> None:
         async with self._definitions.changing:

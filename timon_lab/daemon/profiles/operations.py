@@ -78,7 +78,7 @@ class ProfileOperations:
             changes["default"] = default
         if accounts is not None:
             changes["accounts"] = sorted({each.strip() for each in accounts} - {""})
-        async with self._profiles.changing, self._agents.changing:
+        async with self._agents.changing:
             profile = self._changed(self._start_from(caller, name, backend), changes)
             if profile.folder and "folder" in changes:
                 profile.folder = await asyncio.to_thread(_made_folder, profile.folder)
@@ -92,7 +92,7 @@ class ProfileOperations:
     @operation("profile.rm", right="vault:manage", writes=True)
     async def remove(self, caller: Principal, name: str) -> None:
         """Remove a profile that no agent, role or project names. Its key and its folder are left alone."""
-        async with self._profiles.changing, self._agents.changing:
+        async with self._agents.changing:
             profile = self._shown(self._own(caller, self._profiles.named(name, caller.account)))
             if users := profile.agents + self._defaults_with(profile.name):
                 raise TimonError(

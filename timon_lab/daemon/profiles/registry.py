@@ -1,6 +1,5 @@
 """The model profiles, and what they make of an agent's settings."""
 
-import asyncio
 from typing import Any
 
 from timon_lab.daemon.agents.directory import Agents
@@ -32,7 +31,6 @@ class Profiles:
         self.all: dict[str, Profile] = {}
         self._replaced: dict[tuple[str, str], Profile] = {}
         """By name and backend: what a profile was before it moved on, for the missions that stayed."""
-        self.changing = asyncio.Lock()
         agents.checks.append(self._checked)
         vault.settings.append(lambda: {f"profile {name}": each for name, each in self.all.items()})
         backends.key_named = lambda name: vault.value(name, None)
@@ -106,7 +104,7 @@ class Profiles:
         ]
 
     async def put(self, profile: Profile) -> None:
-        """The caller holds `changing`."""
+        """The caller holds `Agents.changing`."""
         profiles, replaced = dict(self.all), dict(self._replaced)
         if (before := profiles.get(profile.name)) and before.backend != profile.backend:
             replaced[before.name, before.backend] = before
@@ -116,7 +114,7 @@ class Profiles:
         await self._save(profiles | {profile.name: profile}, replaced)
 
     async def remove(self, name: str) -> None:
-        """The caller holds `changing`."""
+        """The caller holds `Agents.changing`."""
         await self._save(
             {key: each for key, each in self.all.items() if key != name},
             {key: each for key, each in self._replaced.items() if each.name != name},
