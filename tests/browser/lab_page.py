@@ -210,14 +210,17 @@ class LabPage:
         )
 
     @contextmanager
-    def holding(self, request):
-        """Keeps the next request that matches from the server until the block ends."""
+    def holding(self, request, **changes):
+        """Keeps the next request that matches from the server until the block ends. Gives a wait for it."""
         held = []
+
+        def reached():
+            # Playwright runs handlers only during a call.
+            return until(lambda: self.page.title() and held, "the request to be held")[0]
+
         self.page.route(request, lambda route: held.append(route), times=1)
-        yield
-        # Playwright runs handlers only during a call.
-        until(lambda: self.page.title() and held, "the request to be held")
-        held[0].continue_()
+        yield reached
+        reached().continue_(**changes)
 
     def answer_dialog(self, label):
         self.page.locator(".jp-Dialog").get_by_role("button", name=label).click()

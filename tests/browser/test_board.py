@@ -5,7 +5,6 @@ from playwright.sync_api import expect
 from tests.browser.board_page import BoardView
 from tests.support.boards import Shop, close, repository, script, verdict, write
 from tests.support.puppets import puppet_agent, quiet_main
-from tests.support.server import until
 
 
 def test_a_project_is_made_and_its_tasks_are_added_watched_moved_and_filtered(ui, lab, tmp_path):
@@ -74,12 +73,9 @@ def test_a_project_is_made_and_its_tasks_are_added_watched_moved_and_filtered(ui
     expect(form.root).to_have_count(0)
 
     # A move shows while its request is held, and is undone when the daemon refuses it.
-    held = []
-    ui.page.route("**/task/move*", lambda route: held.append(route), times=1)
-    board.drag("Sift", "ready")
-    expect(board.card("Sift", "ready")).to_have_attribute("aria-busy", "true")
-    until(lambda: ui.page.title() and held, "the request to be held")
-    held[0].continue_(post_data={"task_id": "gone", "status": "ready"})
+    with ui.holding("**/task/move*", post_data={"task_id": "gone", "status": "ready"}):
+        board.drag("Sift", "ready")
+        expect(board.card("Sift", "ready")).to_have_attribute("aria-busy", "true")
     expect(ui.toast("There is no task")).to_be_visible()
     board.expect("backlog", "Sift")
 

@@ -138,18 +138,17 @@ def test_an_agents_changes_are_live_and_can_be_undone_and_leave_the_keyboard_alo
         expect(book.editor(3)).to_be_focused()
 
     # While the file is on its way, the user moves a cell, adds one, and types in another.
-    notebook.cells[2].source, held = "b = 'late'", []
+    notebook.cells[2].source = "b = 'late'"
     nbformat.write(notebook, book.path)
-    ui.page.route("**/api/contents/*.ipynb?*content=1*", lambda route: held.append(route), times=1)
     with ThreadPoolExecutor() as pool:
-        reading = pool.submit(lab.notebooks.read, book.path)
-        until(lambda: ui.page.title() and held, "the request to be held")
-        book.editor(2).click()
-        ui.command("notebook:move-cell-down")
-        ui.command("notebook:insert-cell-below")
-        book.type(4, "new")
-        book.type(1, " # mine")
-        held[0].continue_()
+        with ui.holding("**/api/contents/*.ipynb?*content=1*") as reached:
+            reading = pool.submit(lab.notebooks.read, book.path)
+            reached()
+            book.editor(2).click()
+            ui.command("notebook:move-cell-down")
+            ui.command("notebook:insert-cell-below")
+            book.type(4, "new")
+            book.type(1, " # mine")
         expect(book.editor(3)).to_have_text("b = 'late'")
     merged = ["# Title", "a = '😀' # mine", "c = 3001", "b = 'late'", "new"]
     assert [cell.source for cell in reading.result().cells] == merged

@@ -5,7 +5,6 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.daemon.skills.folders import plant
-from tests.support.server import until
 
 
 @pytest.fixture(autouse=True)
@@ -40,13 +39,11 @@ def test_a_skill_is_written_attached_exported_imported_and_deleted_on_its_page(
     expect(page.get_by_role("alert")).to_contain_text("no instructions")
     expect(editor).to_have_value(header)
     editor.fill(header + "# High water\n<img src=x>")
-    held = []
-    ui.page.route("**/skill/put*", lambda route: held.append(route), times=1)
-    editor.press("ControlOrMeta+s")
-    until(lambda: ui.page.title() and held, "the request to be held")
-    ui.page.keyboard.type("late")
-    assert editor.input_value().endswith("<img src=x>")
-    held[0].continue_()
+    with ui.holding("**/skill/put*") as reached:
+        editor.press("ControlOrMeta+s")
+        reached()
+        ui.page.keyboard.type("late")
+        assert editor.input_value().endswith("<img src=x>")
     expect(page.get_by_role("heading", name="High water")).to_be_visible()
     expect(page.locator("img")).to_have_count(0)
     assert (skills / "tide-tables/SKILL.md").read_text() == header + "# High water\n<img src=x>"

@@ -8,7 +8,6 @@ from tests.browser.lab_page import View
 from tests.browser.task_page import TaskPanel
 from tests.support.boards import Shop, close, commit, repository, script, write
 from tests.support.puppets import call, question
-from tests.support.server import until
 
 HOSTILE = '<img src="/leak" onerror="window.leaked = 1"><script>window.leaked = 1</script>'
 WARNS_OF_CLOSING = "!dispatchEvent(new Event('beforeunload', { cancelable: true }))"
@@ -148,12 +147,10 @@ def test_line_comments_outlast_updates_and_reach_the_coder(ui, lab, new_shop):
     panel = TaskPanel.open(ui, lab.tasks.get(task.id))
     expect(panel.review).to_contain_text("2 line comments, not sent yet")
     assert ui.page.evaluate(WARNS_OF_CLOSING)
-    held = []
-    ui.page.route("**/task/request_changes*", lambda route: held.append(route), times=1)
-    panel.request_changes("Two things.")
-    until(lambda: ui.page.title() and held, "the request to be held")
-    panel.review.get_by_role("textbox").fill("Two things. And a third.")
-    held[0].continue_()
+    with ui.holding("**/task/request_changes*") as reached:
+        panel.request_changes("Two things.")
+        reached()
+        panel.review.get_by_role("textbox").fill("Two things. And a third.")
     expect(panel.review).to_contain_text("A note, not sent yet")
     View(panel.review).button("Discard…").click()
     ui.answer_dialog("Discard")
